@@ -1,0 +1,121 @@
+//! The one trait through which the engine meets a language, and what a run gives back.
+
+use crate::{Program, RegionId, Value};
+
+/// Runs programs against the subject. Each job of a run owns one.
+pub trait Harness: Send {
+    /// Runs programs from the front. If one ends the process, it is the last to be executed, and
+    /// the next call starts a new process. At least one program of a non-empty list is executed.
+    fn run(&mut self, programs: &[Program], detail: Detail) -> Result<Batch, HarnessError>;
+
+    /// Continues in a fresh process. Each number of `surroundings` stands for a fixed clock, date,
+    /// time zone, environment, hash seed and memory layout. A harness starts with 0.
+    fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError>;
+}
+
+/// Which outcomes the caller wants, and how much of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Only outcomes that are news to this harness, restarts notwithstanding:
+    /// - a program that completed or stopped, and reached a region more cheaply (by
+    ///   [`Program::cost`]) than any before it, or came closer to the goal of a [`Hint`];
+    /// - a panic that is the cheapest so far for its function and location;
+    /// - every other end.
+    Novel,
+    /// Every outcome, with its regions.
+    Regions,
+    /// Every outcome, with its regions and recorded values.
+    Values,
+    /// Every outcome, with its regions and the operands of its comparisons.
+    Comparisons,
+    /// As `Regions`, with limits generous enough to tell a hang from slow code.
+    Patient,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    /// How many programs ran.
+    pub executed: usize,
+    /// Each with the position of its program, in order.
+    pub outcomes: Vec<(usize, Outcome)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    pub end: End,
+    /// One for each call that returned, so the call at `calls.len()` is the one that ended the
+    /// program. If all returned and the end is not `Completed`, a destructor is to blame.
+    pub calls: Vec<CallRecord>,
+    /// All regions that ran, sorted. Empty if the process died.
+    pub regions: Vec<RegionId>,
+    /// Under [`Detail::Novel`], the hints that improved.
+    pub hints: Vec<Hint>,
+    /// Under [`Detail::Comparisons`], distinct pairs of unequal operands.
+    pub comparisons: Vec<Comparison>,
+    /// A measure of the work done that is the same in every run.
+    pub steps: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum End {
+    #[default]
+    Completed,
+    /// A call needed the value of a call that failed, or the error of one that succeeded.
+    Stopped,
+    /// The target described the function wrongly: it cannot take these arguments.
+    Mismatched,
+    Panicked {
+        message: String,
+        /// `file:line`, the file relative to the package if it lies within.
+        location: String,
+    },
+    /// The process ended: a signal, a stack overflow or an exit.
+    Aborted {
+        message: String,
+    },
+    Hung {
+        /// It ran into the wall-clock limit, which costs far more than the step limit.
+        waited: bool,
+    },
+    OutOfMemory,
+    /// It attempted an effect that the sandbox denies. This overrides any other end.
+    Denied {
+        effect: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CallRecord {
+    /// A fallible call did not succeed.
+    pub failed: bool,
+    /// Under [`Detail::Values`], the whole result as the call returned it.
+    pub result: Value,
+    /// Under [`Detail::Values`], each exclusively lent argument after the call, by its position.
+    pub changed: Vec<(usize, Value)>,
+}
+
+/// Progress toward a goal that only guides the search: a comparison's operands meeting, a class of
+/// output, a loop count, a branch under a new caller. The kinds are the target's own business.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hint {
+    /// The same in every harness of a build.
+    pub goal: u32,
+    /// 0 when the goal is met.
+    pub distance: u8,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Numbers {
+        /// The constant, where one side is.
+        left: u64,
+        right: u64,
+        bytes: u8,
+    },
+    Bytes(Vec<u8>, Vec<u8>),
+}
+
+/// The harness itself failed. Whatever the subject does is an [`Outcome`].
+#[derive(Debug, thiserror::Error)]
+#[error("the harness failed: {0}")]
+pub struct HarnessError(pub String);

@@ -1,0 +1,22 @@
+//! The vocabulary that the engine and the targets share. It knows no language and does no I/O.
+//!
+//! This crate is internal to testwright and has no stable API.
+
+mod api;
+mod case;
+mod harness;
+mod ids;
+mod program;
+mod value;
+
+pub use api::{
+    Api, Field, Function, Item, Mode, Observer, Param, Reason, Returns, Scope, Shape, Span, Type,
+    Variant,
+};
+pub use case::{Case, Check, Fault, FaultKind, Place};
+pub use harness::{
+    Batch, CallRecord, Comparison, Detail, End, Harness, HarnessError, Hint, Outcome,
+};
+pub use ids::{FunctionId, ItemId, RegionId, ScopeId, TypeId};
+pub use program::{Arg, Call, Program};
+pub use value::{Dictionary, Float, Value};

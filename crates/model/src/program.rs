@@ -1,0 +1,83 @@
+//! A test as data: calls whose arguments are literals or earlier results.
+
+use crate::{Api, FunctionId, ScopeId, Value};
+
+/// Values that were not moved are dropped at the end, latest first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Program {
+    pub calls: Vec<Call>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Call {
+    pub function: FunctionId,
+    /// One for each parameter.
+    pub args: Vec<Arg>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Arg {
+    /// It lives to the end of the program, however it is passed.
+    Literal(Value),
+    /// What the earlier call at this position gave. If that call failed, the program stops here.
+    Value(usize),
+    /// The error of the earlier call at this position. If it succeeded, the program stops here.
+    Error(usize),
+}
+
+/// A call weighs as much as this many characters of a literal.
+const CALL_COST: u32 = 12;
+
+/// More than any public program costs, so that the public route wins wherever there is one.
+const PRIVATE_COST: u32 = 1 << 16;
+
+impl Program {
+    /// How much the program burdens a reader. Of two that reach a goal, the cheaper is kept.
+    pub fn cost(&self, api: &Api) -> u32 {
+        let mut cost = 0;
+        let mut private = false;
+        for call in &self.calls {
+            let function = &api[call.function];
+            private |= function.scope != ScopeId::PUBLIC;
+            cost += CALL_COST * function.cost;
+            cost += call.args.iter().filter_map(Arg::literal).map(Value::cost).sum::<u32>();
+        }
+        cost + if private { PRIVATE_COST } else { 0 }
+    }
+
+    /// The widest scope in which every call is possible, if there is one.
+    pub fn scope(&self, api: &Api) -> Option<ScopeId> {
+        let mut scopes = self.calls.iter().map(|call| api[call.function].scope);
+        scopes.try_fold(ScopeId::PUBLIC, |joint, scope| api.joint_scope(joint, scope))
+    }
+
+    /// Whether a later call takes the value or the error of the call at `position`.
+    pub fn is_used(&self, position: usize) -> bool {
+        let mut later = self.calls[position + 1..].iter().flat_map(|call| &call.args);
+        later.any(|arg| arg.source() == Some(position))
+    }
+}
+
+impl Arg {
+    pub fn literal(&self) -> Option<&Value> {
+        match self {
+            Self::Literal(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The position of the call that this argument comes from.
+    pub fn source(&self) -> Option<usize> {
+        match self {
+            Self::Literal(_) => None,
+            Self::Value(position) | Self::Error(position) => Some(*position),
+        }
+    }
+
+    pub fn source_mut(&mut self) -> Option<&mut usize> {
+        match self {
+            Self::Literal(_) => None,
+            Self::Value(position) | Self::Error(position) => Some(position),
+        }
+    }
+}

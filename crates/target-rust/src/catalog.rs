@@ -1,0 +1,120 @@
+//! A subject's neutral API together with the Rust spelling of each function and type.
+
+use serde::{Deserialize, Serialize};
+use testwright_model::{Api, ScopeId};
+
+use crate::code::Code;
+
+/// `functions`, `types` and `scopes` run parallel to the tables of `api`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Catalog {
+    pub api: Api,
+    pub functions: Vec<CallSyntax>,
+    pub types: Vec<TypeSyntax>,
+    pub scopes: Vec<ScopeSyntax>,
+    pub supports: Vec<Support>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CallSyntax {
+    /// An expression whose type follows from those of its holes, each of which appears once.
+    ///
+    /// A hole stands for a value or a place of the parameter's type, so the expression does its own
+    /// borrowing: `$0.push($1)`, `«crate::mean»(&$0)`, `$0.parse::<«crate::Weight»>()`.
+    pub expression: Code,
+    /// Paths, as in [`Code`] but unmarked, of the traits that must be in scope.
+    pub traits: Vec<String>,
+    /// For each hole, whether the expression alone fixes its type. If not, as for a receiver or a
+    /// generic parameter, a literal there must state its type: `1u8`, `None::<u8>`.
+    pub inferred: Vec<bool>,
+    /// Snake-case words for test names: `weight_from_str`, `pop`, `version_display`.
+    pub label: String,
+    /// Lints that the expression is known to raise, such as `deprecated`.
+    pub allows: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TypeSyntax {
+    /// `None` if it cannot be named. Such a value is dropped as soon as its call returns, unless it
+    /// is the payload of an `Option` or `Result`, whose variant is still recorded.
+    pub name: Option<Code>,
+    /// The widest scope in which `name` and the paths of `form` are valid.
+    pub scope: ScopeId,
+    /// It has `PartialEq` and `Debug`, so `assert_eq!` takes it.
+    pub comparable: bool,
+    /// It has `Debug`, so `unwrap` and `unwrap_err` can print it.
+    pub debug: bool,
+    pub form: Form,
+}
+
+/// How the values of a type are written and taken apart. It agrees with the type's `Shape`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Form {
+    /// A bool, number or char.
+    Scalar,
+    Text {
+        /// From a string literal: `$0`, `String::from($0)`.
+        spelling: Code,
+        /// From a place to something that derefs to `str`: `$0`, `$0.to_string_lossy()`.
+        as_str: Code,
+        /// `value == "text"` compiles.
+        equals_literal: bool,
+    },
+    /// For both `Shape::List` and `Shape::Bytes`. `$0.iter()` and `$0.len()` work on it.
+    List {
+        /// From an array expression: `$0`, `&$0`, `vec!$0`, `«std::collections::BTreeMap»::from($0)`.
+        spelling: Code,
+        kind: ListKind,
+    },
+    /// Parallel to the variants of `Shape::Variants`.
+    Variants(Vec<VariantSyntax>),
+    /// `&T` or `&mut T` for a sized `T`.
+    Reference,
+    Opaque,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ListKind {
+    /// `value[0]` and `value == [a, b]` compile: a `Vec`, an array, a `VecDeque`.
+    Sequence,
+    /// A reference to a slice or an array.
+    Slice,
+    Set {
+        ordered: bool,
+    },
+    /// The element type is the tuple of key and value.
+    Map {
+        ordered: bool,
+    },
+}
+
+/// The holes of `spelling` and `pattern` are the variant's visible fields.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct VariantSyntax {
+    /// An expression, if the fields suffice: `Some($0)`, `«std::time::Duration»::new($0, $1)`.
+    pub spelling: Option<Code>,
+    /// `Some($0)`, `«crate::Point» { x: $0, .. }`. Every variant of an enum has one.
+    pub pattern: Option<Code>,
+    /// For a type with one variant, each field from a place `$0`: `$0.major`, `$0.as_secs()`, `*$0`.
+    pub accessors: Vec<Code>,
+}
+
+/// [`ScopeId::PUBLIC`] has no file. Every other scope is a module that is a whole source file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ScopeSyntax {
+    /// The module's path below the crate root, empty for the root: `parse::number`.
+    pub module: String,
+    /// Relative to the package's folder.
+    pub file: Option<String>,
+}
+
+/// A stand-in type or a helper function, printed into each test file that needs it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Support {
+    /// `«self::NAME»` refers to it.
+    pub name: String,
+    /// Its items, without holes and without `pub`. They name traits by path, never by `use`.
+    pub definition: Code,
+    /// The widest scope in which the definition compiles.
+    pub scope: ScopeId,
+}

@@ -1,0 +1,26 @@
+//! A rendered test that has not yet been verified or placed in a file.
+
+use testwright_model::ScopeId;
+
+use crate::code::Code;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Draft {
+    /// Unique within its file.
+    pub name: String,
+    /// Where it must stand: under `tests/` if public, else in a child of the scope's module.
+    pub scope: ScopeId,
+    /// The module that defines the function under test, empty for the root.
+    pub module: String,
+    /// Whole attributes besides `#[test]` and `#[allow]`, such as `#[should_panic(…)]`.
+    pub attributes: Vec<String>,
+    /// Lints to allow on this test.
+    pub allows: Vec<String>,
+    /// The statements, unformatted and without holes. In literals, `«` and a `$` before a digit
+    /// are escaped.
+    pub body: Code,
+    /// Paths of the traits that must be in scope.
+    pub traits: Vec<String>,
+    /// The positions, in the engine's list, of the cases that it holds.
+    pub cases: Vec<usize>,
+}

@@ -1,0 +1,7 @@
+//! The Rust target: reads a cargo project, builds its harness, and renders and verifies its tests.
+//!
+//! This crate is internal to testwright and has no stable API.
+
+pub mod catalog;
+pub mod code;
+pub mod draft;
