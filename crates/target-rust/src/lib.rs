@@ -4,4 +4,5 @@
 
 pub mod catalog;
 pub mod code;
+pub mod coverage;
 pub mod draft;
