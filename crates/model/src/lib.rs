@@ -7,6 +7,7 @@ mod case;
 mod harness;
 mod ids;
 mod program;
+pub mod report;
 mod value;
 
 pub use api::{

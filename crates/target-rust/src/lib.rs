@@ -5,4 +5,5 @@
 pub mod catalog;
 pub mod code;
 pub mod coverage;
+pub mod dictionary;
 pub mod draft;

@@ -1,0 +1,211 @@
+//! What a run tells its user. The JSON form is a contract: fields are added, never changed.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::FaultKind;
+
+/// The value of `format` in a [`Report`] and a [`Listing`].
+pub const FORMAT: u32 = 1;
+
+/// The result of `testwright generate`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    /// Rises only when a field is removed or changes its meaning.
+    pub format: u32,
+    pub seed: u64,
+    /// Every function of the selected packages.
+    pub functions: Vec<Function>,
+    /// The new tests, ranked by what they add.
+    pub tests: Vec<Test>,
+    /// The most telling first.
+    pub findings: Vec<Finding>,
+    /// Always empty: this version infers no laws.
+    pub laws: Vec<Law>,
+    /// Always empty: this version does not compare revisions.
+    pub differences: Vec<Difference>,
+    pub coverage: Coverage,
+    pub search: Search,
+    /// The files that were written, or that a dry run would write.
+    pub files: Vec<ChangedFile>,
+    /// Tests that were found but failed verification.
+    pub dropped_tests: Vec<DroppedTest>,
+    /// Assertions left out because their value differed from run to run.
+    pub unstable_assertions: usize,
+    /// The project's own tests that fail.
+    pub failing_tests: Vec<String>,
+    /// Generated tests of an earlier run that now fail or no longer compile.
+    pub stale_tests: Vec<String>,
+    /// What else the user should know, a sentence each.
+    pub notes: Vec<String>,
+    /// Nothing was written into the project.
+    pub dry_run: bool,
+    /// Ctrl-C cut the run short.
+    pub interrupted: bool,
+}
+
+/// The result of `testwright list`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Listing {
+    pub format: u32,
+    pub functions: Vec<ListedFunction>,
+    pub notes: Vec<String>,
+}
+
+/// A function as the user wrote it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Definition {
+    /// As people say it: `Stack::pop`.
+    pub name: String,
+    /// The name behind its module, which `--only` and `--skip` match: `stack::Stack::pop`.
+    pub path: String,
+    pub package: String,
+    /// Relative to the workspace's folder, as is every file in a report.
+    pub file: String,
+    pub line: u32,
+    /// Code outside its crate can call it.
+    pub public: bool,
+    /// A generated test can call it directly.
+    pub callable: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ListedFunction {
+    #[serde(flatten)]
+    pub definition: Definition,
+    /// Why it is not callable: a stable code, a colon and a sentence.
+    pub reason: Option<String>,
+    /// What to do about the reason.
+    pub remedy: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Function {
+    #[serde(flatten)]
+    pub definition: Definition,
+    pub status: Status,
+    /// Why it is untested or skipped: a stable code, a colon and a sentence.
+    pub reason: Option<String>,
+    /// What to do about the reason.
+    pub remedy: Option<String>,
+    /// The number of its regions.
+    pub regions: usize,
+    /// How many of them the existing and the new tests run.
+    pub covered_regions: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// A new test calls it and checks the outcome.
+    Tested,
+    /// Existing tests run it, or new ones do through its callers.
+    Covered,
+    /// No test runs it.
+    Untested,
+    /// It was left out on purpose.
+    Skipped,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Test {
+    pub name: String,
+    pub file: String,
+    /// The regions that it runs, and neither an existing test nor a test ranked above it does.
+    pub new_regions: usize,
+    /// The lines of those regions.
+    pub new_lines: Vec<Lines>,
+}
+
+/// A run of lines, both ends included.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Lines {
+    pub file: String,
+    pub first: u32,
+    pub last: u32,
+}
+
+/// A misbehaviour of the subject. There is one for each site.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// Stays the same when lines move or the inputs differ.
+    pub id: String,
+    pub kind: FaultKind,
+    /// The function that the reproducer calls.
+    pub function: String,
+    pub message: String,
+    /// `file:line` of a panic.
+    pub location: Option<String>,
+    /// Source code that shows it.
+    pub reproducer: String,
+    /// The configuration accepts its id, so `--fail-on-findings` disregards it.
+    pub accepted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Law {
+    pub statement: String,
+    pub functions: Vec<String>,
+    /// `universal`, `conditional` or `common`.
+    pub class: String,
+    pub held: u64,
+    pub violated: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Difference {
+    pub function: String,
+    pub test: String,
+    pub before: String,
+    pub after: String,
+}
+
+/// Counted in regions of the source, as the compiler's coverage instrumentation defines them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Coverage {
+    pub total: usize,
+    /// Run by the existing tests; 0 under `--fresh`.
+    pub before: usize,
+    /// Run by the existing and the new tests.
+    pub after: usize,
+}
+
+/// The search phase alone, without shrinking and verification.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Search {
+    pub executions: u64,
+    /// By the wall clock.
+    pub seconds: f64,
+    /// Of testwright and its harness processes together.
+    pub cpu_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ChangedFile {
+    pub file: String,
+    /// It did not exist before.
+    pub created: bool,
+    /// The change as a unified diff, under `--dry-run` and `--update`.
+    pub diff: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct DroppedTest {
+    pub name: String,
+    pub reason: String,
+}
+
+impl Report {
+    pub fn new(seed: u64) -> Self {
+        Self { format: FORMAT, seed, ..Self::default() }
+    }
+
+    /// The findings that the configuration does not accept.
+    pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.accepted)
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.functions.iter().filter(|function| function.status == status).count()
+    }
+}
