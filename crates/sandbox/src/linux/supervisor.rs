@@ -1,0 +1,98 @@
+//! Answers a confined child's seccomp notifications until it ends.
+
+use std::fs::File;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::time::Duration;
+
+use libc::{pid_t, seccomp_notif, seccomp_notif_resp};
+
+use super::caller::Caller;
+use super::paths::Paths;
+use super::sys::{self, checked};
+use super::verdict::{Request, Verdict};
+use crate::{Denial, Effect, Error};
+
+/// What starting a confined child leaves for its supervisor.
+pub struct Handover {
+    pub listener: OwnedFd,
+    /// The child's folder in `/proc`. Were it closed, the kernel could rebuild it as a new inode
+    /// that Landlock has no rule for.
+    pub _process_folder: OwnedFd,
+    pub paths: Paths,
+    pub landlock_version: i64,
+}
+
+pub struct Supervisor {
+    handover: Handover,
+    process: pid_t,
+    ended: OwnedFd,
+    memory: File,
+}
+
+impl Supervisor {
+    pub fn new(process: pid_t, mut handover: Handover) -> Result<Self, Error> {
+        handover.paths.add_process(process);
+        let ended = sys::watch_process(process).map_err(Error::during("watch a child"))?;
+        let memory = File::open(format!("/proc/{process}/mem")).map_err(|cause| {
+            let reason = format!(
+                "a child's memory cannot be read ({cause}); /proc must be mounted, and \
+                 kernel.yama.ptrace_scope be 0 or 1"
+            );
+            Error::CannotConfine { reason }
+        })?;
+        Ok(Self { handover, process, ended, memory })
+    }
+
+    /// Returns when the child has ended. Each denial is reported before its call returns.
+    pub fn serve(&self, report: impl Fn(Denial)) {
+        loop {
+            let watched = [self.handover.listener.as_fd(), self.ended.as_fd()];
+            let [calls, _] = sys::poll(watched, Duration::MAX);
+            if calls & libc::POLLIN == 0 {
+                return;
+            }
+            // There is nothing to receive if the caller was interrupted or killed meanwhile.
+            if let Some(notification) = self.receive() {
+                self.answer(&notification, &report);
+            }
+        }
+    }
+
+    fn receive(&self) -> Option<seccomp_notif> {
+        let listener = self.handover.listener.as_raw_fd();
+        // SAFETY: all zeros is a valid notification, which the kernel then fills in.
+        unsafe {
+            let mut notification: seccomp_notif = std::mem::zeroed();
+            checked(libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut notification))
+                .ok()?;
+            Some(notification)
+        }
+    }
+
+    fn answer(&self, notification: &seccomp_notif, report: &impl Fn(Denial)) {
+        let request = Request {
+            caller: Caller {
+                process: self.process,
+                thread: notification.pid as pid_t,
+                memory: &self.memory,
+                paths: &self.handover.paths,
+            },
+            call: notification.data.nr.into(),
+            arguments: notification.data.args,
+            landlock_version: self.handover.landlock_version,
+        };
+        let mut response = seccomp_notif_resp { id: notification.id, val: 0, error: 0, flags: 0 };
+        match request.decide() {
+            Verdict::Continue => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
+            Verdict::Return(error) => response.error = -error,
+            Verdict::Deny(denial) => {
+                let about_a_file = matches!(denial.effect, Effect::Read | Effect::Write);
+                response.error = if about_a_file { -libc::EACCES } else { -libc::EPERM };
+                report(denial);
+            }
+        }
+        let listener = self.handover.listener.as_raw_fd();
+        // SAFETY: `response` is valid. The call fails only if nobody waits for it any more.
+        unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut response) };
+    }
+}

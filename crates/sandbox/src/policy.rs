@@ -1,0 +1,29 @@
+//! What a child may touch and use.
+
+use std::path::PathBuf;
+
+/// The largest file that a child may write, so that a loop of writes does not fill the disk.
+pub const FILE_SIZE_LIMIT: u64 = 256 << 20;
+
+/// The rights and limits of a child.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    /// Files and folders that may be read, besides the program, the scratch folder and system files.
+    /// They need not exist. Every folder on the child's library search path belongs here.
+    pub readable: Vec<PathBuf>,
+    /// The only folder that may be written. It must exist.
+    pub scratch: PathBuf,
+    /// The limit on heap and thread stacks together. Past it, allocation fails.
+    pub memory_bytes: u64,
+    /// The limit on processor time over the child's whole life.
+    pub cpu_seconds: Option<u64>,
+    pub confinement: Confinement,
+}
+
+/// Whether a child's effects are denied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Confinement {
+    Confined,
+    /// Nothing is denied. The limits, the cleared environment and the reaping remain.
+    Unconfined,
+}
