@@ -7,3 +7,7 @@ pub mod code;
 pub mod coverage;
 pub mod dictionary;
 pub mod draft;
+mod error;
+pub mod project;
+
+pub use error::Error;

@@ -1,0 +1,30 @@
+//! What can go wrong in the Rust target, told apart by who has to act.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// There is no project, or the request does not fit it.
+    #[error("{0}")]
+    Usage(String),
+    /// The package is of a kind that cannot be tested. Other packages may still be.
+    #[error("{0}")]
+    Unsupported(String),
+    /// Carries the words of cargo and the compiler.
+    #[error("the project does not build:\n{0}")]
+    Build(String),
+    /// The machine is at fault: a full disk, a missing permission, a missing tool.
+    #[error("cannot {action} {}: {source}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    /// A bug in testwright.
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl Error {
+    /// For `map_err`: `fs::read(path).map_err(Error::io("read", path))`.
+    pub fn io(action: &'static str, path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { action, path: path.as_ref().to_owned(), source }
+    }
+}

@@ -1,0 +1,76 @@
+//! File operations whose errors name the file, and digests for cache keys.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use sha2::{Digest, Sha256};
+
+use crate::Error;
+
+pub fn read(path: &Path) -> Result<String, Error> {
+    fs::read_to_string(path).map_err(Error::io("read", path))
+}
+
+/// Writes a file of the cache, folders included, so that it is either whole or absent.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    create_folder(path.parent().unwrap_or(path))?;
+    let partial = path.with_added_extension("partial");
+    fs::write(&partial, contents).map_err(Error::io("write", path))?;
+    fs::rename(&partial, path).map_err(Error::io("write", path))
+}
+
+pub fn create_folder(path: &Path) -> Result<(), Error> {
+    fs::create_dir_all(path).map_err(Error::io("create", path))
+}
+
+/// Leaves an empty folder at `path`, whatever it held.
+pub fn empty_folder(path: &Path) -> Result<(), Error> {
+    if path.exists() {
+        fs::remove_dir_all(path).map_err(Error::io("remove", path))?;
+    }
+    create_folder(path)
+}
+
+/// The entries of a folder in order, or none if it cannot be read.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Resolves `.` and `..` without looking at the disk.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// Sixteen hexadecimal digits that change whenever a part does.
+pub fn digest<Part: AsRef<[u8]>>(parts: impl IntoIterator<Item = Part>) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update((part.as_ref().len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    hasher.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The digest of the files' contents. One that cannot be read counts as empty.
+pub fn digest_of_contents(paths: &[PathBuf]) -> String {
+    digest(paths.iter().map(|path| fs::read(path).unwrap_or_default()))
+}
+
+/// Size and time of change, for files too large to read on every run.
+pub fn stamp(path: &Path) -> String {
+    let Ok(metadata) = fs::metadata(path) else { return String::new() };
+    let changed = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    format!("{} {changed:?}", metadata.len())
+}

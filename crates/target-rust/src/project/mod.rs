@@ -1,0 +1,23 @@
+//! A cargo project as cargo sees it, built once by cargo and then recompiled from records.
+//!
+//! The user's cargo builds in place, into a folder of ours, through a wrapper that records each
+//! compiler command. Everything later replays those commands, so the lock file, patches, build
+//! scripts and flags are the user's own without our knowing about them.
+
+mod build;
+mod config;
+pub mod diagnostics;
+mod features;
+pub mod files;
+mod invocation;
+mod overlay;
+mod rustdoc;
+pub mod tool;
+mod toolchain;
+mod unit;
+mod workspace;
+
+pub use overlay::{Edit, Overlay};
+pub use toolchain::Toolchain;
+pub use unit::{Unit, UnitKind};
+pub use workspace::{Package, Selection, Workspace};

@@ -1,0 +1,102 @@
+//! Gets rustdoc's JSON for a crate by handing rustdoc the flags that the compiler got.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::fs;
+use std::path::PathBuf;
+
+use super::invocation::Invocation;
+use super::{Unit, files, tool};
+use crate::Error;
+
+/// The flags that decide what the crate contains.
+const SHARED_FLAGS: &[&str] = &[
+    "--cfg",
+    "--crate-name",
+    "--edition",
+    "--extern",
+    "--sysroot",
+    "--target",
+    "-Cdebug-assertions",
+    "-Ctarget-cpu",
+    "-Ctarget-feature",
+    "-L",
+];
+
+impl Unit {
+    /// The JSON file that describes the subject, private and hidden items included.
+    ///
+    /// Relative file names in it start from [`Unit::compiler_folder`].
+    pub fn rustdoc(&self) -> Result<PathBuf, Error> {
+        let flags = ["--document-private-items", "--document-hidden-items"];
+        self.document(&self.invocation, self.cache.join("rustdoc.json"), &flags)
+    }
+
+    /// The JSON file that describes the public items of a dependency. `name` is one of
+    /// [`Unit::dependencies`], or else the crate name of a direct or indirect dependency.
+    pub fn dependency_rustdoc(&self, name: &str) -> Result<PathBuf, Error> {
+        let missing = || Error::Internal(format!("{} has no dependency {name}", self.crate_name));
+        let invocation = self.find_dependency(name).ok_or_else(missing)?;
+        let sources = invocation.sources_in(&files::read(&invocation.dep_info())?);
+        let stamps = sources.iter().map(|source| files::stamp(source));
+        let key = files::digest(stamps.chain([invocation.fingerprint()]));
+        let path = self.builder.cache.join(format!("rustdoc/{}-{key}.json", invocation.stem()));
+        self.document(&invocation, path, &[])
+    }
+
+    /// The name by which the subject knows the direct dependency whose own name is `crate_name`.
+    pub fn extern_name(&self, crate_name: &str) -> Option<&str> {
+        let is_named = |record: Invocation| record.value("--crate-name") == Some(crate_name);
+        let mut externs = self.invocation.externs();
+        let found =
+            externs.find(|(_, path)| self.builder.record_of_library(path).is_some_and(is_named));
+        found.map(|(name, _)| name)
+    }
+
+    fn find_dependency(&self, name: &str) -> Option<Invocation> {
+        if let Some((_, path)) = self.invocation.externs().find(|(known, _)| *known == name) {
+            return self.builder.record_of_library(&path);
+        }
+        let mut waiting: VecDeque<_> = self.invocation.externs().map(|(_, path)| path).collect();
+        let mut seen = BTreeSet::new();
+        while let Some(path) = waiting.pop_front() {
+            let Some(record) = self.builder.record_of_library(&path) else { continue };
+            if record.value("--crate-name") == Some(name) {
+                return Some(record);
+            }
+            waiting.extend(
+                record.externs().map(|(_, path)| path).filter(|path| seen.insert(path.clone())),
+            );
+        }
+        None
+    }
+
+    fn document(
+        &self,
+        invocation: &Invocation,
+        path: PathBuf,
+        flags: &[&str],
+    ) -> Result<PathBuf, Error> {
+        if path.exists() {
+            return Ok(path);
+        }
+        let crate_name = invocation.value("--crate-name").unwrap_or_default();
+        let folder = path.with_extension("partial");
+        files::empty_folder(&folder)?;
+        let rustdoc = self.toolchain().tool("rustdoc").unwrap_or_else(|| "rustdoc".into());
+        let mut command = invocation.replay_with(rustdoc, |flag| flag.is_any(SHARED_FLAGS));
+        invocation.add_root(&mut command, None);
+        let is_macro = invocation.value("--crate-type") == Some("proc-macro");
+        command.args(["--crate-type", if is_macro { "proc-macro" } else { "lib" }]);
+        // JSON output is unstable. Set for rustdoc alone, the variable misleads no build script.
+        command.env("RUSTC_BOOTSTRAP", "1");
+        command.args(["-Zunstable-options", "--output-format=json", "--cap-lints=allow"]);
+        command.args(flags).arg("-o").arg(&folder);
+        tool::stdout(command, |text| {
+            Error::Build(format!("rustdoc cannot read {crate_name}:\n{text}"))
+        })?;
+        fs::rename(folder.join(format!("{crate_name}.json")), &path)
+            .map_err(Error::io("write", &path))?;
+        fs::remove_dir_all(&folder).map_err(Error::io("remove", &folder))?;
+        Ok(path)
+    }
+}

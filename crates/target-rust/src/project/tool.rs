@@ -1,0 +1,21 @@
+//! Runs the programs of the toolchain.
+
+use std::process::{Command, Output, Stdio};
+
+use crate::Error;
+
+/// Runs a tool to its end. Only a failure to start it is an error.
+pub fn output(mut command: Command) -> Result<Output, Error> {
+    let program = command.get_program().to_owned();
+    command.stdin(Stdio::null()).output().map_err(Error::io("run", program))
+}
+
+/// The standard output of a tool that must succeed. `failure` gets its standard error.
+pub fn stdout(command: Command, failure: impl FnOnce(String) -> Error) -> Result<String, Error> {
+    let output = output(command)?;
+    if output.status.success() {
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    } else {
+        Err(failure(String::from_utf8_lossy(&output.stderr).trim_end().to_owned()))
+    }
+}

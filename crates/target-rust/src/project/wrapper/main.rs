@@ -1,0 +1,86 @@
+//! The `RUSTC_WRAPPER` that records how cargo compiles each crate.
+//!
+//! It is compiled on first use by the project's own compiler, so it keeps to old, plain `std`.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{self, Command};
+
+fn main() {
+    match run() {
+        Ok(code) => process::exit(code),
+        Err(error) => {
+            eprintln!("error: testwright's compiler wrapper failed: {}", error);
+            process::exit(1);
+        }
+    }
+}
+
+fn run() -> io::Result<i32> {
+    let mut words: Vec<OsString> = env::var_os("TESTWRIGHT_NEXT_WRAPPER").into_iter().collect();
+    words.extend(env::args_os().skip(1));
+    let text: Vec<String> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+
+    // Cargo's queries and the probes of build scripts come through here too.
+    if let (Ok(name), Some(_)) = (env::var("CARGO_CRATE_NAME"), value_of(&text, "--out-dir")) {
+        if value_of(&text, "--crate-name") == Some(&name) {
+            record(&name, &text)?;
+            if is_test(&text) {
+                // Tests are compiled later from the record, where a failure is not fatal.
+                return Ok(0);
+            }
+            if is_measured(&name) {
+                words.push("-Cinstrument-coverage".into());
+            }
+        }
+    }
+    let (program, arguments) = words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+    let status = Command::new(program).args(arguments).status().map_err(|error| {
+        io::Error::new(error.kind(), format!("cannot run {}: {}", text[0], error))
+    })?;
+    Ok(status.code().unwrap_or(1))
+}
+
+fn value_of<'a>(words: &'a [String], flag: &str) -> Option<&'a String> {
+    words.windows(2).find(|pair| pair[0] == flag).map(|pair| &pair[1])
+}
+
+/// Only tests have no crate type, with or without the standard harness.
+fn is_test(words: &[String]) -> bool {
+    words.iter().any(|word| word == "--test") || value_of(words, "--crate-type").is_none()
+}
+
+fn is_measured(crate_name: &str) -> bool {
+    let measured = env::var_os("TESTWRIGHT_MEASURED_PACKAGE");
+    measured.is_some()
+        && measured == env::var_os("CARGO_MANIFEST_DIR")
+        && !crate_name.starts_with("build_script_")
+}
+
+/// Writes fields that end in NUL, each behind a letter: the folder, the words, the variables.
+fn record(crate_name: &str, words: &[String]) -> io::Result<()> {
+    let mut fields = format!("d{}\0", env::current_dir()?.display());
+    for word in words {
+        fields += &format!("w{}\0", word);
+    }
+    // What the user's shell supplied may be secret, and will be there again on replay.
+    let inherited = env::var("TESTWRIGHT_INHERITED").unwrap_or_default();
+    for (name, value) in env::vars_os() {
+        let name = name.to_string_lossy();
+        if !name.starts_with("TESTWRIGHT_") && !inherited.split('=').any(|known| known == name) {
+            fields += &format!("v{}={}\0", name, value.to_string_lossy());
+        }
+    }
+    let suffix = words.iter().find_map(|word| word.strip_prefix("extra-filename=")).unwrap_or("");
+    let folder = PathBuf::from(env::var_os("TESTWRIGHT_RECORDS").ok_or(io::ErrorKind::NotFound)?);
+    replace(&folder.join(format!("{}{}", crate_name, suffix)), &fields)
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let partial = path.with_file_name(format!(".{}", process::id()));
+    fs::write(&partial, text)?;
+    fs::rename(&partial, path)
+}
