@@ -17,6 +17,9 @@ pub enum Error {
     /// The machine is at fault: a full disk, a missing permission, a missing tool.
     #[error("cannot {action} {}: {source}", path.display())]
     Io { action: &'static str, path: PathBuf, source: io::Error },
+    /// A child process cannot be confined or started.
+    #[error(transparent)]
+    Sandbox(#[from] testwright_sandbox::Error),
     /// A bug in testwright.
     #[error("{0}")]
     Internal(String),

@@ -203,7 +203,8 @@ impl Builder {
             candidates.filter_map(|path| Invocation::read(&path).ok()).collect();
         let find = |fits: &dyn Fn(&Path, &Path) -> bool| {
             candidates.iter().find(|invocation| {
-                let mut reported = artifact.filenames.iter().map(|file| file.as_std_path());
+                let reported = artifact.filenames.iter().chain(&artifact.executable);
+                let mut reported = reported.map(|file| file.as_std_path());
                 reported.any(|file| fits(&invocation.output_like(file), file))
             })
         };

@@ -7,6 +7,7 @@ use crate::Error;
 /// Runs a tool to its end. Only a failure to start it is an error.
 pub fn output(mut command: Command) -> Result<Output, Error> {
     let program = command.get_program().to_owned();
+    testwright_sandbox::tether(&mut command)?;
     command.stdin(Stdio::null()).output().map_err(Error::io("run", program))
 }
 

@@ -109,7 +109,7 @@ impl Unit {
             &self.toolchain().sysroot,
         ];
         let all = own.into_iter().cloned().chain(self.invocation.native_folders());
-        all.filter(|path| path.exists()).collect()
+        all.collect()
     }
 
     /// The variables that `cargo test` would give to a test, and none of the user's.
@@ -193,8 +193,10 @@ pub(super) fn build_all(
         return Err(nothing_to_test());
     }
     // A dev-dependency that does not build need not keep us from the subject.
-    let all =
-        builder.build(package, Goal::Tests).or_else(|_| builder.build(package, Goal::Subject))?;
+    let all = match builder.build(package, Goal::Tests) {
+        Err(Error::Build(_)) => builder.build(package, Goal::Subject)?,
+        other => other?,
+    };
     let mut subjects: Vec<_> =
         all.iter().filter(|one| !one.is_test && !one.target.is_example()).collect();
     // A library that a macro among its dev-dependencies uses is built for the compiler too.
