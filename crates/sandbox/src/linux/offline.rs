@@ -106,3 +106,25 @@ fn write(path: &CStr, text: &str) -> io::Result<()> {
         checked(libc::write(file.as_raw_fd(), text.as_ptr().cast(), text.len()) as i64).map(drop)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[test]
+    fn without_namespaces_the_filter_refuses_connections() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let script =
+            format!(": 2>/dev/null </dev/tcp/127.0.0.1/{}", listener.local_addr().unwrap().port());
+        let connect = || {
+            let mut command = Command::new("bash");
+            command.args(["-c", &script]);
+            command
+        };
+        assert!(connect().status().unwrap().success());
+        let exit = run_isolated(connect(), Duration::from_secs(60), Isolation::Filter).unwrap();
+        assert_eq!(exit, Exit::Code(1));
+    }
+}

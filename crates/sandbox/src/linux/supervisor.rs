@@ -1,6 +1,8 @@
 //! Answers a confined child's seccomp notifications until it ends.
 
+use std::cell::OnceCell;
 use std::fs::File;
+use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::time::Duration;
 
@@ -26,21 +28,15 @@ pub struct Supervisor {
     handover: Handover,
     process: pid_t,
     ended: OwnedFd,
-    memory: File,
+    /// Opened at the first call. Until `execve` is over, the child's memory is still ours.
+    memory: OnceCell<io::Result<File>>,
 }
 
 impl Supervisor {
     pub fn new(process: pid_t, mut handover: Handover) -> Result<Self, Error> {
         handover.paths.add_process(process);
         let ended = sys::watch_process(process).map_err(Error::during("watch a child"))?;
-        let memory = File::open(format!("/proc/{process}/mem")).map_err(|cause| {
-            let reason = format!(
-                "a child's memory cannot be read ({cause}); /proc must be mounted, and \
-                 kernel.yama.ptrace_scope be 0 or 1"
-            );
-            Error::CannotConfine { reason }
-        })?;
-        Ok(Self { handover, process, ended, memory })
+        Ok(Self { handover, process, ended, memory: OnceCell::new() })
     }
 
     /// Returns when the child has ended. Each denial is reported before its call returns.
@@ -70,19 +66,8 @@ impl Supervisor {
     }
 
     fn answer(&self, notification: &seccomp_notif, report: &impl Fn(Denial)) {
-        let request = Request {
-            caller: Caller {
-                process: self.process,
-                thread: notification.pid as pid_t,
-                memory: &self.memory,
-                paths: &self.handover.paths,
-            },
-            call: notification.data.nr.into(),
-            arguments: notification.data.args,
-            landlock_version: self.handover.landlock_version,
-        };
         let mut response = seccomp_notif_resp { id: notification.id, val: 0, error: 0, flags: 0 };
-        match request.decide() {
+        match self.decide(notification) {
             Verdict::Continue => response.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Verdict::Return(error) => response.error = -error,
             Verdict::Deny(denial) => {
@@ -94,5 +79,26 @@ impl Supervisor {
         let listener = self.handover.listener.as_raw_fd();
         // SAFETY: `response` is valid. The call fails only if nobody waits for it any more.
         unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut response) };
+    }
+
+    fn decide(&self, notification: &seccomp_notif) -> Verdict {
+        let thread = notification.pid as pid_t;
+        let memory = match self.memory.get_or_init(|| File::open(format!("/proc/{thread}/mem"))) {
+            Ok(memory) => memory,
+            Err(cause) => {
+                let detail = format!(
+                    "one whose arguments cannot be read, as when kernel.yama.ptrace_scope is \
+                     above 1: {cause}"
+                );
+                return Verdict::Deny(Denial { effect: Effect::System, detail });
+            }
+        };
+        let request = Request {
+            caller: Caller { process: self.process, thread, memory, paths: &self.handover.paths },
+            call: notification.data.nr.into(),
+            arguments: notification.data.args,
+            landlock_version: self.handover.landlock_version,
+        };
+        request.decide()
     }
 }
