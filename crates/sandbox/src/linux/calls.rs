@@ -32,7 +32,7 @@ pub const HARMLESS: &[c_long] = &[
     SYS_timerfd_gettime,
     // Questions.
     SYS_getpid, SYS_gettid, SYS_getppid, SYS_getpgid, SYS_getsid, SYS_getuid, SYS_geteuid,
-    SYS_getgid, SYS_getegid, SYS_getresuid, SYS_getresgid, SYS_getgroups, SYS_getrlimit,
+    SYS_getgid, SYS_getegid, SYS_getresuid, SYS_getresgid, SYS_getgroups,
     SYS_getrusage, SYS_getpriority, SYS_getcpu, SYS_getrandom, SYS_uname, SYS_sysinfo, SYS_capget,
     SYS_sched_getaffinity, SYS_sched_getparam, SYS_sched_getscheduler, SYS_sched_get_priority_min,
     SYS_sched_get_priority_max,
@@ -43,7 +43,7 @@ pub const HARMLESS: &[c_long] = &[
 pub const HARMLESS_LEGACY: &[c_long] = cfg_select! {
     target_arch = "x86_64" => { &[
         SYS_arch_prctl, SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_create, SYS_epoll_wait,
-        SYS_eventfd, SYS_getdents, SYS_alarm, SYS_pause, SYS_time, SYS_getpgrp,
+        SYS_eventfd, SYS_getdents, SYS_alarm, SYS_pause, SYS_time, SYS_getpgrp, SYS_getrlimit,
     ] }
     _ => { &[] }
 };

@@ -12,8 +12,9 @@ use super::caller::{Caller, Errno, LastLink};
 use super::calls;
 use crate::{Denial, Effect};
 
-/// `fchmodat2`, which has one number everywhere but is not in `libc` for every architecture.
+// Calls that `libc` does not list for every architecture.
 const FCHMODAT2: c_long = 452;
+const RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
 
 pub enum Verdict {
     /// The kernel carries on with the call.
@@ -59,7 +60,7 @@ impl Request<'_> {
             SYS_mkdirat => self.create(self.at(0)),
             SYS_symlinkat => self.create(self.at(1)),
             SYS_unlinkat => self.remove(self.at(0)),
-            SYS_renameat | SYS_renameat2 | SYS_linkat => self.relink(self.at(0), self.at(2)),
+            RENAMEAT | SYS_renameat2 | SYS_linkat => self.relink(self.at(0), self.at(2)),
             SYS_fchmod => self.set_mode(caller.opened(self.number(0))?, 1),
             SYS_fchmodat => self.set_mode(self.locate(self.at(0), LastLink::Follow)?, 2),
             FCHMODAT2 => self.set_mode(self.locate(self.at(0), self.last_link(3))?, 2),
