@@ -1,1 +1,135 @@
-//! Internal to testwright.
+//! Search, selection, shrinking and the choice of assertions, for any language.
+//!
+//! This crate is internal to testwright and has no stable API.
+
+mod assert;
+mod build;
+mod edit;
+mod faults;
+mod graph;
+mod literals;
+mod ownership;
+mod runner;
+mod schedule;
+mod search;
+mod select;
+mod shrink;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use testwright_model::{Api, Case, Dictionary, Fault, Harness, HarnessError, ItemId, Reason, Span};
+
+pub use assert::record;
+use graph::Graph;
+use literals::Literals;
+use runner::Runner;
+use schedule::Schedule;
+
+/// What to write tests for.
+pub struct Task<'a> {
+    pub api: &'a Api,
+    pub dictionary: &'a Dictionary,
+    pub regions: &'a [Span],
+    /// For each region, whether reaching it earns a test.
+    pub wanted: Vec<bool>,
+    /// For each item.
+    pub uses: Vec<Use>,
+    pub seed: u64,
+    pub budget: Budget,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    Test,
+    /// May be called to build arguments and to observe results.
+    Support,
+    Never,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Budget {
+    /// For the search and all that follows it in the engine.
+    Time(Duration),
+    /// For the search, over all jobs. The result then depends on seed and jobs alone.
+    Executions(u64),
+}
+
+pub struct Control<'a> {
+    /// Once set, the search ends and what it found is finished.
+    pub interrupted: &'a AtomicBool,
+    pub progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    pub phase: Phase,
+    pub executions: u64,
+    /// How many of the wanted regions the search has reached.
+    pub reached: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Searching,
+    /// Reported once, as soon as the search has ended.
+    Finishing,
+}
+
+#[derive(Debug)]
+pub struct Generated {
+    /// Each reaches a region that none before it does.
+    pub cases: Vec<Case>,
+    /// The most telling first.
+    pub faults: Vec<Fault>,
+    /// What stood in the way, for items under test that no case calls.
+    pub obstacles: BTreeMap<ItemId, Reason>,
+    /// Checks that were weakened or removed because their values differed between runs.
+    pub unstable_checks: usize,
+    pub executions: u64,
+    pub search_time: Duration,
+}
+
+/// Searches with one job for each harness, and turns the best programs into cases.
+pub fn generate(
+    task: &Task,
+    harnesses: &mut [Box<dyn Harness>],
+    control: &Control,
+) -> Result<Generated, HarnessError> {
+    let graph = Graph::new(task.api, &task.uses);
+    let literals = Literals::new(task.api, task.dictionary);
+    let schedule = Schedule::start(task.budget, harnesses.len());
+    let context = Context { task, api: task.api, graph: &graph, literals: &literals, schedule };
+
+    (control.progress)(Progress { phase: Phase::Searching, executions: 0, reached: 0 });
+    let found = search::search(&context, harnesses, control)?;
+    let search_time = schedule.elapsed();
+    let (executions, reached) = (found.executions, found.archive.reached());
+    (control.progress)(Progress { phase: Phase::Finishing, executions, reached });
+
+    let mut runner = Runner::new(harnesses[0].as_mut(), Some(schedule));
+    let selection = select::select(&context, &found, &mut runner)?;
+    let faults = faults::minimise(&context, &found, &mut runner)?;
+    Ok(Generated {
+        obstacles: selection.obstacles(&context, &found),
+        unstable_checks: selection.unstable_checks,
+        cases: selection.cases,
+        faults,
+        executions,
+        search_time,
+    })
+}
+
+/// What every stage reads and none changes.
+struct Context<'a> {
+    task: &'a Task<'a>,
+    api: &'a Api,
+    graph: &'a Graph<'a>,
+    literals: &'a Literals<'a>,
+    schedule: Schedule,
+}
+
+type Random = rand::rngs::SmallRng;

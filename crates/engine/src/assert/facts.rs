@@ -1,0 +1,101 @@
+//! How much a recorded value tells, and how much of it a test should spell out.
+
+use testwright_model::{Api, CallRecord, Returns, Shape, TypeId, Value};
+
+use crate::literals::Integers;
+
+/// Limits on what one assertion spells out.
+#[derive(Clone, Copy)]
+pub struct Size {
+    text: usize,
+    bytes: usize,
+    elements: usize,
+}
+
+pub const READABLE: Size = Size { text: 240, bytes: 64, elements: 16 };
+
+/// For a call about which nothing shorter can be said.
+pub const BEARABLE: Size = Size { text: 2000, bytes: 256, elements: 32 };
+
+/// Whether an assertion on the value could fail.
+pub fn says_something(api: &Api, ty: TypeId, value: &Value) -> bool {
+    match (&api[api.referent(ty)].shape, value) {
+        (_, Value::Unknown) => false,
+        (Shape::Variants(variants), _) if variants.len() > 1 => true,
+        (
+            Shape::Variants(_)
+            | Shape::List { length: Some(_), .. }
+            | Shape::Bytes { length: Some(_) },
+            Value::Variant(..) | Value::List(_),
+        ) => parts(api, ty, value).any(|(ty, part)| says_something(api, ty, part)),
+        _ => true,
+    }
+}
+
+/// Whether the value shows all that there is to it.
+pub fn is_whole(api: &Api, ty: TypeId, value: &Value) -> bool {
+    let complete = match (&api[api.referent(ty)].shape, value) {
+        (Shape::Variants(variants), Value::Variant(index, _)) => variants[*index as usize].complete,
+        _ => *value != Value::Unknown,
+    };
+    complete && parts(api, ty, value).all(|(ty, part)| is_whole(api, ty, part))
+}
+
+/// How many separate things are known about it.
+pub fn count(value: &Value) -> usize {
+    match value {
+        Value::Unknown => 0,
+        Value::List(parts) | Value::Variant(_, parts) if !parts.is_empty() => {
+            parts.iter().map(count).sum()
+        }
+        _ => 1,
+    }
+}
+
+/// The value without the parts that are too long to read or that depend on the machine.
+pub fn trim(api: &Api, ty: TypeId, value: &Value, size: Size) -> Value {
+    let shape = &api[api.referent(ty)].shape;
+    let trimmed_parts =
+        || parts(api, ty, value).map(|(ty, part)| trim(api, ty, part, size)).collect();
+    match value {
+        Value::Text(text) if text.len() > size.text => Value::Unknown,
+        Value::Bytes(bytes) if bytes.len() > size.bytes => {
+            Value::List(vec![Value::Unknown; bytes.len()])
+        }
+        Value::List(elements) if elements.len() > size.elements => {
+            Value::List(vec![Value::Unknown; elements.len()])
+        }
+        Value::List(_) => Value::List(trimmed_parts()),
+        Value::Variant(index, _) => Value::Variant(*index, trimmed_parts()),
+        _ if Integers::read(value)
+            .is_some_and(|number| !Integers::of(shape).is_portable(number)) =>
+        {
+            Value::Unknown
+        }
+        _ => value.clone(),
+    }
+}
+
+/// What a call left for later calls, out of its whole result.
+pub fn payload<'v>(
+    returns: Returns,
+    record: &CallRecord,
+    result: &'v Value,
+) -> Option<(TypeId, &'v Value)> {
+    if !returns.is_fallible() {
+        return Some((returns.value, result));
+    }
+    let ty = if record.failed { returns.error? } else { returns.value };
+    Some((ty, result.parts().first().unwrap_or(&Value::Unknown)))
+}
+
+fn parts<'v>(api: &Api, ty: TypeId, value: &'v Value) -> impl Iterator<Item = (TypeId, &'v Value)> {
+    let shape = &api[api.referent(ty)].shape;
+    value.parts().iter().enumerate().map(move |(at, part)| match (shape, value) {
+        (Shape::List { element, .. }, _) => (*element, part),
+        (Shape::Variants(variants), Value::Variant(index, _)) => {
+            (variants[*index as usize].fields[at].ty, part)
+        }
+        _ => (ty, part),
+    })
+}

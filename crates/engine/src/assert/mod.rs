@@ -1,0 +1,149 @@
+//! Chooses what a test asserts: which observers to call, and which recorded values to check.
+
+mod facts;
+mod observers;
+mod stability;
+
+use testwright_model::{
+    Api, Arg, Case, Check, Detail, End, Harness, HarnessError, Outcome, Place, Program, Value,
+};
+
+use crate::runner::Runner;
+use crate::{edit, ownership};
+pub use facts::says_something;
+pub use observers::{Observers, watched_values};
+pub use stability::stabilise;
+
+/// A program with the values that it produced.
+pub struct Recording {
+    pub program: Program,
+    pub focus: usize,
+    pub outcome: Outcome,
+    /// An observer shows the whole result, so its visible parts need no checks of their own.
+    pub summarised: bool,
+}
+
+/// Records anew what a given program does. There is no case if it misbehaves or shows nothing stable.
+pub fn record(
+    api: &Api,
+    harness: &mut dyn Harness,
+    program: Program,
+) -> Result<Option<Case>, HarnessError> {
+    if !ownership::is_valid(api, &program) {
+        return Ok(None);
+    }
+    let tested = |call: &testwright_model::Call| {
+        api[call.function].item.is_some() && api[call.function].observer.is_none()
+    };
+    let focus = program.calls.iter().rposition(tested).unwrap_or(program.calls.len() - 1);
+    let mut runner = Runner::new(harness, None);
+    let outcome = runner.one(&program, Detail::Values)?;
+    let mut recordings = vec![Recording { program, focus, outcome, summarised: false }];
+    stabilise(api, &mut runner, &mut recordings)?;
+    Ok(recordings.pop().and_then(|recording| recording.case(api)))
+}
+
+/// Whether the program ended in a panic that its last call's documentation announces.
+pub fn is_documented_panic(api: &Api, program: &Program, end: &End) -> bool {
+    let item = program.calls.last().and_then(|call| api[call.function].item);
+    matches!(end, End::Panicked { .. }) && item.is_some_and(|item| api[item].documents_panic)
+}
+
+impl Recording {
+    /// The case, if something about the call under test can be asserted.
+    pub fn case(&self, api: &Api) -> Option<Case> {
+        let Self { program, outcome, .. } = self;
+        let in_last_call = outcome.calls.len() + 1 == program.calls.len();
+        let panic = match &outcome.end {
+            End::Completed => None,
+            End::Panicked { message, .. }
+                if in_last_call && is_documented_panic(api, program, &outcome.end) =>
+            {
+                Some(message.clone())
+            }
+            _ => return None,
+        };
+        let mut checks = self.checks(api, facts::READABLE);
+        if panic.is_none() && checks.iter().all(|check| check.call < self.focus) {
+            checks = self.checks(api, facts::BEARABLE);
+            checks.iter().find(|check| check.call >= self.focus)?;
+        }
+        let failed = outcome.calls.iter().map(|call| call.failed).collect();
+        Some(Case {
+            program: program.clone(),
+            focus: self.focus,
+            failed,
+            checks,
+            panic,
+            new_regions: Vec::new(),
+        })
+    }
+
+    /// Removes the observer calls whose results say nothing.
+    fn drop_idle_observers(&mut self, api: &Api) {
+        for position in (self.focus + 1..self.outcome.calls.len()).rev() {
+            let function = &api[self.program.calls[position].function];
+            let idle =
+                !says_something(api, function.returns.whole, &self.outcome.calls[position].result);
+            if idle && function.observer.is_some() && !self.program.is_used(position) {
+                self.program = edit::only(&self.program, !(1 << position));
+                self.outcome.calls.remove(position);
+                self.summarised = false;
+            }
+        }
+    }
+
+    fn checks(&self, api: &Api, size: facts::Size) -> Vec<Check> {
+        let mut checks = Vec::new();
+        for (position, (call, record)) in
+            self.program.calls.iter().zip(&self.outcome.calls).enumerate()
+        {
+            let function = &api[call.function];
+            let expected = facts::trim(api, function.returns.whole, &record.result, size);
+            if self.is_worth_checking(api, position, &expected) {
+                checks.push(Check { call: position, place: Place::Result, expected });
+            }
+            for (index, value) in record.changed.iter().filter(|_| position == self.focus) {
+                let ty = function.params[*index].ty;
+                let expected = facts::trim(api, ty, value, size);
+                // An untouched literal is worth a check only where nothing else is.
+                let untouched =
+                    matches!(&call.args[*index], Arg::Literal(before) if before == value);
+                let alone = checks.last().is_none_or(|check| check.call != position);
+                if says_something(api, ty, &expected)
+                    && (alone || !untouched)
+                    && !self.still_lent(api, *index)
+                {
+                    checks.push(Check { call: position, place: Place::Argument(*index), expected });
+                }
+            }
+        }
+        checks
+    }
+
+    fn is_worth_checking(&self, api: &Api, position: usize, result: &Value) -> bool {
+        let function = &api[self.program.calls[position].function];
+        let (returns, used) = (function.returns, self.program.is_used(position));
+        let chains = function.params.first().is_some_and(|receiver| {
+            returns.whole != receiver.ty
+                && api.referent(returns.whole) == receiver.ty
+                && !api[receiver.ty].literal
+        });
+        if !used {
+            return !chains && says_something(api, returns.whole, result);
+        }
+        // Taking the value or the error already asserts which of them there is.
+        let payload = facts::payload(returns, &self.outcome.calls[position], result);
+        position == self.focus
+            && !self.summarised
+            && payload.is_some_and(|(ty, value)| says_something(api, ty, value))
+    }
+
+    /// Whether an argument of the call under test stays lent to a result that is needed later.
+    fn still_lent(&self, api: &Api, index: usize) -> bool {
+        let function = &api[self.program.calls[self.focus].function];
+        let needed = self.program.is_used(self.focus)
+            || api[function.returns.whole].holds_loans_until_dropped;
+        function.params[index].kept_by_argument || function.params[index].kept_by_result && needed
+    }
+}

@@ -1,0 +1,251 @@
+//! Appends the calls that show what the call under test returned or changed.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use testwright_model::{
+    Api, Arg, Call, Detail, End, FunctionId, HarnessError, ItemId, Mode, Observer, Outcome,
+    Program, RegionId, TypeId, Value,
+};
+
+use super::{Recording, facts};
+use crate::runner::Runner;
+use crate::search::Mishaps;
+use crate::{Context, edit, ownership};
+
+/// More getters than this turn a test into a list.
+const MOST_GETTERS: usize = 3;
+
+/// With more visible parts than this, a value is shown by its text alone.
+const MOST_PARTS: usize = 6;
+
+/// How many observers of one value are tried.
+const MOST_CANDIDATES: usize = 96;
+
+pub struct Observers<'a> {
+    context: &'a Context<'a>,
+    mishaps: &'a Mishaps,
+    /// The first case of an item checks its result part by part. Later ones can be brief.
+    introduced: BTreeSet<(Option<ItemId>, bool)>,
+}
+
+/// A value that the last call of a program returned or changed.
+pub struct Watched {
+    pub arg: Arg,
+    pub ty: TypeId,
+    recorded: Value,
+}
+
+/// An observer, tried on its own.
+struct Sight {
+    call: Call,
+    kind: Observer,
+    value: Value,
+    new_regions: Vec<RegionId>,
+    /// It would have shown something else without the call under test.
+    changed: bool,
+}
+
+pub fn watched_values(api: &Api, program: &Program, outcome: &Outcome) -> Vec<Watched> {
+    let position = program.calls.len() - 1;
+    let (call, Some(record)) = (&program.calls[position], outcome.calls.get(position)) else {
+        return Vec::new();
+    };
+    let returns = api[call.function].returns;
+    let changed = record.changed.iter().filter_map(|(index, value)| {
+        let arg = &call.args[*index];
+        Some((arg.clone(), ownership::type_of(api, program, arg)?, value))
+    });
+    let lent: Vec<_> = changed.collect();
+    let result = facts::payload(returns, record, &record.result)
+        .filter(|(ty, _)| !api.is_unit(*ty) || record.failed)
+        .filter(|(ty, _)| {
+            lent.iter().all(|(_, lent, _)| *ty == *lent || api.referent(*ty) != *lent)
+        })
+        .map(|(ty, value)| (edit::output(position, record.failed), ty, value));
+    let watch = |(arg, ty, value)| Watched {
+        arg,
+        ty,
+        recorded: facts::trim(api, ty, value, facts::READABLE),
+    };
+    result.into_iter().chain(lent).map(watch).collect()
+}
+
+impl<'a> Observers<'a> {
+    pub fn new(context: &'a Context<'a>, mishaps: &'a Mishaps) -> Self {
+        Self { context, mishaps, introduced: BTreeSet::new() }
+    }
+
+    /// Records the program with observers added. Those that reach `missing` regions are preferred.
+    pub fn record(
+        &mut self,
+        runner: &mut Runner,
+        bare: Program,
+        missing: &[bool],
+    ) -> Result<Recording, HarnessError> {
+        let api = self.context.api;
+        let focus = self.context.graph.focus(&bare).unwrap_or(bare.calls.len() - 1);
+        let outcome = runner.one(&bare, Detail::Values)?;
+        let mut recording = Recording { program: bare.clone(), focus, outcome, summarised: false };
+        if recording.outcome.end != End::Completed {
+            return Ok(recording);
+        }
+        let item = api[bare.calls[focus].function].item;
+        let first = self.introduced.insert((item, recording.outcome.calls[focus].failed));
+        for watched in watched_values(api, &bare, &recording.outcome) {
+            let sights = self.sights(runner, &bare, &recording.outcome, &watched, missing)?;
+            let chosen = choose(api, &watched, sights, first);
+            let shown_whole = chosen.iter().any(|sight| sight.kind != Observer::Getter);
+            let brief = !first || facts::count(&watched.recorded) > MOST_PARTS;
+            let mut program = recording.program.clone();
+            for sight in chosen {
+                program.calls.push(sight.call);
+                if !ownership::is_valid(api, &program) {
+                    program.calls.pop();
+                }
+            }
+            if program == recording.program {
+                continue;
+            }
+            let outcome = runner.one(&program, Detail::Values)?;
+            if outcome.end == End::Completed {
+                let partial = !facts::is_whole(api, watched.ty, &watched.recorded);
+                recording.summarised |=
+                    watched.arg.source() == Some(focus) && partial && shown_whole && brief;
+                (recording.program, recording.outcome) = (program, outcome);
+            }
+        }
+        Ok(recording)
+    }
+
+    fn sights(
+        &self,
+        runner: &mut Runner,
+        program: &Program,
+        outcome: &Outcome,
+        watched: &Watched,
+        missing: &[bool],
+    ) -> Result<Vec<Sight>, HarnessError> {
+        let api = self.context.api;
+        let last = program.calls.len() - 1;
+        let with = |base: &[Call], call: &Call| Program {
+            calls: [base, std::slice::from_ref(call)].concat(),
+        };
+        let scope = program.scope(api);
+        let calls: Vec<Call> = self
+            .candidates(watched.ty)
+            .map(|function| Call { function, args: vec![watched.arg.clone()] })
+            .filter(|call| {
+                let observed = with(&program.calls, call);
+                ownership::is_valid(api, &observed) && observed.scope(api) == scope
+            })
+            .take(MOST_CANDIDATES)
+            .collect();
+        let observed: Vec<_> = calls.iter().map(|call| with(&program.calls, call)).collect();
+        let (once, again) =
+            (runner.all(&observed, Detail::Values)?, runner.all(&observed, Detail::Values)?);
+        let existed_before = watched.arg.source() != Some(last);
+        let unchanged =
+            calls.iter().filter(|_| existed_before).map(|call| with(&program.calls[..last], call));
+        let before = runner.all(&unchanged.collect::<Vec<_>>(), Detail::Values)?;
+
+        let shown = |outcome: &Outcome| {
+            outcome
+                .calls
+                .last()
+                .filter(|_| outcome.end == End::Completed)
+                .map(|call| call.result.clone())
+        };
+        let sights = calls.into_iter().enumerate().filter_map(|(at, call)| {
+            let function = &api[call.function];
+            let full =
+                shown(&once[at]).filter(|value| Some(value) == shown(&again[at]).as_ref())?;
+            let value = facts::trim(api, function.returns.whole, &full, facts::BEARABLE);
+            let is_new = |region: &RegionId| {
+                missing[region.index()] && outcome.regions.binary_search(region).is_err()
+            };
+            facts::says_something(api, function.returns.whole, &value).then_some(Sight {
+                kind: function.observer?,
+                new_regions: once[at].regions.iter().copied().filter(is_new).collect(),
+                changed: before.get(at).is_some_and(|before| shown(before) != Some(full)),
+                call,
+                value,
+            })
+        });
+        Ok(sights.collect())
+    }
+
+    fn candidates(&self, ty: TypeId) -> impl Iterator<Item = FunctionId> {
+        let api = self.context.api;
+        let mut observers: Vec<_> =
+            self.context.graph.takers(ty).iter().map(|taker| taker.function).collect();
+        observers.retain(|id| {
+            api[*id].observer.is_some()
+                && api[*id].params.len() == 1
+                && !self.mishaps.has_stalled(*id)
+        });
+        observers.sort_by_key(|id| (api[*id].observer == Some(Observer::Getter), api[*id].cost));
+        observers.into_iter()
+    }
+}
+
+/// Getters first, then at most one observer that shows everything.
+fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>, first: bool) -> Vec<Sight> {
+    let hidden = !facts::is_whole(api, watched.ty, &watched.recorded);
+    let (mut getters, mut overall): (Vec<_>, Vec<_>) =
+        sights.into_iter().partition(|sight| sight.kind == Observer::Getter);
+    overall.sort_by_key(|sight| (sight.kind, api[sight.call.function].cost));
+    let is_readable = |sight: &Sight| {
+        sight.value
+            == facts::trim(
+                api,
+                api[sight.call.function].returns.whole,
+                &sight.value,
+                facts::READABLE,
+            )
+    };
+    let summary = overall.iter().position(|sight| {
+        let is_error = matches!(watched.arg, Arg::Error(_));
+        let wanted = hidden || is_error && !sight.new_regions.is_empty();
+        wanted
+            && sight.kind != Observer::DebugText
+            && facts::count(&sight.value) > 0
+            && is_readable(sight)
+    });
+
+    // Where nothing else shows the value, getters must, and otherwise they come only for coverage.
+    let needed = if hidden && summary.is_none() {
+        MOST_GETTERS
+    } else {
+        usize::from(hidden && first && facts::count(&watched.recorded) == 0)
+    };
+    getters.retain(|sight| is_readable(sight) && facts::count(&sight.value) > 0);
+    let mut chosen: Vec<Sight> = Vec::new();
+    while chosen.len() < MOST_GETTERS && !getters.is_empty() {
+        getters.sort_by_key(|sight| {
+            Reverse((sight.changed, !sight.new_regions.is_empty(), sight.value.cost().min(2)))
+        });
+        let adds = |sight: &Sight| {
+            !sight.new_regions.is_empty()
+                || chosen.len() < needed && chosen.iter().all(|other| other.value != sight.value)
+        };
+        let Some(next) = getters.iter().position(adds) else { break };
+        let sight = getters.remove(next);
+        getters.iter_mut().for_each(|other| {
+            other.new_regions.retain(|region| !sight.new_regions.contains(region))
+        });
+        chosen.push(sight);
+    }
+
+    let unseen = hidden && chosen.is_empty() && facts::count(&watched.recorded) == 0;
+    let last_resort = overall
+        .iter()
+        .position(|sight| facts::count(&sight.value) > 0)
+        .or((!overall.is_empty()).then_some(0));
+    chosen.extend(summary.or(last_resort.filter(|_| unseen)).map(|at| overall.swap_remove(at)));
+    let consumes = |sight: &Sight| {
+        api[sight.call.function].params[0].mode == Mode::Owned && !api[watched.ty].copied
+    };
+    chosen.sort_by_key(consumes);
+    chosen
+}

@@ -1,0 +1,95 @@
+//! Finds the recorded values that depend on the clock, on chance or on what ran before.
+
+use testwright_model::{Api, Detail, End, HarnessError, Outcome, Value};
+
+use super::Recording;
+use crate::runner::Runner;
+
+/// A coin flip survives this many reruns once in 256 times, and verification flips it again.
+const RERUNS: u32 = 8;
+
+/// Reruns all in other surroundings and orders. Values that differ become unknown, and recordings
+/// that end otherwise are removed. Returns how many values were lost.
+pub fn stabilise(
+    api: &Api,
+    runner: &mut Runner,
+    recordings: &mut Vec<Recording>,
+) -> Result<usize, HarnessError> {
+    let mut lost = 0;
+    for surroundings in 1..=RERUNS {
+        if recordings.is_empty() {
+            break;
+        }
+        runner.restart(surroundings)?;
+        let count = recordings.len();
+        let mut order: Vec<usize> = (0..count).collect();
+        order.rotate_left(count * surroundings as usize / (RERUNS as usize + 1));
+        if surroundings % 2 == 1 {
+            order.reverse();
+        }
+        // Running each twice shows state that a program leaves for the next.
+        let order = order.repeat(if surroundings == 1 { 2 } else { 1 });
+        let programs: Vec<_> = order.iter().map(|&at| recordings[at].program.clone()).collect();
+        let mut steady = vec![true; count];
+        for (at, outcome) in order.into_iter().zip(runner.all(&programs, Detail::Values)?) {
+            let losses = keep_common(&mut recordings[at].outcome, &outcome);
+            lost += losses.unwrap_or(usize::from(steady[at]));
+            steady[at] &= losses.is_some();
+        }
+        let mut steady = steady.into_iter();
+        recordings.retain(|_| steady.next() == Some(true));
+    }
+    recordings.iter_mut().for_each(|recording| recording.drop_idle_observers(api));
+    runner.restart(0)?;
+    Ok(lost)
+}
+
+/// Returns how many values differed, or nothing if the two runs went different ways.
+fn keep_common(recorded: &mut Outcome, other: &Outcome) -> Option<usize> {
+    let failures =
+        |outcome: &Outcome| outcome.calls.iter().map(|call| call.failed).collect::<Vec<_>>();
+    let ran = matches!(other.end, End::Completed | End::Panicked { .. });
+    if !ran || recorded.end != other.end || failures(recorded) != failures(other) {
+        return None;
+    }
+    let mut lost = 0;
+    for (call, other) in recorded.calls.iter_mut().zip(&other.calls) {
+        lost += usize::from(forget_differences(&mut call.result, &other.result));
+        for ((_, value), (_, other)) in call.changed.iter_mut().zip(&other.changed) {
+            lost += usize::from(forget_differences(value, other));
+        }
+    }
+    Some(lost)
+}
+
+/// Says whether anything was forgotten.
+fn forget_differences(value: &mut Value, other: &Value) -> bool {
+    let forget_parts = |parts: &mut [Value]| {
+        parts
+            .iter_mut()
+            .zip(other.parts())
+            .map(|(part, other)| forget_differences(part, other))
+            .filter(|lost| *lost)
+            .count()
+            > 0
+    };
+    match (&mut *value, other) {
+        (Value::Unknown, _) => false,
+        (Value::Variant(index, parts), Value::Variant(other_index, _)) if index == other_index => {
+            forget_parts(parts)
+        }
+        (Value::List(parts), Value::List(others)) if parts.len() == others.len() => {
+            // Elements that agree may do so by luck, when it is their order that varies.
+            let lost = forget_parts(parts);
+            if lost {
+                parts.fill(Value::Unknown);
+            }
+            lost
+        }
+        (value, other) if value == other => false,
+        (value, _) => {
+            *value = Value::Unknown;
+            true
+        }
+    }
+}

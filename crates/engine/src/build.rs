@@ -1,0 +1,182 @@
+//! Builds calls and their arguments, from literals, makers and values that are known to work.
+
+use rand::Rng;
+use rand::seq::IndexedRandom;
+use testwright_model::{Api, Arg, Call, FunctionId, Mode, Param, Program, ScopeId, TypeId};
+
+use crate::graph::{Graph, Maker, Taker};
+use crate::literals::{Literals, Source};
+use crate::ownership::{self, MOST_CALLS};
+use crate::search::Archive;
+use crate::{Random, edit};
+
+/// Beyond this many nested makers, only the shallowest are taken.
+const FREE_DEPTH: u32 = 2;
+
+/// Cuts cycles in the type graph.
+const MOST_DEPTH: u32 = 8;
+
+/// How often to look for a maker or a recipe that fits the program's scope.
+const ATTEMPTS: usize = 4;
+
+pub struct Builder<'a> {
+    pub api: &'a Api,
+    pub graph: &'a Graph<'a>,
+    pub literals: &'a Literals<'a>,
+    pub archive: &'a Archive,
+    pub random: &'a mut Random,
+    /// The scope of the program being built. Makers that need no narrower one are preferred.
+    pub scope: ScopeId,
+}
+
+impl<'a> Builder<'a> {
+    /// A new program that ends in a call of the function.
+    pub fn program(&mut self, function: FunctionId) -> Option<Program> {
+        let mut program = Program::default();
+        self.scope = self.api[function].scope;
+        self.call(&mut program, function, None, 0)?;
+        Some(program)
+    }
+
+    /// Appends a call that takes `value`, and returns its position.
+    pub fn take(&mut self, program: &mut Program, taker: Taker, value: Arg) -> Option<usize> {
+        self.scope = self.api.joint_scope(self.scope, self.api[taker.function].scope)?;
+        self.call(program, taker.function, Some((taker.param, value)), 1)
+    }
+
+    /// Appends a call of the maker, and returns the argument that takes what it made.
+    pub fn make(&mut self, program: &mut Program, maker: Maker, depth: u32) -> Option<Arg> {
+        self.scope = self.api.joint_scope(self.scope, self.api[maker.function].scope)?;
+        self.call(program, maker.function, None, depth + 1).map(|at| maker.output(at))
+    }
+
+    /// An argument for the parameter, after appending the calls that it needs.
+    pub fn argument(&mut self, program: &mut Program, param: &Param, depth: u32) -> Option<Arg> {
+        let literal = self.api[param.ty].literal;
+        if self.random.random_ratio(1, if literal { 12 } else { 5 })
+            && let Some(arg) = self.existing(program, param)
+        {
+            return Some(arg);
+        }
+        if literal {
+            return Some(Arg::Literal(self.source().generate(param.ty, &param.name)));
+        }
+        if self.random.random_ratio(2, 3)
+            && let Some(arg) = self.recipe(program, param)
+        {
+            return Some(arg);
+        }
+        let maker = self.maker(param, depth)?;
+        let arg = self.make(program, maker, depth)?;
+        if depth < FREE_DEPTH {
+            self.change(program, &arg, depth);
+        }
+        Some(arg)
+    }
+
+    pub fn source(&mut self) -> Source<'_> {
+        Source::new(self.literals, &self.archive.learned, self.random)
+    }
+
+    /// What the call at `position` leaves for later calls: its error if one takes that.
+    pub fn output(&self, program: &Program, position: usize) -> Option<(Arg, TypeId)> {
+        let error = Arg::Error(position);
+        let failed = program.calls[position..].iter().any(|call| call.args.contains(&error));
+        let arg = edit::output(position, failed);
+        ownership::type_of(self.api, program, &arg).map(|ty| (arg, ty))
+    }
+
+    fn call(
+        &mut self,
+        program: &mut Program,
+        function: FunctionId,
+        mut given: Option<(usize, Arg)>,
+        depth: u32,
+    ) -> Option<usize> {
+        if depth > MOST_DEPTH {
+            return None;
+        }
+        let params = &self.api[function].params;
+        let mut args = Vec::with_capacity(params.len());
+        for (index, param) in params.iter().enumerate() {
+            args.push(match given.take_if(|(position, _)| *position == index) {
+                Some((_, arg)) => arg,
+                None => self.argument(program, param, depth)?,
+            });
+        }
+        self.source().echo(params, &mut args);
+        program.calls.push(Call { function, args });
+        (program.calls.len() <= MOST_CALLS).then_some(program.calls.len() - 1)
+    }
+
+    fn existing(&mut self, program: &Program, param: &Param) -> Option<Arg> {
+        let count = program.calls.len();
+        let start = self.random.random_range(0..count.max(1));
+        (0..count).map(|step| (start + step) % count).find_map(|position| {
+            let (arg, ty) = self.output(program, position)?;
+            let free =
+                param.mode != Mode::Owned || self.api[ty].copied || !program.is_used(position);
+            (free && ownership::serves(self.api, ty, param)).then_some(arg)
+        })
+    }
+
+    /// Copies from the archive the calls that once made such a value.
+    fn recipe(&mut self, program: &mut Program, param: &Param) -> Option<Arg> {
+        let archive = self.archive;
+        let ty = self.serving_type(param, |ty| !archive.recipes(ty).is_empty())?;
+        for _ in 0..ATTEMPTS {
+            let recipe = archive.recipes(ty).choose(self.random)?;
+            let fits = program.calls.len() + recipe.program.calls.len() < MOST_CALLS;
+            if fits && self.admits(recipe.scope) {
+                self.scope = self.api.joint_scope(self.scope, recipe.scope)?;
+                return Some(recipe.append_to(program));
+            }
+        }
+        None
+    }
+
+    fn maker(&mut self, param: &Param, depth: u32) -> Option<Maker> {
+        let graph = self.graph;
+        let ty = self.serving_type(param, |ty| !graph.makers(ty).is_empty())?;
+        let all = graph.makers(ty);
+        let shallowest = &all[..all.partition_point(|maker| maker.depth == all[0].depth)];
+        let mut chosen = None;
+        for attempt in 0..ATTEMPTS {
+            let shallow = depth >= FREE_DEPTH && attempt < ATTEMPTS - 1 || self.random.random();
+            chosen = if shallow { shallowest } else { all }.choose(self.random).copied();
+            if self.admits(self.api[chosen?.function].scope) {
+                break;
+            }
+        }
+        chosen
+    }
+
+    /// Mostly the parameter's own type, sometimes a reference to it.
+    fn serving_type(&mut self, param: &Param, usable: impl Fn(TypeId) -> bool) -> Option<TypeId> {
+        let mut types = self.graph.serving(param).filter(|ty| usable(*ty));
+        let first = types.next()?;
+        Some(types.next().filter(|_| self.random.random_ratio(1, 8)).unwrap_or(first))
+    }
+
+    fn admits(&mut self, scope: ScopeId) -> bool {
+        self.api.joint_scope(self.scope, scope).is_some_and(|joint| {
+            joint == self.scope || self.scope != ScopeId::PUBLIC || self.random.random_ratio(1, 8)
+        })
+    }
+
+    /// Sometimes appends calls that change a new value in place.
+    fn change(&mut self, program: &mut Program, value: &Arg, depth: u32) {
+        let Some(ty) = ownership::type_of(self.api, program, value) else { return };
+        while self.random.random_ratio(2, 5) {
+            let Some(taker) = self.graph.changers(ty).choose(self.random) else { return };
+            let function = &self.api[taker.function];
+            if function.params[taker.param].mode == Mode::Exclusive && self.admits(function.scope) {
+                let length = program.calls.len();
+                let given = Some((taker.param, value.clone()));
+                if self.call(program, taker.function, given, depth + FREE_DEPTH).is_none() {
+                    program.calls.truncate(length);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Divides the budget among the engine's phases.
+
+use std::time::{Duration, Instant};
+
+use crate::Budget;
+
+/// The share of the time after which the search gives way to shrinking and assertions.
+const SEARCH_SHARE: f64 = 0.88;
+
+/// The share after which only work that cannot be left out is done.
+const POLISH_SHARE: f64 = 0.97;
+
+/// The longest that a harness takes to tell a hang from slow code.
+pub const CONFIRMATION: Duration = Duration::from_millis(2100);
+
+/// However many hangs await confirmation, the search keeps this share.
+const LEAST_SEARCH_SHARE: f64 = 0.3;
+
+#[derive(Clone, Copy)]
+pub struct Schedule {
+    budget: Budget,
+    jobs: usize,
+    started: Instant,
+}
+
+impl Schedule {
+    pub fn start(budget: Budget, jobs: usize) -> Self {
+        Self { budget, jobs, started: Instant::now() }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// Whether the result must not depend on the clock.
+    pub fn is_reproducible(&self) -> bool {
+        matches!(self.budget, Budget::Executions(_))
+    }
+
+    /// How much of its search one job has done, from 0 to 1.
+    pub fn search_progress(&self, executions: u64, unconfirmed_hangs: bool) -> f64 {
+        match self.budget {
+            Budget::Executions(limit) => {
+                (executions * self.jobs as u64) as f64 / limit.max(1) as f64
+            }
+            Budget::Time(limit) => {
+                let reserve = if unconfirmed_hangs { CONFIRMATION } else { Duration::ZERO };
+                let share = limit.mul_f64(SEARCH_SHARE).saturating_sub(reserve);
+                let share = share.max(limit.mul_f64(LEAST_SEARCH_SHARE));
+                self.elapsed().as_secs_f64() / share.as_secs_f64().max(f64::EPSILON)
+            }
+        }
+    }
+
+    /// Whether optional work that may take this long still fits.
+    pub fn has_time_for(&self, work: Duration) -> bool {
+        match self.budget {
+            Budget::Executions(_) => true,
+            Budget::Time(limit) => self.elapsed() + work < limit.mul_f64(POLISH_SHARE),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Programs that ended badly: the best example of each kind, and a brake on what they cost.
+
+use std::collections::BTreeMap;
+use std::mem::discriminant;
+
+use rustc_hash::FxHashMap;
+use testwright_model::{Api, Arg, End, FunctionId, Outcome, Program, RegionId, Value};
+
+use crate::runner::respawns;
+
+/// A respawn of the harness takes about as long as this many executions.
+const RESPAWN_IN_EXECUTIONS: u64 = 600;
+
+const DENIAL_IN_EXECUTIONS: u64 = 40;
+
+/// What each function may waste before it is held back, in executions.
+const FREE_WASTE: u64 = 6_000;
+
+/// Beyond that, all mishaps together get one part in this many of the search.
+const WASTE_SHARE: u64 = 8;
+
+/// A number from here on is an absurd size, and the usual cause of a hang or of exhausted memory.
+const HUGE: u128 = 1 << 16;
+
+/// A program whose last call, or a destructor after it, ended badly.
+#[derive(Clone)]
+pub struct Mishap {
+    pub program: Program,
+    pub end: End,
+    pub regions: Vec<RegionId>,
+    cost: u32,
+}
+
+#[derive(Default)]
+pub struct Mishaps {
+    /// The cheapest for each function and site.
+    examples: BTreeMap<(FunctionId, String), Mishap>,
+    /// Executions' worth of time lost, by the function to blame and whether a number was huge.
+    waste: FxHashMap<(FunctionId, bool), u64>,
+    pub unconfirmed_hangs: bool,
+}
+
+impl Mishap {
+    pub fn new(api: &Api, program: &Program, outcome: Outcome) -> Self {
+        let culprit = outcome.calls.len().min(program.calls.len() - 1);
+        let program = Program { calls: program.calls[..=culprit].to_vec() };
+        Self { cost: program.cost(api), program, end: outcome.end, regions: outcome.regions }
+    }
+
+    pub fn function(&self) -> FunctionId {
+        self.program.calls[self.program.calls.len() - 1].function
+    }
+
+    pub fn has_huge_number(&self) -> bool {
+        has_huge_number(&self.program)
+    }
+
+    /// Whether an outcome shows this same trouble.
+    pub fn recurs_in(&self, outcome: &Outcome) -> bool {
+        discriminant(&self.end) == discriminant(&outcome.end)
+            && site(&self.end) == site(&outcome.end)
+    }
+}
+
+impl Mishaps {
+    pub fn examples(&self) -> impl Iterator<Item = &Mishap> {
+        self.examples.values()
+    }
+
+    pub fn record(&mut self, mishap: Mishap) {
+        let waste = match mishap.end {
+            End::Denied { .. } => DENIAL_IN_EXECUTIONS,
+            End::Mismatched => RESPAWN_IN_EXECUTIONS,
+            ref end => respawns(end) * RESPAWN_IN_EXECUTIONS,
+        };
+        if waste > 0 {
+            let account = (mishap.function(), has_huge_number(&mishap.program));
+            *self.waste.entry(account).or_default() += waste;
+        }
+        self.keep(mishap);
+    }
+
+    pub fn merge(&mut self, other: Mishaps) {
+        for mishap in other.examples.into_values() {
+            self.keep(mishap);
+        }
+    }
+
+    /// Whether the program is worth its risk after this many executions.
+    pub fn allows(&self, program: &Program, executions: u64) -> bool {
+        if self.waste.is_empty() {
+            return true;
+        }
+        let allowance = FREE_WASTE + executions / (WASTE_SHARE * self.waste.len() as u64);
+        let overdrawn = |account| self.waste.get(&account).is_some_and(|waste| *waste > allowance);
+        !program.calls.iter().any(|call| {
+            overdrawn((call.function, false))
+                || overdrawn((call.function, true)) && has_huge_number(program)
+        })
+    }
+
+    /// Whether a call of the function has ever cost a wait for the wall-clock limit.
+    pub fn has_stalled(&self, function: FunctionId) -> bool {
+        self.examples.contains_key(&(function, site(&End::Hung { waited: true }).to_owned()))
+    }
+
+    fn keep(&mut self, mishap: Mishap) {
+        self.unconfirmed_hangs |= mishap.end == End::Hung { waited: false };
+        let key = (mishap.function(), site(&mishap.end).to_owned());
+        let old_cost = self.examples.get(&key).map(|old| old.cost);
+        if old_cost.is_none_or(|old| mishap.cost < old) {
+            self.examples.insert(key, mishap);
+        }
+    }
+}
+
+fn has_huge_number(program: &Program) -> bool {
+    fn is_huge(value: &Value) -> bool {
+        match value {
+            Value::Signed(number) => number.unsigned_abs() >= HUGE,
+            Value::Unsigned(number) => *number >= HUGE,
+            _ => value.parts().iter().any(is_huge),
+        }
+    }
+    program.calls.iter().flat_map(|call| &call.args).filter_map(Arg::literal).any(is_huge)
+}
+
+fn site(end: &End) -> &str {
+    match end {
+        End::Panicked { location, .. } => location,
+        End::Aborted { .. } => "abort",
+        End::Hung { waited: true } => "stall",
+        End::Hung { waited: false } => "loop",
+        End::OutOfMemory => "memory",
+        End::Denied { .. } => "denial",
+        End::Completed | End::Stopped | End::Mismatched => "",
+    }
+}

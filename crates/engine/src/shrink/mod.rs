@@ -1,0 +1,137 @@
+//! Makes a program as simple as it can be while it still does what it was chosen for.
+//!
+//! The order of simplicity: fewer calls; then for each literal a plain stock value, an example from
+//! the project, such an example changed in one place, and last the smallest value that works.
+
+mod numbers;
+mod text;
+mod values;
+
+use std::time::Duration;
+
+use testwright_model::{Arg, Detail, HarnessError, Outcome, Program};
+
+use crate::runner::Runner;
+use crate::search::Found;
+use crate::{Context, edit, ownership};
+
+/// How many respawns of the harness the shrinking of one program may cost.
+const MOST_WASTE: u64 = 120;
+
+/// How many candidates go to the harness at once. Those after the first success are wasted.
+const CHUNK: usize = 24;
+
+/// A little more than the harness's wall-clock limit.
+const STALL: Duration = Duration::from_millis(1100);
+
+type Attempt = Result<bool, HarnessError>;
+
+pub struct Shrinker<'a, 'r> {
+    context: &'a Context<'a>,
+    found: &'a Found,
+    runner: &'a mut Runner<'r>,
+    keeps: &'a dyn Fn(&Program, &Outcome) -> bool,
+    program: Program,
+    waste_limit: u64,
+    /// How many stock values have been placed. Each differs from the last, so that a test notices
+    /// when two arguments are mixed up.
+    stock_values: usize,
+}
+
+/// The simplest program found for which `keeps` holds, as it must for the given one.
+pub fn shrink(
+    context: &Context,
+    found: &Found,
+    runner: &mut Runner,
+    program: Program,
+    keeps: &dyn Fn(&Program, &Outcome) -> bool,
+) -> Result<Program, HarnessError> {
+    let waste_limit = runner.waste + MOST_WASTE;
+    let mut shrinker =
+        Shrinker { context, found, runner, keeps, program, waste_limit, stock_values: 0 };
+    while shrinker.drop_calls()? {}
+    shrinker.simplify_literals()?;
+    while shrinker.drop_calls()? {}
+    Ok(shrinker.program)
+}
+
+impl Shrinker<'_, '_> {
+    /// Takes one step toward fewer or plainer calls.
+    fn drop_calls(&mut self) -> Attempt {
+        let (api, program) = (self.context.api, &self.program);
+        let mut candidates = vec![edit::prune(api, program)];
+        for position in (0..program.calls.len()).rev() {
+            let without = edit::only(program, !edit::dependents(program, position));
+            if !without.calls.is_empty() {
+                candidates.push(edit::prune(api, &without));
+                candidates.push(without);
+            }
+            candidates.extend(self.replacements(position));
+        }
+        let cost = program.cost(api);
+        candidates.retain(|candidate| candidate.cost(api) < cost);
+        candidates.dedup();
+        self.attempt(candidates)
+    }
+
+    /// Programs in which the value of a call comes from an earlier call, from the simplest known
+    /// recipe, or from a plainer instantiation.
+    fn replacements(&self, position: usize) -> Vec<Program> {
+        let (api, program) = (self.context.api, &self.program);
+        let mut candidates = Vec::new();
+        for old in [Arg::Value(position), Arg::Error(position)] {
+            let used = program.calls.iter().any(|call| call.args.contains(&old));
+            let Some(ty) = ownership::type_of(api, program, &old).filter(|_| used) else {
+                continue;
+            };
+            for earlier in (0..position).map(Arg::Value) {
+                if ownership::type_of(api, program, &earlier) == Some(ty) {
+                    let mut bypassed = program.clone();
+                    edit::rewire(&mut bypassed, position + 1, &old, &earlier);
+                    candidates.push(edit::only(&bypassed, !(1 << position)));
+                }
+            }
+            let mut remade = program.clone();
+            if let Some(recipe) = self.found.archive.simplest_recipe(ty)
+                && let Some((new, after)) =
+                    edit::insert(&mut remade, position + 1, |front| Some(recipe.append_to(front)))
+            {
+                edit::rewire(&mut remade, after, &old, &new);
+                candidates.push(edit::prune(api, &remade));
+            }
+        }
+        candidates
+    }
+
+    /// Adopts the first candidate that keeps what must be kept.
+    fn attempt(&mut self, candidates: impl IntoIterator<Item = Program>) -> Attempt {
+        let api = self.context.api;
+        let mut candidates =
+            candidates.into_iter().filter(|program| ownership::is_valid(api, program));
+        let mut chunk = Vec::new();
+        loop {
+            chunk.extend(candidates.by_ref().take(CHUNK - chunk.len()));
+            let outcomes = self.run(&chunk)?;
+            if outcomes.is_empty() {
+                return Ok(false);
+            }
+            for (candidate, outcome) in chunk.drain(..outcomes.len()).zip(&outcomes) {
+                if (self.keeps)(&candidate, outcome) {
+                    self.program = candidate;
+                    return Ok(true);
+                }
+            }
+        }
+    }
+
+    /// The outcomes of the first few programs, or none once this shrink has had its share.
+    fn run(&mut self, programs: &[Program]) -> Result<Vec<Outcome>, HarnessError> {
+        let may_stall =
+            self.program.calls.iter().any(|call| self.found.mishaps.has_stalled(call.function));
+        let in_time = self.runner.has_time_for(if may_stall { STALL } else { Duration::ZERO });
+        if programs.is_empty() || !in_time || self.runner.waste >= self.waste_limit {
+            return Ok(Vec::new());
+        }
+        self.runner.some(programs, Detail::Regions)
+    }
+}

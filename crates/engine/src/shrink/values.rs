@@ -1,0 +1,200 @@
+//! Walks the literals of a program and simplifies each part by its shape.
+
+use testwright_model::{Arg, Float, HarnessError, Mode, Param, Program, Shape, TypeId, Value};
+
+use super::{Attempt, Shrinker};
+use crate::edit;
+use crate::literals::Integers;
+
+const STOCK_TEXTS: [&str; 4] = ["abc", "def", "ghi", "jkl"];
+
+/// Longer arrays of distinct bytes take more room than they are worth.
+const MOST_DISTINCT_BYTES: usize = 16;
+
+/// One part of a literal, or the same part of several equal ones.
+#[derive(Clone)]
+pub struct Slot<'a> {
+    /// Positions of call and argument.
+    places: Vec<(usize, usize)>,
+    /// The way down through lists and variants.
+    path: Vec<usize>,
+    pub param: &'a Param,
+    pub ty: TypeId,
+}
+
+impl Slot<'_> {
+    /// The position of the first call that takes it.
+    pub fn call(&self) -> usize {
+        self.places[0].0
+    }
+
+    /// A copy of the program with this value in the slot.
+    pub fn set(&self, program: &Program, value: &Value) -> Program {
+        let mut program = program.clone();
+        for &(call, index) in &self.places {
+            if let Arg::Literal(root) = &mut program.calls[call].args[index] {
+                let part = self.path.iter().fold(root, |part, step| match part {
+                    Value::List(parts) | Value::Variant(_, parts) => &mut parts[*step],
+                    leaf => leaf,
+                });
+                *part = value.clone();
+            }
+        }
+        program
+    }
+
+    fn part(&self, step: usize, ty: TypeId) -> Self {
+        Self { path: [&self.path[..], &[step]].concat(), ty, ..self.clone() }
+    }
+}
+
+impl<'a> Shrinker<'a, '_> {
+    /// Equal literals are tried together first, since their equality may be what matters.
+    pub(super) fn simplify_literals(&mut self) -> Result<(), HarnessError> {
+        let api = self.context.api;
+        let places: Vec<_> = edit::literals(&self.program).collect();
+        let param = |program: &Program, (call, index): (usize, usize)| {
+            &api[program.calls[call].function].params[index]
+        };
+        for (done, &place) in places.iter().enumerate() {
+            let program = &self.program;
+            let content = |(call, index): (usize, usize)| {
+                (&program.calls[call].args[index], param(program, (call, index)).ty)
+            };
+            let equals: Vec<_> =
+                places.iter().copied().filter(|other| content(*other) == content(place)).collect();
+            let param = param(program, place);
+            let alone = Slot { places: vec![place], path: Vec::new(), param, ty: param.ty };
+            let stock_values = self.stock_values;
+            if equals.len() > 1 && equals[0] == places[done] {
+                self.simplify(&Slot { places: equals, ..alone.clone() })?;
+                self.stock_values = stock_values;
+            }
+            self.simplify(&alone)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn get(&self, slot: &Slot) -> &Value {
+        let (call, index) = slot.places[0];
+        let root = self.program.calls[call].args[index].literal().unwrap_or(&Value::Unknown);
+        slot.path.iter().fold(root, |part, step| &part.parts()[*step])
+    }
+
+    /// Puts the first of the values that works into the slot. Its present value works.
+    pub(super) fn offer(
+        &mut self,
+        slot: &Slot,
+        values: impl IntoIterator<Item = Value>,
+    ) -> Attempt {
+        let (program, present) = (self.program.clone(), self.get(slot).clone());
+        let mut met_present = false;
+        let better = values.into_iter().take_while(|value| {
+            met_present = *value == present;
+            !met_present
+        });
+        Ok(self.attempt(better.map(|value| slot.set(&program, &value)))? || met_present)
+    }
+
+    /// Removes stretches of a sequence, the longest first, and returns what is left.
+    pub(super) fn delete_stretches<T: Clone>(
+        &mut self,
+        slot: &Slot,
+        mut items: Vec<T>,
+        wrap: impl Fn(&[T]) -> Value,
+    ) -> Result<Vec<T>, HarnessError> {
+        let mut width = items.len();
+        while width > 0 {
+            let stride = if width <= 4 { 1 } else { width / 2 };
+            let starts = (0..(items.len() + 1).saturating_sub(width)).step_by(stride);
+            let mut shorter: Vec<_> =
+                starts.map(|start| [&items[..start], &items[start + width..]].concat()).collect();
+            let mut values: Vec<_> = shorter.iter().map(|items| wrap(items)).collect();
+            let distinct = values.windows(2).any(|pair| pair[0] != pair[1]);
+            values.truncate(if distinct { values.len() } else { 1 });
+            if self.offer(slot, values.clone())? {
+                let taken = values.iter().position(|value| value == self.get(slot));
+                items = shorter.swap_remove(taken.unwrap_or(0));
+            } else {
+                width = if width > 8 { width / 2 } else { width - 1 };
+            }
+        }
+        Ok(items)
+    }
+
+    fn simplify(&mut self, slot: &Slot<'a>) -> Result<(), HarnessError> {
+        let api = self.context.api;
+        let shape = &api[api.referent(slot.ty)].shape;
+        let mut next_stock = self.stock_values;
+        if let Some(stock) = self.stock(slot.ty, slot.param, &mut next_stock)
+            && self.offer(slot, [stock])?
+        {
+            self.stock_values = next_stock;
+            return Ok(());
+        }
+        match (shape, self.get(slot).clone()) {
+            (Shape::Int { .. }, _) => self.simplify_integer(slot, Integers::of(shape))?,
+            (Shape::Float { bits }, Value::Float(float)) => {
+                self.simplify_float(slot, float.get(), *bits)?
+            }
+            (Shape::Char, Value::Char(char)) => self.simplify_char(slot, char)?,
+            (Shape::Text, Value::Text(text)) => self.simplify_text(slot, &text)?,
+            (Shape::Bytes { length }, Value::Bytes(bytes)) => {
+                self.simplify_bytes(slot, bytes, length.is_some())?
+            }
+            (Shape::List { element, length }, Value::List(mut elements)) => {
+                if length.is_none() {
+                    elements =
+                        self.delete_stretches(slot, elements, |rest| Value::List(rest.to_vec()))?;
+                }
+                (0..elements.len()).try_for_each(|at| self.simplify(&slot.part(at, *element)))?;
+            }
+            (Shape::Variants(variants), Value::Variant(index, _)) => {
+                let mut fields = variants[index as usize].fields.iter().enumerate();
+                fields.try_for_each(|(at, field)| self.simplify(&slot.part(at, field.ty)))?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// An ordinary value of the type, for a slot whose content does not matter.
+    fn stock(&self, ty: TypeId, param: &Param, count: &mut usize) -> Option<Value> {
+        let shape = &self.context.api[ty].shape;
+        let realistic = self.context.literals.realistic(&param.name);
+        let text =
+            realistic.and_then(|values| values.texts.first()).unwrap_or(&STOCK_TEXTS[*count % 4]);
+        *count +=
+            usize::from(!matches!(shape, Shape::Bool | Shape::List { .. } | Shape::Variants(_)));
+        Some(match shape {
+            Shape::Bool => Value::Bool(true),
+            Shape::Int { .. } => {
+                let usual = realistic.and_then(|values| values.integers.first());
+                Integers::of(shape).value(usual.copied().unwrap_or(1 + *count as i128))
+            }
+            Shape::Float { .. } => Value::Float(Float::new(*count as f64 + 0.5)),
+            Shape::Char => Value::Char(text.chars().next()?),
+            Shape::Text => Value::Text((*text).to_owned()),
+            Shape::Bytes { length } if param.mode == Mode::Exclusive => {
+                Value::Bytes(vec![0; length.unwrap_or(4)])
+            }
+            Shape::Bytes { length: None } => Value::Bytes(text.as_bytes().to_vec()),
+            Shape::Bytes { length: Some(length) } if *length > MOST_DISTINCT_BYTES => {
+                Value::Bytes(vec![1; *length])
+            }
+            Shape::Bytes { length: Some(length) } => Value::Bytes((1..=*length as u8).collect()),
+            Shape::List { element, length } => {
+                let elements = (0..length.unwrap_or(2)).map(|_| self.stock(*element, param, count));
+                Value::List(elements.collect::<Option<_>>()?)
+            }
+            Shape::Variants(variants) => {
+                // The one with least to write: nothing rather than something, success before failure.
+                let (index, variant) =
+                    variants.iter().enumerate().min_by_key(|(_, v)| v.fields.len())?;
+                let fields = variant.fields.iter().map(|field| self.stock(field.ty, param, count));
+                Value::Variant(index as u32, fields.collect::<Option<_>>()?)
+            }
+            Shape::Reference { .. } | Shape::Opaque => return None,
+        })
+    }
+}
