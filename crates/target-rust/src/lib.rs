@@ -8,6 +8,7 @@ pub mod coverage;
 pub mod dictionary;
 pub mod draft;
 mod error;
+pub mod harness;
 pub mod project;
 
 pub use error::Error;

@@ -4,13 +4,14 @@ mod sums;
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use llvm_profparser::coverage::coverage_mapping::read_object_file;
 use llvm_profparser::{CounterMappingRegion, FunctionRecordV3, RegionKind};
 use rustc_hash::FxHashMap;
 use testwright_model::Span;
 
+use crate::project::files::normalize;
 pub use sums::Sum;
 
 /// How the counters of one instrumented object file or executable map to source regions.
@@ -87,19 +88,6 @@ impl Mapping {
 /// The name of `path` relative to `root`, if it lies within.
 pub fn within(root: &Path, path: &Path) -> Option<String> {
     path.strip_prefix(root).ok().map(|relative| relative.to_string_lossy().replace('\\', "/"))
-}
-
-/// Resolves `.` and `..` without asking the file system, as `#[path]` attributes leave them in.
-pub fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
-            _ => normal.push(part),
-        }
-    }
-    normal
 }
 
 impl Instance {

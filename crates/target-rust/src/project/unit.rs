@@ -74,6 +74,11 @@ impl Unit {
         self.toolchain().rustc()
     }
 
+    /// A folder for what does not depend on the unit. Nothing empties it.
+    pub fn shared_cache(&self) -> &Path {
+        &self.builder.cache
+    }
+
     pub fn toolchain(&self) -> &Toolchain {
         &self.builder.toolchain
     }

@@ -1,0 +1,271 @@
+//! The hooks that instrumented code calls at each comparison.
+//!
+//! They count steps, and either measure how close the operands came or log them.
+
+use std::cell::UnsafeCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::c_int;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::protocol::{Writer, at};
+use crate::{guards, memory, system};
+
+/// Comparisons are hashed into this many goals.
+pub const SITES: usize = 1 << SITE_BITS;
+const SITE_BITS: u32 = 18;
+
+/// The latest comparisons are nearest to where an input was refused, so the log keeps those.
+const LOG_LENGTH: usize = 4096;
+const MOST_REPORTED: usize = 256;
+/// Keeps a loop's counter from crowding out the rest.
+const MOST_REPORTED_PER_SITE: u32 = 8;
+const MOST_CASES: usize = 64;
+const LONGEST_OPERAND: usize = 32;
+const MOST_IMPROVEMENTS: usize = 4096;
+
+/// Where the heap, the stack and the executable lie. Distances there differ from run to run.
+const ADDRESSES: std::ops::Range<u64> = 1 << 44..1 << 48;
+
+#[derive(Clone, Copy)]
+pub enum Mode {
+    Off,
+    Measure,
+    Log,
+}
+
+/// Anything but `Off` promises that the interpreter's thread is the only one.
+pub fn set_mode(mode: Mode) {
+    MODE.store(mode as u8, Relaxed);
+}
+
+pub fn prepare() {
+    *trace() = Trace {
+        // SAFETY: the protocol reserves the area for this table.
+        closeness: unsafe { memory::slice::<u8>(at::NOVELTY, SITES) }.as_mut_ptr().cast(),
+        improvements: Vec::with_capacity(MOST_IMPROVEMENTS),
+        log: Vec::with_capacity(LOG_LENGTH),
+        logged: 0,
+    };
+}
+
+/// Moves the program's improvements to `hints`, each goal once.
+pub fn keep_improvements(hints: &mut Vec<(u32, u8)>) {
+    let trace = trace();
+    trace.improvements.sort_unstable();
+    trace.improvements.dedup_by_key(|(site, _)| *site);
+    while let Some((site, _)) = trace.improvements.pop() {
+        hints.push((site, !*trace.closeness(site)));
+    }
+}
+
+/// Takes back the improvements of a program that the engine will not build on.
+pub fn undo_improvements() {
+    let trace = trace();
+    while let Some((site, before)) = trace.improvements.pop() {
+        *trace.closeness(site) = before;
+    }
+}
+
+/// Empties the log into a counted list of distinct comparisons, latest first.
+pub fn report(out: &mut Writer) {
+    let trace = trace();
+    let oldest = std::mem::take(&mut trace.logged) % LOG_LENGTH;
+    trace.log.rotate_left(oldest);
+    let (mut seen, mut per_site, mut chosen) = (BTreeSet::new(), BTreeMap::new(), Vec::new());
+    for (site, operands) in trace.log.drain(..).rev() {
+        let count = per_site.entry(site).or_insert(0);
+        if *count < MOST_REPORTED_PER_SITE && chosen.len() < MOST_REPORTED && seen.insert(operands)
+        {
+            *count += 1;
+            chosen.push(operands);
+        }
+    }
+    out.word(chosen.len() as u32);
+    for operands in chosen {
+        match operands {
+            Operands::Numbers(width, sides) => {
+                out.byte(width);
+                sides.iter().for_each(|side| out.raw(&side.to_le_bytes()));
+            }
+            Operands::Bytes(length, sides) => {
+                out.byte(0);
+                sides.iter().for_each(|side| out.bytes(&side[..usize::from(length)]));
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Operands {
+    Numbers(u8, [u64; 2]),
+    Bytes(u8, [[u8; LONGEST_OPERAND]; 2]),
+}
+
+/// Its lists never grow beyond their first capacity, so that the hooks do not allocate.
+struct Trace {
+    /// For each site, the complement of the least distance so far.
+    closeness: *mut [u8; SITES],
+    /// A site and its closeness before.
+    improvements: Vec<(u32, u8)>,
+    log: Vec<(u32, Operands)>,
+    logged: usize,
+}
+
+struct OneThread(UnsafeCell<Trace>);
+
+// SAFETY: hooks touch the trace only while the mode is on, and starting a thread turns it off.
+unsafe impl Sync for OneThread {}
+
+static MODE: AtomicU8 = AtomicU8::new(Mode::Off as u8);
+static TRACE: OneThread = OneThread(UnsafeCell::new(Trace {
+    closeness: std::ptr::null_mut(),
+    improvements: Vec::new(),
+    log: Vec::new(),
+    logged: 0,
+}));
+
+fn trace() -> &'static mut Trace {
+    // SAFETY: the interpreter uses it while the mode is off, and hooks, which do not nest, while on.
+    unsafe { &mut *TRACE.0.get() }
+}
+
+impl Trace {
+    fn closeness(&mut self, site: u32) -> &mut u8 {
+        // SAFETY: `prepare` pointed it at the table before any mode was on.
+        unsafe { &mut (*self.closeness)[site as usize % SITES] }
+    }
+
+    #[inline(always)]
+    fn measure(&mut self, site: u32, distance: u8) {
+        if !distance > *self.closeness(site) {
+            self.improve(site, distance);
+        }
+    }
+
+    #[cold]
+    fn improve(&mut self, site: u32, distance: u8) {
+        if self.improvements.len() < MOST_IMPROVEMENTS {
+            let before = std::mem::replace(self.closeness(site), !distance);
+            self.improvements.push((site, before));
+        }
+    }
+
+    fn log(&mut self, site: u32, operands: Operands) {
+        match self.log.get_mut(self.logged % LOG_LENGTH) {
+            Some(oldest) => *oldest = (site, operands),
+            None => self.log.push((site, operands)),
+        }
+        self.logged += 1;
+    }
+
+    #[inline(never)]
+    fn log_numbers(&mut self, site: u32, width: u8, left: u64, right: u64) {
+        if left != right {
+            self.log(site, Operands::Numbers(width, [left, right]));
+        }
+    }
+}
+
+/// Names a comparison by where it returns to, wherever the executable was loaded.
+fn site(return_address: usize, case: usize) -> u32 {
+    // SAFETY: only the address of the linker's symbol is taken.
+    let image = unsafe { &system::__ehdr_start } as *const u8 as usize;
+    let key = (return_address.wrapping_sub(image) ^ case << 22) as u32;
+    key.wrapping_mul(0x9e37_79b1) >> (32 - SITE_BITS)
+}
+
+#[inline(always)]
+fn note_numbers(mode: u8, site: u32, width: u8, left: u64, right: u64) {
+    if width == 8 && (ADDRESSES.contains(&left) || ADDRESSES.contains(&right)) {
+        return;
+    }
+    if mode == Mode::Measure as u8 {
+        // The shorter way round, so that -1 is close to 0.
+        let mask = u64::MAX >> (64 - 8 * u32::from(width));
+        let gap = (left.wrapping_sub(right) & mask).min(right.wrapping_sub(left) & mask);
+        trace().measure(site, (64 - gap.leading_zeros()) as u8);
+    } else {
+        trace().log_numbers(site, width, left, right);
+    }
+}
+
+/// Spends a step, and gives the mode unless it is off.
+#[inline(always)]
+fn step() -> Option<u8> {
+    guards::spend(1);
+    Some(MODE.load(Relaxed)).filter(|mode| *mode != Mode::Off as u8)
+}
+
+extern "C" fn compare<T: Into<u64>>(left: T, right: T, return_address: usize) {
+    if let Some(mode) = step() {
+        let width = std::mem::size_of::<T>() as u8;
+        note_numbers(mode, site(return_address, 0), width, left.into(), right.into());
+    }
+}
+
+/// `table` holds the number of cases, their width in bits, and the cases in order.
+unsafe extern "C" fn switch(value: u64, table: *const u64, return_address: usize) {
+    let Some(mode) = step() else { return };
+    let cases = std::slice::from_raw_parts(table.add(2), *table as usize);
+    let width = (*table.add(1)).div_ceil(8).next_power_of_two() as u8;
+    let reach = if mode == Mode::Measure as u8 { 1 } else { MOST_CASES / 2 };
+    let above = cases.partition_point(|case| *case < value);
+    let near = above.saturating_sub(reach)..cases.len().min(above + reach);
+    for (index, case) in near.clone().zip(&cases[near]) {
+        note_numbers(mode, site(return_address, index), width, *case, value);
+    }
+}
+
+unsafe extern "C" fn compare_bytes(
+    left: *const u8,
+    right: *const u8,
+    length: usize,
+    return_address: usize,
+) -> c_int {
+    let order = system::__real_memcmp(left, right, length);
+    let Some(mode) = step().filter(|_| length > 0) else { return order };
+    let length = length.min(LONGEST_OPERAND);
+    let sides = [left, right].map(|side| std::slice::from_raw_parts(side, length));
+    if mode == Mode::Measure as u8 {
+        let unequal = sides[0].iter().zip(sides[1]).filter(|(left, right)| left != right).count();
+        trace().measure(site(return_address, length), unequal as u8);
+    } else if order != 0 {
+        let mut copies = [[0; LONGEST_OPERAND]; 2];
+        copies[0][..length].copy_from_slice(sides[0]);
+        copies[1][..length].copy_from_slice(sides[1]);
+        trace().log(site(return_address, length), Operands::Bytes(length as u8, copies));
+    }
+    order
+}
+
+/// Defines symbols that jump to a hook with their return address as one more argument.
+macro_rules! trampolines {
+    ($($($name:literal)|+ => $hook:path, $x86:literal, $arm:literal;)*) => {$(
+        #[cfg(target_arch = "x86_64")]
+        std::arch::global_asm!(
+            ".text", ".p2align 4",
+            $(concat!(".globl ", $name), concat!($name, ":"),)+
+            concat!("mov ", $x86, ", [rsp]"), "jmp {}", sym $hook
+        );
+        #[cfg(target_arch = "aarch64")]
+        std::arch::global_asm!(
+            ".text", ".p2align 4",
+            $(concat!(".globl ", $name), concat!($name, ":"),)+
+            concat!("mov ", $arm, ", x30"), "b {}", sym $hook
+        );
+    )*};
+}
+
+trampolines! {
+    "__sanitizer_cov_trace_cmp1" | "__sanitizer_cov_trace_const_cmp1" => compare::<u8>, "rdx", "x2";
+    "__sanitizer_cov_trace_cmp2" | "__sanitizer_cov_trace_const_cmp2" => compare::<u16>, "rdx", "x2";
+    "__sanitizer_cov_trace_cmp4" | "__sanitizer_cov_trace_const_cmp4" => compare::<u32>, "rdx", "x2";
+    "__sanitizer_cov_trace_cmp8" | "__sanitizer_cov_trace_const_cmp8" => compare::<u64>, "rdx", "x2";
+    "__sanitizer_cov_trace_switch" => switch, "rdx", "x2";
+    "__wrap_memcmp" | "__wrap_bcmp" => compare_bytes, "rcx", "x3";
+}
+
+/// LLVM traces comparisons only along with some kind of coverage. This kind costs least.
+#[no_mangle]
+extern "C" fn __sanitizer_cov_8bit_counters_init(_start: *mut u8, _end: *mut u8) {}

@@ -1,0 +1,105 @@
+//! Turns LLVM's coverage counters into the blocks that ran.
+//!
+//! A block is the regions of one instance of a function that always run equally often.
+
+use crate::protocol::at;
+use crate::{memory, system};
+
+/// Counters are skipped this many at a time while all are zero.
+const STRIDE: usize = 16;
+
+pub struct Counters {
+    first: *mut u64,
+    owners: &'static [u32],
+    /// The first counter and the first block of each.
+    instances: &'static [[u32; 2]],
+    first_terms: &'static [u32],
+    /// A counter and its weight.
+    terms: &'static [[u32; 2]],
+    /// Where the table ends in the shared memory.
+    pub end: usize,
+}
+
+impl Counters {
+    pub fn new() -> Self {
+        let mut end = at::TABLE;
+        let [counters, instances, blocks, terms] = next::<[u32; 4]>(&mut end, 1)[0];
+        // SAFETY: the profiling runtime only returns the bounds of a section.
+        let (first, last) = unsafe {
+            (system::__llvm_profile_begin_counters(), system::__llvm_profile_end_counters())
+        };
+        let present = (last as usize - first as usize) / 8;
+        assert!(present >= counters as usize, "the block table is of another executable");
+        Self {
+            first,
+            owners: next(&mut end, counters),
+            instances: next(&mut end, instances + 1),
+            first_terms: next(&mut end, blocks + 1),
+            terms: next(&mut end, terms),
+            end,
+        }
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.first_terms.len() - 1
+    }
+
+    /// Lists each block that has run, in order, with its count. `reset` also zeroes the counters.
+    pub fn collect(&mut self, reset: bool, ran: &mut Vec<(u32, u32)>) {
+        ran.clear();
+        if self.owners.is_empty() {
+            return;
+        }
+        // SAFETY: `new` checked the length, and no subject code runs on this thread meanwhile. A
+        // thread that the subject left behind can only spoil counts, and retires the process.
+        let counters = unsafe { std::slice::from_raw_parts_mut(self.first, self.owners.len()) };
+        let mut position = 0;
+        while let Some(skipped) = first_nonzero(&counters[position..]) {
+            let owner = self.owners[position + skipped] as usize;
+            let ([start, first_block], [end, end_block]) =
+                (self.instances[owner], self.instances[owner + 1]);
+            let bounds = &self.first_terms[first_block as usize..=end_block as usize];
+            for (block, bounds) in (first_block..).zip(bounds.windows(2)) {
+                let terms = self.terms[bounds[0] as usize..bounds[1] as usize].iter();
+                let count = terms.fold(0u32, |sum, [counter, weight]| {
+                    sum.wrapping_add((counters[*counter as usize] as u32).wrapping_mul(*weight))
+                });
+                // A panic can leave a difference negative.
+                if count as i32 > 0 {
+                    ran.push((block, count));
+                }
+            }
+            position = end as usize;
+            if reset {
+                counters[start as usize..position].fill(0);
+            }
+        }
+    }
+}
+
+fn next<T>(offset: &mut usize, length: u32) -> &'static [T] {
+    // SAFETY: `T` is made of `u32`s, and testwright wrote the table before it started the harness.
+    let list = unsafe { memory::slice(*offset, length as usize) };
+    *offset += std::mem::size_of_val(list);
+    list
+}
+
+fn first_nonzero(counters: &[u64]) -> Option<usize> {
+    #[cfg(target_arch = "x86_64")]
+    if std::arch::is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        unsafe fn scan_widely(counters: &[u64]) -> Option<usize> {
+            scan(counters)
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { scan_widely(counters) };
+    }
+    scan(counters)
+}
+
+#[inline(always)]
+fn scan(counters: &[u64]) -> Option<usize> {
+    let is_zero = |chunk: &&[u64]| chunk.iter().fold(0, |all, count| all | count) == 0;
+    let skipped = counters.chunks_exact(STRIDE).take_while(is_zero).count() * STRIDE;
+    counters[skipped..].iter().position(|count| *count != 0).map(|found| skipped + found)
+}

@@ -1,0 +1,329 @@
+//! Serves requests: runs each program, and answers with the outcomes that are wanted.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::fd::FromRawFd;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::comparisons::{self, Mode};
+use crate::counters::Counters;
+use crate::frame::{Argument, Mismatch, fitting};
+use crate::guards::{self, Panic};
+use crate::novelty::Novelty;
+use crate::protocol::{MOST_CALLS, Reader, Writer, argument, at, descriptor, detail, end};
+use crate::{Frame, View, memory, surroundings};
+
+/// Generated functions, each with the index of its function or type in the model.
+pub type Table<T> = &'static [(u32, fn(&mut T))];
+
+pub struct Tables {
+    pub thunks: Table<Frame>,
+    pub decoders: Table<Frame>,
+    pub viewers: Table<View>,
+}
+
+const RESPONSE_SIZE: usize = at::NOVELTY - at::RESPONSE;
+
+/// Recorded values beyond this are unknown, so that any outcome fits in half a response.
+const MOST_RECORDED_BYTES: usize = RESPONSE_SIZE / 4;
+
+/// Telling the last call's blocks from those of earlier calls takes a second look at the
+/// counters, so only one in this many longer programs gets it.
+const CALLER_SAMPLING: u32 = 8;
+
+/// The harness's `main`. It ends when testwright closes the pipe.
+pub fn serve(scopes: &[Tables]) -> ! {
+    memory::attach();
+    surroundings::install(memory::get(at::SURROUNDINGS));
+    comparisons::prepare();
+    let mut interpreter = Interpreter::new(scopes);
+    guards::install();
+    // SAFETY: testwright passed these descriptors, and nothing else in the process knows them.
+    let (mut requests, mut responses) = unsafe {
+        (File::from_raw_fd(descriptor::REQUESTS), File::from_raw_fd(descriptor::RESPONSES))
+    };
+    while responses.write_all(&[0]).is_ok() && requests.read_exact(&mut [0]).is_ok() {
+        interpreter.serve_request();
+    }
+    guards::retire()
+}
+
+struct Interpreter {
+    thunks: Vec<Option<fn(&mut Frame)>>,
+    frame: Frame,
+    view: View,
+    counters: Counters,
+    novelty: Novelty,
+    detail: u32,
+    fuel: i64,
+    /// A literal is being built, so a panic is not the subject's.
+    decoding: bool,
+    calls: Vec<Returned>,
+    /// The calls' part of the outcome.
+    records: Writer,
+    /// The class of the last call's result, once it has returned.
+    class: Option<u32>,
+    /// The blocks in `ran_before` are those that ran before the last call.
+    knows_caller: bool,
+    ran_before: Vec<(u32, u32)>,
+    ran: Vec<(u32, u32)>,
+    outcome: Writer,
+}
+
+struct Returned {
+    function: u32,
+    failed: bool,
+    slot: Option<usize>,
+}
+
+enum End {
+    Completed,
+    Stopped,
+    Mismatched,
+    Panicked(Panic),
+}
+
+impl Interpreter {
+    fn new(scopes: &[Tables]) -> Self {
+        let mut counters = Counters::new();
+        counters.collect(true, &mut Vec::new());
+        Self {
+            thunks: by_index(scopes.iter().map(|scope| scope.thunks)),
+            frame: Frame::new(by_index(scopes.iter().map(|scope| scope.decoders))),
+            view: View::new(by_index(scopes.iter().map(|scope| scope.viewers))),
+            novelty: Novelty::new(counters.end, counters.blocks()),
+            counters,
+            detail: detail::NOVEL,
+            fuel: 0,
+            decoding: false,
+            calls: Vec::new(),
+            records: Writer::default(),
+            class: None,
+            knows_caller: false,
+            ran_before: Vec::new(),
+            ran: Vec::new(),
+            outcome: Writer::default(),
+        }
+    }
+
+    fn serve_request(&mut self) {
+        self.detail = memory::get(at::DETAIL);
+        // SAFETY: testwright leaves the request alone until it has the answer.
+        let mut request = Reader(unsafe { memory::slice(at::REQUEST, at::RESPONSE - at::REQUEST) });
+        let mut written = 0;
+        for position in 0..memory::get(at::PROGRAMS) {
+            self.frame.input = Reader(request.bytes().unwrap_or_default());
+            if self.run_program(position) {
+                memory::write(at::RESPONSE + written, &self.outcome.0);
+                written += self.outcome.0.len();
+                memory::set(at::RESPONSE_LENGTH, written as u32);
+            }
+            memory::set(at::RETURNED, 0);
+            memory::set(at::FINISHED, position + 1);
+            if guards::has_threads() {
+                guards::retire();
+            }
+            if written > RESPONSE_SIZE / 2 {
+                break;
+            }
+        }
+    }
+
+    /// Returns whether the outcome is wanted, and so stands in `self.outcome`.
+    fn run_program(&mut self, position: u32) -> bool {
+        let allowance = guards::begin_program(self.detail == detail::PATIENT);
+        surroundings::begin_program();
+        self.fuel = allowance;
+        self.calls.clear();
+        self.records.0.clear();
+        self.novelty.hints.clear();
+        (self.class, self.knows_caller) = (None, false);
+
+        let cost = self.frame.input.word().unwrap_or_default();
+        let mut end = self.guarded(|this| this.run_calls(position));
+        while let End::Panicked(panic) = self.guarded(Self::drop_values) {
+            if matches!(end, End::Completed | End::Stopped) {
+                end = End::Panicked(panic);
+            }
+        }
+        self.counters.collect(true, &mut self.ran);
+
+        if self.detail == detail::NOVEL {
+            if !matches!(end, End::Completed | End::Stopped) {
+                comparisons::undo_improvements();
+            } else if !self.is_novel(cost) {
+                return false;
+            }
+        }
+        self.write_outcome(position, &end, (allowance - self.fuel) as u64);
+        true
+    }
+
+    fn guarded(&mut self, work: impl FnOnce(&mut Self) -> End) -> End {
+        let result = catch_unwind(AssertUnwindSafe(|| work(self)));
+        self.leave_subject();
+        let decoding = std::mem::take(&mut self.decoding);
+        result.unwrap_or_else(|payload| {
+            let panic = guards::caught(&*payload);
+            match payload.is::<Mismatch>() {
+                true => End::Mismatched,
+                false if decoding => End::Stopped,
+                false => End::Panicked(panic),
+            }
+        })
+    }
+
+    fn enter_subject(&self) {
+        let mode = match self.detail {
+            detail::NOVEL => Mode::Measure,
+            detail::COMPARISONS => Mode::Log,
+            detail::REGIONS | detail::VALUES | detail::PATIENT => Mode::Off,
+            _ => guards::retire(),
+        };
+        guards::enter(self.fuel, mode);
+    }
+
+    fn leave_subject(&mut self) {
+        self.fuel = guards::leave().unwrap_or(self.fuel);
+        // The subject may remember the refusal, and so hide the attempt from later programs.
+        if memory::get(at::DENIED) != 0 {
+            guards::retire();
+        }
+    }
+
+    fn run_calls(&mut self, position: u32) -> End {
+        let count = fitting(self.frame.input.word().filter(|count| *count as usize <= MOST_CALLS));
+        for index in 0..count {
+            let [function, value_type, error_type] = [(); 3].map(|()| self.word());
+            if !self.bind_arguments() {
+                return End::Stopped;
+            }
+            let wants_hints = index + 1 == count && self.detail == detail::NOVEL;
+            if wants_hints && (index == 0 || position % CALLER_SAMPLING == 0) {
+                self.knows_caller = true;
+                self.ran_before.clear();
+                if index > 0 {
+                    self.counters.collect(false, &mut self.ran_before);
+                }
+            }
+
+            let thunk = fitting(self.thunks.get(function as usize).copied().flatten());
+            (self.frame.given, self.frame.failed) = (None, false);
+            self.enter_subject();
+            thunk(&mut self.frame);
+            self.leave_subject();
+
+            let Frame { given: slot, failed, .. } = self.frame;
+            self.calls.push(Returned { function, failed, slot });
+            memory::write(at::FAILED + index as usize, &[u8::from(failed)]);
+            memory::set(at::RETURNED, index + 1);
+            self.observe(if failed { error_type } else { value_type }, wants_hints);
+        }
+        End::Completed
+    }
+
+    fn word(&mut self) -> u32 {
+        fitting(self.frame.input.word())
+    }
+
+    /// Returns false if an earlier call did not give what is needed.
+    fn bind_arguments(&mut self) -> bool {
+        self.frame.arguments.clear();
+        self.decoding = true;
+        for _ in 0..self.word() {
+            let (source, ty) = (fitting(self.frame.input.byte()), self.word());
+            let slot = if source == argument::LITERAL {
+                self.frame.decode(ty)
+            } else {
+                let position = self.word() as usize;
+                let call = fitting(self.calls.get(position));
+                match (source, call.failed) {
+                    (argument::VALUE, false) | (argument::ERROR, true) => fitting(call.slot),
+                    _ => return false,
+                }
+            };
+            self.frame.arguments.push(Argument { slot, ty, changed: None });
+        }
+        self.decoding = false;
+        true
+    }
+
+    /// Records the call that just returned, whose payload has type `ty`.
+    fn observe(&mut self, ty: u32, classify: bool) {
+        let payload = self.frame.given.map(|slot| self.frame.place(slot));
+        self.records.byte(u8::from(self.frame.failed));
+        if classify {
+            self.class = Some(payload.map_or(0, |place| self.view.classify(ty, place)));
+        }
+        if self.detail == detail::VALUES {
+            let has_room = self.records.0.len() < MOST_RECORDED_BYTES;
+            self.records.raw(self.view.record(ty, payload.filter(|_| has_room)));
+            let arguments = (0..).zip(&self.frame.arguments);
+            let changed = arguments.filter(|(_, argument)| argument.changed.is_some());
+            self.records.word(changed.clone().count() as u32);
+            for (position, Argument { ty, changed, .. }) in changed {
+                self.records.word(position);
+                self.records.raw(self.view.record(*ty, changed.filter(|_| has_room)));
+            }
+        }
+    }
+
+    /// Results go first, because any of them may borrow any literal.
+    fn drop_values(&mut self) -> End {
+        self.enter_subject();
+        for slot in self.calls.iter().rev().filter_map(|call| call.slot) {
+            self.frame.destroy(slot);
+        }
+        self.frame.destroy_all();
+        End::Completed
+    }
+
+    fn is_novel(&mut self, cost: u32) -> bool {
+        let cheaper = self.novelty.note_blocks(&self.ran, cost);
+        comparisons::keep_improvements(&mut self.novelty.hints);
+        if let (Some(class), Some(last)) = (self.class, self.calls.last()) {
+            self.novelty.note_result(last.function, last.failed, class);
+            if self.knows_caller {
+                self.novelty.note_caller(last.function, &self.ran, &self.ran_before);
+            }
+        }
+        cheaper || !self.novelty.hints.is_empty()
+    }
+
+    fn write_outcome(&mut self, position: u32, end: &End, steps: u64) {
+        let out = &mut self.outcome;
+        out.0.clear();
+        out.word(position);
+        match end {
+            End::Completed => out.byte(end::COMPLETED),
+            End::Stopped => out.byte(end::STOPPED),
+            End::Mismatched => out.byte(end::MISMATCHED),
+            End::Panicked(panic) => {
+                out.byte(end::PANICKED);
+                out.bytes(panic.message.as_bytes());
+                out.bytes(panic.file.as_bytes());
+                out.word(panic.line);
+            }
+        }
+        out.raw(&steps.to_le_bytes());
+        out.word(self.calls.len() as u32);
+        out.raw(&self.records.0);
+        out.word(self.ran.len() as u32);
+        self.ran.iter().for_each(|(block, _)| out.word(*block));
+        out.word(self.novelty.hints.len() as u32);
+        for (goal, distance) in &self.novelty.hints {
+            out.word(*goal);
+            out.byte(*distance);
+        }
+        if self.detail == detail::COMPARISONS { comparisons::report(out) } else { out.word(0) }
+    }
+}
+
+fn by_index<T: 'static>(tables: impl Iterator<Item = Table<T>>) -> Vec<Option<fn(&mut T)>> {
+    let mut functions = Vec::new();
+    for &(index, function) in tables.flatten() {
+        functions.resize(functions.len().max(index as usize + 1), None);
+        functions[index as usize] = Some(function);
+    }
+    functions
+}

@@ -1,0 +1,181 @@
+//! Makes the clock, random bytes and the core count a fixed function of one number.
+//!
+//! Time passes only when it is read or slept through, and starts afresh with each program.
+
+use std::ffi::{CStr, c_char, c_int, c_long};
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64};
+
+use crate::guards;
+use crate::system::{self, Pointer, Time};
+
+const MILLISECOND: i64 = 1_000_000;
+const SECOND: i64 = 1000 * MILLISECOND;
+
+/// 2025-03-12 10:20:30 UTC.
+const FIRST_DATE: i64 = 1_741_774_830 * SECOND;
+/// A little over five years, which changes every field of a date, the weekday included.
+const DATE_STRIDE: i64 = (((1928 * 24 + 7) * 60 + 11) * 60 + 13) * SECOND + 123_456_789;
+const DATES: u32 = 23;
+
+/// The written test will really sleep, so a longer wait counts as a hang.
+const LONGEST_WAIT: i64 = 50 * MILLISECOND;
+const LONGEST_PATIENT_WAIT: i64 = 2 * SECOND;
+
+static NUMBER: AtomicU32 = AtomicU32::new(0);
+static ELAPSED: AtomicI64 = AtomicI64::new(0);
+static WAITED: AtomicI64 = AtomicI64::new(0);
+static RANDOM: AtomicU64 = AtomicU64::new(0);
+
+pub fn install(number: u32) {
+    NUMBER.store(number, Relaxed);
+    // Moves the heap, even where addresses are not randomised.
+    std::mem::forget(std::hint::black_box(vec![0u8; 1 + number as usize % 61 * 1040]));
+}
+
+pub fn begin_program() {
+    ELAPSED.store(0, Relaxed);
+    WAITED.store(0, Relaxed);
+    RANDOM.store(u64::from(NUMBER.load(Relaxed)) << 32, Relaxed);
+}
+
+fn now(clock: c_int) -> i64 {
+    let number = i64::from(NUMBER.load(Relaxed) % DATES);
+    let start = match clock {
+        system::CLOCK_REALTIME | system::CLOCK_REALTIME_COARSE => FIRST_DATE + number * DATE_STRIDE,
+        _ => 100_000 * SECOND + number * DATE_STRIDE / 1000,
+    };
+    start + ELAPSED.load(Relaxed)
+}
+
+/// Lets time pass. Only other threads can tell that it is not real, so then it is.
+fn sleep(duration: i64) {
+    wait(duration);
+    if guards::has_threads() {
+        // SAFETY: the duration is a valid reference, and the remainder may be null.
+        unsafe { system::__real_nanosleep(&time(duration.max(0)), null_mut()) };
+    }
+}
+
+fn wait(duration: i64) {
+    let longest = if guards::is_patient() { LONGEST_PATIENT_WAIT } else { LONGEST_WAIT };
+    let duration = duration.clamp(0, longest + 1);
+    ELAPSED.fetch_add(duration, Relaxed);
+    if WAITED.fetch_add(duration, Relaxed) + duration > longest {
+        guards::hang();
+    }
+}
+
+fn nanoseconds(time: &Time) -> i64 {
+    time.seconds.saturating_mul(SECOND).saturating_add(time.fraction)
+}
+
+fn time(nanoseconds: i64) -> Time {
+    Time { seconds: nanoseconds / SECOND, fraction: nanoseconds % SECOND }
+}
+
+#[no_mangle]
+extern "C" fn __wrap_clock_gettime(clock: c_int, out: &mut Time) -> c_int {
+    guards::spend(1);
+    ELAPSED.fetch_add(1009 + i64::from(NUMBER.load(Relaxed) % DATES) * 700_001, Relaxed);
+    *out = time(now(clock));
+    0
+}
+
+#[no_mangle]
+extern "C" fn __wrap_nanosleep(duration: &Time, _left: Pointer) -> c_int {
+    sleep(nanoseconds(duration));
+    0
+}
+
+#[no_mangle]
+extern "C" fn __wrap_clock_nanosleep(clock: c_int, flags: c_int, to: &Time, _: Pointer) -> c_int {
+    sleep(nanoseconds(to) - if flags & system::TIMER_ABSTIME == 0 { 0 } else { now(clock) });
+    0
+}
+
+/// An async runtime's timers wait here, and would never fire if the clock stood still.
+#[no_mangle]
+unsafe extern "C" fn __wrap_epoll_wait(
+    fd: c_int,
+    out: Pointer,
+    most: c_int,
+    limit: c_int,
+) -> c_int {
+    let real_limit = if limit < 0 || guards::has_threads() { limit } else { 0 };
+    let ready = system::__real_epoll_wait(fd, out, most, real_limit);
+    if ready == 0 {
+        wait(i64::from(limit) * MILLISECOND);
+    }
+    ready
+}
+
+#[no_mangle]
+unsafe extern "C" fn __wrap_getrandom(buffer: *mut u8, length: usize, _flags: u32) -> isize {
+    for offset in 0..length {
+        // SplitMix64.
+        let mut bits = RANDOM.fetch_add(0x9e37_79b9_7f4a_7c15, Relaxed);
+        bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        *buffer.add(offset) = (bits >> 56) as u8;
+    }
+    length as isize
+}
+
+/// Some libraries look `getrandom` up at run time.
+#[no_mangle]
+unsafe extern "C" fn __wrap_dlsym(library: Pointer, name: *const c_char) -> Pointer {
+    match CStr::from_ptr(name).to_bytes() {
+        b"getrandom" => __wrap_getrandom as Pointer,
+        _ => system::__real_dlsym(library, name),
+    }
+}
+
+#[no_mangle]
+unsafe extern "C" fn __wrap_sched_getaffinity(_pid: c_int, size: usize, cores: *mut u8) -> c_int {
+    cores.write_bytes(0, size);
+    cores.write_bytes([0b11, 0b1, 0b111][NUMBER.load(Relaxed) as usize % 3], size.min(1));
+    0
+}
+
+/// On both supported processors, variadic integers are passed as fixed ones are.
+#[no_mangle]
+unsafe extern "C" fn __wrap_syscall(
+    number: c_long,
+    a: c_long,
+    b: c_long,
+    c: c_long,
+    d: c_long,
+    e: c_long,
+    f: c_long,
+) -> c_long {
+    let real = |d: c_long| system::__real_syscall(number, a, b, c, d, e, f);
+    match number {
+        system::SYS_GETRANDOM => __wrap_getrandom(a as *mut u8, b as usize, 0) as c_long,
+        system::SYS_FUTEX if b & system::FUTEX_OPERATION == system::FUTEX_WAIT_BITSET => {
+            let blocks = (*(a as *const AtomicU32)).load(Relaxed) == c as u32;
+            let alone = blocks && !guards::has_threads();
+            match (d as *const Time).as_ref() {
+                Some(deadline) => wait_until(deadline, alone, real),
+                None if alone => guards::hang(),
+                None => real(d),
+            }
+        }
+        _ => real(d),
+    }
+}
+
+/// Waits on a futex for as long as `deadline`, which is by the false clock, lies ahead.
+unsafe fn wait_until(deadline: &Time, alone: bool, futex: impl Fn(c_long) -> c_long) -> c_long {
+    let duration = (nanoseconds(deadline) - now(system::CLOCK_MONOTONIC)).max(0);
+    let mut real_now = Time::default();
+    system::__real_clock_gettime(system::CLOCK_MONOTONIC, &mut real_now);
+    let real_deadline =
+        time(nanoseconds(&real_now).saturating_add(if alone { 0 } else { duration }));
+    let status = futex(&real_deadline as *const Time as c_long);
+    if status < 0 && *system::__errno_location() == system::ETIMEDOUT {
+        wait(duration);
+    }
+    status
+}

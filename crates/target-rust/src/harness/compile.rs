@@ -1,0 +1,192 @@
+//! Compiles the subject and the harness, leaving out lines until the compiler accepts the rest.
+//!
+//! Each round is a full compilation: one that fails stops before the costly code generation.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::lines::{self, Line, Part};
+use super::places::Places;
+use super::refusals::Refusals;
+use super::runtime;
+use super::sources::{File, SUBJECT_CRATE, Sources};
+use crate::Error;
+use crate::catalog::Catalog;
+use crate::project::diagnostics::{self, Diagnostic};
+use crate::project::{Overlay, Unit, files, tool};
+
+pub const EXECUTABLE: &str = "harness";
+/// The folder of the subject's rlib and object files.
+pub const OBJECTS: &str = "objects";
+
+/// Generic and inlined functions are compiled into the harness, so it needs these too.
+const INSTRUMENTATION: &[&str] = &[
+    "-Cinstrument-coverage",
+    "-Cpasses=sancov-module",
+    "-Cllvm-args=-sanitizer-coverage-level=1",
+    "-Cllvm-args=-sanitizer-coverage-inline-8bit-counters",
+    "-Cllvm-args=-sanitizer-coverage-trace-compares",
+    // Otherwise the comparison that ends a loop is not traced, and the loop takes no steps.
+    "-Cllvm-args=-sanitizer-coverage-prune-blocks=0",
+    // Keeps comparisons of strings as calls, whose operands the runtime sees.
+    "-Cllvm-args=-max-loads-per-memcmp=0",
+    "-Cdebug-assertions=on",
+    "-Coverflow-checks=on",
+    "-Cpanic=unwind",
+    "-Clto=off",
+    "-Cembed-bitcode=no",
+    "-Ccodegen-units=8",
+    "--error-format=json",
+];
+
+pub struct Compiled {
+    pub executable: PathBuf,
+    /// The subject's object files. The linker leaves out those that nothing calls.
+    pub objects: Vec<PathBuf>,
+    pub refusals: Refusals,
+    pub places: Places,
+}
+
+pub fn compile(unit: &Unit, catalog: &Catalog, folder: &Path) -> Result<Compiled, Error> {
+    let mut compiler = Compiler { unit, catalog, folder, subject: None, overlay: None };
+    let mut lines = lines::all(catalog);
+    let mut refusals = Refusals::default();
+    let malformed = malformed(&lines);
+    refusals.remove(&mut lines, malformed);
+    while let Some(failure) = compiler.attempt(&lines)? {
+        let refused = match failure.blamed.is_empty() {
+            true => compiler.bisect(&lines, &failure)?,
+            false => failure.blamed,
+        };
+        refusals.remove(&mut lines, refused);
+    }
+    let mut objects = files::entries(&folder.join(OBJECTS));
+    objects.retain(|path| path.extension().is_some_and(|extension| extension == "o"));
+    let places = Places::new(folder, compiler.overlay.as_ref());
+    Ok(Compiled { executable: folder.join(EXECUTABLE), objects, refusals, places })
+}
+
+/// A syntax error would stop the compiler at once, and cost a round for each such line.
+fn malformed(lines: &[Line]) -> BTreeMap<Part, String> {
+    let error =
+        |line: &Line| Some((line.part.clone(), syn::parse_file(&line.text).err()?.to_string()));
+    lines.iter().filter_map(error).collect()
+}
+
+struct Compiler<'a> {
+    unit: &'a Unit,
+    catalog: &'a Catalog,
+    folder: &'a Path,
+    /// The modules with which the subject's present rlib was compiled.
+    subject: Option<Vec<File>>,
+    overlay: Option<Overlay>,
+}
+
+struct Failure {
+    blamed: BTreeMap<Part, String>,
+    errors: Vec<Diagnostic>,
+    rendered: String,
+}
+
+impl Compiler<'_> {
+    fn attempt(&mut self, lines: &[Line]) -> Result<Option<Failure>, Error> {
+        let sources = Sources::new(self.unit, self.catalog, lines, self.folder);
+        for file in sources.modules.iter().chain([&sources.main]) {
+            files::write(&file.path, &file.text)?;
+        }
+        if self.subject.as_ref() != Some(&sources.modules) {
+            self.subject = None;
+            if let Some(failure) = self.compile_subject(&sources)? {
+                return Ok(Some(failure));
+            }
+            self.subject = Some(sources.modules.clone());
+        }
+        self.compile_harness(&sources)
+    }
+
+    fn compile_subject(&mut self, sources: &Sources) -> Result<Option<Failure>, Error> {
+        let (unit, objects) = (self.unit, self.folder.join(OBJECTS));
+        files::empty_folder(&objects)?;
+        self.overlay = match &sources.edits[..] {
+            [] => None,
+            edits => Some(unit.overlay("harness", edits)?),
+        };
+        let mut command = unit.compile_subject(self.overlay.as_ref());
+        command.args(INSTRUMENTATION).args(["-Copt-level=1", "--emit=link,obj", "--out-dir"]);
+        command.arg(&objects);
+        if self.overlay.is_some() {
+            runtime::compile(unit)?;
+            add_extern(&mut command, runtime::CRATE_NAME, &runtime::library(unit));
+            return run(command, sources);
+        }
+        // Unchanged, the subject does not need the runtime.
+        std::thread::scope(|threads| {
+            let runtime = threads.spawn(|| runtime::compile(unit));
+            let failure = run(command, sources);
+            runtime.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(failure)
+        })
+    }
+
+    fn compile_harness(&self, sources: &Sources) -> Result<Option<Failure>, Error> {
+        let unit = self.unit;
+        let mut command = unit.compile_dependent(&sources.main.path, "testwright_harness");
+        command.args(INSTRUMENTATION).args(["-Copt-level=0", "-Cstrip=debuginfo"]);
+        // An expression must mean what it will mean in a test.
+        command.arg(format!("--edition={}", unit.edition));
+        let subject = self.folder.join(OBJECTS).join(format!("lib{}.rlib", unit.crate_name));
+        add_extern(&mut command, SUBJECT_CRATE, &subject);
+        add_extern(&mut command, runtime::CRATE_NAME, &runtime::library(unit));
+        command.arg(format!("-Clink-arg=-Wl,--wrap={}", runtime::WRAPPED.join(",--wrap=")));
+        command.arg("-o").arg(self.folder.join(EXECUTABLE));
+        run(command, sources)
+    }
+
+    /// Finds a line behind an error that names none, such as the linker's.
+    fn bisect(
+        &mut self,
+        lines: &[Line],
+        failure: &Failure,
+    ) -> Result<BTreeMap<Part, String>, Error> {
+        if let Some(failure) = self.attempt(&[])? {
+            let errors = failure.rendered;
+            return Err(Error::Build(format!("(with coverage instrumentation)\n{errors}")));
+        }
+        let (mut passing, mut failing) = (0, lines.len());
+        while failing - passing > 1 {
+            let middle = passing.midpoint(failing);
+            match self.attempt(&self_sufficient(lines, lines.len() - middle))? {
+                Some(_) => failing = middle,
+                None => passing = middle,
+            }
+        }
+        let culprit = lines.get(lines.len() - failing);
+        let culprit = culprit.ok_or_else(|| Error::Internal(failure.rendered.clone()))?;
+        let message = failure.errors.first().map_or(&failure.rendered, |error| &error.message);
+        Ok(BTreeMap::from([(culprit.part.clone(), message.clone())]))
+    }
+}
+
+/// The lines from `start` on, less any that need one of those before.
+fn self_sufficient(lines: &[Line], start: usize) -> Vec<Line> {
+    let mut tail = lines[start..].to_vec();
+    let missing = lines[..start].iter().map(|line| (line.part.clone(), String::new()));
+    Refusals::default().remove(&mut tail, missing.collect());
+    tail
+}
+
+fn add_extern(command: &mut Command, name: &str, library: &Path) {
+    command.arg("--extern").arg(format!("{name}={}", library.display()));
+    let folder = library.parent().unwrap_or(library);
+    command.arg("-L").arg(format!("dependency={}", folder.display()));
+}
+
+fn run(command: Command, sources: &Sources) -> Result<Option<Failure>, Error> {
+    let output = tool::output(command)?;
+    Ok((!output.status.success()).then(|| {
+        let mut errors = diagnostics::parse(&output.stderr);
+        errors.retain(|diagnostic| diagnostic.is_error);
+        let rendered = diagnostics::rendered_errors(&output.stderr);
+        Failure { blamed: sources.blame(&errors), errors, rendered }
+    }))
+}

@@ -1,0 +1,131 @@
+//! Builds a subject's harness, and runs programs in it. `docs/harness.md` gives the reasons.
+
+mod blocks;
+mod compile;
+mod decoders;
+mod lines;
+mod places;
+mod process;
+#[path = "../../runtime/protocol.rs"]
+mod protocol;
+mod refusals;
+mod request;
+mod response;
+mod runner;
+mod runtime;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod thunks;
+mod viewers;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use testwright_model::{Api, Harness, Span};
+use testwright_sandbox::Confinement;
+
+use crate::Error;
+use crate::catalog::Catalog;
+use crate::project::{Unit, files};
+use blocks::Blocks;
+use places::Places;
+use refusals::Refusals;
+
+/// A harness that is ready to be started any number of times.
+#[derive(Clone, Debug)]
+pub struct Built {
+    /// What a `RegionId` indexes: the distinct code regions of the package's own files, in order.
+    pub regions: Vec<Span>,
+    image: Arc<Image>,
+}
+
+/// Builds the harness, or finds it in the cache, and removes from the catalog what the compiler
+/// refused.
+pub fn build(unit: &Unit, catalog: &mut Catalog) -> Result<Built, Error> {
+    let key = files::digest([to_json(catalog)?]);
+    let folder = unit.cache.join("harnesses").join(key);
+    let manifest = match Manifest::read(&folder) {
+        Some(manifest) => manifest,
+        None => Manifest::build(unit, catalog, &folder)?,
+    };
+    manifest.refusals.apply(catalog);
+    let image = Image {
+        unit: unit.clone(),
+        api: catalog.api.clone(),
+        executable: folder.join(compile::EXECUTABLE),
+        blocks: manifest.blocks,
+        region_count: manifest.regions.len(),
+        places: manifest.places,
+    };
+    Ok(Built { regions: manifest.regions, image: Arc::new(image) })
+}
+
+impl Built {
+    /// Starts a process of its own, with nothing seen yet.
+    pub fn start(&self, confinement: Confinement) -> Result<Box<dyn Harness>, Error> {
+        Ok(Box::new(runner::Runner::start(Arc::clone(&self.image), confinement)?))
+    }
+}
+
+/// What all running copies of one harness share.
+#[derive(Debug)]
+struct Image {
+    unit: Unit,
+    api: Api,
+    executable: PathBuf,
+    blocks: Blocks,
+    region_count: usize,
+    places: Places,
+}
+
+/// Written last, so that its presence marks a finished build.
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    refusals: Refusals,
+    regions: Vec<Span>,
+    blocks: Blocks,
+    places: Places,
+}
+
+const MANIFEST: &str = "manifest.json";
+
+/// Enough to alternate between runs with and without private functions.
+const HARNESSES_KEPT: usize = 3;
+
+impl Manifest {
+    fn read(folder: &Path) -> Option<Self> {
+        let text = fs::read(folder.join(MANIFEST)).ok()?;
+        serde_json::from_slice(&text).ok().filter(|_| folder.join(compile::EXECUTABLE).is_file())
+    }
+
+    fn build(unit: &Unit, catalog: &Catalog, folder: &Path) -> Result<Self, Error> {
+        files::empty_folder(folder)?;
+        remove_old_neighbours(folder);
+        let compiled = compile::compile(unit, catalog, folder)?;
+        let (regions, blocks) =
+            blocks::read(&compiled, |path| compiled.places.own_file(unit, path))?;
+        let manifest =
+            Self { refusals: compiled.refusals, regions, blocks, places: compiled.places };
+        // Only the executable is needed from here on, and the rest is several times its size.
+        let _ = fs::remove_dir_all(folder.join(compile::OBJECTS));
+        files::write(&folder.join(MANIFEST), to_json(&manifest)?)?;
+        Ok(manifest)
+    }
+}
+
+fn remove_old_neighbours(folder: &Path) {
+    let mut neighbours = files::entries(folder.parent().unwrap_or(folder));
+    neighbours.retain(|neighbour| neighbour != folder);
+    neighbours.sort_by_cached_key(|path| path.metadata().and_then(|data| data.modified()).ok());
+    for old in neighbours.iter().rev().skip(HARNESSES_KEPT - 1) {
+        // One that stays only takes up room.
+        let _ = fs::remove_dir_all(old);
+    }
+}
+
+fn to_json(value: &impl Serialize) -> Result<Vec<u8>, Error> {
+    serde_json::to_vec(value).map_err(|error| Error::Internal(error.to_string()))
+}

@@ -1,0 +1,86 @@
+//! Encodes programs for the harness.
+
+use testwright_model::{Api, Arg, Detail, Program, Value};
+
+use super::protocol::{Writer, argument, at, detail, tag};
+
+/// Encodes as many programs from the front as fit, and returns their number.
+pub fn encode(api: &Api, programs: &[Program], out: &mut Writer) -> usize {
+    out.0.clear();
+    for (position, program) in programs.iter().enumerate() {
+        let start = out.0.len();
+        out.word(0);
+        encode_program(api, program, out);
+        if out.0.len() > at::RESPONSE - at::REQUEST {
+            out.0.truncate(start);
+            return position;
+        }
+        let length = (out.0.len() - start - 4) as u32;
+        out.0[start..start + 4].copy_from_slice(&length.to_le_bytes());
+    }
+    programs.len()
+}
+
+pub fn detail_code(detail: Detail) -> u32 {
+    match detail {
+        Detail::Novel => detail::NOVEL,
+        Detail::Regions => detail::REGIONS,
+        Detail::Values => detail::VALUES,
+        Detail::Comparisons => detail::COMPARISONS,
+        Detail::Patient => detail::PATIENT,
+    }
+}
+
+fn encode_program(api: &Api, program: &Program, out: &mut Writer) {
+    out.word(program.cost(api));
+    out.word(program.calls.len() as u32);
+    for call in &program.calls {
+        let function = &api[call.function];
+        out.word(call.function.0);
+        out.word(function.returns.value.0);
+        out.word(function.returns.error.map_or(u32::MAX, |error| error.0));
+        out.word(call.args.len().min(function.params.len()) as u32);
+        for (arg, param) in call.args.iter().zip(&function.params) {
+            out.byte(match arg {
+                Arg::Literal(_) => argument::LITERAL,
+                Arg::Value(_) => argument::VALUE,
+                Arg::Error(_) => argument::ERROR,
+            });
+            out.word(param.ty.0);
+            match arg {
+                Arg::Literal(value) => encode_value(value, out),
+                Arg::Value(position) | Arg::Error(position) => out.word(*position as u32),
+            }
+        }
+    }
+}
+
+fn encode_value(value: &Value, out: &mut Writer) {
+    let mut fixed = |tag, bytes: &[u8]| {
+        out.byte(tag);
+        out.raw(bytes);
+    };
+    let length = |length: usize| (length as u32).to_le_bytes();
+    match value {
+        Value::Bool(value) => fixed(tag::BOOL, &[u8::from(*value)]),
+        Value::Signed(value) => fixed(tag::SIGNED, &value.to_le_bytes()),
+        Value::Unsigned(value) => fixed(tag::UNSIGNED, &value.to_le_bytes()),
+        Value::Float(value) => fixed(tag::FLOAT, &value.get().to_le_bytes()),
+        Value::Char(value) => fixed(tag::CHAR, &u32::from(*value).to_le_bytes()),
+        Value::Text(text) => {
+            out.byte(tag::TEXT);
+            out.bytes(text.as_bytes());
+        }
+        Value::Bytes(bytes) => {
+            out.byte(tag::BYTES);
+            out.bytes(bytes);
+        }
+        Value::List(parts) => fixed(tag::LIST, &length(parts.len())),
+        Value::Variant(index, parts) => {
+            fixed(tag::VARIANT, &index.to_le_bytes());
+            out.raw(&length(parts.len()));
+        }
+        Value::Unknown => out.byte(tag::UNKNOWN),
+    }
+    value.parts().iter().for_each(|part| encode_value(part, out));
+}

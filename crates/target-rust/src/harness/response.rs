@@ -1,0 +1,140 @@
+//! Decodes the harness's outcomes. The subject can overwrite them, so nothing in them is trusted.
+
+use testwright_model::{
+    Api, CallRecord, Comparison, Detail, End, Float, Hint, Outcome, Program, Returns, Value,
+};
+
+use super::Image;
+use super::protocol::{Reader, end, tag};
+use super::thunks::variant_named;
+
+/// Deeper than the runtime records.
+const DEEPEST: u32 = 64;
+
+/// The next outcome and the position of its program, or `None` if the response is corrupt.
+pub fn next_outcome(
+    reader: &mut Reader,
+    image: &Image,
+    programs: &[Program],
+    detail: Detail,
+) -> Option<(usize, Outcome)> {
+    let position = reader.word()? as usize;
+    let program = programs.get(position)?;
+    let (mut end, place) = read_end(reader)?;
+    let steps = u64::from_le_bytes(reader.array()?);
+    let mut planned = program.calls.iter();
+    let calls = list(reader, |reader| {
+        let returns = image.api[planned.next()?.function].returns;
+        read_call(reader, &image.api, returns, detail)
+    })?;
+    if let End::Panicked { location, .. } = &mut end {
+        *location = locate(image, program, calls.len(), place);
+    }
+    let mut regions = Vec::new();
+    for _ in 0..reader.word()? {
+        regions.extend_from_slice(image.blocks.regions.get(reader.word()? as usize)?);
+    }
+    regions.sort_unstable();
+    regions.dedup();
+    let hints =
+        list(reader, |reader| Some(Hint { goal: reader.word()?, distance: reader.byte()? }))?;
+    let comparisons = list(reader, read_comparison)?;
+    Some((position, Outcome { end, calls, regions, hints, comparisons, steps }))
+}
+
+/// A record without values.
+pub fn bare_call(failed: bool) -> CallRecord {
+    CallRecord { failed, result: Value::Unknown, changed: Vec::new() }
+}
+
+/// A panic's file and line come beside the end, as the compiler gave them.
+fn read_end<'a>(reader: &mut Reader<'a>) -> Option<(End, (&'a str, u32))> {
+    let end = match reader.byte()? {
+        end::COMPLETED => End::Completed,
+        end::STOPPED => End::Stopped,
+        end::MISMATCHED => End::Mismatched,
+        end::PANICKED => {
+            let message = String::from_utf8_lossy(reader.bytes()?).into_owned();
+            let place = (str::from_utf8(reader.bytes()?).ok()?, reader.word()?);
+            return Some((End::Panicked { message, location: String::new() }, place));
+        }
+        _ => return None,
+    };
+    Some((end, ("", 0)))
+}
+
+fn locate(image: &Image, program: &Program, returned: usize, (file, line): (&str, u32)) -> String {
+    if let Some(file) = image.places.panic_file(&image.unit, file) {
+        return format!("{file}:{line}");
+    }
+    let call = program.calls.get(returned).or(program.calls.last());
+    match call.and_then(|call| image.api[call.function].item) {
+        Some(item) => format!("{}:{}", image.api[item].span.file, image.api[item].span.line),
+        None => "the test".to_owned(),
+    }
+}
+
+fn read_call(
+    reader: &mut Reader,
+    api: &Api,
+    returns: Returns,
+    detail: Detail,
+) -> Option<CallRecord> {
+    let failed = reader.byte()? != 0;
+    if detail != Detail::Values {
+        return Some(bare_call(failed));
+    }
+    let mut result = read_value(reader, 0)?;
+    if returns.is_fallible() {
+        let names = if failed { ["Err", "None"] } else { ["Ok", "Some"] };
+        result = match variant_named(api, returns.whole, &names) {
+            Some((index, fields)) => Value::Variant(index, vec![result; fields]),
+            None => Value::Unknown,
+        };
+    }
+    let changed = list(reader, |reader| Some((reader.word()? as usize, read_value(reader, 0)?)))?;
+    Some(CallRecord { failed, result, changed })
+}
+
+fn read_value(reader: &mut Reader, depth: u32) -> Option<Value> {
+    let parts = |reader: &mut Reader| list(reader, |reader| read_value(reader, depth + 1));
+    Some(match reader.byte().filter(|_| depth < DEEPEST)? {
+        tag::BOOL => Value::Bool(reader.byte()? != 0),
+        tag::SIGNED => Value::Signed(i128::from_le_bytes(reader.array()?)),
+        tag::UNSIGNED => Value::Unsigned(u128::from_le_bytes(reader.array()?)),
+        tag::FLOAT => Value::Float(Float::new(f64::from_le_bytes(reader.array()?))),
+        // Unsafe code in the subject can make an invalid char or string.
+        tag::CHAR => char::from_u32(reader.word()?).map_or(Value::Unknown, Value::Char),
+        tag::TEXT => {
+            String::from_utf8(reader.bytes()?.to_vec()).map_or(Value::Unknown, Value::Text)
+        }
+        tag::BYTES => Value::Bytes(reader.bytes()?.to_vec()),
+        tag::LIST => Value::List(parts(reader)?),
+        tag::UNORDERED => {
+            let mut elements = parts(reader)?;
+            elements.sort();
+            Value::List(elements)
+        }
+        tag::VARIANT => Value::Variant(reader.word()?, parts(reader)?),
+        tag::UNKNOWN => Value::Unknown,
+        _ => return None,
+    })
+}
+
+fn read_comparison(reader: &mut Reader) -> Option<Comparison> {
+    Some(match reader.byte()? {
+        0 => Comparison::Bytes(reader.bytes()?.to_vec(), reader.bytes()?.to_vec()),
+        bytes => Comparison::Numbers {
+            left: u64::from_le_bytes(reader.array()?),
+            right: u64::from_le_bytes(reader.array()?),
+            bytes,
+        },
+    })
+}
+
+fn list<'a, T>(
+    reader: &mut Reader<'a>,
+    mut element: impl FnMut(&mut Reader<'a>) -> Option<T>,
+) -> Option<Vec<T>> {
+    (0..reader.word()?).map(|_| element(reader)).collect()
+}
