@@ -12,3 +12,4 @@ pub mod harness;
 pub mod project;
 
 pub use error::Error;
+pub mod render;
