@@ -10,6 +10,8 @@ pub mod draft;
 mod error;
 pub mod harness;
 pub mod project;
+pub mod suite;
+pub mod verify;
 
 pub use error::Error;
 pub mod render;

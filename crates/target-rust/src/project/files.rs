@@ -68,6 +68,11 @@ pub fn digest_of_contents(paths: &[PathBuf]) -> String {
     digest(paths.iter().map(|path| fs::read(path).unwrap_or_default()))
 }
 
+/// Tells this build of testwright from others, whose cached results may not fit it.
+pub fn own_build() -> String {
+    stamp(&std::env::current_exe().unwrap_or_default())
+}
+
 /// Size and time of change, for files too large to read on every run.
 pub fn stamp(path: &Path) -> String {
     let Ok(metadata) = fs::metadata(path) else { return String::new() };

@@ -114,6 +114,26 @@ impl Invocation {
         };
     }
 
+    /// What cargo would run for an integration test of this library, less the dev-dependencies.
+    pub fn integration_test(&self, name: &str, root_file: &Path, library: &Path) -> Self {
+        let subject =
+            format!("{}={}", self.value("--crate-name").unwrap_or_default(), library.display());
+        let mut test = Self { root: root_file.to_owned(), ..self.clone() };
+        test.flags.retain(|flag| !flag.is_any(&["--crate-name", "--crate-type", "-l"]));
+        let added = [
+            ("--test", None),
+            ("--crate-name", Some(name)),
+            ("--extern", Some(&subject)),
+            ("-C", Some("metadata=test")),
+        ];
+        let flag = |(name, value): (&str, Option<&str>)| Flag {
+            name: name.to_owned(),
+            value: value.map(str::to_owned),
+        };
+        test.flags.extend(added.map(flag));
+        test
+    }
+
     /// The value of a flag such as `--crate-name`.
     pub fn value(&self, name: &str) -> Option<&str> {
         self.flags.iter().find(|flag| flag.name == name)?.value.as_deref()

@@ -12,12 +12,14 @@ pub mod files;
 mod invocation;
 mod overlay;
 mod rustdoc;
+mod test_crate;
 pub mod tool;
 mod toolchain;
 mod unit;
 mod workspace;
 
 pub use overlay::{Edit, Overlay};
+pub use test_crate::TestCrate;
 pub use toolchain::Toolchain;
 pub use unit::{Unit, UnitKind};
 pub use workspace::{Package, Selection, Workspace};

@@ -5,10 +5,15 @@ use std::process::{Command, Output, Stdio};
 use crate::Error;
 
 /// Runs a tool to its end. Only a failure to start it is an error.
-pub fn output(mut command: Command) -> Result<Output, Error> {
+pub fn output(command: Command) -> Result<Output, Error> {
+    output_from(command, Stdio::null())
+}
+
+/// As [`output`], for a tool that reads its standard input.
+pub fn output_from(mut command: Command, input: Stdio) -> Result<Output, Error> {
     let program = command.get_program().to_owned();
     testwright_sandbox::tether(&mut command)?;
-    command.stdin(Stdio::null()).output().map_err(Error::io("run", program))
+    command.stdin(input).output().map_err(Error::io("run", program))
 }
 
 /// The standard output of a tool that must succeed. `failure` gets its standard error.

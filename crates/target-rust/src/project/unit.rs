@@ -37,7 +37,11 @@ pub struct Unit {
     pub unit_tests_possible: bool,
     /// The `cfg` predicate that its tests need, if the features are not the default ones.
     pub feature_gate: Option<String>,
+    /// They do not build, so nothing is known of the package's tests.
+    pub(crate) lacks_dev_dependencies: bool,
     pub(super) invocation: Invocation,
+    /// All that cargo builds of the package.
+    pub(super) siblings: Arc<[Recorded]>,
     pub(super) builder: Arc<Builder>,
     /// `source_files` as the compiler reached them, through any `..`.
     source_routes: Vec<PathBuf>,
@@ -99,10 +103,33 @@ impl Unit {
 
     /// A fresh copy of the sources with `edits` made. It replaces any earlier one of this name.
     pub fn overlay(&self, name: &str, edits: &[Edit]) -> Result<Overlay, Error> {
+        self.overlay_of(name, &self.source_routes, edits)
+    }
+
+    /// As [`overlay`](Self::overlay), of other files than the unit's own.
+    pub fn overlay_of(
+        &self,
+        name: &str,
+        sources: &[PathBuf],
+        edits: &[Edit],
+    ) -> Result<Overlay, Error> {
         let mirror = self.cache.join("overlays").join(name);
-        let overlay = Overlay::create(mirror, self.compiler_folder(), &self.source_routes)?;
+        let overlay = Overlay::create(mirror, self.compiler_folder(), sources)?;
         edits.iter().try_for_each(|edit| overlay.apply(&self.package_root, edit))?;
         Ok(overlay)
+    }
+
+    /// Whether the root file has a `no_std` attribute, be it under a condition.
+    pub fn may_be_no_std(&self) -> bool {
+        let root = files::read(&self.root_file).ok().and_then(|text| syn::parse_file(&text).ok());
+        let names_it = |attribute: &syn::Attribute| match &attribute.meta {
+            syn::Meta::List(list) => {
+                list.path.is_ident("cfg_attr")
+                    && list.tokens.clone().into_iter().any(|token| token.to_string() == "no_std")
+            }
+            other => other.path().is_ident("no_std"),
+        };
+        root.is_some_and(|root| root.attrs.iter().any(names_it))
     }
 
     /// What confined code may read, besides the system's files.
@@ -137,7 +164,7 @@ impl Unit {
         package: &Package,
         root: &Path,
         own: &Recorded,
-        all: &[Recorded],
+        all: &Arc<[Recorded]>,
     ) -> Result<Self, Error> {
         let Recorded { target, invocation, .. } = own;
         let dep_info = files::read(&invocation.dep_info())?;
@@ -147,7 +174,7 @@ impl Unit {
             &files::digest_of_contents(&source_routes),
             &invocation.fingerprint(),
             &builder.toolchain.version,
-            &files::stamp(&env::current_exe().unwrap_or_default()),
+            &files::own_build(),
         ]);
         let linkable = [TargetKind::Lib, TargetKind::RLib, TargetKind::DyLib];
         let test = all.iter().find(|other| other.is_test && other.target == *target);
@@ -168,7 +195,9 @@ impl Unit {
             integration_tests_possible: target.kind.iter().any(|kind| linkable.contains(kind)),
             unit_tests_possible: test.is_some_and(|test| test.invocation.has_test_harness()),
             feature_gate: features::gate(&package.metadata, &builder.selection),
+            lacks_dev_dependencies: false,
             invocation: invocation.clone(),
+            siblings: Arc::clone(all),
             builder: Arc::clone(builder),
             source_routes,
         })
@@ -198,10 +227,11 @@ pub(super) fn build_all(
         return Err(nothing_to_test());
     }
     // A dev-dependency that does not build need not keep us from the subject.
-    let all = match builder.build(package, Goal::Tests) {
-        Err(Error::Build(_)) => builder.build(package, Goal::Subject)?,
-        other => other?,
-    };
+    let (all, lacks_dev_dependencies): (Arc<[Recorded]>, _) =
+        match builder.build(package, Goal::Tests) {
+            Err(Error::Build(_)) => (builder.build(package, Goal::Subject)?.into(), true),
+            other => (other?.into(), false),
+        };
     let mut subjects: Vec<_> =
         all.iter().filter(|one| !one.is_test && !one.target.is_example()).collect();
     // A library that a macro among its dev-dependencies uses is built for the compiler too.
@@ -211,7 +241,9 @@ pub(super) fn build_all(
     if subjects.is_empty() {
         return Err(nothing_to_test());
     }
-    subjects.into_iter().map(|own| Unit::new(builder, package, root, own, &all)).collect()
+    let unit =
+        |own| Ok(Unit { lacks_dev_dependencies, ..Unit::new(builder, package, root, own, &all)? });
+    subjects.into_iter().map(unit).collect()
 }
 
 fn claim_cache(folder: PathBuf, fingerprint: &str) -> Result<PathBuf, Error> {

@@ -1,0 +1,132 @@
+//! The crates that `cargo test` would compile for a package, ready to be compiled by us.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::build::{Goal, Recorded};
+use super::invocation::Invocation;
+use super::{Overlay, Unit, files, tool};
+use crate::Error;
+
+/// A library or binary with its unit tests, or an integration test.
+#[derive(Clone, Debug)]
+pub struct TestCrate {
+    pub name: String,
+    pub root_file: PathBuf,
+    pub is_integration: bool,
+    invocation: Invocation,
+}
+
+impl Unit {
+    /// The unit with `cfg(test)` and its dev-dependencies, if `cargo test` builds that.
+    pub fn unit_tests(&self) -> Option<TestCrate> {
+        let is_own = |test: &TestCrate| !test.is_integration && test.root_file == self.root_file;
+        self.tests().find(is_own)
+    }
+
+    /// An integration test that cargo need not know yet. It links the subject from `library`.
+    pub fn integration_test(&self, name: &str, root_file: &Path, library: &Path) -> TestCrate {
+        TestCrate {
+            name: name.to_owned(),
+            root_file: root_file.to_owned(),
+            is_integration: true,
+            invocation: self.invocation.integration_test(name, root_file, library),
+        }
+    }
+
+    /// The library as cargo built it.
+    pub fn cargos_library(&self) -> PathBuf {
+        self.invocation.output_like(Path::new("library.rlib"))
+    }
+
+    /// Every test crate of the package.
+    pub fn tests(&self) -> impl Iterator<Item = TestCrate> {
+        self.siblings.iter().filter(|one| one.is_test).map(TestCrate::new)
+    }
+
+    /// Has cargo build the package with coverage counters, and returns the tests that link it.
+    pub fn measured_tests(&self) -> Result<Vec<TestCrate>, Error> {
+        let recorded = self.builder.build(&self.package, Goal::MeasuredTests)?;
+        Ok(recorded.iter().filter(|one| one.is_test).map(TestCrate::new).collect())
+    }
+
+    /// The sources of the package's library and binaries, a file once for each crate that has it.
+    pub fn package_sources(&self) -> Vec<PathBuf> {
+        let built = self.siblings.iter().filter(|one| !one.is_test).map(|one| &one.invocation);
+        let sources = built.flat_map(|invocation| {
+            invocation.sources_in(&files::read(&invocation.dep_info()).unwrap_or_default())
+        });
+        sources.map(|source| files::normalize(&source)).collect()
+    }
+
+    /// A folder for what belongs to the whole package and carries its own cache key.
+    pub fn package_cache(&self) -> PathBuf {
+        self.builder.cache.join("packages").join(&self.package.name)
+    }
+}
+
+impl TestCrate {
+    /// Compiles it with the project's lints, by `tool` in place of the compiler if one is given.
+    /// The caller adds the output.
+    pub fn compile(&self, tool: Option<&Path>, overlay: Option<&Overlay>) -> Command {
+        let mut command = match tool {
+            Some(tool) => self.invocation.replay_with(tool, |_| true),
+            None => self.invocation.replay(|_| true),
+        };
+        self.invocation.add_root(&mut command, overlay);
+        command.arg("--error-format=json");
+        command
+    }
+
+    /// The files that it is made of, as far as the compiler gets. `scratch` is overwritten.
+    pub fn sources(&self, scratch: &Path) -> Result<Vec<PathBuf>, Error> {
+        files::write(scratch, "")?;
+        let mut command = self.compile(None, None);
+        command.arg("--emit=dep-info").arg("-o").arg(scratch);
+        tool::output(command)?;
+        let mut sources = self.invocation.sources_in(&files::read(scratch)?);
+        sources.push(self.root_file.clone());
+        Ok(sources)
+    }
+
+    /// The files that the dep-info of a compilation in place names.
+    pub fn sources_in(&self, dep_info: &str) -> Vec<PathBuf> {
+        self.invocation.sources_in(dep_info)
+    }
+
+    /// It has the standard test harness and not a `main` of its own.
+    pub fn has_harness(&self) -> bool {
+        self.invocation.has_test_harness()
+    }
+
+    /// What cargo tells it, the paths of the package's binaries included.
+    pub fn environment(&self) -> &[(String, String)] {
+        &self.invocation.environment
+    }
+
+    /// The package's binaries, which an integration test may start.
+    pub fn binaries(&self) -> impl Iterator<Item = &Path> {
+        let variables =
+            self.environment().iter().filter(|(name, _)| name.starts_with("CARGO_BIN_EXE_"));
+        variables.map(|(_, path)| Path::new(path))
+    }
+
+    /// Tells it from other test crates, and from itself under other features.
+    pub fn key(&self) -> String {
+        self.invocation.stem()
+    }
+
+    /// Changes with its flags and with the libraries and binaries that it uses.
+    pub fn fingerprint(&self) -> String {
+        files::digest(self.binaries().map(files::stamp).chain([self.invocation.fingerprint()]))
+    }
+
+    fn new(recorded: &Recorded) -> Self {
+        Self {
+            name: recorded.target.name.clone(),
+            root_file: files::normalize(recorded.target.src_path.as_std_path()),
+            is_integration: recorded.target.is_test(),
+            invocation: recorded.invocation.clone(),
+        }
+    }
+}

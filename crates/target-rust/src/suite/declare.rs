@@ -1,0 +1,146 @@
+//! The lines that make cargo compile a generated file: `mod` items and the `[[test]]` entry.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use toml_edit::DocumentMut;
+
+use super::layout::{Host, declares};
+use super::merge::{with_allows, with_line_ending};
+use super::parts::HEADER;
+use super::{Change, Place, Revision, Suite, TestFile, read_if_present};
+use crate::Error;
+use crate::project::files;
+
+impl Suite<'_> {
+    /// Changes that declare `places`, to be made after those to `test_files`.
+    pub(super) fn declarations(
+        &self,
+        places: &BTreeSet<&Place>,
+        test_files: &[Change],
+        revisions: &BTreeMap<PathBuf, Revision>,
+    ) -> Result<Vec<Change>, Error> {
+        let mut changes = Vec::new();
+        let mut public = Vec::new();
+        for place in places {
+            match &place.host {
+                Some(host) => changes.push(declare_in_host(host, &place.module)?),
+                None => public.push(place.module.as_str()),
+            }
+        }
+        if !public.is_empty() {
+            let revision = revisions.get(&self.layout.main_file()).cloned().unwrap_or_default();
+            changes.push(self.declare_in_main(&public, test_files, &revision)?);
+            changes.extend(self.declare_in_manifest()?);
+        }
+        Ok(changes)
+    }
+
+    fn declare_in_main(
+        &self,
+        modules: &[&str],
+        test_files: &[Change],
+        revision: &Revision,
+    ) -> Result<Change, Error> {
+        let path = self.layout.main_file();
+        let before = read_if_present(&path)?;
+        let mut text = before.clone().unwrap_or(format!("{HEADER}\n")).replace("\r\n", "\n");
+        let original = text.clone();
+        if self.unit.edition == 2015 {
+            let is_used = |name: &&String| {
+                test_files.iter().any(|file| file.after.contains(&format!("{name}::")))
+            };
+            for name in self.unit.dependencies.iter().filter(is_used).chain([&self.unit.crate_name])
+            {
+                if !text.contains(&format!("extern crate {name};")) {
+                    text = with_line(&text, "extern crate ", name);
+                }
+            }
+        }
+        for module in modules {
+            if !declares(&text, module) {
+                text = with_line(&text, "mod ", module);
+            }
+        }
+        if let Some(file) = TestFile::parse(&text) {
+            text = with_allows(&file, &revision.allows);
+        }
+        let after = match &before {
+            Some(before) if text == original => before.clone(),
+            _ => {
+                let text = self.tidy(&path, before.as_ref().map(|_| &*original), text)?;
+                with_line_ending(text, self.uses_crlf(&path, before.as_deref())?)
+            }
+        };
+        Ok(Change { path, before, after })
+    }
+
+    fn declare_in_manifest(&self) -> Result<Option<Change>, Error> {
+        let (main_file, name) = (self.layout.main_file(), self.layout.target_name());
+        let package = &self.unit.package.metadata;
+        let path = PathBuf::from(&package.manifest_path);
+        let before = files::read(&path)?;
+        let manifest: DocumentMut = before.parse().unwrap_or_default();
+        let autotests = manifest.get("package").and_then(|table| table.get("autotests")?.as_bool());
+        // In edition 2015, one listed test switches off the discovery of the others.
+        let by_default = package.edition.as_str() != "2015" || !manifest.contains_key("test");
+        if autotests.unwrap_or(by_default)
+            || package.targets.iter().any(|t| t.src_path == main_file)
+        {
+            return Ok(None);
+        }
+        let mut listed = manifest.clone();
+        let after = match listed.get_mut("test").and_then(|tests| tests.as_array_mut()) {
+            Some(inline) => {
+                let entry = [("name", name.clone()), ("path", format!("tests/{name}/main.rs"))];
+                inline.push(toml_edit::InlineTable::from_iter(entry));
+                with_line_ending(listed.to_string().replace("\r\n", "\n"), before.contains("\r\n"))
+            }
+            None => appended(
+                &before,
+                &format!("[[test]]\nname = \"{name}\"\npath = \"tests/{name}/main.rs\"\n"),
+            ),
+        };
+        Ok(Some(Change { path, before: Some(before), after }))
+    }
+}
+
+fn declare_in_host(host: &Host, module: &str) -> Result<Change, Error> {
+    let before = files::read(&host.file)?;
+    let path = host.path_attribute.as_ref().map(|path| format!("#[path = {path:?}]\n"));
+    let item = format!("#[cfg(test)]\n{}mod {module};\n", path.unwrap_or_default());
+    let after = if declares(&before, module) { before.clone() } else { appended(&before, &item) };
+    Ok(Change { path: host.file.clone(), before: Some(before), after })
+}
+
+/// Adds a paragraph in the text's own line ending, and changes no byte before it.
+fn appended(text: &str, paragraph: &str) -> String {
+    let gap = match text.replace("\r\n", "\n") {
+        text if text.is_empty() || text.ends_with("\n\n") => "",
+        text if text.ends_with('\n') => "\n",
+        _ => "\n\n",
+    };
+    text.to_owned() + &with_line_ending(format!("{gap}{paragraph}"), text.contains("\r\n"))
+}
+
+/// Adds `KEYWORD NAME;` after the last line of its kind, so that it takes no one's attributes.
+fn with_line(text: &str, keyword: &str, name: &str) -> String {
+    let line = format!("{keyword}{name};");
+    let mut lines: Vec<&str> = text.lines().collect();
+    match lines.iter().rposition(|other| other.starts_with(keyword) && other.ends_with(';')) {
+        Some(last) => lines.insert(last + 1, &line),
+        None => return appended(text, &format!("{line}\n")),
+    }
+    lines.join("\n") + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn appends_in_the_files_own_line_ending() {
+        assert_eq!(appended("\u{feff}a\r\n// b", "c\nd\n"), "\u{feff}a\r\n// b\r\n\r\nc\r\nd\r\n");
+        assert_eq!(appended("a\n", "c\n"), "a\n\nc\n");
+    }
+}

@@ -1,0 +1,258 @@
+//! Decides in which file a test goes, without ever choosing a file that is not ours.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use heck::ToSnakeCase;
+use testwright_model::ScopeId;
+
+use super::parts::{TestFile, is_current_format, is_generated};
+use crate::catalog::Catalog;
+use crate::draft::Draft;
+use crate::project::{Unit, files};
+
+pub struct Layout<'a> {
+    /// The folder of the public tests, `tests/generated` unless that name is taken.
+    pub folder: PathBuf,
+    unit: &'a Unit,
+    /// Sources of the package's other crates as well.
+    package_sources: Vec<PathBuf>,
+    /// The lines of the unit that may be `#[path]` attributes.
+    path_attributes: String,
+}
+
+/// A generated file and how it is declared.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub file: PathBuf,
+    /// The name in its `mod` item.
+    pub module: String,
+    /// `None` for a public test.
+    pub host: Option<Host>,
+}
+
+/// The source file that declares a file of in-crate tests.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Host {
+    pub file: PathBuf,
+    /// Its module's path below the crate root.
+    pub module: String,
+    /// The value for `#[path]`, where the compiler would look elsewhere.
+    pub path_attribute: Option<String>,
+}
+
+const IN_CRATE_MODULE: &str = "generated_tests";
+
+impl<'a> Layout<'a> {
+    pub fn new(unit: &'a Unit) -> Self {
+        let texts = unit.source_files.iter().filter_map(|file| fs::read_to_string(file).ok());
+        let mentions =
+            |text: String| text.lines().filter(|line| line.contains(".rs\"")).collect::<String>();
+        Self {
+            folder: public_folder(unit),
+            unit,
+            package_sources: unit.package_sources(),
+            path_attributes: texts.map(mentions).collect(),
+        }
+    }
+
+    pub fn main_file(&self) -> PathBuf {
+        self.folder.join("main.rs")
+    }
+
+    /// The name by which cargo knows the public tests.
+    pub fn target_name(&self) -> String {
+        self.folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The place of each draft, or why it can have none.
+    pub fn places(&self, catalog: &Catalog, drafts: &[Draft]) -> Vec<Result<Place, String>> {
+        let mut known = BTreeMap::new();
+        let place = |draft: &Draft| {
+            let place = known.entry((draft.scope, draft.module.clone()));
+            place.or_insert_with(|| self.place(catalog, draft)).clone()
+        };
+        drafts.iter().map(place).collect()
+    }
+
+    /// Whether a generated file holds tests of this unit and not of another in the package.
+    pub fn owns(&self, file: &Path) -> bool {
+        if file.starts_with(&self.folder) {
+            return self.unit.integration_tests_possible;
+        }
+        let is_for = |host: &PathBuf| {
+            let mut names = candidates(IN_CRATE_MODULE.to_owned()).take(MOST_GATES);
+            names.any(|name| in_crate_file(host, &name) == file)
+        };
+        self.unit.source_files.iter().any(is_for)
+    }
+
+    /// The inner attribute that a file needs under the features of this run.
+    pub fn gate(&self) -> Option<String> {
+        self.unit.feature_gate.as_ref().map(|predicate| format!("#![cfg({predicate})]"))
+    }
+
+    fn place(&self, catalog: &Catalog, draft: &Draft) -> Result<Place, String> {
+        if draft.scope != ScopeId::PUBLIC {
+            let scope = &catalog.scopes[draft.scope.index()];
+            let file = scope.file.as_ref().ok_or("its module has no file of its own")?;
+            self.in_crate_place(files::normalize(&self.unit.package_root.join(file)), &scope.module)
+        } else if self.unit.integration_tests_possible {
+            Ok(self.public_place(&draft.module))
+        } else {
+            self.in_crate_place(self.unit.root_file.clone(), "")
+        }
+    }
+
+    fn public_place(&self, source_module: &str) -> Place {
+        let place = |module: String| Place {
+            file: self.folder.join(format!("{module}.rs")),
+            module,
+            host: None,
+        };
+        let mut places = candidates(self.module_name(source_module)).map(place);
+        places.find(|place| self.can_hold_tests(&place.file)).expect("there is no end of names")
+    }
+
+    fn in_crate_place(&self, host: PathBuf, host_module: &str) -> Result<Place, String> {
+        let Some(shown) = self.unit.relative(&host) else {
+            return Err(format!("{} is not a source file of the package", host.display()));
+        };
+        if !self.unit.unit_tests_possible {
+            return Err("`cargo test` runs no tests inside this crate".to_owned());
+        }
+        if self.package_sources.iter().filter(|source| **source == host).count() > 1 {
+            return Err(format!(
+                "{shown} is part of several crates, and a test in it would be too"
+            ));
+        }
+        let text = files::read(&host).map_err(|error| error.to_string())?;
+        let is_free = |module: &String| {
+            let file = in_crate_file(&host, module);
+            self.can_hold_tests(&file) && (file.exists() || !declares(&text, module))
+        };
+        let module =
+            candidates(IN_CRATE_MODULE.to_owned()).find(is_free).expect("there is no end of names");
+        let file = in_crate_file(&host, &module);
+        let path_attribute = self.path_attribute(&host, &file, &module);
+        Ok(Place {
+            file,
+            module,
+            host: Some(Host { file: host, module: host_module.to_owned(), path_attribute }),
+        })
+    }
+
+    fn path_attribute(&self, host: &Path, file: &Path, module: &str) -> Option<String> {
+        let folder = host.parent()?;
+        let name = host.file_name()?.to_string_lossy();
+        let default_folder = if host == self.unit.root_file || name == "mod.rs" {
+            Some(folder.to_owned())
+        } else {
+            // The children of a file that `#[path]` names are its siblings.
+            let is_plain = name.ends_with(".rs") && !self.path_attributes.contains(&*name);
+            is_plain.then(|| host.with_extension(""))
+        };
+        let is_found =
+            default_folder.is_some_and(|folder| folder.join(format!("{module}.rs")) == file);
+        let parts: Vec<_> =
+            file.strip_prefix(folder).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+        (!is_found).then(|| parts.join("/"))
+    }
+
+    /// Whether the file is absent, or ours and under the same features.
+    fn can_hold_tests(&self, file: &Path) -> bool {
+        if file.symlink_metadata().is_err() {
+            return !file.with_extension("").join("mod.rs").exists();
+        }
+        let text = fs::read_to_string(file).ok().filter(|text| is_current_format(text));
+        let Some(parsed) = text.and_then(|text| TestFile::parse(&text)) else { return false };
+        let dense = |text: &str| text.replace(|c: char| c.is_whitespace() || c == ',', "");
+        let preamble = dense(&parsed.text[..parsed.preamble_end]);
+        match self.gate() {
+            Some(gate) => preamble.contains(&dense(&gate)),
+            None => !preamble.contains("#![cfg("),
+        }
+    }
+
+    /// A name that needs neither `r#` nor `#[path]`, and hides no crate.
+    fn module_name(&self, source_module: &str) -> String {
+        let words = source_module.replace("r#", "").to_snake_case();
+        let spell =
+            |c: char| if c.is_ascii() { c.to_string() } else { format!("u{:x}", u32::from(c)) };
+        let name: String = words.chars().map(spell).collect();
+        let is_reserved = ["main", "lib", "std", "core", "alloc", "test", "gen"].contains(&&*name)
+            || name == self.unit.crate_name
+            || self.unit.dependencies.contains(&name);
+        match name {
+            _ if name.is_empty() => "root".to_owned(),
+            _ if name.starts_with(|c: char| c.is_ascii_digit()) => format!("module_{name}"),
+            _ if is_reserved || syn::parse_str::<syn::Ident>(&name).is_err() => {
+                format!("{name}_tests")
+            }
+            _ => name,
+        }
+    }
+}
+
+/// More files than one module will have, at one for each set of features.
+const MOST_GATES: usize = 16;
+
+impl Place {
+    /// Whether a path in a crate's unit tests is that of a generated test.
+    pub fn is_in_crate_test(path: &str) -> bool {
+        path.rsplit("::").nth(1).is_some_and(|module| module.starts_with(IN_CRATE_MODULE))
+    }
+
+    /// The path by which the test harness knows a test in this file.
+    pub fn test_path(&self, name: &str) -> String {
+        let parent =
+            self.host.iter().map(|host| host.module.as_str()).filter(|path| !path.is_empty());
+        parent.chain([&*self.module, name]).collect::<Vec<_>>().join("::")
+    }
+}
+
+/// Whether the source has a `mod` item of this name.
+pub fn declares(text: &str, module: &str) -> bool {
+    let is_item = |part: &super::Part| part.name == module && part.words.contains("mod");
+    text.contains(module)
+        && TestFile::parse(text)
+            .map_or(text.contains(&format!("mod {module};")), |file| file.parts.iter().any(is_item))
+}
+
+/// `name`, `name_2`, `name_3` and so on.
+pub fn candidates(name: String) -> impl Iterator<Item = String> {
+    (1..).map(move |number| if number == 1 { name.clone() } else { format!("{name}_{number}") })
+}
+
+/// Never directly in `src/bin`, where cargo would take it for another binary.
+fn in_crate_file(host: &Path, module: &str) -> PathBuf {
+    let name = format!("{module}.rs");
+    let is_among_binaries = host.parent().is_some_and(|folder| folder.ends_with("src/bin"));
+    match host.file_name().and_then(|name| name.to_str()) {
+        _ if is_among_binaries => host.with_extension("").join(name),
+        Some("main.rs") if host.with_file_name("lib.rs").exists() => {
+            host.with_file_name(format!("main_{name}"))
+        }
+        Some("lib.rs" | "main.rs" | "mod.rs") => host.with_file_name(name),
+        _ => host.with_extension("").join(name),
+    }
+}
+
+fn public_folder(unit: &Unit) -> PathBuf {
+    let is_ours = |file: &Path| fs::read_to_string(file).is_ok_and(|text| is_generated(&text));
+    let is_usable = |folder: &PathBuf| {
+        let main_file = folder.join("main.rs");
+        let mut targets = unit.package.metadata.targets.iter().filter(|target| target.is_test());
+        let is_name_taken =
+            targets.any(|target| folder.ends_with(&target.name) && target.src_path != main_file);
+        let mut sources = files::entries(folder);
+        sources.retain(|file| file.extension().is_some_and(|extension| extension == "rs"));
+        let is_free = !folder.is_file() && !folder.with_extension("rs").exists();
+        !is_name_taken
+            && (is_ours(&main_file) || is_free && sources.iter().all(|file| is_ours(file)))
+    };
+    let mut folders =
+        candidates("generated".to_owned()).map(|name| unit.package_root.join("tests").join(name));
+    folders.find(is_usable).expect("there is no end of names")
+}

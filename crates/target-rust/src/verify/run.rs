@@ -1,0 +1,248 @@
+//! Runs new tests confined: each alone, and then all together.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use testwright_model::Span;
+use testwright_sandbox::{Exit, Finished, Launch, Policy};
+
+use super::compile::Compiler;
+use super::libtest::{self, Results};
+use super::surroundings::{ALONE, TOGETHER, Trial};
+use super::{Request, parallel};
+use crate::Error;
+use crate::coverage::Mapping;
+use crate::project::files;
+
+pub struct Runner<'a> {
+    request: &'a Request<'a>,
+    compiler: &'a Compiler<'a>,
+    mapping: Mapping,
+    folder: PathBuf,
+}
+
+/// What a test covers, or why it cannot be kept.
+pub type Outcome = Result<BTreeSet<Span>, String>;
+
+/// The search keeps only programs that take milliseconds, so a busy machine stays far below these.
+const TIMEOUT_ALONE: Duration = Duration::from_secs(5);
+const TIMEOUT_TOGETHER: Duration = Duration::from_secs(60);
+const MEMORY_BYTES: u64 = 1 << 30;
+
+impl<'a> Runner<'a> {
+    pub fn new(
+        request: &'a Request,
+        compiler: &'a Compiler,
+        mapping: Mapping,
+    ) -> Result<Self, Error> {
+        let folder = request.unit.cache.join("verify/scratch");
+        files::empty_folder(&folder)?;
+        Ok(Self { request, compiler, mapping, folder })
+    }
+
+    /// The outcome of each of `paths`. `is_generated` picks the earlier tests that run with them.
+    pub fn run(
+        &self,
+        paths: &[String],
+        is_generated: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Outcome>, Error> {
+        let (list, _) = self.start(&ALONE[0], &["--list"], TIMEOUT_ALONE, false)?;
+        let plain = |path: &str| path.replace("r#", "");
+        let listed: BTreeMap<_, _> =
+            libtest::listed(&list.stdout).into_iter().map(|path| (plain(&path), path)).collect();
+        let tests: Vec<Option<&str>> =
+            paths.iter().map(|path| listed.get(&plain(path)).map(String::as_str)).collect();
+        let mut outcomes = parallel::map(self.request.jobs, &tests, |test| match test {
+            Some(test) => self.run_alone(test),
+            None if list.exit.success() => {
+                Ok(Err("`cargo test` would not compile it in".to_owned()))
+            }
+            None => Ok(Err(format!("its executable {}: {}", list.exit, list.stderr.trim()))),
+        })?;
+
+        let survivors = tests.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());
+        let survivors: Vec<&str> = survivors.filter_map(|(test, _)| *test).collect();
+        let new: BTreeSet<&str> = tests.iter().flatten().copied().collect();
+        let earlier = listed
+            .values()
+            .map(String::as_str)
+            .filter(|test| is_generated(test) && !new.contains(test));
+        let mut verdicts = self.run_together(survivors, earlier.collect())?;
+        for (test, outcome) in tests.iter().zip(&mut outcomes) {
+            if let Some(reason) = test.and_then(|test| verdicts.remove(test)) {
+                *outcome = Err(reason);
+            }
+        }
+        Ok(outcomes)
+    }
+
+    fn run_alone(&self, test: &str) -> Result<Outcome, Error> {
+        let mut covered = BTreeSet::new();
+        for (index, trial) in ALONE.iter().enumerate() {
+            let (finished, spans) =
+                self.start(trial, &["--exact", test], TIMEOUT_ALONE, index == 0)?;
+            if let Some(trouble) = trouble(&finished, &[test]) {
+                return Ok(Err(trouble.describe(trial.describe(true))));
+            }
+            covered.extend(spans);
+        }
+        Ok(Ok(covered))
+    }
+
+    /// Takes tests out until the rest pass every trial, and says for each why.
+    fn run_together<'t>(
+        &self,
+        mut tests: Vec<&'t str>,
+        earlier: Vec<&'t str>,
+    ) -> Result<BTreeMap<&'t str, String>, Error> {
+        let mut verdicts = BTreeMap::new();
+        let company = self.sound_company(earlier)?;
+        while !tests.is_empty() {
+            let found = parallel::map(self.request.jobs, &TOGETHER, |trial| {
+                self.culprits(trial, &tests, &company)
+            })?;
+            // The culprits of a later trial may be the victims of these.
+            let Some(culprits) = found.into_iter().find(|culprits| !culprits.is_empty()) else {
+                break;
+            };
+            verdicts.extend(culprits);
+            tests.retain(|test| !verdicts.contains_key(test));
+        }
+        Ok(verdicts)
+    }
+
+    /// The earlier tests that pass without the new ones, so that a failure is the new ones' fault.
+    fn sound_company<'t>(&self, mut tests: Vec<&'t str>) -> Result<Vec<&'t str>, Error> {
+        for trial in &TOGETHER {
+            if tests.is_empty() {
+                break;
+            }
+            let finished = self.start_together(trial, &tests)?;
+            let passed = Results::parse(&finished.stdout).passed;
+            let ended_well =
+                finished.denials.is_empty() && finished.stdout.contains("\ntest result: ");
+            tests.retain(|test| ended_well && passed.contains(*test));
+        }
+        Ok(tests)
+    }
+
+    fn culprits<'t>(
+        &self,
+        trial: &Trial,
+        tests: &[&'t str],
+        company: &[&'t str],
+    ) -> Result<Vec<(&'t str, String)>, Error> {
+        let attempt = |count: usize| {
+            let all = [&tests[..count], company].concat();
+            self.start_together(trial, &all)
+                .map(|finished| (trouble(&finished, &all), finished.stdout))
+        };
+        let (Some(mut found), stdout) = attempt(tests.len())? else { return Ok(Vec::new()) };
+        let failed = Results::parse(&stdout).failed;
+        let blame = |test: &&'t str| {
+            (
+                *test,
+                Trouble::Failed(libtest::failure(&stdout, test)).describe(trial.describe(false)),
+            )
+        };
+        let named: Vec<_> =
+            tests.iter().filter(|test| failed.contains(**test)).map(blame).collect();
+        if !named.is_empty() {
+            return Ok(named);
+        }
+        // The harness names nobody new, so find the first test with which the trouble appears.
+        let (mut sound, mut troubled) = (0, tests.len());
+        while troubled - sound > 1 {
+            let middle = sound.midpoint(troubled);
+            match attempt(middle)?.0 {
+                Some(trouble) => (found, troubled) = (trouble, middle),
+                None => sound = middle,
+            }
+        }
+        Ok(vec![(tests[troubled - 1], found.describe(trial.describe(false)))])
+    }
+
+    fn start_together(&self, trial: &Trial, tests: &[&str]) -> Result<Finished, Error> {
+        Ok(self.start(trial, &[&["--exact"], tests].concat(), TIMEOUT_TOGETHER, false)?.0)
+    }
+
+    /// Runs one process in a scratch folder of its own, and if asked says what it covered.
+    fn start(
+        &self,
+        trial: &Trial,
+        arguments: &[&str],
+        timeout: Duration,
+        measure: bool,
+    ) -> Result<(Finished, BTreeSet<Span>), Error> {
+        let unit = self.request.unit;
+        let scratch = tempfile::tempdir_in(&self.folder)
+            .map_err(Error::io("create a folder in", &self.folder))?;
+        let profile =
+            if measure { scratch.path().join("coverage.profraw") } else { "/dev/null".into() };
+        let mut launch = Launch::new(
+            self.compiler.executable(trial.profile),
+            trial.folder(&unit.package_root, scratch.path()),
+        );
+        launch.args.extend(trial.arguments().into_iter().map(OsString::from));
+        launch.args.extend(arguments.iter().map(OsString::from));
+        launch.env.extend(
+            unit.run_environment().into_iter().map(|(name, value)| (name.into(), value.into())),
+        );
+        launch.env.extend(
+            trial
+                .environment(scratch.path())
+                .into_iter()
+                .map(|(name, value)| (name.into(), value.into())),
+        );
+        launch.env.push(("LLVM_PROFILE_FILE".into(), profile.clone().into()));
+        let policy = Policy {
+            readable: unit.readable(),
+            scratch: scratch.path().to_owned(),
+            memory_bytes: MEMORY_BYTES,
+            cpu_seconds: None,
+            confinement: self.request.confinement,
+        };
+        let finished = testwright_sandbox::run(&policy, launch, timeout)?;
+        let mut covered = BTreeSet::new();
+        if measure && finished.exit.success() && profile.exists() {
+            covered = self.mapping.covered(&[&profile]).map_err(Error::io("read", &profile))?;
+        }
+        Ok((finished, covered))
+    }
+}
+
+enum Trouble {
+    Denied(String),
+    Hung,
+    Failed(String),
+    Died(Exit),
+}
+
+/// `None` if all of `tests` passed and nothing else happened.
+fn trouble(finished: &Finished, tests: &[&str]) -> Option<Trouble> {
+    // A subject may print past the harness's capture, which garbles all but this last line.
+    let all_passed =
+        finished.stdout.contains(&format!("\ntest result: ok. {} passed;", tests.len()));
+    match finished.exit {
+        _ if !finished.denials.is_empty() => Some(Trouble::Denied(finished.denials[0].to_string())),
+        Exit::TimedOut => Some(Trouble::Hung),
+        Exit::Code(0) if all_passed => None,
+        exit => Some(match Results::parse(&finished.stdout).failed.first() {
+            Some(test) => Trouble::Failed(libtest::failure(&finished.stdout, test)),
+            None => Trouble::Died(exit),
+        }),
+    }
+}
+
+impl Trouble {
+    fn describe(&self, when: &str) -> String {
+        match self {
+            Self::Denied(effect) => format!("it tries to {effect}"),
+            Self::Hung => format!("it hangs {when}"),
+            Self::Failed(message) => format!("it fails {when}: {message}"),
+            Self::Died(exit) => format!("its process {exit} {when}"),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The conditions under which a new test has to pass.
+
+use std::path::Path;
+
+use super::compile::Profile;
+
+/// One way of running tests.
+#[derive(Clone, Copy, Debug)]
+pub struct Trial {
+    pub profile: Profile,
+    /// Stands for a date, a time zone, an environment and a folder. With 0 they are plain.
+    pub surroundings: usize,
+    pub threads: usize,
+    /// Seeds the order of the tests. Without it they run by name.
+    pub shuffle: Option<u32>,
+}
+
+/// For each test in a process of its own. The first also measures its coverage.
+pub const ALONE: [Trial; 2] =
+    [Trial::new(Profile::Debug, 0, 1, None), Trial::new(Profile::Release, 1, 1, None)];
+
+/// For all tests in one process. A pair escapes running in both orders once in 128 times.
+pub const TOGETHER: [Trial; 8] = [
+    Trial::new(Profile::Debug, 0, 1, None),
+    Trial::new(Profile::Debug, 2, 1, Some(1)),
+    Trial::new(Profile::Release, 3, 1, Some(2)),
+    Trial::new(Profile::Release, 4, 1, Some(3)),
+    Trial::new(Profile::Release, 5, 1, Some(4)),
+    Trial::new(Profile::Release, 6, 1, Some(5)),
+    Trial::new(Profile::Release, 7, 2, Some(6)),
+    Trial::new(Profile::Debug, 8, 8, Some(7)),
+];
+
+/// Each step changes the year, month, weekday, hour, minute and second.
+const CLOCK_STEP_SECONDS: usize = ((409 * 24 + 7) * 60 + 17) * 60 + 23;
+
+/// Rules that need no time zone database.
+const TIME_ZONES: [&str; 3] = ["AAA-13:45", "BBB11", "CCC-1DDD,M3.5.0,M10.5.0/3"];
+const LOCALES: [&str; 2] = ["tr_TR.UTF-8", "C"];
+
+impl Trial {
+    const fn new(
+        profile: Profile,
+        surroundings: usize,
+        threads: usize,
+        shuffle: Option<u32>,
+    ) -> Self {
+        Self { profile, surroundings, threads, shuffle }
+    }
+
+    /// The current folder: the package's, as under `cargo test`, or an empty one.
+    pub fn folder<'a>(&self, package: &'a Path, scratch: &'a Path) -> &'a Path {
+        if self.surroundings % 2 == 1 { scratch } else { package }
+    }
+
+    pub fn arguments(&self) -> Vec<String> {
+        let mut arguments = vec![format!("--test-threads={}", self.threads)];
+        if let Some(seed) = self.shuffle {
+            arguments.extend(["-Zunstable-options".to_owned(), format!("--shuffle-seed={seed}")]);
+        }
+        arguments
+    }
+
+    pub fn environment(&self, scratch: &Path) -> Vec<(&'static str, String)> {
+        let number = self.surroundings;
+        let mut variables = vec![
+            ("TESTWRIGHT_RANDOM_SEED", number.to_string()),
+            ("TESTWRIGHT_CLOCK_SHIFT", (number * CLOCK_STEP_SECONDS).to_string()),
+        ];
+        if number > 0 {
+            variables.extend([
+                ("TZ", TIME_ZONES[number % TIME_ZONES.len()].to_owned()),
+                ("LANG", LOCALES[number % LOCALES.len()].to_owned()),
+                ("HOME", scratch.to_string_lossy().into_owned()),
+                ("USER", format!("user{number}")),
+                ("PATH", "/usr/bin:/bin".to_owned()),
+                ("COLUMNS", (33 * number).to_string()),
+                ("CI", "true".to_owned()),
+                ("NO_COLOR", "1".to_owned()),
+            ]);
+        }
+        if self.shuffle.is_some() {
+            // The harness looks for this when it runs, before it takes an unstable option.
+            variables.push(("RUSTC_BOOTSTRAP", "1".to_owned()));
+        }
+        variables
+    }
+
+    /// Finishes "it fails …".
+    pub fn describe(&self, is_alone: bool) -> &'static str {
+        match (is_alone, self.surroundings) {
+            (true, 0) => "when run alone",
+            (true, _) => "in a release build or in other surroundings",
+            (false, 0) => "when run with the other tests",
+            (false, _) => "in another order or in other surroundings",
+        }
+    }
+}
