@@ -12,6 +12,12 @@ use core::sync::atomic::{AtomicU64, Ordering};
 const SYS_CLOCK_GETTIME: c_long = 228;
 #[cfg(target_arch = "aarch64")]
 const SYS_CLOCK_GETTIME: c_long = 113;
+#[cfg(target_arch = "x86_64")]
+const SYS_PRCTL: c_long = 157;
+#[cfg(target_arch = "aarch64")]
+const SYS_PRCTL: c_long = 167;
+
+const PR_GET_PDEATHSIG: c_int = 2;
 
 const CLOCK_REALTIME: c_int = 0;
 const CLOCK_REALTIME_COARSE: c_int = 5;
@@ -62,6 +68,20 @@ pub unsafe extern "C" fn getrandom(buffer: *mut u8, length: usize, _flags: c_uin
         unsafe { *buffer.add(index) = (mixed >> 32) as u8 };
     }
     length as isize
+}
+
+/// Hides the parent-death signal from the profiler, which would otherwise try to switch it off
+/// while it writes. The sandbox rightly denies that, and the test would be blamed.
+///
+/// # Safety
+/// The arguments must suit `option`.
+#[no_mangle]
+pub unsafe extern "C" fn prctl(option: c_int, a: usize, b: usize, c: usize, d: usize) -> c_int {
+    if option == PR_GET_PDEATHSIG {
+        return -1;
+    }
+    // SAFETY: the caller vouches for the arguments.
+    unsafe { syscall(SYS_PRCTL, c_long::from(option), a, b, c, d) as c_int }
 }
 
 /// The decimal value of the variable whose name, with a final NUL, is given; 0 if it is unset.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use cargo_metadata::diagnostic::{self as raw, DiagnosticLevel};
 
 /// An error or a warning.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Diagnostic {
     pub is_error: bool,
     /// An error code such as `E0308`, or a lint such as `clippy::unit_cmp`.
@@ -15,6 +15,8 @@ pub struct Diagnostic {
     pub rendered: String,
     /// Primary places first, each followed by the macro calls that led to it; those of notes last.
     pub locations: Vec<Location>,
+    /// The primary places alone.
+    pub primary: Vec<Location>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +46,12 @@ pub fn parse(stderr: &[u8]) -> Vec<Diagnostic> {
             _ if is_count && locations.is_empty() => {}
             (DiagnosticLevel::Error | DiagnosticLevel::Ice | DiagnosticLevel::Warning, _) => {
                 diagnostics.push(Diagnostic {
+                    primary: raw
+                        .spans
+                        .iter()
+                        .filter(|span| span.is_primary)
+                        .map(location)
+                        .collect(),
                     is_error: raw.level != DiagnosticLevel::Warning,
                     code: raw.code.map(|code| code.code),
                     rendered: raw.rendered.unwrap_or_else(|| raw.message.clone()),
@@ -66,6 +74,14 @@ pub fn rendered_errors(stderr: &[u8]) -> String {
     if text.is_empty() { String::from_utf8_lossy(stderr).into_owned() } else { text }
 }
 
+fn location(span: &raw::DiagnosticSpan) -> Location {
+    Location {
+        file: PathBuf::from(&span.file_name),
+        line: span.line_start,
+        column: span.column_start,
+    }
+}
+
 fn locations(diagnostic: &raw::Diagnostic) -> Vec<Location> {
     let mut spans: Vec<_> = diagnostic.spans.iter().collect();
     spans.sort_by_key(|span| !span.is_primary);
@@ -74,10 +90,6 @@ fn locations(diagnostic: &raw::Diagnostic) -> Vec<Location> {
             Some(&span.expansion.as_ref()?.span)
         })
     };
-    let own = spans.into_iter().flat_map(with_callers).map(|span| Location {
-        file: PathBuf::from(&span.file_name),
-        line: span.line_start,
-        column: span.column_start,
-    });
+    let own = spans.into_iter().flat_map(with_callers).map(location);
     own.chain(diagnostic.children.iter().flat_map(locations)).collect()
 }

@@ -117,15 +117,7 @@ fn clashes(file: &TestFile, addition: &TestFile) -> Vec<String> {
         let is_same = file.imports().any(|known| known.path == import.path);
         import.name != "_" && !is_same && (is_defined(&import.name) || is_imported(&import.name))
     });
-    let supports = addition.parts.iter().filter(|part| {
-        let is_same = file.parts.iter().any(|known| known.checksum == part.checksum);
-        let is_named = !part.is_test && !part.name.is_empty();
-        is_named && !is_same && (is_defined(&part.name) || is_imported(&part.name))
-    });
-    imports
-        .map(|import| import.name.clone())
-        .chain(supports.map(|part| part.name.clone()))
-        .collect()
+    imports.map(|import| import.name.clone()).collect()
 }
 
 /// A new test takes the place of a removed one of its name, and otherwise goes to the end.
@@ -144,7 +136,12 @@ fn with_tests(
     {
         let text = &addition.text[part.range.clone()];
         if !part.is_test {
-            if staying().all(|known| known.checksum != part.checksum) {
+            // A stand-in that the user has edited serves the new tests too.
+            let is_same = |known: &Part| {
+                known.checksum == part.checksum
+                    || (!part.name.is_empty() && known.name == part.name)
+            };
+            if !staying().any(is_same) {
                 new_parts.push((String::new(), text.to_owned()));
             }
         } else if let Some(same) = staying().find(|known| known.behaviour == part.behaviour) {

@@ -33,7 +33,7 @@ impl Batch<'_> {
         // While there are errors, the compiler takes code that it cannot understand for unused.
         if let Some(first) = errors.first() {
             for error in &errors {
-                let spot = scratch.spots(error).next();
+                let spot = scratch.spots(&error.locations).next();
                 changed |= spot.is_some_and(|spot| self.answer_error(&round, &spot, error));
             }
             let reason =
@@ -43,9 +43,9 @@ impl Batch<'_> {
         for warning in diagnostics {
             if warning.lint() == Some("unused_imports") {
                 scratch
-                    .spots(warning)
+                    .spots(&warning.primary)
                     .for_each(|spot| changed |= self.remove_imports(&round, &spot));
-            } else if let Some(spot) = scratch.spots(warning).next() {
+            } else if let Some(spot) = scratch.spots(&warning.locations).next() {
                 changed |= self.answer_warning(&mut round, &spot, warning);
             }
         }

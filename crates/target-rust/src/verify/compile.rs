@@ -145,13 +145,7 @@ pub fn diagnose(command: Command) -> Result<Vec<Diagnostic>, Error> {
     if !output.status.success() && !found.iter().any(|diagnostic| diagnostic.is_error) {
         let message = format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
         let rendered = message.clone();
-        found.push(Diagnostic {
-            is_error: true,
-            code: None,
-            message,
-            rendered,
-            locations: Vec::new(),
-        });
+        found.push(Diagnostic { is_error: true, message, rendered, ..Diagnostic::default() });
     }
     Ok(found)
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
-use crate::project::diagnostics::Diagnostic;
+use crate::project::diagnostics::Location;
 use crate::project::{Edit, Overlay, Unit, files};
 use crate::suite::{Change, Import, Part, TestFile, is_generated};
 
@@ -79,9 +79,9 @@ impl Hidden {
 }
 
 impl Scratch {
-    /// The spots that a diagnostic names, the most direct first.
-    pub fn spots<'a>(&'a self, diagnostic: &'a Diagnostic) -> impl Iterator<Item = Spot<'a>> {
-        diagnostic.locations.iter().filter_map(|location| {
+    /// Those of the locations that lie in generated files.
+    pub fn spots<'a>(&'a self, locations: &'a [Location]) -> impl Iterator<Item = Spot<'a>> {
+        locations.iter().filter_map(|location| {
             let (path, file) = self.files.get_key_value(&self.overlay.original(&location.file))?;
             let (part, import) = file.part_at(location.line, location.column).unzip();
             Some(Spot { path, file, part, import: import.flatten() })

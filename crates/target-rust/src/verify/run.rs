@@ -179,8 +179,8 @@ impl<'a> Runner<'a> {
         let unit = self.request.unit;
         let scratch = tempfile::tempdir_in(&self.folder)
             .map_err(Error::io("create a folder in", &self.folder))?;
-        let profile =
-            if measure { scratch.path().join("coverage.profraw") } else { "/dev/null".into() };
+        // Given a longer path, the profiler would try to create each folder in it, which is denied.
+        let profile_name = "coverage.profraw";
         let mut launch = Launch::new(
             self.compiler.executable(trial.profile),
             trial.folder(&unit.package_root, scratch.path()),
@@ -196,7 +196,7 @@ impl<'a> Runner<'a> {
                 .into_iter()
                 .map(|(name, value)| (name.into(), value.into())),
         );
-        launch.env.push(("LLVM_PROFILE_FILE".into(), profile.clone().into()));
+        launch.env.push(("LLVM_PROFILE_FILE".into(), profile_name.into()));
         let policy = Policy {
             readable: unit.readable(),
             scratch: scratch.path().to_owned(),
@@ -205,7 +205,7 @@ impl<'a> Runner<'a> {
             confinement: self.request.confinement,
         };
         let finished = testwright_sandbox::run(&policy, launch, timeout)?;
-        let mut covered = BTreeSet::new();
+        let (profile, mut covered) = (scratch.path().join(profile_name), BTreeSet::new());
         if measure && finished.exit.success() && profile.exists() {
             covered = self.mapping.covered(&[&profile]).map_err(Error::io("read", &profile))?;
         }

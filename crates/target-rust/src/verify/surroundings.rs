@@ -8,7 +8,7 @@ use super::compile::Profile;
 #[derive(Clone, Copy, Debug)]
 pub struct Trial {
     pub profile: Profile,
-    /// Stands for a date, a time zone, an environment and a folder. With 0 they are plain.
+    /// Stands for a date, a time zone, an environment and a folder. With 0 the date is today.
     pub surroundings: usize,
     pub threads: usize,
     /// Seeds the order of the tests. Without it they run by name.
@@ -48,9 +48,10 @@ impl Trial {
         Self { profile, surroundings, threads, shuffle }
     }
 
-    /// The current folder: the package's, as under `cargo test`, or an empty one.
+    /// The current folder: the package's, as under `cargo test`, or an empty one. The debug build
+    /// needs the latter for its coverage profile.
     pub fn folder<'a>(&self, package: &'a Path, scratch: &'a Path) -> &'a Path {
-        if self.surroundings % 2 == 1 { scratch } else { package }
+        if self.profile == Profile::Release { package } else { scratch }
     }
 
     pub fn arguments(&self) -> Vec<String> {
@@ -89,7 +90,7 @@ impl Trial {
     /// Finishes "it fails …".
     pub fn describe(&self, is_alone: bool) -> &'static str {
         match (is_alone, self.surroundings) {
-            (true, 0) => "when run alone",
+            (true, 0) => "when run alone in an empty folder",
             (true, _) => "in a release build or in other surroundings",
             (false, 0) => "when run with the other tests",
             (false, _) => "in another order or in other surroundings",

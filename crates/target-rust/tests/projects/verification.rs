@@ -23,7 +23,7 @@ pub trait Unneeded {}
 
 #[test]
 fn drops_each_bad_test_alone_with_its_cause() {
-    let manifest = format!("{MANIFEST}[lints.clippy]\neq_op = \"forbid\"\n");
+    let manifest = format!("{MANIFEST}[lints.clippy]\nunwrap_used = \"forbid\"\n");
     let sample = Sample::new(&[("Cargo.toml", &manifest), ("src/lib.rs", MISBEHAVING)]);
     let today = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 86400;
     let date = format!("assert!(«crate::days»() < {});", today + 2);
@@ -31,13 +31,13 @@ fn drops_each_bad_test_alone_with_its_cause() {
         ("mistyped", "assert_eq!(«crate::one»(), \"1\");", "does not compile"),
         ("unresolved", "assert_eq!(«crate::none»(), 1);", "does not compile"),
         ("instantiated", "assert_eq!(«crate::large»::<1>(), 1);", "does not compile"),
-        ("forbidden", "let a = «crate::one»(); assert!(a == a);", "does not compile"),
-        ("wrong", "assert_eq!(«crate::one»(), 7);", "fails when run alone: assertion"),
+        ("forbidden", "assert!(«crate::one»() == \"1\".parse().unwrap());", "does not compile"),
+        ("wrong", "assert_eq!(«crate::one»(), 7);", "folder: assertion"),
         ("debug_only", "assert!(«crate::checked»());", "release"),
         ("dated", &date, "surroundings"),
         ("zoned", "assert!(!«crate::zone»());", "surroundings"),
-        ("placed", "assert!(«crate::at_home»());", "surroundings"),
-        ("writes", "assert!(!«crate::save»(\"canary\"));", "tries to write"),
+        ("placed", "assert!(«crate::at_home»());", "empty folder"),
+        ("writes", "«crate::save»(\"canary\"); assert_eq!(«crate::one»(), 1);", "tries to write"),
         ("quits", "assert_eq!(«crate::quit»(), 0);", "exited with status 0"),
         ("hangs", "assert_eq!(«crate::wait»(), 0);", "hangs"),
         ("ticket_b", "assert!(«crate::ticket»() < 1);", "with the other tests"),
@@ -54,7 +54,12 @@ fn drops_each_bad_test_alone_with_its_cause() {
 
     let verified = add(&sample.unit(), &scopes(&[]), &[], drafts);
 
-    assert_eq!(kept(&verified), ["good", "deprecated", "ticket_a"], "{:#?}", verified.dropped);
+    assert_eq!(
+        kept(&verified),
+        ["good", "deprecated", "ticket_a"],
+        "{:#?}",
+        verified.dropped.iter().map(|one| (&one.draft.name, &one.reason)).collect::<Vec<_>>()
+    );
     for (name, _, cause) in bad {
         let dropped = verified.dropped.iter().find(|dropped| dropped.draft.name == name).unwrap();
         assert!(dropped.reason.contains(cause), "{name}: {}", dropped.reason);

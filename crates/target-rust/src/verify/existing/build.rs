@@ -50,7 +50,9 @@ pub fn build(unit: &Unit, tests: &TestCrate) -> Result<Built, Error> {
         errors = compile(Some(&scratch.overlay))?;
         let mut changed = false;
         for error in &errors {
-            let Some(spot) = scratch.spots(error).next().filter(|spot| hidden.hide(spot)) else {
+            let Some(spot) =
+                scratch.spots(&error.locations).next().filter(|spot| hidden.hide(spot))
+            else {
                 continue;
             };
             changed = true;
