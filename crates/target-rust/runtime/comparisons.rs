@@ -3,26 +3,29 @@
 //! They count steps, and either measure how close the operands came or log them.
 
 use std::cell::UnsafeCell;
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_int;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::protocol::{Writer, at};
+use crate::protocol::{at, Writer};
 use crate::{guards, memory, system};
 
 /// Comparisons are hashed into this many goals.
-pub const SITES: usize = 1 << SITE_BITS;
-const SITE_BITS: u32 = 18;
+pub const SITES: usize = 1 << 19;
+/// Sets the cases of one site far apart. It is a prime.
+const CASE_STRIDE: usize = 40_009;
 
 /// The latest comparisons are nearest to where an input was refused, so the log keeps those.
 const LOG_LENGTH: usize = 4096;
 const MOST_REPORTED: usize = 256;
 /// Keeps a loop's counter from crowding out the rest.
-const MOST_REPORTED_PER_SITE: u32 = 8;
+const MOST_REPORTED_PER_SITE: u8 = 8;
 const MOST_CASES: usize = 64;
 const LONGEST_OPERAND: usize = 32;
 const MOST_IMPROVEMENTS: usize = 4096;
+
+/// The closeness of a site whose operands have been equal.
+const MET: u8 = !0;
 
 /// Where the heap, the stack and the executable lie. Distances there differ from run to run.
 const ADDRESSES: std::ops::Range<u64> = 1 << 44..1 << 48;
@@ -72,18 +75,24 @@ pub fn report(out: &mut Writer) {
     let trace = trace();
     let oldest = std::mem::take(&mut trace.logged) % LOG_LENGTH;
     trace.log.rotate_left(oldest);
-    let (mut seen, mut per_site, mut chosen) = (BTreeSet::new(), BTreeMap::new(), Vec::new());
-    for (site, operands) in trace.log.drain(..).rev() {
-        let count = per_site.entry(site).or_insert(0);
-        if *count < MOST_REPORTED_PER_SITE && chosen.len() < MOST_REPORTED && seen.insert(operands)
-        {
-            *count += 1;
-            chosen.push(operands);
+    let (mut per_site, mut chosen) = ([0; 1 << 12], Vec::new());
+    // For each hash, one more than the position in `chosen` of the last operands that had it.
+    let mut latest = [0u16; 1 << 12];
+    for (site, operands) in trace.log.iter().rev() {
+        let count = &mut per_site[*site as usize % (1 << 12)];
+        if *count < MOST_REPORTED_PER_SITE && chosen.len() < MOST_REPORTED {
+            let known = &mut latest[operands.hash() as usize >> 52];
+            if *known == 0
+                || !chosen[..usize::from(*known)].iter().rev().any(|one| *one == operands)
+            {
+                chosen.push(operands);
+                (*count, *known) = (*count + 1, chosen.len() as u16);
+            }
         }
     }
     out.word(chosen.len() as u32);
     for operands in chosen {
-        match operands {
+        match *operands {
             Operands::Numbers(width, sides) => {
                 out.byte(width);
                 sides.iter().for_each(|side| out.raw(&side.to_le_bytes()));
@@ -94,12 +103,28 @@ pub fn report(out: &mut Writer) {
             }
         }
     }
+    trace.log.clear();
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Operands {
     Numbers(u8, [u64; 2]),
     Bytes(u8, [[u8; LONGEST_OPERAND]; 2]),
+}
+
+impl Operands {
+    fn hash(&self) -> u64 {
+        let mix = |hash: u64, word: u64| {
+            (hash.rotate_left(32) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        };
+        match self {
+            Self::Numbers(_, [left, right]) => mix(mix(0, *left), *right),
+            Self::Bytes(length, sides) => {
+                let bytes = sides.iter().flat_map(|side| &side[..usize::from(*length)]);
+                bytes.fold(0, |hash, byte| mix(hash, u64::from(*byte)))
+            }
+        }
+    }
 }
 
 /// Its lists never grow beyond their first capacity, so that the hooks do not allocate.
@@ -161,7 +186,7 @@ impl Trace {
 
     #[inline(never)]
     fn log_numbers(&mut self, site: u32, width: u8, left: u64, right: u64) {
-        if left != right {
+        if left != right && !has_address(left, right) {
             self.log(site, Operands::Numbers(width, [left, right]));
         }
     }
@@ -171,23 +196,27 @@ impl Trace {
 fn site(return_address: usize, case: usize) -> u32 {
     // SAFETY: only the address of the linker's symbol is taken.
     let image = unsafe { &system::__ehdr_start } as *const u8 as usize;
-    let key = (return_address.wrapping_sub(image) ^ case << 22) as u32;
-    key.wrapping_mul(0x9e37_79b1) >> (32 - SITE_BITS)
+    // Calls are at least four bytes apart, and neighbours should share a cache line.
+    ((return_address.wrapping_sub(image) / 4 + case * CASE_STRIDE) % SITES) as u32
 }
 
+/// Nearly all comparisons that run are of sites whose operands have met before.
 #[inline(always)]
 fn note_numbers(mode: u8, site: u32, width: u8, left: u64, right: u64) {
-    if width == 8 && (ADDRESSES.contains(&left) || ADDRESSES.contains(&right)) {
-        return;
-    }
-    if mode == Mode::Measure as u8 {
+    if mode == Mode::Log as u8 {
+        trace().log_numbers(site, width, left, right);
+    } else if *trace().closeness(site) != MET {
         // The shorter way round, so that -1 is close to 0.
         let mask = u64::MAX >> (64 - 8 * u32::from(width));
         let gap = (left.wrapping_sub(right) & mask).min(right.wrapping_sub(left) & mask);
-        trace().measure(site, (64 - gap.leading_zeros()) as u8);
-    } else {
-        trace().log_numbers(site, width, left, right);
+        if !has_address(left, right) {
+            trace().measure(site, (64 - gap.leading_zeros()) as u8);
+        }
     }
+}
+
+fn has_address(left: u64, right: u64) -> bool {
+    ADDRESSES.contains(&left) || ADDRESSES.contains(&right)
 }
 
 /// Spends a step, and gives the mode unless it is off.
@@ -227,14 +256,17 @@ unsafe extern "C" fn compare_bytes(
     let Some(mode) = step().filter(|_| length > 0) else { return order };
     let length = length.min(LONGEST_OPERAND);
     let sides = [left, right].map(|side| std::slice::from_raw_parts(side, length));
+    let site = site(return_address, length);
     if mode == Mode::Measure as u8 {
-        let unequal = sides[0].iter().zip(sides[1]).filter(|(left, right)| left != right).count();
-        trace().measure(site(return_address, length), unequal as u8);
+        if *trace().closeness(site) != MET {
+            let unequal = sides[0].iter().zip(sides[1]).filter(|(left, right)| left != right);
+            trace().measure(site, unequal.count() as u8);
+        }
     } else if order != 0 {
         let mut copies = [[0; LONGEST_OPERAND]; 2];
         copies[0][..length].copy_from_slice(sides[0]);
         copies[1][..length].copy_from_slice(sides[1]);
-        trace().log(site(return_address, length), Operands::Bytes(length as u8, copies));
+        trace().log(site, Operands::Bytes(length as u8, copies));
     }
     order
 }

@@ -2,7 +2,9 @@
 //!
 //! A block is the regions of one instance of a function that always run equally often.
 
-use crate::protocol::at;
+use std::ops::Range;
+
+use crate::protocol::{at, LAST_TERM};
 use crate::{memory, system};
 
 /// Counters are skipped this many at a time while all are zero.
@@ -11,11 +13,11 @@ const STRIDE: usize = 16;
 pub struct Counters {
     first: *mut u64,
     owners: &'static [u32],
-    /// The first counter and the first block of each.
-    instances: &'static [[u32; 2]],
-    first_terms: &'static [u32],
+    /// The first counter, block and term of each.
+    instances: &'static [[u32; 3]],
     /// A counter and its weight.
     terms: &'static [[u32; 2]],
+    pub blocks: usize,
     /// Where the table ends in the shared memory.
     pub end: usize,
 }
@@ -34,14 +36,10 @@ impl Counters {
             first,
             owners: next(&mut end, counters),
             instances: next(&mut end, instances + 1),
-            first_terms: next(&mut end, blocks + 1),
             terms: next(&mut end, terms),
+            blocks: blocks as usize,
             end,
         }
-    }
-
-    pub fn blocks(&self) -> usize {
-        self.first_terms.len() - 1
     }
 
     /// Lists each block that has run, in order, with its count. `reset` also zeroes the counters.
@@ -56,25 +54,35 @@ impl Counters {
         let mut position = 0;
         while let Some(skipped) = first_nonzero(&counters[position..]) {
             let owner = self.owners[position + skipped] as usize;
-            let ([start, first_block], [end, end_block]) =
+            let ([start, first_block, first_term], [end, end_block, end_term]) =
                 (self.instances[owner], self.instances[owner + 1]);
-            let bounds = &self.first_terms[first_block as usize..=end_block as usize];
-            for (block, bounds) in (first_block..).zip(bounds.windows(2)) {
-                let terms = self.terms[bounds[0] as usize..bounds[1] as usize].iter();
-                let count = terms.fold(0u32, |sum, [counter, weight]| {
-                    sum.wrapping_add((counters[*counter as usize] as u32).wrapping_mul(*weight))
-                });
-                // A panic can leave a difference negative.
-                if count as i32 > 0 {
-                    ran.push((block, count));
-                }
-            }
+            let terms = &self.terms[first_term as usize..end_term as usize];
+            add_blocks(first_block..end_block, terms, counters, ran);
             position = end as usize;
             if reset {
                 counters[start as usize..position].fill(0);
             }
         }
     }
+}
+
+/// It has no branch that depends on the counts, which the processor could not predict.
+fn add_blocks(blocks: Range<u32>, terms: &[[u32; 2]], counters: &[u64], ran: &mut Vec<(u32, u32)>) {
+    let start = ran.len();
+    ran.resize(start + blocks.len(), (0, 0));
+    let room = &mut ran[start..];
+    let (mut block, mut count, mut added) = (blocks.start, 0u32, 0);
+    for [counter, weight] in terms {
+        let is_last = counter / LAST_TERM;
+        let term = (counters[(counter % LAST_TERM) as usize] as u32).wrapping_mul(*weight);
+        count = count.wrapping_add(term);
+        room[added] = (block, count);
+        // A panic can leave a difference negative.
+        added += (is_last & u32::from(count as i32 > 0)) as usize;
+        block += is_last;
+        count &= is_last.wrapping_sub(1);
+    }
+    ran.truncate(start + added);
 }
 
 fn next<T>(offset: &mut usize, length: u32) -> &'static [T] {

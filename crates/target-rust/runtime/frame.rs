@@ -5,12 +5,12 @@
 //! instantiates them, unoptimised, for each type of the subject.
 
 use std::any::TypeId;
-use std::mem::{ManuallyDrop, align_of, size_of, transmute};
+use std::mem::{align_of, size_of, transmute, ManuallyDrop};
 use std::panic::resume_unwind;
 use std::ptr;
 
 use crate::arena::Arena;
-use crate::protocol::{Reader, tag};
+use crate::protocol::{tag, Reader};
 
 pub struct Frame {
     /// Stands at the next literal.

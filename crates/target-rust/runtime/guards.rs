@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::comparisons::{self, Mode};
 use crate::memory;
-use crate::protocol::{LONGEST_MESSAGE, at, death};
+use crate::protocol::{at, death, LONGEST_MESSAGE};
 use crate::system::{self, Pointer, SignalAction, SignalInfo, Time};
 
 /// A few milliseconds of work.
@@ -68,7 +68,11 @@ pub fn begin_program(patient: bool) -> i64 {
     PATIENT.store(patient, Relaxed);
     TICKS.store(0, Relaxed);
     PROGRAMS_BEGUN.store(PROGRAMS_BEGUN.load(Relaxed) + 1, Relaxed);
-    if patient { PATIENT_STEPS } else { STEPS }
+    if patient {
+        PATIENT_STEPS
+    } else {
+        STEPS
+    }
 }
 
 /// Subject code is about to run, with this many steps left.
@@ -207,7 +211,11 @@ unsafe extern "C" fn __wrap_posix_memalign(out: *mut Pointer, align: usize, size
     let mut status = 0;
     allocate(size, || {
         status = system::__real_posix_memalign(out, align, size);
-        if status == 0 { *out } else { null_mut() }
+        if status == 0 {
+            *out
+        } else {
+            null_mut()
+        }
     });
     status
 }

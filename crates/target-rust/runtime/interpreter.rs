@@ -3,15 +3,15 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::fd::FromRawFd;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{catch_unwind, AssertUnwindSafe};
 
 use crate::comparisons::{self, Mode};
 use crate::counters::Counters;
-use crate::frame::{Argument, Mismatch, fitting};
+use crate::frame::{fitting, Argument, Mismatch};
 use crate::guards::{self, Panic};
 use crate::novelty::Novelty;
-use crate::protocol::{MOST_CALLS, Reader, Writer, argument, at, descriptor, detail, end};
-use crate::{Frame, View, memory, surroundings};
+use crate::protocol::{argument, at, descriptor, detail, end, Reader, Writer, MOST_CALLS};
+use crate::{memory, surroundings, Frame, View};
 
 /// Generated functions, each with the index of its function or type in the model.
 pub type Table<T> = &'static [(u32, fn(&mut T))];
@@ -28,7 +28,7 @@ const RESPONSE_SIZE: usize = at::NOVELTY - at::RESPONSE;
 const MOST_RECORDED_BYTES: usize = RESPONSE_SIZE / 4;
 
 /// Telling the last call's blocks from those of earlier calls takes a second look at the
-/// counters, so only one in this many longer programs gets it.
+/// counters, so only one in this many programs gets it.
 const CALLER_SAMPLING: u32 = 8;
 
 /// The harness's `main`. It ends when testwright closes the pipe.
@@ -91,7 +91,7 @@ impl Interpreter {
             thunks: by_index(scopes.iter().map(|scope| scope.thunks)),
             frame: Frame::new(by_index(scopes.iter().map(|scope| scope.decoders))),
             view: View::new(by_index(scopes.iter().map(|scope| scope.viewers))),
-            novelty: Novelty::new(counters.end, counters.blocks()),
+            novelty: Novelty::new(counters.end, counters.blocks),
             counters,
             detail: detail::NOVEL,
             fuel: 0,
@@ -199,12 +199,9 @@ impl Interpreter {
                 return End::Stopped;
             }
             let wants_hints = index + 1 == count && self.detail == detail::NOVEL;
-            if wants_hints && (index == 0 || position % CALLER_SAMPLING == 0) {
+            if wants_hints && position % CALLER_SAMPLING == 0 {
                 self.knows_caller = true;
-                self.ran_before.clear();
-                if index > 0 {
-                    self.counters.collect(false, &mut self.ran_before);
-                }
+                self.counters.collect(false, &mut self.ran_before);
             }
 
             let thunk = fitting(self.thunks.get(function as usize).copied().flatten());
@@ -315,7 +312,11 @@ impl Interpreter {
             out.word(*goal);
             out.byte(*distance);
         }
-        if self.detail == detail::COMPARISONS { comparisons::report(out) } else { out.word(0) }
+        if self.detail == detail::COMPARISONS {
+            comparisons::report(out)
+        } else {
+            out.word(0)
+        }
     }
 }
 

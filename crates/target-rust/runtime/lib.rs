@@ -3,8 +3,6 @@
 //! testwright embeds these files and compiles them with the subject's own compiler, so they have
 //! no dependencies and keep to Rust 1.75 and edition 2021.
 
-#![allow(clippy::manual_is_multiple_of)] // Newer than Rust 1.75.
-
 mod arena;
 mod comparisons;
 mod counters;
@@ -20,7 +18,7 @@ mod system;
 mod view;
 
 pub use frame::Frame;
-pub use interpreter::{Tables, serve};
+pub use interpreter::{serve, Tables};
 pub use scalar::Scalar;
 pub use view::View;
 

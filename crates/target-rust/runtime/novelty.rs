@@ -2,7 +2,7 @@
 
 use crate::comparisons::SITES;
 use crate::memory;
-use crate::protocol::{BLOCK_RECORD_SIZE, at};
+use crate::protocol::{at, BLOCK_RECORD_SIZE};
 
 /// Functions beyond this many share their entries.
 const FUNCTIONS: usize = 1 << 16;
@@ -92,5 +92,6 @@ impl Novelty {
 
 /// Counts of 1, 2, 3, 4 to 7, 8 to 15, 16 to 31, and more.
 fn bucket(count: u32) -> u32 {
-    if count < 4 { count - 1 } else { count.ilog2().min(5) + 1 }
+    const BUCKETS: &[u8; 33] = b"001233334444444455555555555555556";
+    u32::from(BUCKETS[count.min(32) as usize] - b'0')
 }

@@ -52,9 +52,9 @@ pub mod at {
     pub const NOVELTY: usize = RESPONSE + (16 << 20);
 
     /// The block table, in `u32`s: the numbers of counters, instances, blocks and terms; for each
-    /// counter its instance; for each instance its first counter and its first block; for each
-    /// block its first term; for each term a counter and a weight. The lists of instances and
-    /// blocks have one more entry, which marks the end.
+    /// counter its instance; for each instance, and once more to mark the end, its first counter,
+    /// first block and first term; for each term a counter and a weight. A block's count is the
+    /// sum of its terms, the last of which has [`super::LAST_TERM`] set in its counter.
     ///
     /// [`super::BLOCK_RECORD_SIZE`] zeroed bytes for each block follow it.
     pub const TABLE: usize = NOVELTY + (1 << 20);
@@ -62,6 +62,7 @@ pub mod at {
 
 pub const LONGEST_MESSAGE: usize = 2048;
 pub const MOST_CALLS: usize = 4096;
+pub const LAST_TERM: u32 = 1 << 31;
 pub const BLOCK_RECORD_SIZE: usize = 16;
 
 pub mod detail {

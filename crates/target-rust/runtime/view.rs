@@ -1,10 +1,10 @@
 //! Records values as trees, through the generated viewer of each type.
 
 use std::any::TypeId;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{catch_unwind, AssertUnwindSafe};
 
-use crate::frame::{Identity, Place, fitting};
-use crate::protocol::{Writer, tag};
+use crate::frame::{fitting, Identity, Place};
+use crate::protocol::{tag, Writer};
 
 /// Beyond these a value would not be readable in a test, and is recorded as unknown.
 const DEEPEST: u32 = 24;
@@ -71,7 +71,11 @@ impl View {
 
     pub(crate) fn record(&mut self, ty: u32, place: Option<Place>) -> &[u8] {
         let whole = place.is_some_and(|place| self.start(ty, place, false));
-        if whole && self.tree.0.len() <= LARGEST_TREE { &self.tree.0 } else { &[tag::UNKNOWN] }
+        if whole && self.tree.0.len() <= LARGEST_TREE {
+            &self.tree.0
+        } else {
+            &[tag::UNKNOWN]
+        }
     }
 
     /// The value's variant, sign or emptiness, as a small number.

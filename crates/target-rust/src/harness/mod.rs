@@ -3,6 +3,7 @@
 mod blocks;
 mod compile;
 mod decoders;
+mod executable;
 mod lines;
 mod places;
 mod process;
@@ -105,6 +106,7 @@ impl Manifest {
         files::empty_folder(folder)?;
         remove_old_neighbours(folder);
         let compiled = compile::compile(unit, catalog, folder)?;
+        executable::unlock_counters(&compiled.executable)?;
         let (regions, blocks) =
             blocks::read(&compiled, |path| compiled.places.own_file(unit, path))?;
         let manifest =

@@ -1,7 +1,8 @@
 //! Decodes the harness's outcomes. The subject can overwrite them, so nothing in them is trusted.
 
 use testwright_model::{
-    Api, CallRecord, Comparison, Detail, End, Float, Hint, Outcome, Program, Returns, Value,
+    Api, CallRecord, Comparison, Detail, End, Float, Hint, Outcome, Program, RegionId, Returns,
+    Value,
 };
 
 use super::Image;
@@ -30,12 +31,7 @@ pub fn next_outcome(
     if let End::Panicked { location, .. } = &mut end {
         *location = locate(image, program, calls.len(), place);
     }
-    let mut regions = Vec::new();
-    for _ in 0..reader.word()? {
-        regions.extend_from_slice(image.blocks.regions.get(reader.word()? as usize)?);
-    }
-    regions.sort_unstable();
-    regions.dedup();
+    let regions = read_regions(reader, image)?;
     let hints =
         list(reader, |reader| Some(Hint { goal: reader.word()?, distance: reader.byte()? }))?;
     let comparisons = list(reader, read_comparison)?;
@@ -72,6 +68,25 @@ fn locate(image: &Image, program: &Program, returned: usize, (file, line): (&str
         Some(item) => format!("{}:{}", image.api[item].span.file, image.api[item].span.line),
         None => "the test".to_owned(),
     }
+}
+
+/// Goes through a set of bits, which is several times quicker than sorting.
+fn read_regions(reader: &mut Reader, image: &Image) -> Option<Vec<RegionId>> {
+    let mut set = vec![0u64; image.region_count.div_ceil(64)];
+    let mut most = 0;
+    for _ in 0..reader.word()? {
+        let block = image.blocks.regions.get(reader.word()? as usize)?;
+        block.iter().for_each(|region| set[region.index() / 64] |= 1 << (region.0 % 64));
+        most += block.len();
+    }
+    let mut regions = Vec::with_capacity(most);
+    for (first, mut bits) in (0..).step_by(64).zip(set) {
+        while bits != 0 {
+            regions.push(RegionId(first + bits.trailing_zeros()));
+            bits &= bits - 1;
+        }
+    }
+    Some(regions)
 }
 
 fn read_call(
