@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to testwright and has no stable API.
 
+pub mod api;
 pub mod catalog;
 pub mod code;
 pub mod coverage;

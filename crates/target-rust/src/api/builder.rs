@@ -1,0 +1,256 @@
+//! Collects instances into a catalog, and notes which types still need makers and observers.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use testwright_model::{Api, Function, Item, Mode, Observer, Param, Returns, ScopeId};
+
+use super::analysis::Analysis;
+use super::callable::{Callable, Role};
+use super::graph::{DEEPEST_VALUE, is_literal};
+use super::loans::Loans;
+use super::names::Reach;
+use super::shapes::Shapes;
+use super::solve::Instance;
+use super::supply::{Fragment, HOLE, Hole, Place};
+use super::ty::{Head, OPTION, RESULT, Ty};
+use crate::catalog::{CallSyntax, Catalog, Support};
+use crate::code::Code;
+
+pub struct Builder<'a> {
+    pub analysis: &'a Analysis,
+    pub shapes: Shapes<'a>,
+    pub functions: Vec<Function>,
+    syntax: Vec<CallSyntax>,
+    /// The position of each function, by its expression and the types of its holes.
+    known: FxHashMap<(String, Vec<Ty>), usize>,
+    /// The types of holes, each with the number of makers between it and an item.
+    pub wanted: VecDeque<(Ty, Reach, usize)>,
+    asked: FxHashSet<(Ty, Reach)>,
+    /// The types of results and of what calls change.
+    pub shown: Vec<(Ty, Reach)>,
+    /// The number of makers between an item and the functions being added.
+    pub generation: usize,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(analysis: &'a Analysis) -> Self {
+        Self {
+            analysis,
+            shapes: Shapes::new(analysis),
+            functions: Vec::new(),
+            syntax: Vec::new(),
+            known: FxHashMap::default(),
+            wanted: VecDeque::new(),
+            asked: FxHashSet::default(),
+            shown: Vec::new(),
+            generation: 0,
+        }
+    }
+
+    /// Adds the instance unless it is there. Gives its position, or `None` if it cannot be written.
+    pub fn add(&mut self, callable: &Callable, instance: &Instance, reach: Reach) -> Option<usize> {
+        let place = Place::anywhere(reach, DEEPEST_VALUE);
+        let (call, output) = self.analysis.expression(callable, instance, &place)?;
+        let identity = (call.text.clone(), call.holes.iter().map(|hole| hole.ty.clone()).collect());
+        if let Some(position) = self.known.get(&identity) {
+            return Some(*position);
+        }
+        let traits = self.trait_paths(&call)?;
+        let scope = self.scope(callable, &call, &traits, &output, reach)?;
+        let params = self.params(callable, instance, &call.holes, &output, scope);
+        let returns = self.returns(callable, &output, scope);
+        let types: Vec<String> =
+            instance.arguments.iter().map(|(_, ty)| format!("{ty:#}")).collect();
+        let holes: Vec<String> = call.holes.iter().map(|hole| format!("{:#}", hole.ty)).collect();
+        self.functions.push(Function {
+            key: format!("{}<{}>({})", callable.key, types.join(", "), holes.join(", ")),
+            item: callable.item(),
+            observer: self.observer(callable, &params, returns),
+            params,
+            returns,
+            scope,
+            cost: 1 + call.extra_cost + surcharge(callable, instance),
+            usable: true,
+        });
+        self.syntax.push(CallSyntax {
+            expression: number_holes(&call.text),
+            traits,
+            inferred: call.holes.iter().map(|hole| hole.inferred).collect(),
+            label: callable.label.clone(),
+            allows: allows(callable),
+        });
+        self.note_needs(callable, &call.holes, &output, reach);
+        self.known.insert(identity, self.functions.len() - 1);
+        Some(self.functions.len() - 1)
+    }
+
+    pub fn finish(self, items: Vec<Item>) -> Catalog {
+        let Analysis { world, names, .. } = self.analysis;
+        let type_names = self.shapes.syntax.iter().flat_map(|syntax| &syntax.name);
+        let code = self.syntax.iter().map(|syntax| &syntax.expression).chain(type_names);
+        let used: BTreeSet<&str> = code.flat_map(Code::paths).collect();
+        let support = |path: &&str| {
+            let name = path.strip_prefix("self::")?;
+            let definition = world.supports.get(name)?;
+            let scope = names.scope_of_text(definition)?;
+            Some(Support { name: name.to_owned(), definition: Code::new(definition), scope })
+        };
+        let supports = used.iter().filter_map(support).collect();
+        let (functions, types) = (self.functions, self.shapes.types);
+        Catalog {
+            api: Api { items, functions, types, scopes: names.scope_tree() },
+            functions: self.syntax,
+            types: self.shapes.syntax,
+            scopes: names.scopes.clone(),
+            supports,
+        }
+    }
+
+    fn trait_paths(&self, call: &Fragment) -> Option<Vec<String>> {
+        let path = |key: &str| Some(self.analysis.names.mark(key)?.replace(['«', '»'], ""));
+        let paths: Option<BTreeSet<String>> = call.traits.iter().map(|key| path(key)).collect();
+        paths.map(Vec::from_iter)
+    }
+
+    fn scope(
+        &self,
+        callable: &Callable,
+        call: &Fragment,
+        traits: &[String],
+        output: &Ty,
+        reach: Reach,
+    ) -> Option<ScopeId> {
+        let names = &self.analysis.names;
+        let of_traits = traits.iter().map(|path| names.scope_of_text(&format!("«{path}»")));
+        let of_holes = call.holes.iter().map(|hole| names.scope_of_type(&hole.ty));
+        let own = [names.scope_of(&callable.visibility), names.scope_of_text(&call.text)];
+        let mut needed = own.into_iter().chain(of_traits).chain(of_holes);
+        let scope = needed.try_fold(ScopeId::PUBLIC, |joint, scope| names.join(joint, scope?));
+        let scope = scope.filter(|scope| reach.allows(Some(*scope)))?;
+        // Inside the crate, a test moves to where it can see the result.
+        let of_output = names.scope_of_type(output).filter(|_| reach == Reach::Inside);
+        Some(of_output.and_then(|other| names.join(scope, other)).unwrap_or(scope))
+    }
+
+    fn params(
+        &mut self,
+        callable: &Callable,
+        instance: &Instance,
+        holes: &[Hole],
+        output: &Ty,
+        scope: ScopeId,
+    ) -> Vec<Param> {
+        let (world, loans) = (&self.analysis.world, Loans::of(callable));
+        let is_driven = *output != instance.output;
+        let can_hold = |holder: &&Hole| {
+            let is_changed = holder.mode == Mode::Exclusive || holder.ty.head == Head::Exclusive;
+            is_changed
+                && world.borrows(
+                    holder
+                        .ty
+                        .referent()
+                        .filter(|_| holder.mode == Mode::Owned)
+                        .unwrap_or(&holder.ty),
+                )
+        };
+        let param = |(index, hole): (usize, &Hole)| {
+            let lends = hole.mode != Mode::Owned || world.borrows(&hole.ty);
+            let by_result =
+                is_driven || hole.input.is_none_or(|input| loans.is_kept_by_result(input));
+            let others = holes.iter().enumerate().filter(|(other, _)| *other != index);
+            let by_argument = others.map(|(_, other)| other).filter(can_hold).any(|holder| {
+                hole.input
+                    .zip(holder.input)
+                    .is_none_or(|(input, holder)| loans.is_kept_by(input, holder))
+            });
+            Param {
+                name: hole.name.to_string(),
+                ty: self.shapes.intern(&hole.ty, scope),
+                mode: hole.mode,
+                kept_by_result: lends && by_result && world.borrows(output),
+                kept_by_argument: lends && by_argument,
+            }
+        };
+        holes.iter().enumerate().map(param).collect()
+    }
+
+    fn returns(&mut self, callable: &Callable, output: &Ty, scope: ScopeId) -> Returns {
+        let whole = self.shapes.intern(output, scope);
+        // `Some(x)` and `Err(e)` are made to be passed on whole.
+        let is_wrapper = callable.role == Role::Maker
+            && callable.output.args.first().is_some_and(|it| matches!(it.head, Head::Param(_)));
+        if is_wrapper || !matches!(output.key(), OPTION | RESULT) {
+            return Returns::plain(whole);
+        }
+        let value = self.shapes.intern(&output.args[0], scope);
+        Returns { whole, value, error: output.args.get(1).map(|ty| self.shapes.intern(ty, scope)) }
+    }
+
+    fn observer(
+        &self,
+        callable: &Callable,
+        params: &[Param],
+        returns: Returns,
+    ) -> Option<Observer> {
+        let [only] = params else { return None };
+        if self.shapes.types[only.ty.index()].literal || !callable.has_receiver() {
+            return None;
+        }
+        if let Some(template) = callable.template() {
+            return template.observer;
+        }
+        let is_unit = self.shapes.types[returns.value.index()].name == "()";
+        let is_telling =
+            !is_unit && returns.value != only.ty && self.shapes.is_transparent(returns.value);
+        match only.mode {
+            _ if !is_telling || callable.facts.deprecated || callable.facts.documents_panic => None,
+            Mode::Shared => Some(Observer::Getter),
+            Mode::Owned if self.shapes.types[only.ty.index()].copied => Some(Observer::Getter),
+            Mode::Owned => Some(Observer::Drain),
+            Mode::Exclusive => None,
+        }
+    }
+
+    fn note_needs(&mut self, callable: &Callable, holes: &[Hole], output: &Ty, reach: Reach) {
+        if callable.role == Role::Observer {
+            return;
+        }
+        for hole in holes.iter().filter(|hole| !is_literal(&hole.ty)) {
+            if self.asked.insert((hole.ty.clone(), reach)) {
+                self.wanted.push_back((hole.ty.clone(), reach, self.generation));
+            }
+        }
+        if callable.item().is_some() {
+            let changed = holes.iter().filter(|hole| hole.mode == Mode::Exclusive);
+            let types = changed.map(|hole| &hole.ty).chain([output]);
+            self.shown.extend(types.map(|ty| (ty.clone(), reach)));
+        }
+    }
+}
+
+/// What makes an instance harder to read than its text shows.
+fn surcharge(callable: &Callable, instance: &Instance) -> u32 {
+    const PLAIN_SIZE: usize = 3;
+    let is_exotic =
+        instance.arguments.iter().any(|(_, ty)| !ty.is_closure() && ty.size() > PLAIN_SIZE);
+    let by_role = match callable.role {
+        Role::LastResort => 2,
+        Role::Foreign => 1,
+        _ => 0,
+    };
+    by_role + u32::from(is_exotic) + 2 * u32::from(callable.facts.deprecated)
+}
+
+fn allows(callable: &Callable) -> Vec<String> {
+    let own = callable.template().into_iter().flat_map(|template| template.allows.iter().cloned());
+    own.chain(callable.facts.deprecated.then(|| "deprecated".to_owned())).collect()
+}
+
+fn number_holes(text: &str) -> Code {
+    let numbered = text.split(HOLE).enumerate().map(|(index, piece)| match index {
+        0 => piece.to_owned(),
+        _ => format!("${}{piece}", index - 1),
+    });
+    Code::new(numbered.collect::<String>())
+}

@@ -1,0 +1,88 @@
+//! Reads the subject's definitions, and those of the dependencies that its signatures mention.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use super::ty::{Ty, crate_of, is_built_in, is_subject};
+use super::world::{Function, Generics, World};
+use super::{rustdoc, table};
+use crate::error::Error;
+use crate::project::Unit;
+
+/// Documenting a dependency takes seconds. Beyond this many, the rest are taken on trust.
+const MOST_DEPENDENCIES: usize = 12;
+
+pub fn world(unit: &Unit) -> Result<World, Error> {
+    let mut world = World::default();
+    let path = unit.rustdoc()?;
+    let json = fs::read(&path).map_err(Error::io("read", &path))?;
+    let locate = |file: &Path| unit.relative(file).unwrap_or_default();
+    rustdoc::add_crate(&mut world, &json, "crate", &locate).map_err(Error::Unsupported)?;
+    refuse_facade(&world, &unit.crate_name)?;
+    for name in needed_crates(&world, unit).iter().take(MOST_DEPENDENCIES) {
+        // A dependency that cannot be documented costs only the functions that need it.
+        let json = unit.dependency_rustdoc(name).ok().and_then(|path| fs::read(path).ok());
+        json.map(|json| rustdoc::add_crate(&mut world, &json, name, &|_| String::new()));
+    }
+    table::add_std(&mut world);
+    world.canonicalise();
+    Ok(world)
+}
+
+/// The direct dependencies that were read: each crate's name, and its name in paths.
+pub fn direct_dependencies(world: &World, unit: &Unit) -> Vec<(String, String)> {
+    let roots = world.modules.keys().filter(|key| !key.contains("::") && &***key != "crate");
+    roots.filter_map(|key| Some((key.to_string(), unit.extern_name(key)?.to_owned()))).collect()
+}
+
+fn refuse_facade(world: &World, name: &str) -> Result<(), Error> {
+    let entries = world.modules.values().flat_map(|module| &module.entries);
+    let foreign = entries.map(|entry| crate_of(&entry.target));
+    let sources: BTreeSet<&str> =
+        foreign.filter(|it| !matches!(*it, "crate" | "std" | "core" | "alloc")).collect();
+    if sources.is_empty() || functions(world).any(|function| function.facts.has_body) {
+        return Ok(());
+    }
+    let sources: Vec<String> = sources.iter().map(|source| format!("`{source}`")).collect();
+    Err(Error::Unsupported(format!(
+        "`{name}` has no functions of its own and only re-exports: run testwright on {}",
+        sources.join(", ")
+    )))
+}
+
+fn needed_crates(world: &World, unit: &Unit) -> Vec<String> {
+    let mut types: Vec<&Ty> = world.aliases.values().map(|alias| &alias.ty).collect();
+    let mut generics: Vec<&Generics> = world.traits.values().map(|def| &def.generics).collect();
+    for function in functions(world).filter(|function| !function.facts.is_unsafe) {
+        types.extend(function.inputs.iter().map(|(_, ty)| ty).chain([&function.output]));
+        generics.push(&function.generics);
+    }
+    for block in world.impls.iter().filter(|block| !block.derived && !block.functions.is_empty()) {
+        types.extend(block.of_trait.iter().chain([&block.owner]));
+        generics.push(&block.generics);
+    }
+    types.extend(generics.iter().flat_map(|of| &of.predicates).map(|predicate| &predicate.bound));
+    let mut mentioned = BTreeSet::new();
+    let mut note = |ty: &Ty| {
+        if !is_built_in(ty.key()) && !is_subject(ty.key()) {
+            mentioned.insert(crate_of(ty.key()).to_owned());
+        }
+    };
+    types.iter().for_each(|ty| ty.visit(&mut note));
+    // A crate such as `serde_core` is reached through the dependency whose name it extends.
+    let is_front =
+        |direct: &&String| mentioned.iter().any(|name| name.starts_with(&format!("{direct}_")));
+    let fronts: Vec<String> = unit.dependencies.iter().filter(is_front).cloned().collect();
+    mentioned.extend(fronts);
+    let mut needed = Vec::from_iter(mentioned);
+    needed.sort_by_key(|name| unit.extern_name(name).is_none());
+    needed
+}
+
+fn functions(world: &World) -> impl Iterator<Item = &Function> {
+    let in_impls =
+        world.impls.iter().filter(|block| !block.derived).flat_map(|block| &block.functions);
+    let in_traits = world.traits.values().flat_map(|def| &def.functions);
+    world.values.values().chain(in_impls).chain(in_traits)
+}

@@ -1,0 +1,79 @@
+//! Works out what a test can call in a subject, and how each call and each value is written.
+//!
+//! | step | modules |
+//! |---|---|
+//! | read definitions | `load`, `rustdoc`, `table` into `world` and `ty` |
+//! | list what could be called | `items`, `makers` into `callable`; `names` |
+//! | choose types and values | `solve`, `unify`, `candidates`, `graph` |
+//! | write expressions | `supply`, `call`, `drive` |
+//! | fill the catalog | `plan`, `variations`, `helpers`, `builder`, `shapes`, `loans` |
+
+mod analysis;
+mod builder;
+mod call;
+mod callable;
+mod candidates;
+mod drive;
+mod graph;
+mod helpers;
+mod items;
+mod load;
+mod loans;
+mod makers;
+mod names;
+mod plan;
+mod rustdoc;
+mod shapes;
+mod solve;
+mod supply;
+mod table;
+mod ty;
+mod unify;
+mod variations;
+mod world;
+
+use std::{fs, thread};
+
+use self::analysis::Analysis;
+use self::names::Names;
+use crate::catalog::Catalog;
+use crate::error::Error;
+use crate::project::{Unit, UnitKind, files};
+
+/// The solver recurses once for each goal, and type-level numbers nest deeply.
+const STACK_BYTES: usize = 256 << 20;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Gives functions to private items too. A binary's items get them in any case.
+    pub private: bool,
+}
+
+/// The catalog of a library or a binary, cached for as long as the unit is unchanged.
+pub fn read(unit: &Unit, options: &Options) -> Result<Catalog, Error> {
+    let private = options.private || unit.kind == UnitKind::Binary;
+    let cache = unit.cache.join(if private { "api-private.json" } else { "api-public.json" });
+    if let Some(catalog) = fs::read(&cache).ok().and_then(|json| serde_json::from_slice(&json).ok())
+    {
+        return Ok(catalog);
+    }
+    let catalog = thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(STACK_BYTES);
+        let worker = worker.spawn_scoped(scope, || analyse(unit, private));
+        let outcome = worker.map_err(Error::io("start a thread for", &unit.root_file))?.join();
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
+    let json =
+        serde_json::to_string(&catalog).map_err(|cause| Error::Internal(cause.to_string()))?;
+    files::write(&cache, json)?;
+    Ok(catalog)
+}
+
+fn analyse(unit: &Unit, private: bool) -> Result<Catalog, Error> {
+    let world = load::world(unit)?;
+    let dependencies = load::direct_dependencies(&world, unit);
+    let names = Names::new(&world, unit.kind == UnitKind::Binary, &dependencies);
+    let (items, mut callables) = items::list(&world);
+    callables.extend(makers::list(&world));
+    Ok(plan::catalog(&Analysis::new(world, names, callables), items, private))
+}
