@@ -194,8 +194,7 @@ impl Trace {
 
 /// Names a comparison by where it returns to, wherever the executable was loaded.
 fn site(return_address: usize, case: usize) -> u32 {
-    // SAFETY: only the address of the linker's symbol is taken.
-    let image = unsafe { &system::__ehdr_start } as *const u8 as usize;
+    let image = system::image_start();
     // Calls are at least four bytes apart, and neighbours should share a cache line.
     ((return_address.wrapping_sub(image) / 4 + case * CASE_STRIDE) % SITES) as u32
 }

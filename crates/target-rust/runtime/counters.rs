@@ -25,15 +25,9 @@ pub struct Counters {
 impl Counters {
     pub fn new() -> Self {
         let mut end = at::TABLE;
-        let [counters, instances, blocks, terms] = next::<[u32; 4]>(&mut end, 1)[0];
-        // SAFETY: the profiling runtime only returns the bounds of a section.
-        let (first, last) = unsafe {
-            (system::__llvm_profile_begin_counters(), system::__llvm_profile_end_counters())
-        };
-        let present = (last as usize - first as usize) / 8;
-        assert!(present >= counters as usize, "the block table is of another executable");
+        let [offset, counters, instances, blocks, terms] = next::<[u32; 5]>(&mut end, 1)[0];
         Self {
-            first,
+            first: (system::image_start() + offset as usize) as *mut u64,
             owners: next(&mut end, counters),
             instances: next(&mut end, instances + 1),
             terms: next(&mut end, terms),
@@ -48,8 +42,8 @@ impl Counters {
         if self.owners.is_empty() {
             return;
         }
-        // SAFETY: `new` checked the length, and no subject code runs on this thread meanwhile. A
-        // thread that the subject left behind can only spoil counts, and retires the process.
+        // SAFETY: the table gives the counters' section, and no subject code runs on this thread
+        // meanwhile. A thread that the subject left can only spoil counts, and retires the process.
         let counters = unsafe { std::slice::from_raw_parts_mut(self.first, self.owners.len()) };
         let mut position = 0;
         while let Some(skipped) = first_nonzero(&counters[position..]) {

@@ -51,10 +51,11 @@ pub mod at {
     /// Where the harness remembers what it has seen. It outlives the process.
     pub const NOVELTY: usize = RESPONSE + (16 << 20);
 
-    /// The block table, in `u32`s: the numbers of counters, instances, blocks and terms; for each
-    /// counter its instance; for each instance, and once more to mark the end, its first counter,
-    /// first block and first term; for each term a counter and a weight. A block's count is the
-    /// sum of its terms, the last of which has [`super::LAST_TERM`] set in its counter.
+    /// The block table, in `u32`s: the counters' offset in the loaded executable; the numbers of
+    /// counters, instances, blocks and terms; for each counter its instance; for each instance, and
+    /// once more to mark the end, its first counter, first block and first term; for each term a
+    /// counter and a weight. A block's count is the sum of its terms, the last of which has
+    /// [`super::LAST_TERM`] set in its counter.
     ///
     /// [`super::BLOCK_RECORD_SIZE`] zeroed bytes for each block follow it.
     pub const TABLE: usize = NOVELTY + (1 << 20);

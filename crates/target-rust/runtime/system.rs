@@ -57,10 +57,14 @@ pub struct SignalInfo {
 
 pub type Pointer = *mut c_void;
 
+/// Where the executable was loaded.
+pub fn image_start() -> usize {
+    // SAFETY: only the address of the linker's symbol is taken.
+    (unsafe { &__ehdr_start }) as *const u8 as usize
+}
+
 extern "C" {
-    pub static __ehdr_start: u8;
-    pub fn __llvm_profile_begin_counters() -> *mut u64;
-    pub fn __llvm_profile_end_counters() -> *mut u64;
+    static __ehdr_start: u8;
 
     pub fn __errno_location() -> *mut c_int;
     pub fn _exit(status: c_int) -> !;

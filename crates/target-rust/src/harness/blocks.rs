@@ -40,14 +40,15 @@ pub fn read(
     let mut instances: FxHashMap<u64, Vec<&Instance>> = FxHashMap::default();
     mapping.instances.iter().for_each(|one| instances.entry(one.name).or_default().push(one));
     let mut table = Table::default();
-    for Counted { name, first, count } in executable::counted_functions(&compiled.executable)? {
+    let (counters_offset, functions) = executable::counted_functions(&compiled.executable)?;
+    for Counted { name, first, count } in functions {
         let mut blocks: BTreeMap<&Sum, Vec<RegionId>> = BTreeMap::new();
         for (span, sum) in instances.get(&name).into_iter().flatten().flat_map(|one| &one.regions) {
             blocks.entry(sum).or_default().extend(regions.binary_search(span).map(RegionId::new));
         }
         table.add(first, count, blocks);
     }
-    Ok((regions, table.finish()))
+    Ok((regions, table.finish(counters_offset)))
 }
 
 #[derive(Default)]
@@ -78,11 +79,11 @@ impl Table {
         [self.owners.len(), self.regions.len(), self.terms.len()].map(|length| length as u32)
     }
 
-    fn finish(self) -> Blocks {
+    fn finish(self, counters_offset: u32) -> Blocks {
         let ends @ [counters, blocks, terms] = self.ends();
-        let sizes = [counters, self.instances.len() as u32, blocks, terms];
+        let header = [counters_offset, counters, self.instances.len() as u32, blocks, terms];
         let (instances, terms) = (self.instances.as_flattened(), self.terms.as_flattened());
-        let table = [&sizes[..], &self.owners, instances, &ends, terms].concat();
+        let table = [&header[..], &self.owners, instances, &ends, terms].concat();
         Blocks { table, regions: self.regions }
     }
 }

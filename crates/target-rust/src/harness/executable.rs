@@ -5,7 +5,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use object::{Architecture, Object, ObjectSection};
+use object::{Architecture, Object, ObjectSection, ObjectSegment};
 
 use crate::Error;
 
@@ -27,12 +27,12 @@ pub struct Counted {
     pub count: u32,
 }
 
-/// The functions that have counters, in the order of those.
-pub fn counted_functions(executable: &Path) -> Result<Vec<Counted>, Error> {
+/// The counters' offset in the loaded executable, and the functions that own them, in order.
+pub fn counted_functions(executable: &Path) -> Result<(u32, Vec<Counted>), Error> {
     let bytes = fs::read(executable).map_err(Error::io("read", executable))?;
     let file = object::File::parse(&*bytes).map_err(unreadable)?;
     let (Some(records), Some(counters)) = (file.section_by_name(RECORDS), counters(&file)) else {
-        return Ok(Vec::new());
+        return Ok((0, Vec::new()));
     };
     let data = records.data().map_err(unreadable)?;
     let starts_if_sized = |size: usize| -> Option<BTreeMap<u32, u64>> {
@@ -48,7 +48,9 @@ pub fn counted_functions(executable: &Path) -> Result<Vec<Counted>, Error> {
     let starts = starts.ok_or_else(|| unreadable("its data records have an unknown layout"))?;
     let ends = starts.keys().skip(1).copied().chain([((counters.end - counters.start) / 8) as u32]);
     let runs = starts.iter().zip(ends);
-    Ok(runs.map(|((&first, &name), end)| Counted { name, first, count: end - first }).collect())
+    let functions = runs.map(|((&first, &name), end)| Counted { name, first, count: end - first });
+    let image = file.segments().map(|segment| segment.address()).min().unwrap_or(0);
+    Ok(((counters.start - image) as u32, functions.collect()))
 }
 
 /// rustc always counts atomically, which takes most of a small function's time, and has no flag

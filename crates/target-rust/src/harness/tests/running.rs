@@ -171,7 +171,7 @@ fn regions_are_those_of_one_program() {
     let batch = start(&SUBJECT.1).run(&programs, Detail::Regions).unwrap();
     let reaches = |position: usize, line| {
         let regions = &batch.outcomes[position].1.regions;
-        regions.iter().any(|region| SUBJECT.1.regions[region.index()].line == line)
+        regions.iter().any(|region| SUBJECT.1.regions[region.index()].end_line == line)
     };
     assert_eq!(
         [reaches(0, 13), reaches(0, 15), reaches(1, 13), reaches(1, 15)],
