@@ -5,6 +5,7 @@ mod format;
 mod layout;
 mod merge;
 mod parts;
+mod read_back;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +19,7 @@ use crate::project::Unit;
 use format::Formatter;
 pub(crate) use layout::{Layout, Place};
 pub(crate) use parts::{Import, Part, TestFile, is_generated};
+pub use read_back::programs;
 pub use write::write;
 
 /// The new text of one file.

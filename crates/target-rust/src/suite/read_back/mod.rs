@@ -1,0 +1,261 @@
+//! Reads a generated test back into programs, so that it can be recorded again.
+//!
+//! It undoes the renderer by matching expressions against the catalog's templates, and disregards
+//! the expected values. A case that calls something that no longer exists is left out.
+
+mod literal;
+mod node;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use syn::Stmt;
+use testwright_model::{Arg, Call, FunctionId, Program, TypeId};
+
+use super::TestFile;
+use crate::catalog::{Catalog, Form};
+use crate::verify::StaleTest;
+use node::Node;
+
+/// What an assertion wraps around a result, besides fields and the accessors of the catalog.
+const CHECKS: &[&str] = &[
+    "!_",
+    "_!=_",
+    "_+_",
+    "_-_",
+    "_<_",
+    "_==_",
+    "_[_]",
+    "matches!",
+    "_.abs()",
+    "_.err()",
+    "_.is_empty()",
+    "_.is_err()",
+    "_.is_nan()",
+    "_.is_none()",
+    "_.is_ok()",
+    "_.is_some()",
+    "_.len()",
+    "_.ok()",
+    "_.unwrap()",
+    "_.unwrap_err()",
+];
+
+/// Chains of generic calls could otherwise be tried in exponentially many ways.
+const MOST_ATTEMPTS: usize = 20_000;
+
+/// One program for each independent case of the test that can still be run.
+pub fn programs(catalog: &Catalog, test: &StaleTest) -> Vec<Program> {
+    let file = fs::read_to_string(&test.file).ok().and_then(|text| TestFile::parse(&text));
+    file.and_then(|file| programs_in(catalog, &file, &test.name)).unwrap_or_default()
+}
+
+struct Reader<'a> {
+    catalog: &'a Catalog,
+    /// By head, the functions that the test may call.
+    templates: &'a BTreeMap<String, Vec<(FunctionId, Node)>>,
+    calls: Vec<Call>,
+    /// Each with what it was set to, and if that was a call, its outcome.
+    variables: BTreeMap<String, (Node, Option<Arg>)>,
+    /// Calls whose results an unreadable statement uses.
+    spoiled: BTreeSet<usize>,
+    attempts: usize,
+}
+
+fn programs_in(catalog: &Catalog, file: &TestFile, name: &str) -> Option<Vec<Program>> {
+    let text = &file.text[file.tests().find(|part| part.name == name)?.range.clone()];
+    let function: syn::ItemFn = syn::parse_str(text).ok()?;
+    let templates = templates(catalog, file, text);
+    let (calls, variables, spoiled) = Default::default();
+    let mut reader =
+        Reader { catalog, templates: &templates, calls, variables, spoiled, attempts: 0 };
+    function.block.stmts.iter().for_each(|statement| reader.statement(statement));
+    Some(reader.into_programs())
+}
+
+/// Only functions whose paths the file imports or the test spells, which tells namesakes apart.
+fn templates(
+    catalog: &Catalog,
+    file: &TestFile,
+    test: &str,
+) -> BTreeMap<String, Vec<(FunctionId, Node)>> {
+    let below_crate = |path: &str| path.split_once("::").map_or(path, |(_, rest)| rest).to_owned();
+    let imported: BTreeSet<String> =
+        file.imports().map(|import| below_crate(&import.path)).collect();
+    let is_in_reach =
+        |path: &str| imported.contains(&below_crate(path)) || test.contains(&below_crate(path));
+    let mut templates: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (id, _) in catalog.api.usable_functions() {
+        let code = &catalog.functions[id.index()].expression;
+        if let Some(template) =
+            code.paths().all(is_in_reach).then(|| Node::template(code)).flatten()
+        {
+            templates.entry(template.head.clone()).or_default().push((id, template));
+        }
+    }
+    templates
+}
+
+impl Reader<'_> {
+    fn statement(&mut self, statement: &Stmt) {
+        let (node, variable) = match statement {
+            Stmt::Local(syn::Local { pat, init: Some(init), .. }) => match pat {
+                syn::Pat::Ident(pattern) => {
+                    (Some(Node::new(&init.expr)), Some(pattern.ident.to_string()))
+                }
+                _ => (Some(Node::new(&init.expr)), None),
+            },
+            Stmt::Macro(call) => (Node::of_macro(&call.mac), None),
+            Stmt::Expr(expression, _) => (Some(Node::new(expression)), None),
+            _ => (None, None),
+        };
+        let Some(node) = node else { return };
+        // A variable that is no call may be a literal, whose type shows only where it is used.
+        let outcome = variable.as_ref().and_then(|_| self.outcome(&node, None));
+        if outcome.is_none() && (variable.is_some() || !self.check(&node)) {
+            let used = self.variables.iter().filter(|(name, _)| node.mentions(name));
+            self.spoiled.extend(used.filter_map(|(_, (_, outcome))| outcome.as_ref()?.source()));
+        }
+        self.variables.extend(variable.map(|name| (name, (node, outcome))));
+    }
+
+    /// Reads the calls that a statement makes or checks, and says whether it could.
+    fn check(&mut self, node: &Node) -> bool {
+        let compared = Node::branch("_==_", node.children.clone());
+        match node.head.as_str() {
+            "assert_ne!" | "_!=_" if self.call(&compared, None).is_some() => true,
+            "assert_eq!" if self.comparison(&compared) => true,
+            "assert!" | "assert_eq!" => {
+                node.children.first().is_some_and(|actual| self.check(actual))
+            }
+            head if self.variables.contains_key(head) || self.outcome(node, None).is_some() => true,
+            head => self.is_check(head) && self.check(&node.children[0]),
+        }
+    }
+
+    /// `assert_eq!` is a call of `==` unless it compares a result with a literal.
+    fn comparison(&mut self, compared: &Node) -> bool {
+        let count = self.calls.len();
+        let is_call = self.call(compared, None).is_some_and(|position| {
+            !matches!(
+                self.calls[position].args[..],
+                [Arg::Value(_) | Arg::Error(_), Arg::Literal(_)]
+            )
+        });
+        if !is_call {
+            self.calls.truncate(count);
+        }
+        is_call
+    }
+
+    fn is_check(&self, head: &str) -> bool {
+        let views = self.catalog.types.iter().flat_map(|syntax| match &syntax.form {
+            Form::Text { as_str, .. } => vec![as_str],
+            Form::Variants(variants) => variants.iter().flat_map(|one| &one.accessors).collect(),
+            _ => Vec::new(),
+        });
+        let is_field = head.starts_with("_.") && !head.contains('(');
+        CHECKS.contains(&head)
+            || is_field
+            || head.starts_with("match_{")
+            || head.contains('_')
+                && views
+                    .filter_map(Node::template)
+                    .any(|view| view.head == head && !view.children.is_empty())
+    }
+
+    fn argument(&mut self, node: &Node, ty: TypeId) -> Option<Arg> {
+        match self.variables.get(&node.head) {
+            Some((_, Some(outcome))) if self.fits(self.type_of(outcome), ty) => {
+                Some(outcome.clone())
+            }
+            Some((value, _)) => literal::read(self.catalog, ty, value).map(Arg::Literal),
+            None => literal::read(self.catalog, ty, node)
+                .map(Arg::Literal)
+                .or_else(|| self.outcome(node, Some(ty))),
+        }
+    }
+
+    /// Reads a call, with the unwrapping that a fallible one needs.
+    fn outcome(&mut self, node: &Node, wanted: Option<TypeId>) -> Option<Arg> {
+        let inner = node.children.first();
+        let unwrapped = match (node.head.as_str(), inner.map(|inner| inner.head.as_str())) {
+            ("_.unwrap()", Some("_.ok()")) => Some((&inner?.children[0], false)),
+            ("_.unwrap()", Some("_.err()")) => Some((&inner?.children[0], true)),
+            ("_.unwrap()", _) => Some((inner?, false)),
+            ("_.unwrap_err()", _) => Some((inner?, true)),
+            _ => None,
+        };
+        let payload = unwrapped.and_then(|(call, failed)| {
+            let position = self.call(call, wanted.map(|ty| (ty, failed)))?;
+            Some(if failed { Arg::Error(position) } else { Arg::Value(position) })
+        });
+        payload.or_else(|| self.call(node, wanted.map(|ty| (ty, false))).map(Arg::Value))
+    }
+
+    /// Appends the call and those in its arguments. `wanted` is a type, and whether as the error.
+    fn call(&mut self, node: &Node, wanted: Option<(TypeId, bool)>) -> Option<usize> {
+        let count = self.calls.len();
+        for (id, template) in self.templates.get(&node.head)? {
+            let function = &self.catalog.api[*id];
+            let gives = |(ty, failed)| {
+                let given =
+                    if failed { function.returns.error } else { Some(function.returns.value) };
+                given.is_some_and(|given| self.fits(given, ty))
+            };
+            let Some(holes) = node.holes(template).filter(|_| wanted.is_none_or(gives)) else {
+                continue;
+            };
+            self.attempts += 1;
+            if self.attempts > MOST_ATTEMPTS {
+                return None;
+            }
+            let args = holes
+                .into_iter()
+                .zip(&function.params)
+                .map(|(hole, param)| self.argument(hole, param.ty));
+            if let Some(args) = args.collect() {
+                self.calls.push(Call { function: *id, args });
+                return Some(self.calls.len() - 1);
+            }
+            self.calls.truncate(count);
+        }
+        None
+    }
+
+    fn type_of(&self, outcome: &Arg) -> TypeId {
+        let position = outcome.source().expect("an outcome comes from a call");
+        let returns = self.catalog.api[self.calls[position].function].returns;
+        returns.error.filter(|_| matches!(outcome, Arg::Error(_))).unwrap_or(returns.value)
+    }
+
+    fn fits(&self, given: TypeId, wanted: TypeId) -> bool {
+        given == wanted || self.catalog.api.referent(given) == wanted
+    }
+
+    /// Calls belong to one program if values flow between them.
+    fn into_programs(self) -> Vec<Program> {
+        let mut groups: Vec<BTreeSet<usize>> = Vec::new();
+        for (position, call) in self.calls.iter().enumerate() {
+            let feeds = |group: &mut BTreeSet<usize>| {
+                call.args.iter().filter_map(Arg::source).any(|at| group.contains(&at))
+            };
+            let joined = groups.extract_if(.., feeds).flatten().chain([position]).collect();
+            groups.push(joined);
+        }
+        let is_tested =
+            |position: &usize| self.catalog.api[self.calls[*position].function].item.is_some();
+        groups.retain(|group| group.is_disjoint(&self.spoiled) && group.iter().any(is_tested));
+        let program = |group: &BTreeSet<usize>| {
+            let mut calls: Vec<Call> =
+                group.iter().map(|position| self.calls[*position].clone()).collect();
+            for source in
+                calls.iter_mut().flat_map(|call| &mut call.args).filter_map(Arg::source_mut)
+            {
+                *source = group.range(..*source).count();
+            }
+            Program { calls }
+        };
+        groups.iter().map(program).collect()
+    }
+}
