@@ -8,6 +8,7 @@ mod harness;
 mod ids;
 mod program;
 pub mod report;
+pub mod target;
 mod value;
 
 pub use api::{

@@ -14,7 +14,9 @@ pub struct Report {
     /// Rises only when a field is removed or changes its meaning.
     pub format: u32,
     pub seed: u64,
-    /// Every function of the selected packages.
+    /// The selected packages; under `--shard`, those of this share.
+    pub packages: Vec<String>,
+    /// Every function of those packages.
     pub functions: Vec<Function>,
     /// The new tests, ranked by what they add.
     pub tests: Vec<Test>,
@@ -111,7 +113,7 @@ pub enum Status {
 pub struct Test {
     pub name: String,
     pub file: String,
-    /// The regions that it runs, and neither an existing test nor a test ranked above it does.
+    /// The regions that it runs and no existing test does. Each counts for one new test only.
     pub new_regions: usize,
     /// The lines of those regions.
     pub new_lines: Vec<Lines>,

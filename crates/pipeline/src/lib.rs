@@ -1,1 +1,27 @@
-//! Internal to testwright.
+//! One run from project to report. It emits events and knows no terminal.
+//!
+//! This crate is internal to testwright and has no stable API.
+
+mod account;
+mod budget;
+mod config;
+mod error;
+mod event;
+mod filter;
+mod findings;
+mod generate;
+mod list;
+mod regions;
+mod remedy;
+mod search;
+mod settings;
+mod suggest;
+mod survey;
+mod write;
+
+pub use config::configure;
+pub use error::Error;
+pub use event::{Event, Observer, Stage};
+pub use generate::generate;
+pub use list::list;
+pub use settings::{Settings, Shard, Time};

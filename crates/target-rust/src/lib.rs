@@ -12,6 +12,7 @@ mod error;
 pub mod harness;
 pub mod project;
 pub mod suite;
+pub mod target;
 pub mod verify;
 
 pub use error::Error;

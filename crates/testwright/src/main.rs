@@ -1,1 +1,5 @@
-fn main() {}
+//! The `testwright` command.
+
+fn main() -> std::process::ExitCode {
+    testwright::main()
+}

@@ -20,16 +20,8 @@ use format::Formatter;
 pub(crate) use layout::{Layout, Place};
 pub(crate) use parts::{Import, Part, TestFile, is_generated};
 pub use read_back::programs;
+pub use testwright_model::target::Change;
 pub use write::write;
-
-/// The new text of one file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
-    pub path: PathBuf,
-    /// `None` if the file does not exist.
-    pub before: Option<String>,
-    pub after: String,
-}
 
 /// Works out changes to the generated files of one unit, and writes nothing.
 pub(crate) struct Suite<'a> {

@@ -1,0 +1,122 @@
+//! How a run meets a language: a project, and the subjects that it builds.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::report::DroppedTest;
+use crate::{Api, Case, Dictionary, Harness, Program, Span};
+
+/// The selected packages of a project.
+pub trait Project {
+    /// The folder from which a report names files.
+    fn root(&self) -> &Path;
+
+    /// In the same order on every machine.
+    fn packages(&self) -> Vec<String>;
+
+    /// Builds the package at this position, and gives each part that has an API of its own.
+    fn build(&self, package: usize) -> Result<Vec<Box<dyn Subject>>, TargetError>;
+
+    /// Replaces each file in one step.
+    fn write(&self, changes: &[Change]) -> Result<(), TargetError>;
+}
+
+/// A library or a program. A run calls the methods that take `&mut self` in their order here.
+pub trait Subject {
+    /// For messages.
+    fn name(&self) -> String;
+
+    /// Where the files of its spans start.
+    fn folder(&self) -> &Path;
+
+    /// What [`read`](Self::read) found, less what the compiler has refused since.
+    fn api(&self) -> &Api;
+
+    /// Lists every function. With `private`, the private ones become callable.
+    fn read(&mut self, private: bool) -> Result<(), TargetError>;
+
+    /// Builds the harness, and gives the span of each region.
+    fn instrument(&mut self) -> Result<Vec<Span>, TargetError>;
+
+    /// Runs the tests of its whole package. With `update`, the stale ones are to be replaced.
+    fn measure(&self, update: bool) -> Result<Existing, TargetError>;
+
+    fn dictionary(&self, use_tests: bool) -> Dictionary;
+
+    /// Starts one instance of the harness.
+    fn start(&self) -> Result<Box<dyn Harness>, TargetError>;
+
+    /// The calls that its stale tests make, if they are to be replaced.
+    fn stale_programs(&self) -> Vec<Program>;
+
+    /// Prints the cases as tests, and compiles and runs those with the real toolchain.
+    ///
+    /// A `new` case is kept only if it then runs a `wanted` region. The `rerecorded` ones replace
+    /// stale tests and need add nothing.
+    fn verify(
+        &self,
+        rerecorded: &[Case],
+        new: &[Case],
+        wanted: &BTreeSet<Span>,
+    ) -> Result<Verified, TargetError>;
+
+    /// Source code that runs the program.
+    fn reproducer(&self, program: &Program) -> String;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Existing {
+    pub covered: BTreeSet<Span>,
+    pub failing: Vec<String>,
+    /// Generated tests that now fail or no longer compile.
+    pub stale: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+/// Positions of cases count the rerecorded ones first.
+#[derive(Clone, Debug, Default)]
+pub struct Verified {
+    /// Best first.
+    pub passed: Vec<PassedTest>,
+    /// Each with the positions of the cases that it held.
+    pub dropped: Vec<(DroppedTest, Vec<usize>)>,
+    /// What puts the passed tests into the project.
+    pub changes: Vec<Change>,
+    /// Without compiling.
+    pub run_time: Duration,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PassedTest {
+    pub name: String,
+    pub file: PathBuf,
+    /// The positions of the cases that it holds.
+    pub cases: Vec<usize>,
+    pub covered: BTreeSet<Span>,
+    /// An earlier run wrote the same test.
+    pub already_written: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub path: PathBuf,
+    /// `None` if the file is new.
+    pub before: Option<String>,
+    pub after: String,
+}
+
+/// A failure, by who has to act.
+#[derive(Debug, thiserror::Error)]
+pub enum TargetError {
+    /// The request does not fit the project, or the machine cannot serve it.
+    #[error("{0}")]
+    Usage(String),
+    /// This package or subject cannot be tested. Others may still be.
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("{0}")]
+    DoesNotBuild(String),
+    #[error("{0}")]
+    Bug(String),
+}

@@ -1,0 +1,89 @@
+//! Gives every function of a subject its status, and a reason if it has no test.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use testwright_model::report::{Function, Status};
+use testwright_model::target::Verified;
+use testwright_model::{Api, Case, Fault, Item, ItemId, Reason, Span};
+
+use crate::filter::Choice;
+use crate::regions::Regions;
+use crate::remedy::{is_deliberate, remedy};
+use crate::survey::Part;
+
+/// What a run learned about the items of one subject.
+#[derive(Default)]
+pub(crate) struct Evidence {
+    /// The focus of a passed test.
+    tested: BTreeSet<ItemId>,
+    /// Called by one. This counts where a macro's regions lie outside the function that it made.
+    called: BTreeSet<ItemId>,
+    obstacles: BTreeMap<ItemId, Reason>,
+}
+
+impl Evidence {
+    pub(crate) fn gather(
+        api: &Api,
+        cases: &[Case],
+        verified: &Verified,
+        faults: &[Fault],
+        obstacles: BTreeMap<ItemId, Reason>,
+    ) -> Self {
+        let mut evidence = Self { obstacles, ..Self::default() };
+        let focus = |case: &Case| api[case.program.calls[case.focus].function].item;
+        for case in verified.passed.iter().flat_map(|test| &test.cases).map(|&at| &cases[at]) {
+            evidence.tested.extend(focus(case));
+            evidence.called.extend(case.program.calls.iter().flat_map(|c| api[c.function].item));
+        }
+        for (test, held) in &verified.dropped {
+            for item in held.iter().flat_map(|&at| focus(&cases[at])) {
+                evidence.obstacles.insert(item, Reason::new("unverified", &test.reason));
+            }
+        }
+        for fault in faults {
+            let reason = || Reason::new("misbehaves", &fault.message);
+            evidence.obstacles.entry(fault.item).or_insert_with(reason);
+        }
+        evidence
+    }
+
+    fn judge(&self, id: ItemId, item: &Item, is_run: bool) -> (Status, Option<Reason>) {
+        if self.tested.contains(&id) {
+            return (Status::Tested, None);
+        }
+        if is_run || self.called.contains(&id) {
+            return (Status::Covered, None);
+        }
+        let known = item.uncallable.as_ref().or(self.obstacles.get(&id)).cloned();
+        let reason =
+            known.unwrap_or_else(|| Reason::new("not-reached", "no test came of the search"));
+        (if is_deliberate(&reason) { Status::Skipped } else { Status::Untested }, Some(reason))
+    }
+}
+
+pub(crate) fn account(
+    part: &Part,
+    regions: &Regions,
+    covered: &BTreeSet<Span>,
+    evidence: &Evidence,
+) -> Vec<Function> {
+    let describe = |(position, item, choice): (usize, &Item, Choice)| {
+        let own: Vec<&Span> = regions.within(&item.span).map(|at| &regions.spans[at]).collect();
+        let covered_regions = own.iter().filter(|span| covered.contains(span)).count();
+        let skipped = |code, detail| (Status::Skipped, Some(Reason::new(code, detail)));
+        let (status, reason) = match choice {
+            Choice::Selected => evidence.judge(ItemId::new(position), item, covered_regions > 0),
+            Choice::Unselected => skipped("not-selected", "`only` and `file` name other functions"),
+            Choice::Excluded => skipped("excluded", "`skip` matches it"),
+        };
+        Function {
+            definition: part.define(item),
+            status,
+            remedy: reason.as_ref().map(remedy),
+            reason: reason.map(|reason| reason.to_string()),
+            regions: own.len(),
+            covered_regions,
+        }
+    };
+    part.items().map(describe).collect()
+}

@@ -1,0 +1,61 @@
+//! Turns the engine's faults into findings with ids that last.
+
+use std::fs;
+
+use sha2::{Digest, Sha256};
+use testwright_model::report::Finding;
+use testwright_model::{Fault, FaultKind};
+
+use crate::survey::Part;
+
+pub(crate) fn finding(part: &Part, fault: &Fault, accepted: &[String]) -> Finding {
+    let id = identify(part, fault);
+    let place = |location: &String| match site(part, location) {
+        Some(_) => part.report_path(location),
+        None => location.clone(),
+    };
+    Finding {
+        accepted: accepted.iter().any(|known| known.trim().eq_ignore_ascii_case(&id)),
+        id,
+        kind: fault.kind,
+        function: part.subject.api()[fault.item].name.clone(),
+        message: fault.message.clone(),
+        location: fault.location.as_ref().map(place),
+        reproducer: part.subject.reproducer(&fault.program),
+    }
+}
+
+/// Line numbers, messages and the route to a site all vary, so none of them goes into an id.
+fn identify(part: &Part, fault: &Fault) -> String {
+    let kind = match fault.kind {
+        FaultKind::Panic => "panic",
+        FaultKind::Abort => "abort",
+        FaultKind::Hang => "hang",
+        FaultKind::Memory => "memory",
+    };
+    let location = fault.location.as_deref().unwrap_or_default();
+    let place = site(part, location).unwrap_or_else(|| {
+        let file = location.rsplit('/').next().and_then(|name| name.split(':').next());
+        format!("{}\n{}", part.subject.api()[fault.item].path(), file.unwrap_or_default())
+    });
+    let digest = Sha256::digest(format!("{}\n{place}", part.package()));
+    format!("{kind}-{:08x}", u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]))
+}
+
+/// Describes a `file:line` of the subject by its function, its text, and how many lines of that
+/// function above it read the same.
+fn site(part: &Part, location: &str) -> Option<String> {
+    let (file, line) = location.rsplit_once(':')?;
+    let line: u32 = line.parse().ok()?;
+    let items = &part.subject.api().items;
+    let mut in_file = items.iter().filter(|item| item.span.file == file).peekable();
+    in_file.peek()?;
+    let owner = in_file.find(|item| (item.span.line..=item.span.end_line).contains(&line));
+    let (name, start) = owner.map_or((file.to_owned(), 1), |item| (item.path(), item.span.line));
+
+    let source = fs::read_to_string(part.subject.folder().join(file)).ok()?;
+    let lines: Vec<&str> = source.lines().map(str::trim).collect();
+    let (text, above) = lines.get(start.checked_sub(1)? as usize..line as usize)?.split_last()?;
+    let repeats = above.iter().filter(|other| *other == text).count();
+    Some(format!("{name}\n{text}\n{repeats}"))
+}

@@ -1,0 +1,182 @@
+//! The main job, stage by stage: survey, measure, instrument, search, verify, account, write.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Instant;
+
+use testwright_model::Span;
+use testwright_model::report::{Report, Test};
+use testwright_model::target::{Change, Verified};
+
+use crate::account::{Evidence, account};
+use crate::budget::Allowance;
+use crate::findings::finding;
+use crate::regions::{Regions, lines_of};
+use crate::search::{self, Found};
+use crate::survey::{Package, Part, Survey};
+use crate::write::{report_path, write};
+use crate::{Error, Observer, Settings, Stage};
+
+/// Nothing is written before every package is done, so none is built against changed sources.
+pub fn generate(settings: &Settings, observer: Observer) -> Result<Report, Error> {
+    let mut report =
+        Report { dry_run: settings.dry_run, ..Report::new(settings.seed_or_default()) };
+    if settings.unconfined {
+        report.notes.push("the calls ran without a sandbox, so a test may have effects".to_owned());
+    } else {
+        testwright_sandbox::check().map_err(refusal)?;
+    }
+    let Survey { project, packages, notes } = Survey::take(settings, observer)?;
+    report.notes.extend(notes);
+
+    let mut run = Run { settings, observer, root: project.root(), report, changes: Vec::new() };
+    for package in packages {
+        run.package(package)?;
+    }
+    let Run { mut report, changes, .. } = run;
+    report.files = write(&*project, &changes, settings)?;
+    report.tests.sort_by_key(|test| Reverse(test.new_regions));
+    report.functions.sort_by_cached_key(|f| (f.definition.file.clone(), f.definition.line));
+    report.interrupted = observer.is_interrupted();
+    Ok(report)
+}
+
+fn refusal(error: testwright_sandbox::Error) -> Error {
+    Error::Usage(format!(
+        "{error}\ntestwright calls functions with arbitrary arguments and does not do so without a \
+         sandbox; in a disposable container or machine, pass --unconfined"
+    ))
+}
+
+struct Run<'a> {
+    settings: &'a Settings,
+    observer: Observer<'a>,
+    root: &'a Path,
+    report: Report,
+    changes: Vec<Change>,
+}
+
+/// What the subjects of one package share.
+struct Ledger {
+    allowance: Allowance,
+    /// The regions of the subjects so far.
+    known: BTreeSet<Span>,
+    covered: BTreeSet<Span>,
+}
+
+impl Run<'_> {
+    fn package(&mut self, Package { name, parts }: Package) -> Result<(), Error> {
+        let before = match parts.iter().find(|part| part.selected_count() > 0) {
+            Some(part) => self.measure(&name, part)?,
+            None => BTreeSet::new(),
+        };
+        let weight = parts.iter().map(Part::selected_count).sum();
+        let allowance = Allowance::new(self.settings, weight);
+        let mut ledger = Ledger { allowance, known: BTreeSet::new(), covered: before.clone() };
+        for part in parts {
+            self.part(part, &mut ledger)?;
+        }
+        let coverage = &mut self.report.coverage;
+        coverage.total += ledger.known.len();
+        coverage.before += ledger.known.intersection(&before).count();
+        coverage.after += ledger.known.intersection(&ledger.covered).count();
+        self.report.packages.push(name);
+        Ok(())
+    }
+
+    /// The regions that need no new test.
+    fn measure(&mut self, package: &str, part: &Part) -> Result<BTreeSet<Span>, Error> {
+        let Settings { fresh, update, .. } = *self.settings;
+        if (fresh && !update) || self.observer.is_interrupted() {
+            return Ok(BTreeSet::new());
+        }
+        self.observer.begin(Stage::Measuring, package);
+        let existing = part.subject.measure(update)?;
+        self.report.failing_tests.extend(existing.failing);
+        self.report.stale_tests.extend(existing.stale);
+        self.report.notes.extend(existing.notes);
+        Ok(if fresh { BTreeSet::new() } else { existing.covered })
+    }
+
+    fn part(&mut self, mut part: Part, ledger: &mut Ledger) -> Result<(), Error> {
+        let mut regions = Regions::new(Vec::new());
+        if part.selected_count() > 0 && !self.observer.is_interrupted() {
+            self.observer.begin(Stage::Instrumenting, &part.subject.name());
+            regions = Regions::new(part.subject.instrument()?);
+        }
+        let mut wanted = regions.wanted(&part, &ledger.covered);
+        for (span, wanted) in regions.spans.iter().zip(&mut wanted) {
+            *wanted &= !ledger.known.contains(span);
+        }
+        ledger.known.extend(regions.spans.iter().cloned());
+
+        let evidence = self.add_tests(&part, &regions.spans, &wanted, ledger)?;
+        self.report.functions.extend(account(&part, &regions, &ledger.covered, &evidence));
+        Ok(())
+    }
+
+    fn add_tests(
+        &mut self,
+        part: &Part,
+        regions: &[Span],
+        wanted: &[bool],
+        ledger: &mut Ledger,
+    ) -> Result<Evidence, Error> {
+        let budget = ledger.allowance.share(part.selected_count());
+        if regions.is_empty() || self.observer.is_interrupted() {
+            return Ok(Evidence::default());
+        }
+        let started = Instant::now();
+        let request = search::Request { part, regions, wanted, budget };
+        let found = search::search(request, self.settings, self.observer)?;
+        let engine_time = started.elapsed();
+        self.note_search(part, &found);
+
+        self.observer.begin(Stage::Verifying, &part.subject.name());
+        let Found { rerecorded, generated, .. } = found;
+        let wanted = regions.iter().zip(wanted).filter(|(_, wanted)| **wanted);
+        let wanted = wanted.map(|(span, _)| span.clone()).collect();
+        let verified = part.subject.verify(&rerecorded, &generated.cases, &wanted)?;
+        ledger.allowance.spend(engine_time + verified.run_time, generated.executions);
+
+        let (api, cases) = (part.subject.api(), [rerecorded, generated.cases].concat());
+        let evidence =
+            Evidence::gather(api, &cases, &verified, &generated.faults, generated.obstacles);
+        self.note_tests(part, verified, ledger);
+        Ok(evidence)
+    }
+
+    fn note_search(&mut self, part: &Part, Found { generated, cpu_time, .. }: &Found) {
+        let report = &mut self.report;
+        report.search.executions += generated.executions;
+        report.search.seconds += generated.search_time.as_secs_f64();
+        report.search.cpu_seconds += cpu_time.as_secs_f64();
+        report.unstable_assertions += generated.unstable_checks;
+        for fault in &generated.faults {
+            let finding = finding(part, fault, &self.settings.accept);
+            if report.findings.iter().all(|known| known.id != finding.id) {
+                report.findings.push(finding);
+            }
+        }
+    }
+
+    fn note_tests(&mut self, part: &Part, verified: Verified, ledger: &mut Ledger) {
+        for test in verified.passed {
+            let own = test.covered.intersection(&ledger.known);
+            let new: BTreeSet<Span> =
+                own.filter(|s| !ledger.covered.contains(s)).cloned().collect();
+            if !test.already_written {
+                self.report.tests.push(Test {
+                    name: test.name,
+                    file: report_path(self.root, &test.file),
+                    new_regions: new.len(),
+                    new_lines: lines_of(&new, |file| part.report_path(file)),
+                });
+            }
+            ledger.covered.extend(new);
+        }
+        self.report.dropped_tests.extend(verified.dropped.into_iter().map(|(test, _)| test));
+        self.changes.extend(verified.changes);
+    }
+}

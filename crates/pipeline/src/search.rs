@@ -1,0 +1,97 @@
+//! Runs the engine on one subject, and measures its search phase.
+
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use testwright_engine::{Budget, Control, Generated, Phase, Progress, Task, Use};
+use testwright_model::{Case, Harness, Span};
+use testwright_sandbox::cpu_time;
+
+use crate::filter::Choice;
+use crate::survey::Part;
+use crate::{Error, Event, Observer, Settings, Stage};
+
+pub(crate) struct Request<'a> {
+    pub(crate) part: &'a Part,
+    pub(crate) regions: &'a [Span],
+    pub(crate) wanted: &'a [bool],
+    pub(crate) budget: Budget,
+}
+
+pub(crate) struct Found {
+    /// What the calls of stale tests give today.
+    pub(crate) rerecorded: Vec<Case>,
+    pub(crate) generated: Generated,
+    /// Of the search phase alone.
+    pub(crate) cpu_time: Duration,
+}
+
+pub(crate) fn search(
+    Request { part, regions, wanted, budget }: Request,
+    settings: &Settings,
+    observer: Observer,
+) -> Result<Found, Error> {
+    let name = part.subject.name();
+    let task = Task {
+        api: part.subject.api(),
+        dictionary: &part.subject.dictionary(!settings.fresh),
+        regions,
+        wanted: wanted.to_vec(),
+        uses: uses(part),
+        seed: settings.seed_or_default(),
+        budget,
+    };
+    let jobs = 0..settings.jobs_or_default();
+    let mut harnesses = jobs.map(|_| part.subject.start()).collect::<Result<Vec<_>, _>>()?;
+    let rerecorded = rerecord(part, harnesses[0].as_mut())?;
+
+    observer.begin(Stage::Searching, &name);
+    let wanted = wanted.iter().filter(|wanted| **wanted).count();
+    let (started, cpu_at_start) = (Instant::now(), cpu_time());
+    let cpu_at_end = OnceLock::new();
+    let progress = |Progress { phase, executions, reached }| {
+        if matches!(phase, Phase::Searching) {
+            let spent = spent(budget, started, executions);
+            (observer.on_event)(Event::Searched {
+                subject: &name,
+                executions,
+                reached,
+                wanted,
+                spent,
+            });
+        } else if cpu_at_end.set(cpu_time()).is_ok() {
+            observer.begin(Stage::Shrinking, &name);
+        }
+    };
+    let control = Control { interrupted: observer.interrupted, progress: &progress };
+    let generated = testwright_engine::generate(&task, &mut harnesses, &control)?;
+    let cpu_time = cpu_at_end.get_or_init(cpu_time).saturating_sub(cpu_at_start);
+    Ok(Found { rerecorded, generated, cpu_time })
+}
+
+fn rerecord(part: &Part, harness: &mut dyn Harness) -> Result<Vec<Case>, Error> {
+    let mut cases = Vec::new();
+    for program in part.subject.stale_programs() {
+        cases.extend(testwright_engine::record(part.subject.api(), harness, program)?);
+    }
+    Ok(cases)
+}
+
+fn uses(part: &Part) -> Vec<Use> {
+    let use_of = |(choice, repeated): (&Choice, &bool)| match choice {
+        Choice::Excluded => Use::Never,
+        _ if *repeated => Use::Support,
+        Choice::Selected => Use::Test,
+        Choice::Unselected if part.through_callers => Use::Test,
+        Choice::Unselected => Use::Support,
+    };
+    part.choices.iter().zip(&part.repeated).map(use_of).collect()
+}
+
+fn spent(budget: Budget, started: Instant, executions: u64) -> f64 {
+    let fraction = match budget {
+        Budget::Time(time) => started.elapsed().div_duration_f64(time),
+        Budget::Executions(most) => executions as f64 / most as f64,
+    };
+    fraction.min(1.0)
+}

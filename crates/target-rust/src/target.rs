@@ -1,0 +1,205 @@
+//! Joins the parts of the Rust target behind the traits by which a run meets a language.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::rc::Rc;
+
+use testwright_model::report::DroppedTest;
+use testwright_model::target::{
+    Change, Existing, PassedTest, Project, Subject, TargetError, Verified,
+};
+use testwright_model::{Api, Case, Dictionary, Harness, Program, Span};
+use testwright_sandbox::Confinement;
+
+use crate::catalog::Catalog;
+use crate::draft::Draft;
+use crate::harness::{self, Built};
+use crate::project::{Selection, Unit, UnitKind, Workspace};
+use crate::render::{self, Style};
+use crate::verify::{self, StaleTest};
+use crate::{Error, api, dictionary, suite};
+
+pub struct CargoProject {
+    workspace: Workspace,
+    confinement: Confinement,
+    jobs: usize,
+}
+
+/// The library of a package, or one of its binaries.
+struct Crate {
+    unit: Unit,
+    confinement: Confinement,
+    jobs: usize,
+    catalog: Catalog,
+    harness: Option<Built>,
+    /// The stale tests that are to be replaced. All crates of a package share them.
+    replaced: Rc<OnceCell<Vec<StaleTest>>>,
+}
+
+impl CargoProject {
+    pub fn open(
+        selection: &Selection,
+        confinement: Confinement,
+        jobs: usize,
+    ) -> Result<Self, TargetError> {
+        Ok(Self { workspace: Workspace::open(selection)?, confinement, jobs })
+    }
+}
+
+impl Project for CargoProject {
+    fn root(&self) -> &Path {
+        &self.workspace.root
+    }
+
+    fn packages(&self) -> Vec<String> {
+        self.workspace.packages.iter().map(|package| package.name.clone()).collect()
+    }
+
+    fn build(&self, package: usize) -> Result<Vec<Box<dyn Subject>>, TargetError> {
+        let replaced = Rc::default();
+        let subject = |unit| -> Box<dyn Subject> {
+            Box::new(Crate {
+                unit,
+                confinement: self.confinement,
+                jobs: self.jobs,
+                catalog: Catalog::default(),
+                harness: None,
+                replaced: Rc::clone(&replaced),
+            })
+        };
+        let units = self.workspace.build(&self.workspace.packages[package])?;
+        Ok(units.into_iter().map(subject).collect())
+    }
+
+    fn write(&self, changes: &[Change]) -> Result<(), TargetError> {
+        Ok(suite::write(changes)?)
+    }
+}
+
+impl Subject for Crate {
+    fn name(&self) -> String {
+        match self.unit.kind {
+            UnitKind::Library => self.unit.package.name.clone(),
+            UnitKind::Binary => format!("{} (binary)", self.unit.crate_name),
+        }
+    }
+
+    fn folder(&self) -> &Path {
+        &self.unit.package_root
+    }
+
+    fn api(&self) -> &Api {
+        &self.catalog.api
+    }
+
+    fn read(&mut self, private: bool) -> Result<(), TargetError> {
+        self.catalog = api::read(&self.unit, &api::Options { private })?;
+        Ok(())
+    }
+
+    fn instrument(&mut self) -> Result<Vec<Span>, TargetError> {
+        let built = harness::build(&self.unit, &mut self.catalog)?;
+        Ok(self.harness.insert(built).regions.clone())
+    }
+
+    fn measure(&self, update: bool) -> Result<Existing, TargetError> {
+        let existing = verify::existing(&self.unit, self.jobs)?;
+        let (replaced, left): (Vec<_>, Vec<_>) =
+            existing.stale.into_iter().partition(|test| update && !test.edited);
+        self.replaced.get_or_init(|| replaced);
+        Ok(Existing {
+            covered: if update { existing.covered_without_stale } else { existing.covered },
+            failing: existing.failing,
+            stale: left.iter().map(|test| self.describe(test)).collect(),
+            notes: existing.notes,
+        })
+    }
+
+    fn dictionary(&self, use_tests: bool) -> Dictionary {
+        dictionary::read(&self.unit.package_root, &self.unit.source_files, use_tests)
+    }
+
+    fn start(&self) -> Result<Box<dyn Harness>, TargetError> {
+        let built = self.harness.as_ref().expect("a subject is instrumented before it is started");
+        Ok(built.start(self.confinement)?)
+    }
+
+    fn stale_programs(&self) -> Vec<Program> {
+        self.replaced().iter().flat_map(|test| suite::programs(&self.catalog, test)).collect()
+    }
+
+    fn verify(
+        &self,
+        rerecorded: &[Case],
+        new: &[Case],
+        wanted: &BTreeSet<Span>,
+    ) -> Result<Verified, TargetError> {
+        let mut drafts = self.drafts(rerecorded, 0);
+        let request = verify::Request {
+            unit: &self.unit,
+            catalog: &self.catalog,
+            confinement: self.confinement,
+            jobs: self.jobs,
+            wanted,
+            removed: self.replaced(),
+            rerecorded: drafts.len(),
+        };
+        drafts.extend(self.drafts(new, rerecorded.len()));
+        Ok(neutral(verify::verify(&request, drafts)?))
+    }
+
+    fn reproducer(&self, program: &Program) -> String {
+        render::reproducer(&self.catalog, program, &self.unit.crate_name)
+    }
+}
+
+impl Crate {
+    fn replaced(&self) -> &[StaleTest] {
+        self.replaced.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// The positions of the cases count from `first`.
+    fn drafts(&self, cases: &[Case], first: usize) -> Vec<Draft> {
+        let style = Style { edition: self.unit.edition, rust_version: self.unit.rust_version };
+        let mut drafts = render::drafts(&self.catalog, cases, &style);
+        drafts.iter_mut().flat_map(|draft| &mut draft.cases).for_each(|case| *case += first);
+        drafts
+    }
+
+    fn describe(&self, StaleTest { file, name, edited, reason }: &StaleTest) -> String {
+        let file = file.strip_prefix(&self.unit.workspace_root).unwrap_or(file).display();
+        let edited = if *edited { " (edited, so --update leaves it)" } else { "" };
+        format!("{file}: {name}{edited}: {}", reason.lines().next().unwrap_or_default())
+    }
+}
+
+fn neutral(verified: verify::Verified) -> Verified {
+    let passed = |kept: verify::Kept| PassedTest {
+        name: kept.name,
+        file: kept.file,
+        cases: kept.draft.cases,
+        covered: kept.covered,
+        already_written: kept.already_written,
+    };
+    let dropped =
+        |verify::Dropped { draft, reason }| (DroppedTest { name: draft.name, reason }, draft.cases);
+    Verified {
+        passed: verified.kept.into_iter().map(passed).collect(),
+        dropped: verified.dropped.into_iter().map(dropped).collect(),
+        changes: verified.changes,
+        run_time: verified.run_time,
+    }
+}
+
+impl From<Error> for TargetError {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::Usage(_) | Error::Io { .. } | Error::Sandbox(_) => Self::Usage,
+            Error::Unsupported(_) => Self::Unsupported,
+            Error::Build(_) => Self::DoesNotBuild,
+            Error::Internal(_) => Self::Bug,
+        };
+        kind(error.to_string())
+    }
+}

@@ -1,0 +1,172 @@
+//! The commands and flags.
+
+use std::env;
+use std::ffi::OsString;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueHint};
+use clap_complete::Shell;
+use testwright_pipeline::{Settings, Shard, Time};
+
+/// Writes readable, passing, asserting unit tests for a project
+#[derive(Debug, Parser)]
+#[command(name = "testwright", bin_name = "testwright", version)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Write tests for what the existing ones do not cover
+    Generate(GenerateFlags),
+    /// Print each function: callable, or why not
+    List(CommonFlags),
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: Shell },
+    /// Print the JSON Schema of the report of `generate --json`
+    Schema,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct GenerateFlags {
+    /// Wall-clock budget for each package, compiling and existing tests aside [default: 60s]
+    #[arg(long, conflicts_with = "executions")]
+    time: Option<Time>,
+    /// A budget in executions instead: the same seed and jobs then give the same tests
+    #[arg(long, value_name = "N")]
+    executions: Option<NonZeroU64>,
+    /// Seed of the search [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Number of searches side by side [default: all cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Disregard the existing tests
+    #[arg(long)]
+    fresh: bool,
+    /// Re-record generated tests that now fail or no longer compile, and show the diff
+    #[arg(long)]
+    update: bool,
+    /// Show the diff and write nothing into the project
+    #[arg(long)]
+    dry_run: bool,
+    /// Exit with 1 if there is a finding that testwright.toml does not accept
+    #[arg(long)]
+    fail_on_findings: bool,
+    /// Run without the sandbox: calls with random arguments can then do all that you can
+    #[arg(long)]
+    unconfined: bool,
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct CommonFlags {
+    /// A folder of the project
+    #[arg(default_value = ".", value_hint = ValueHint::DirPath)]
+    path: PathBuf,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten, next_help_heading = "Functions")]
+    functions: FunctionFlags,
+    #[command(flatten, next_help_heading = "Packages and features")]
+    packages: PackageFlags,
+}
+
+#[derive(Debug, Args)]
+struct FunctionFlags {
+    /// Only functions whose path matches, such as 'parse::*' or Stack::pop
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String>,
+    /// Never call functions whose path matches
+    #[arg(long, value_name = "GLOB")]
+    skip: Vec<String>,
+    /// Only functions defined in this source file
+    #[arg(long, value_hint = ValueHint::FilePath)]
+    file: Vec<PathBuf>,
+    /// Also test private functions, from inside the crate, for what the public API does not reach
+    #[arg(long)]
+    private: bool,
+}
+
+#[derive(Debug, Args)]
+struct PackageFlags {
+    /// Select this package
+    #[arg(long, short, value_name = "SPEC")]
+    package: Vec<String>,
+    /// Select all packages of the workspace
+    #[arg(long)]
+    workspace: bool,
+    /// Take the Kth of N shares of the selected packages, for a CI matrix
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Features to activate, separated by commas or spaces
+    #[arg(long, short = 'F')]
+    features: Vec<String>,
+    /// Activate all features
+    #[arg(long)]
+    all_features: bool,
+    /// Do not activate the `default` feature
+    #[arg(long)]
+    no_default_features: bool,
+    /// Have cargo run without the network
+    #[arg(long)]
+    offline: bool,
+    /// Have cargo refuse to change Cargo.lock
+    #[arg(long)]
+    locked: bool,
+}
+
+impl Arguments {
+    /// Ends the process on a bad flag, or after `--help`.
+    pub(crate) fn read() -> Self {
+        let mut words: Vec<OsString> = env::args_os().collect();
+        // Cargo passes the subcommand's own name first.
+        if words.get(1).is_some_and(|word| word == "testwright") {
+            words.remove(1);
+        }
+        Self::parse_from(words)
+    }
+}
+
+impl From<GenerateFlags> for Settings {
+    fn from(flags: GenerateFlags) -> Self {
+        Self {
+            time: flags.time,
+            executions: flags.executions,
+            seed: flags.seed,
+            jobs: flags.jobs,
+            fresh: flags.fresh,
+            update: flags.update,
+            dry_run: flags.dry_run,
+            fail_on_findings: flags.fail_on_findings,
+            unconfined: flags.unconfined,
+            ..flags.common.into()
+        }
+    }
+}
+
+impl From<CommonFlags> for Settings {
+    fn from(CommonFlags { path, json, functions, packages }: CommonFlags) -> Self {
+        Self {
+            path,
+            json,
+            only: functions.only,
+            skip: functions.skip,
+            file: functions.file,
+            private: functions.private,
+            package: packages.package,
+            workspace: packages.workspace,
+            shard: packages.shard,
+            features: packages.features,
+            all_features: packages.all_features,
+            no_default_features: packages.no_default_features,
+            offline: packages.offline,
+            locked: packages.locked,
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The exit codes, and the one place that chooses among them.
+
+use std::process::ExitCode;
+
+use testwright_model::report::{Report, Status};
+use testwright_pipeline::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Done = 0,
+    Findings = 1,
+    /// clap ends the process with the same code on a bad flag.
+    Usage = 2,
+    DoesNotBuild = 3,
+    NothingTested = 4,
+    Bug = 70,
+    Interrupted = 130,
+}
+
+impl Exit {
+    pub(crate) fn of_report(report: &Report, fail_on_findings: bool) -> Self {
+        let with_tests = report.count(Status::Tested) + report.count(Status::Covered);
+        if report.interrupted {
+            Self::Interrupted
+        } else if fail_on_findings && report.open_findings().next().is_some() {
+            Self::Findings
+        } else if with_tests == 0 && report.tests.is_empty() && !report.packages.is_empty() {
+            Self::NothingTested
+        } else {
+            Self::Done
+        }
+    }
+
+    pub(crate) fn of_error(error: &Error) -> Self {
+        match error {
+            Error::Usage(_) => Self::Usage,
+            Error::DoesNotBuild(_) => Self::DoesNotBuild,
+            Error::Bug(_) => Self::Bug,
+            Error::Interrupted => Self::Interrupted,
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}

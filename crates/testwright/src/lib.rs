@@ -1,0 +1,109 @@
+//! The command line of testwright and its display.
+//!
+//! This library only serves the two binaries and has no stable API.
+
+mod arguments;
+mod exit;
+mod progress;
+mod summary;
+
+use std::io::{self, ErrorKind, Write};
+use std::panic;
+use std::process::{self, ExitCode};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
+use clap::CommandFactory;
+use console::style;
+use signal_hook::consts::SIGINT;
+use signal_hook::iterator::Signals;
+use testwright_model::report::Report;
+use testwright_pipeline::{Error, Event, Observer, Settings};
+
+use crate::arguments::{Arguments, Command};
+use crate::exit::Exit;
+use crate::progress::Progress;
+
+pub fn main() -> ExitCode {
+    let outcome = panic::catch_unwind(|| run(Arguments::read().command));
+    let exit = outcome.unwrap_or_else(|_| Err(Error::Bug("it panicked, as shown above".into())));
+    exit.unwrap_or_else(|error| complain(&error)).into()
+}
+
+fn run(command: Command) -> Result<Exit, Error> {
+    match command {
+        Command::Generate(flags) => generate(&testwright_pipeline::configure(flags.into())?),
+        Command::List(flags) => list(&testwright_pipeline::configure(flags.into())?),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "testwright", &mut script);
+            print(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
+        }
+        Command::Schema => print(&json(&schemars::schema_for!(Report))).map(|()| Exit::Done),
+    }
+}
+
+fn generate(settings: &Settings) -> Result<Exit, Error> {
+    let report = observe(|observer| testwright_pipeline::generate(settings, observer))?;
+    print(&if settings.json { json(&report) } else { summary::of_report(&report) })?;
+    let exit = Exit::of_report(&report, settings.fail_on_findings);
+    if exit == Exit::NothingTested {
+        print_error("no function could be tested");
+    }
+    Ok(exit)
+}
+
+fn list(settings: &Settings) -> Result<Exit, Error> {
+    let listing = observe(|observer| testwright_pipeline::list(settings, observer))?;
+    print(&if settings.json { json(&listing) } else { summary::of_listing(&listing) })?;
+    Ok(Exit::Done)
+}
+
+/// Does the work with its progress on show and Ctrl-C handled.
+fn observe<T>(work: impl FnOnce(Observer) -> Result<T, Error>) -> Result<T, Error> {
+    let progress = Progress::new();
+    let interrupted = Arc::new(AtomicBool::new(false));
+    let mut signals = Signals::new([SIGINT])
+        .map_err(|error| Error::Bug(format!("cannot listen for Ctrl-C: {error}")))?;
+    let (flag, display) = (interrupted.clone(), progress.clone());
+    thread::spawn(move || {
+        for _ in signals.forever() {
+            if flag.swap(true, Ordering::Relaxed) {
+                display.clear();
+                process::exit(Exit::Interrupted as i32);
+            }
+            display.say("Interrupted", "finishing with what was found; Ctrl-C again quits at once");
+        }
+    });
+    let on_event = |event: Event| progress.show(event);
+    let result = work(Observer { on_event: &on_event, interrupted: &interrupted });
+    progress.clear();
+    result
+}
+
+fn complain(error: &Error) -> Exit {
+    print_error(&error.to_string());
+    Exit::of_error(error)
+}
+
+fn print_error(message: &str) {
+    let label = style("error:").for_stderr().red().bold();
+    // With standard error gone there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{label} {}", message.trim_end());
+}
+
+/// A reader that has had enough, such as `head`, is no failure.
+fn print(text: &str) -> Result<(), Error> {
+    let mut output = io::stdout().lock();
+    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Usage(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("a report has only string keys") + "\n"
+}

@@ -1,0 +1,111 @@
+//! Flags, configuration, output and exit codes.
+
+use std::path::Path;
+use std::{env, fs};
+
+use testwright_model::report::Listing;
+use testwright_model::report::Status::Tested;
+
+use crate::fixture::{BUDGET, Fixture, assert_reason, assert_status};
+
+#[test]
+fn a_mistake_gets_one_clear_error_and_changes_nothing() {
+    let fixture = Fixture::copy("plain");
+    let before = fixture.snapshot();
+    let cases: [(&[&str], &str); 9] = [
+        (&["missing"], "there is no project at missing"),
+        (&[".."], "there is no Cargo.toml"),
+        (&["--tiem", "3s"], "--time"),
+        (&["--time", "soon"], "`soon` is not a time"),
+        (&["--time", "3s", "--executions", "9"], "cannot be used with"),
+        (&["--shard", "3/2"], "`3/2` is not K/N"),
+        (&["--file", "src/none.rs"], "--file src/none.rs"),
+        (&["-p", "other"], "no package `other`"),
+        (&["--only", "sing"], "did you mean `sign`?"),
+    ];
+    for (flags, words) in cases {
+        fixture.testwright(&[&["generate"], flags].concat()).expect_error(2, words);
+    }
+    assert_eq!(fixture.snapshot(), before);
+}
+
+#[test]
+fn a_project_that_does_not_build_shows_the_compilers_message() {
+    let fixture = Fixture::copy("workspace");
+    fixture.replace("second/src/lib.rs", "-> u8", "-> bool");
+    let before = fixture.snapshot();
+    fixture.try_generate(&["--workspace"]).expect_error(3, "mismatched types");
+    assert_eq!(fixture.snapshot(), before);
+}
+
+#[test]
+fn a_dry_run_shows_the_diff_and_the_summary_and_writes_nothing() {
+    let fixture = Fixture::copy("panics");
+    let before = fixture.snapshot();
+    let run = fixture.testwright(&[&["generate", "--dry-run"], &BUDGET[..]].concat()).expect(0);
+    for words in ["+++ b/tests/generated/main.rs", "+#[test]", "divide by zero", "0.0% -> 100.0%"] {
+        assert!(run.stdout.contains(words), "expected {words:?} in:\n{}", run.stdout);
+    }
+    assert!(!(run.stdout + &run.stderr).contains(['\x1b', '\r']));
+    assert_eq!(fixture.snapshot(), before);
+}
+
+#[test]
+fn the_configuration_holds_settings_and_flags_override_it() {
+    let fixture = Fixture::copy("plain");
+    fixture.write("testwright.toml", "\u{feff}sede = 3\r\n");
+    fixture.try_generate(&[]).expect_error(2, "unknown key `sede`; did you mean `seed`?");
+
+    fixture.write("testwright.toml", "\u{feff}seed = 3\r\ntime = \"1h\"\r\nskip = [\"is_*\"]\r\n");
+    let report = fixture.generate(&["--seed", "4"]);
+    assert_eq!(report.seed, 4);
+    assert_status(&report, Tested, &["sign"]);
+    assert_reason(&report, "excluded", &["is_short"]);
+    assert!(!fixture.written(&report).contains("is_short"));
+}
+
+#[test]
+fn file_selects_the_functions_of_one_file() {
+    let fixture = Fixture::copy("private_functions");
+    let report = fixture.generate(&["--file", "src/digits.rs"]);
+    assert_reason(&report, "not-selected", &["first_digit", "unrelated"]);
+    assert_eq!(report.tests.len(), 1, "{:#?}", report.tests);
+}
+
+#[test]
+fn a_time_budget_gives_tests_and_measures_the_search() {
+    let fixture = Fixture::copy("plain");
+    let report = fixture.testwright(&["generate", "--json", "--time", "20s"]).expect(0).report();
+    assert_eq!(report.coverage.after, report.coverage.total);
+    assert!(report.search.executions > 0 && report.search.seconds > 0.0);
+}
+
+#[test]
+fn list_works_as_a_cargo_subcommand() {
+    let mut fixture = Fixture::copy("is_unsafe");
+    let binaries = Path::new(env!("CARGO_BIN_EXE_cargo-testwright")).parent().unwrap();
+    // Cargo prefers its own folder of binaries unless the path places that later.
+    let path = format!("{}:{}", binaries.display(), env::var("PATH").unwrap());
+    fixture.variables.push(("PATH", path));
+    let before = fixture.snapshot();
+    let run = fixture.cargo(&["testwright", "list", "--json"]);
+    let listing: Listing = serde_json::from_str(&run.stdout).unwrap();
+    let callable = listing.functions.iter().map(|f| (&*f.definition.name, f.definition.callable));
+    let expected = [("unchecked", false), ("crashes", true), ("behaves", true)];
+    assert_eq!(callable.collect::<Vec<_>>(), expected);
+    assert_eq!(fixture.snapshot(), before);
+}
+
+#[test]
+fn completions_know_the_flags() {
+    let script = Fixture::copy("plain").testwright(&["completions", "bash"]).expect(0).stdout;
+    assert!(script.contains("--fail-on-findings"));
+}
+
+#[test]
+fn the_published_schema_is_current() {
+    let published = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/report.schema.json");
+    let current = Fixture::copy("plain").testwright(&["schema"]).expect(0).stdout;
+    let advice = "run `cargo run -- schema > docs/report.schema.json`";
+    assert!(fs::read_to_string(published).unwrap() == current, "{advice}");
+}

@@ -1,0 +1,69 @@
+//! Each kind of signature can be called, and its branches reached.
+
+use testwright_model::report::Status::{Covered, Skipped, Tested};
+
+use crate::fixture::{Fixture, assert_all_covered, assert_status, function};
+
+#[test]
+fn generics() {
+    let report = Fixture::copy("generics").generate_and_test(&[]);
+    let names = ["largest", "joined", "length", "filled", "at", "size", "is_big", "is_heavy"];
+    assert_all_covered(&report, &names);
+}
+
+#[test]
+fn stand_ins() {
+    let report = Fixture::copy("stand_ins").generate_and_test(&[]);
+    let names = ["load_or_zero", "count_if", "greet", "count_lines", "digest", "divider"];
+    assert_all_covered(&report, &names);
+}
+
+#[test]
+fn async_functions() {
+    let report = Fixture::copy("async_functions").generate_and_test(&[]);
+    assert_all_covered(&report, &["half", "shrink"]);
+}
+
+#[test]
+fn values_by_name() {
+    let fixture = Fixture::copy("values_by_name");
+    let report = fixture.generate_and_test(&[]);
+    assert_all_covered(&report, &["is_loopback", "domain"]);
+    let written = fixture.written(&report);
+    assert!(written.contains(".test\""), "{written}");
+}
+
+#[test]
+fn files() {
+    let fixture = Fixture::copy("files");
+    let report = fixture.generate(&[]);
+    let before = fixture.snapshot();
+    for _ in 0..2 {
+        fixture.assert_passes(&report, &[]);
+    }
+    assert_all_covered(&report, &["has_header", "create"]);
+    assert_eq!(fixture.snapshot(), before);
+}
+
+#[test]
+fn private_functions_are_reached_through_the_public_api_by_default() {
+    let fixture = Fixture::copy("private_functions");
+    let report = fixture.generate_and_test(&[]);
+    assert_status(&report, Covered, &["value"]);
+    assert!(report.files.iter().all(|changed| changed.file.starts_with("tests/")));
+    let value = function(&report, "value");
+    assert!(value.covered_regions < value.regions && !value.definition.public);
+}
+
+#[test]
+fn only_on_a_private_function_tests_it_and_prefers_its_callers() {
+    let fixture = Fixture::copy("private_functions");
+    let report = fixture.generate_and_test(&["--only", "digits::value"]);
+    assert_all_covered(&report, &["value"]);
+    assert_status(&report, Tested, &["value"]);
+    assert_status(&report, Skipped, &["unrelated"]);
+    let written = fixture.written(&report);
+    assert!(written.contains("first_digit(\"") && !written.contains("unrelated"), "{written}");
+    // It overflows on most bytes, which its caller never passes.
+    assert_eq!(report.findings, []);
+}

@@ -1,0 +1,188 @@
+//! Where `cargo test` works, testwright works, or says why not.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use testwright_model::report::Report;
+use testwright_model::report::Status::{Skipped, Tested};
+
+use crate::fixture::{Fixture, assert_all_covered, assert_status};
+
+fn names(report: &Report) -> Vec<&str> {
+    report.functions.iter().map(|function| function.definition.name.as_str()).collect()
+}
+
+#[test]
+fn workspace() {
+    let mut fixture = Fixture::copy("workspace");
+    let listed = |fixture: &Fixture, flags: &[&str]| {
+        let listing = fixture.testwright(&[&["list"], flags].concat()).expect(0).stdout;
+        ["half", "quarter"].map(|name| listing.contains(name))
+    };
+    assert_eq!(listed(&fixture, &[]), [true, false]);
+    assert_eq!(listed(&fixture, &["-p", "second"]), [false, true]);
+    assert_eq!(listed(&fixture, &["--workspace", "--shard", "1/2"]), [true, false]);
+    assert_eq!(listed(&fixture, &["--workspace", "--shard", "2/2"]), [false, true]);
+    assert!(fixture.generate(&["--workspace", "--shard", "3/3"]).packages.is_empty());
+
+    fixture.root.push("second/src");
+    assert_eq!(listed(&fixture, &[]), [false, true]);
+    let report = fixture.generate_and_test(&["--workspace"]);
+    assert_status(&report, Tested, &["half", "quarter"]);
+    assert_eq!(report.functions[1].definition.file, "second/src/lib.rs");
+}
+
+#[test]
+fn outside_paths() {
+    let mut fixture = Fixture::copy("outside_paths");
+    fixture.root.push("app");
+    fixture.write("ignored.txt", "hi");
+    fixture.write(".gitignore", "ignored.txt\n");
+    symlink("../../linked", fixture.root.join("src/linked")).unwrap();
+    let report = fixture.generate_and_test(&["--private"]);
+    assert_all_covered(&report, &["greeting", "third", "divide", "unused"]);
+    assert!(fixture.root.join("src/linked").is_symlink());
+}
+
+#[test]
+fn lock_file() {
+    let fixture = Fixture::copy("lock_file");
+    fixture.cargo(&["update", "pinned", "--precise", "1.0.0"]);
+    let lock = fixture.read("Cargo.lock");
+    let report = fixture.generate_and_test(&["--offline", "--locked"]);
+    let written = fixture.written(&report);
+    assert!(written.contains("\"old\"") && written.contains("\"the patch\""), "{written}");
+    assert_eq!(fixture.read("Cargo.lock"), lock);
+}
+
+#[test]
+fn features() {
+    let fixture = Fixture::copy("features");
+    let other_features = ["--no-default-features", "--features", "small"];
+    let default = fixture.generate(&[]);
+    assert_eq!(names(&default), ["fast", "probed"]);
+    let other = fixture.generate(&other_features);
+    assert_eq!(names(&other), ["small", "probed"]);
+    fixture.assert_passes(&default, &[]);
+    fixture.assert_passes(&other, &other_features);
+}
+
+#[test]
+fn build_scripts() {
+    let report = Fixture::copy("build_scripts").generate_and_test(&[]);
+    assert_status(&report, Tested, &["widget_name", "is_over_limit", "half_in_c"]);
+    let own: usize = report.functions.iter().map(|function| function.regions).sum();
+    assert_eq!(report.coverage.total, own);
+}
+
+#[test]
+fn modules() {
+    let report = Fixture::copy("modules").generate_and_test(&["--private"]);
+    assert_status(&report, Tested, &["half", "third", "hidden"]);
+}
+
+#[test]
+fn target_settings() {
+    let report = Fixture::copy("target_settings").generate_and_test(&[]);
+    assert_status(&report, Tested, &["half", "third"]);
+}
+
+#[test]
+fn binaries() {
+    let report = Fixture::copy("binaries").generate_and_test(&[]);
+    assert_status(&report, Tested, &["half", "third", "ninth", "fifth"]);
+    assert_status(&report, Skipped, &["main"]);
+    assert_eq!(report.findings, []);
+}
+
+#[test]
+fn re_exports() {
+    let fixture = Fixture::copy("re_exports");
+    let written = fixture.written(&fixture.generate_and_test(&[]));
+    assert!(written.contains("halve(") && written.contains("third("), "{written}");
+    assert!(!written.contains("deeper::"), "{written}");
+
+    let facade = fixture.try_generate(&["-p", "facade"]).expect(4).report();
+    assert!(facade.notes.concat().contains("re_exports"), "{:?}", facade.notes);
+}
+
+#[test]
+fn flags() {
+    let mut fixture = Fixture::copy("flags");
+    let (wrapper, target) = (fixture.root.join("wrapper.sh"), fixture.outside().join("built"));
+    fs::set_permissions(&wrapper, Permissions::from_mode(0o755)).unwrap();
+    fixture.variables.push(("RUSTC_WRAPPER", wrapper.display().to_string()));
+    fixture.variables.push(("CARGO_TARGET_DIR", target.display().to_string()));
+    assert_status(&fixture.generate_and_test(&[]), Tested, &["configured", "wrapped"]);
+    assert!(target.join("testwright").is_dir() && !fixture.root.join("target").exists());
+}
+
+#[test]
+fn flags_from_the_environment() {
+    let mut fixture = Fixture::copy("flags");
+    fixture.variables.push(("RUSTFLAGS", "--cfg wrapped".into()));
+    assert_eq!(names(&fixture.generate_and_test(&[])), ["wrapped"]);
+}
+
+#[test]
+fn toolchain() {
+    let fixture = Fixture::copy("toolchain");
+    let report = fixture.generate_and_test(&["--private"]);
+    assert_all_covered(&report, &["shape", "hidden", "has_one", "gen"]);
+    // `BTreeMap::from` came after that package's `rust-version`.
+    assert!(!fixture.written(&report).contains("BTreeMap::from("));
+}
+
+#[test]
+fn lints() {
+    let fixture = Fixture::copy("lints");
+    let report = fixture.generate_and_test(&["--private"]);
+    assert_all_covered(&report, &["of", "push", "third", "hidden"]);
+    fixture.cargo(&["clippy", "--all-targets"]);
+    let format = fixture.command("cargo", &["fmt", "--check", "--", "-l"]).output().unwrap();
+    // The fixture's own source is indented with spaces, against its settings.
+    let unformatted = String::from_utf8(format.stdout).unwrap();
+    assert_eq!(unformatted.trim(), fixture.root.join("src/lib.rs").to_str().unwrap());
+}
+
+#[test]
+fn no_std() {
+    let report = Fixture::copy("no_std").generate_and_test(&["--private", "--workspace"]);
+    assert_all_covered(&report, &["half", "first", "hidden"]);
+    assert_eq!(report.findings[0].function, "first");
+    assert!(report.notes.concat().contains("procedural macro"), "{:?}", report.notes);
+}
+
+#[test]
+fn foreign_default_target() {
+    let fixture = Fixture::copy("no_std");
+    fixture.write(".cargo/config.toml", "[build]\ntarget = \"thumbv7em-none-eabi\"\n");
+    let report = fixture.generate(&[]);
+    fixture.assert_passes(&report, &["--target", "host-tuple"]);
+}
+
+#[test]
+fn text() {
+    let fixture = Fixture::copy_as("text", "a földer with spaces");
+    let source = format!("\u{feff}{}", fixture.read("src/lib.rs").trim_end().replace('\n', "\r\n"));
+    fixture.write("src/lib.rs", &source);
+    let report = fixture.generate_and_test(&["--private"]);
+    assert_all_covered(&report, &["größe", "hidden"]);
+    let changed = fixture.read("src/lib.rs");
+    let added = changed.strip_prefix(&source).expect("the old bytes stay");
+    assert!(added.contains("mod ") && !added.replace("\r\n", "").contains('\n'), "{added:?}");
+}
+
+#[test]
+fn build_cache() {
+    let fixture = Fixture::copy("features");
+    fixture.replace(
+        "build.rs",
+        "fn main() {",
+        "fn main() {\nprintln!(\"cargo:rerun-if-changed=build.rs\");",
+    );
+    fixture.cargo(&["build"]);
+    assert!(!fixture.generate(&[]).tests.is_empty());
+    let second = fixture.cargo(&["build"]);
+    assert!(!second.stderr.contains("Compiling"), "{}", second.stderr);
+}

@@ -1,0 +1,9 @@
+//! Runs the real binary on a copy of each project under `tests/fixtures`.
+
+mod command_line;
+mod fixture;
+mod kinds_of_api;
+mod layouts;
+mod living_in_a_project;
+mod misbehaving_code;
+mod processes;
