@@ -180,7 +180,10 @@ fn with_imports(file: &TestFile, addition: &TestFile) -> String {
     let lines = addition.without_parts(|part| !is_import(&part) || is_known(part));
     let (at, gap) = match file.parts.iter().take_while(is_import).last() {
         _ if lines.trim().is_empty() => return file.text.clone(),
-        Some(last) => (last.range.end, "\n"),
+        Some(last) => {
+            let rest_of_line = file.text[last.range.end..].lines().next().unwrap_or_default();
+            (last.range.end + rest_of_line.len(), "\n")
+        }
         None => (file.preamble_end, "\n\n"),
     };
     format!("{}{gap}{}{}", &file.text[..at], lines.trim(), &file.text[at..])

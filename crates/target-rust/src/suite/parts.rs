@@ -146,7 +146,9 @@ impl TestFile {
 
 impl Part {
     fn new(item: &Item, text: &str) -> Self {
-        let range = with_comments(text, item.span().byte_range());
+        let range = item.span().byte_range();
+        // An import may be removed although the user has commented on it.
+        let range = if matches!(item, Item::Use(_)) { range } else { with_comments(text, range) };
         let mut tokens = Vec::new();
         flatten(item.to_token_stream(), &mut tokens);
         let mut part = Self {

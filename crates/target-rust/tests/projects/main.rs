@@ -2,5 +2,6 @@
 
 mod existing;
 mod layouts;
+mod read_back;
 mod sample;
 mod verification;
