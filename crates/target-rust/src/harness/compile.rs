@@ -40,6 +40,9 @@ const INSTRUMENTATION: &[&str] = &[
     "--error-format=json",
 ];
 
+/// Each takes a dozen compilations. The last gives up every line that it has not seen compile.
+const MOST_BISECTIONS: usize = 5;
+
 pub struct Compiled {
     pub executable: PathBuf,
     /// The subject's object files. The linker leaves out those that nothing calls.
@@ -49,7 +52,8 @@ pub struct Compiled {
 }
 
 pub fn compile(unit: &Unit, catalog: &Catalog, folder: &Path) -> Result<Compiled, Error> {
-    let mut compiler = Compiler { unit, catalog, folder, subject: None, overlay: None };
+    let mut compiler =
+        Compiler { unit, catalog, folder, subject: None, overlay: None, bisections: 0 };
     let mut lines = lines::all(catalog);
     let mut refusals = Refusals::default();
     let malformed = malformed(&lines);
@@ -81,6 +85,7 @@ struct Compiler<'a> {
     /// The modules with which the subject's present rlib was compiled.
     subject: Option<Vec<File>>,
     overlay: Option<Overlay>,
+    bisections: usize,
 }
 
 struct Failure {
@@ -160,10 +165,14 @@ impl Compiler<'_> {
                 None => passing = middle,
             }
         }
-        let culprit = lines.get(lines.len() - failing);
-        let culprit = culprit.ok_or_else(|| Error::Internal(failure.rendered.clone()))?;
+        if lines.is_empty() {
+            return Err(Error::Internal(failure.rendered.clone()));
+        }
+        self.bisections += 1;
+        let culprit = lines.len() - failing;
+        let first = if self.bisections < MOST_BISECTIONS { culprit } else { 0 };
         let message = failure.errors.first().map_or(&failure.rendered, |error| &error.message);
-        Ok(BTreeMap::from([(culprit.part.clone(), message.clone())]))
+        Ok(lines[first..=culprit].iter().map(|line| (line.part.clone(), message.clone())).collect())
     }
 }
 

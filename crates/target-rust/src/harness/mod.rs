@@ -3,6 +3,7 @@
 mod blocks;
 mod compile;
 mod decoders;
+mod environment;
 mod executable;
 mod lines;
 mod places;

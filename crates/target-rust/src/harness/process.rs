@@ -7,8 +7,8 @@ use tempfile::TempDir;
 use testwright_model::End;
 use testwright_sandbox::{Child, Confinement, Doorbell, Exit, Launch, Policy, SharedMemory, Wake};
 
-use super::Image;
 use super::protocol::{BLOCK_RECORD_SIZE, LONGEST_MESSAGE, at, death, descriptor};
+use super::{Image, environment};
 use crate::Error;
 use crate::project::files;
 
@@ -20,11 +20,6 @@ const LOOK: Duration = Duration::from_millis(250);
 const IDLE_LOOKS: u32 = 4;
 const PATIENT_IDLE_LOOKS: u32 = 8;
 const START_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// The number of the surroundings picks one of each. The zones need no database.
-const TIME_ZONES: [&str; 5] = ["UTC0", "AAA-9", "BBB8", "CCC-5:45", "DDD3:30"];
-const LANGUAGES: [&str; 3] = ["C", "en_US.UTF-8", "de_DE.UTF-8"];
-const SHELLS: [&str; 2] = ["/bin/sh", "/bin/bash"];
 
 /// Outlives the processes, and with it all that they have seen.
 #[derive(Clone)]
@@ -100,7 +95,8 @@ impl Process {
 
         let (doorbell, ends) = Doorbell::new()?;
         let mut launch = Launch::new(&image.executable, &image.unit.package_root);
-        let variables = environment(surroundings, &scratch).chain(image.unit.run_environment());
+        let variables = environment::prepare(surroundings, scratch.path())?;
+        let variables = variables.into_iter().chain(image.unit.run_environment());
         launch.env = variables.map(|(name, value)| (name.into(), value.into())).collect();
         launch.descriptors = vec![
             (descriptor::MEMORY, memory.0.descriptor()?),
@@ -164,25 +160,4 @@ impl Process {
             (_, exit) => End::Aborted { message: exit.to_string() },
         })
     }
-}
-
-/// What differs from one user's machine to another's.
-fn environment(surroundings: u32, scratch: &TempDir) -> impl Iterator<Item = (String, String)> {
-    let pick = |choices: &[&str]| choices[surroundings as usize % choices.len()].to_owned();
-    let user = format!("user{surroundings}");
-    let variables = [
-        ("TZ", pick(&TIME_ZONES)),
-        ("LANG", pick(&LANGUAGES)),
-        ("SHELL", pick(&SHELLS)),
-        ("HOME", format!("{}/{user}", scratch.path().display())),
-        ("PATH", format!("{}/{user}/bin", scratch.path().display())),
-        ("HOSTNAME", format!("host{surroundings}.test")),
-        ("COLUMNS", (80 + surroundings % 7 * 20).to_string()),
-        ("LOGNAME", user.clone()),
-        ("USER", user),
-    ];
-    let sometimes = [("CI", "true"), ("NO_COLOR", "1"), ("TERM", "xterm")];
-    let sometimes = sometimes.into_iter().filter(move |_| surroundings % 2 == 1);
-    let all = variables.into_iter().chain(sometimes.map(|(name, value)| (name, value.to_owned())));
-    all.map(|(name, value)| (name.to_owned(), value))
 }

@@ -1,0 +1,49 @@
+//! The variables that differ between users' machines, as a function of the surroundings' number.
+
+use std::fs;
+use std::path::Path;
+
+use crate::Error;
+
+const MINUTES_EAST: [i32; 5] = [0, 9 * 60, -8 * 60, 5 * 60 + 45, -3 * 60 - 30];
+const LANGUAGES: [&str; 3] = ["C", "en_US.UTF-8", "de_DE.UTF-8"];
+const SHELLS: [&str; 2] = ["/bin/sh", "/bin/bash"];
+/// Set in every other surroundings.
+const SOMETIMES: [(&str, &str); 3] = [("CI", "true"), ("NO_COLOR", "1"), ("TERM", "xterm")];
+
+/// Writes into `scratch` what the variables refer to, and returns them.
+pub fn prepare(surroundings: u32, scratch: &Path) -> Result<Vec<(String, String)>, Error> {
+    // Given a zone's name or rule, libraries search folders that the sandbox denies.
+    let zone = scratch.join("zone");
+    let contents = zone_file(pick(surroundings, &MINUTES_EAST) * 60);
+    fs::write(&zone, contents).map_err(Error::io("write", &zone))?;
+
+    let user = format!("user{surroundings}");
+    let mut variables = vec![
+        ("TZ", format!(":{}", zone.display())),
+        ("LANG", pick(surroundings, &LANGUAGES).to_owned()),
+        ("SHELL", pick(surroundings, &SHELLS).to_owned()),
+        ("HOME", format!("{}/{user}", scratch.display())),
+        ("PATH", format!("{}/{user}/bin", scratch.display())),
+        ("HOSTNAME", format!("host{surroundings}.test")),
+        ("COLUMNS", (80 + surroundings % 7 * 20).to_string()),
+        ("LOGNAME", user.clone()),
+        ("USER", user),
+    ];
+    if surroundings % 2 == 1 {
+        variables.extend(SOMETIMES.map(|(name, value)| (name, value.to_owned())));
+    }
+    Ok(variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+}
+
+fn pick<T: Copy>(surroundings: u32, choices: &[T]) -> T {
+    choices[surroundings as usize % choices.len()]
+}
+
+/// A TZif file of version 1 with no transitions and one type of local time.
+fn zone_file(seconds_east: i32) -> Vec<u8> {
+    let name = b"ZZZ\0";
+    let counts = [0, 0, 0, 0, 1, name.len() as u32].map(u32::to_be_bytes);
+    let local_time = [&seconds_east.to_be_bytes()[..], &[0, 0]].concat();
+    [&b"TZif"[..], &[0; 16], counts.as_flattened(), &local_time, name].concat()
+}
