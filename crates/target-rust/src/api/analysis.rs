@@ -54,7 +54,7 @@ impl Analysis {
         }
         Self {
             producers: super::graph::index_producers(&world, &callables),
-            function_items: super::candidates::function_items(&names, &callables),
+            function_items: super::candidates::function_items(&world, &names, &callables),
             world,
             names,
             callables,

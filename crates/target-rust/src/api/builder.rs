@@ -22,8 +22,8 @@ pub struct Builder<'a> {
     pub shapes: Shapes<'a>,
     pub functions: Vec<Function>,
     syntax: Vec<CallSyntax>,
-    /// The position of each function, by its expression and the types of its holes.
-    known: FxHashMap<(String, Vec<Ty>), usize>,
+    /// The position of each function, by its expression and the types and modes of its holes.
+    known: FxHashMap<(String, Vec<(Ty, u8)>), usize>,
     /// The types of holes, each with the number of makers between it and an item.
     pub wanted: VecDeque<(Ty, Reach, usize)>,
     asked: FxHashSet<(Ty, Reach)>,
@@ -52,7 +52,10 @@ impl<'a> Builder<'a> {
     pub fn add(&mut self, callable: &Callable, instance: &Instance, reach: Reach) -> Option<usize> {
         let place = Place::anywhere(reach, DEEPEST_VALUE);
         let (call, output) = self.analysis.expression(callable, instance, &place)?;
-        let identity = (call.text.clone(), call.holes.iter().map(|hole| hole.ty.clone()).collect());
+        let identity = (
+            call.text.clone(),
+            call.holes.iter().map(|hole| (hole.ty.clone(), hole.mode as u8)).collect(),
+        );
         if let Some(position) = self.known.get(&identity) {
             return Some(*position);
         }
@@ -94,7 +97,7 @@ impl<'a> Builder<'a> {
             let name = path.strip_prefix("self::")?;
             let definition = world.supports.get(name)?;
             let scope = names.scope_of_text(definition)?;
-            Some(Support { name: name.to_owned(), definition: Code::new(definition), scope })
+            Some(Support { name: name.to_owned(), definition: mark_std(definition), scope })
         };
         let supports = used.iter().filter_map(support).collect();
         let (functions, types) = (self.functions, self.shapes.types);
@@ -194,7 +197,10 @@ impl<'a> Builder<'a> {
         returns: Returns,
     ) -> Option<Observer> {
         let [only] = params else { return None };
-        if self.shapes.types[only.ty.index()].literal || !callable.has_receiver() {
+        if self.shapes.types[only.ty.index()].literal
+            || !callable.has_receiver()
+            || !callable.own_params.is_empty()
+        {
             return None;
         }
         if let Some(template) = callable.template() {
@@ -237,6 +243,7 @@ fn surcharge(callable: &Callable, instance: &Instance) -> u32 {
     let by_role = match callable.role {
         Role::LastResort => 2,
         Role::Foreign => 1,
+        Role::Maker if callable.owner.key().starts_with("self::Stub") => 2,
         _ => 0,
     };
     by_role + u32::from(is_exotic) + 2 * u32::from(callable.facts.deprecated)
@@ -253,4 +260,17 @@ fn number_holes(text: &str) -> Code {
         _ => format!("${}{piece}", index - 1),
     });
     Code::new(numbered.collect::<String>())
+}
+
+/// Marks the modules of std in a support, since not every crate has `std` in scope.
+fn mark_std(definition: &str) -> Code {
+    let mut pieces = definition.split("std::");
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once("::").filter(|_| !text.ends_with('«')) {
+            Some((module, rest)) => text += &format!("«std::{module}»::{rest}"),
+            None => text += &format!("std::{piece}"),
+        }
+    }
+    Code::new(text)
 }

@@ -24,7 +24,7 @@ impl Analysis {
     ) -> Option<Fragment> {
         let inferable = inferable_params(callable, instance);
         let (template, is_overloaded) = match &callable.callee {
-            Callee::Template(template) => {
+            Callee::Template(template) if !self.is_shadowed(callable, template) => {
                 let text = self.fill_types(&template.text, callable, instance, &inferable)?;
                 (Template { text, ..template.clone() }, callable.of_trait.is_some())
             }
@@ -32,9 +32,7 @@ impl Analysis {
                 let rest = self.turbofish_and_arguments(callable, instance, &inferable, 0);
                 (Template::new(self.names.mark(key)? + &rest), false)
             }
-            Callee::Associated | Callee::Provided => {
-                self.associated(callable, instance, &inferable)?
-            }
+            _ => self.associated(callable, instance, &inferable)?,
         };
         let escapes = around.escapes
             || instance.output.contains(&|ty| ty.is_closure() || ty.head == Head::Impl)
@@ -56,9 +54,17 @@ impl Analysis {
             arguments.push(argument);
         }
         let mut call = Fragment::compose(&template.text, &arguments);
-        call.traits.extend(template.traits.into_iter().filter(|key| !is_in_prelude(key)));
+        call.traits.extend(template.traits.into_iter().filter(|key| !self.names.is_in_scope(key)));
         call.extra_cost += template.extra_cost;
         Some(call)
+    }
+
+    /// Whether the type has a function of its own that the template would find instead.
+    fn is_shadowed(&self, callable: &Callable, template: &Template) -> bool {
+        let own = (callable.owner.key().into(), callable.name.clone());
+        callable.of_trait.is_some()
+            && template.text.contains(&format!("{}(", callable.name))
+            && self.inherent_methods.contains(&own)
     }
 
     /// The template of a call to an impl's function, and whether its arguments choose the impl.
@@ -112,7 +118,20 @@ impl Analysis {
     /// Whether the short form might find another function: tests in one file share their imports.
     fn is_ambiguous(&self, callable: &Callable, instance: &Instance, bound: &Ty) -> bool {
         let (owner, name) = (instance.owner.without_references(), &callable.name);
-        if is_built_in(owner.key()) || instance.owner.head == Head::Shared {
+        // The inherent methods of std's types are unknown here.
+        let is_std = is_built_in(owner.key()) && !owner.key().starts_with("self::");
+        let is_for_value =
+            || self.impls_of(bound.key()).any(|block| block.owner.head == owner.head);
+        let is_lent_twice = instance
+            .inputs
+            .first()
+            .and_then(Ty::referent)
+            .is_some_and(|it| it.referent().is_some());
+        let is_for_reference = match instance.owner.head {
+            Head::Exclusive => is_lent_twice || is_for_value(),
+            _ => instance.owner.head == Head::Shared,
+        };
+        if is_std || is_for_reference {
             return true;
         }
         let is_common = PRELUDE_METHODS.split_whitespace().any(|method| method == &**name);
@@ -179,7 +198,7 @@ impl Analysis {
             let rest = piece.trim_start_matches(char::is_alphanumeric);
             text += &match &piece[..piece.len() - rest.len()] {
                 "" => "?".to_owned(),
-                "Self" if rest.starts_with('>') => self.names.spell(&instance.owner)?,
+                "Whole" => self.names.spell(&instance.owner)?,
                 "Self" => self.owner(callable, instance, inferable)?,
                 name => self.names.spell(lookup(&instance.arguments, name)?)?,
             };

@@ -3,8 +3,11 @@
 use heck::ToSnakeCase;
 use testwright_model::ItemId;
 
-use super::ty::{BOX, Head, Name, STATIC, Ty, last_segment};
+use super::ty::{Head, Name, STATIC, Ty, last_segment};
 use super::world::{Facts, Function, Generics, Parameter, Predicate, Template, Visibility};
+
+/// The pretended type of a `&str` that names a temporary file.
+pub const PATH_AS_TEXT: &str = "self::PathAsText";
 
 #[derive(Clone)]
 pub struct Callable {
@@ -116,6 +119,20 @@ impl Callable {
         self
     }
 
+    /// The same call with a temporary file for each text that its name shows to be a path.
+    pub fn with_temporary_files(&self) -> Option<Self> {
+        let mut changed = self.clone();
+        for (name, ty) in &mut changed.inputs {
+            let is_path = name
+                .split('_')
+                .any(|word| matches!(word, "path" | "file" | "filename" | "filepath"));
+            if is_path && ty.head == Head::Shared && ty.args[0].key() == "str" {
+                *ty = Ty::plain(PATH_AS_TEXT);
+            }
+        }
+        (changed.inputs != self.inputs).then_some(changed)
+    }
+
     pub fn change_types(&mut self, change: &impl Fn(&Ty) -> Ty) {
         let predicates = self.generics.predicates.iter_mut();
         let in_predicates = predicates.flat_map(|each| [&mut each.ty, &mut each.bound]);
@@ -165,9 +182,10 @@ impl Callable {
             Ty::param(&name)
         };
         for (name, input) in &mut self.inputs {
-            let is_owner = matches!(input.key(), BOX | "std::rc::Rc" | "std::sync::Arc");
-            let is_pointer = is_owner || input.referent().is_some();
-            if is_pointer && input.args[0].head == Head::Dyn && &**name != "self" {
+            let is_owner = input.is_owned_object();
+            let is_object =
+                is_owner || input.referent().is_some_and(|target| target.head == Head::Dyn);
+            if is_object && &**name != "self" {
                 let mut bounds = input.args[0].args.clone();
                 bounds.extend(is_owner.then(|| Ty::bound(STATIC, Vec::new())));
                 *input = input.map_args(|_| lift(&bounds));

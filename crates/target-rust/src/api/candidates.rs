@@ -1,13 +1,14 @@
 //! What the solver tries for an unknown, and in which order.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::callable::{Callable, Callee};
 use super::names::{Names, Reach};
 use super::solve::{Search, StandIn};
 use super::ty::{CLONE, ClosureKind, Head, Ty, is_built_in, is_subject};
 use super::unify::{Goal, Obligation, State};
-use super::world::Impl;
+use super::world::{Impl, World};
 
 /// Implementors nest no deeper than `Vec<Option<Point>>`, blanket impls counted.
 const DEEPEST_IMPLEMENTOR: usize = 3;
@@ -30,8 +31,8 @@ pub fn rank(block: &Impl) -> (usize, usize) {
     (class, if block.functions.is_empty() { 0 } else { block.generics.params.len() })
 }
 
-/// The public free functions that inference can place, those with the shortest signature first.
-pub fn function_items(names: &Names, callables: &[Callable]) -> Vec<usize> {
+/// The public free functions that inference can place, those that the examples use most first.
+pub fn function_items(world: &World, names: &Names, callables: &[Callable]) -> Vec<usize> {
     let fits = |callable: &Callable| {
         let types = || callable.inputs.iter().map(|(_, ty)| ty).chain([&callable.output]);
         matches!(&callable.callee, Callee::Free(key) if names.can_name_key(key, Reach::Public))
@@ -46,10 +47,10 @@ pub fn function_items(names: &Names, callables: &[Callable]) -> Vec<usize> {
     };
     let mut positions: Vec<usize> =
         (0..callables.len()).filter(|at| fits(&callables[*at])).collect();
-    // The fewer bounds a function has, the more callers it suits.
-    positions.sort_by_key(|at| {
-        (!callables[*at].output.is_generic(), callables[*at].generics.predicates.len())
-    });
+    let imports = |at: &usize| world.example_imports.get(&*callables[*at].name);
+    positions.sort_by_key(|at| (Reverse(imports(at)), callables[*at].generics.predicates.len()));
+    let mut seen = BTreeSet::new();
+    positions.retain(|at| seen.insert(&callables[*at].name));
     positions
 }
 
@@ -61,7 +62,11 @@ pub fn is_unlike(ty: &Ty, others: &[Ty]) -> Option<bool> {
     };
     let is_open = |ty: &Ty| matches!(ty.head, Head::Variable(_));
     if is_subject(ty.key()) {
-        (!ty.is_generic()).then(|| !others.contains(ty))
+        let is_new = |part: &Ty| {
+            !matches!(part.head, Head::Const(_))
+                && !others.iter().any(|other| other.contains(&|seen| seen.head == part.head))
+        };
+        (!ty.is_generic()).then(|| ty.contains(&is_new))
     } else if is_open(ty) || ty.referent().is_some_and(is_open) {
         None
     } else {
@@ -84,6 +89,9 @@ impl Search<'_> {
             let candidate = state.lower(candidate, &[], 0);
             state.unify(&unknown, &candidate).then(|| self.run(state))?
         };
+        if let Some(solved) = self.declared_default(&state, index).and_then(|it| try_type(&it)) {
+            return Some(solved);
+        }
         if let Some(values) = constant_values(&state, index) {
             return values
                 .iter()
@@ -100,6 +108,23 @@ impl Search<'_> {
         try_impls(&|block| rank(block).0 == 0)
             .or_else(|| self.usual_types(&obligations).iter().find_map(try_type))
             .or_else(|| try_impls(&|block| rank(block).0 > 0))
+    }
+
+    /// The default of a parameter for which the unknown stands, such as a map's hasher.
+    fn declared_default(&self, state: &State, index: usize) -> Option<Ty> {
+        let mut found = None;
+        let mut look = |ty: &Ty| {
+            let params = self.analysis.world.types.get(ty.key()).map(|def| &def.generics.params);
+            let mut pairs = params.into_iter().flatten().zip(&ty.args);
+            let default = pairs.find(|(_, arg)| arg.head == Head::Variable(index));
+            found = found.take().or(default.and_then(|(param, _)| param.default.clone()));
+        };
+        for goal in &state.goals {
+            if let Goal::Supplied(ty) | Goal::Named(ty) = goal {
+                state.resolve(ty).visit(&mut look);
+            }
+        }
+        found.filter(|default| !default.is_generic())
     }
 
     fn usual_types(&self, obligations: &[(usize, &Obligation)]) -> Vec<Ty> {
@@ -137,8 +162,9 @@ impl Search<'_> {
 
     fn is_candidate(&self, block: &Impl) -> bool {
         let key = block.owner.without_references().key();
+        let names = &self.analysis.names;
         !block.owner.is_unsized()
-            && (key.is_empty() || self.analysis.names.can_name_key(key, self.request.reach))
+            && self.sees(names.mark(key).and_then(|path| names.scope_of_text(&path)))
     }
 
     fn choose_closure(&self, state: &State, call: &Obligation) -> Option<State> {

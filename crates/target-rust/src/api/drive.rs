@@ -38,6 +38,12 @@ impl Analysis {
     }
 
     fn drive(&self, value: Fragment, ty: Ty, place: &Place, steps: usize) -> Driven {
+        if ty.head == Head::FunctionPointer && steps > 0 {
+            let inputs = ty.args[0].args.iter().map(|ty| ("input", ty.clone())).collect();
+            if let Some(call) = self.apply_to(&value, "", inputs, place) {
+                return self.drive(call, ty.args[1].clone(), place, steps - 1);
+            }
+        }
         let object = boxed_object(&ty);
         let is_inert =
             |object: &Ty| object.args.iter().any(|it| it.is_call_bound() || is_future(it));

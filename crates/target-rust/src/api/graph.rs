@@ -7,7 +7,7 @@ use super::callable::{Callable, Role};
 use super::names::{Reach, escape};
 use super::solve::{Instance, Request};
 use super::ty::{Head, OPTION, RESULT, Ty, VEC, is_built_in};
-use super::world::{Visibility, World};
+use super::world::{Style, VariantDef, Visibility, World};
 
 /// The longest chain of calls behind an argument. It also cuts cycles.
 pub const DEEPEST_VALUE: usize = 6;
@@ -34,6 +34,8 @@ pub enum Step {
     Error,
     /// By its name or position.
     Field(String),
+    /// The only field of the variant of this name.
+    Variant(String),
     Element,
     Referent,
 }
@@ -91,8 +93,21 @@ pub fn parts(world: &World, ty: &Ty) -> Vec<(Step, Ty)> {
         (_, VEC, [element]) => vec![(Step::Element, element.clone())],
         (Head::Shared | Head::Exclusive, _, [target]) => vec![(Step::Referent, target.clone())],
         (Head::Tuple, _, parts) => parts.iter().enumerate().map(numbered).collect(),
+        (_, key, args) if world.types.get(key).is_some_and(|def| def.is_enum) => {
+            let def = &world.types[key];
+            let payload = |variant: &VariantDef| match &variant.fields[..] {
+                [only] if variant.style == Style::Tuple && !variant.hidden && !variant.open => {
+                    Some((
+                        Step::Variant(escape(&variant.name)),
+                        only.ty.substitute(&def.generics.bind(args)),
+                    ))
+                }
+                _ => None,
+            };
+            def.variants.iter().filter_map(payload).collect()
+        }
         (_, key, args) => {
-            let def = world.types.get(key).filter(|def| !def.is_enum);
+            let def = world.types.get(key);
             let arguments = def.map(|def| def.generics.bind(args)).unwrap_or_default();
             let fields = def.iter().flat_map(|def| &def.variants).flat_map(|only| &only.fields);
             let public = fields.filter(|field| field.visibility == Visibility::Public);
@@ -202,7 +217,7 @@ impl Analysis {
         }
         let request = Request { equal: Some((&by.gives, ty)), ..Request::new(reach, Some(depth)) };
         let instance = self.instantiate(callable, &request)?;
-        let is_storable = by.steps.len() < 2 || self.names.can_name(&instance.output, reach);
+        let is_storable = !by.is_indirect() || self.names.can_name(&instance.output, reach);
         is_storable.then_some(instance)
     }
 

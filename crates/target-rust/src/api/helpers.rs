@@ -56,6 +56,14 @@ impl Builder<'_> {
             let (count, limit) = match callable.role {
                 Role::LastResort if analysis.names.can_name(ty, Reach::Public) => continue,
                 _ if producer.is_indirect() && !witness.is_indirect() => continue,
+                // A conversion from a more deeply nested form of the type leads on without end.
+                _ if callable
+                    .inputs
+                    .iter()
+                    .any(|(_, it)| it.head == ty.head && it.size() > producer.gives.size()) =>
+                {
+                    continue;
+                }
                 _ if is_there && !producer.is_indirect() => continue,
                 Role::Maker => (&mut makers, MOST_MAKERS),
                 _ => (&mut instances, MOST_INSTANCES),
@@ -92,6 +100,13 @@ impl Builder<'_> {
         let optional = Ty::named(OPTION, vec![part.clone()]);
         let (text, output) = match step {
             Step::Field(name) => (format!("$0.{name}"), part.clone()),
+            Step::Variant(name) => {
+                let path = self.analysis.names.mark(whole.key())?;
+                (
+                    format!("if let {path}::{name}(inner) = $0 {{ Some(inner) }} else {{ None }}"),
+                    optional,
+                )
+            }
             Step::Element => ("$0.into_iter().next()".to_owned(), optional),
             Step::Value | Step::Error => ("$0".to_owned(), whole.clone()),
             Step::Referent if self.analysis.implements(part, COPY) => {

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 
+use heck::ToSnakeCase;
 use testwright_model::{Item, ItemId};
 
+use super::analysis::Analysis;
 use super::callable::{Callable, Callee, Role, short_name};
-use super::ty::{Head, Name, Ty, is_subject, last_segment, lookup};
-use super::world::{Function, Impl, Parameter, Predicate, Visibility, World};
+use super::ty::{Head, Name, Ty, is_built_in, is_subject, last_segment, lookup};
+use super::world::{Facts, Function, Impl, Parameter, Predicate, Visibility, World};
 
 /// Items come in the order of the source. `public` is left for the caller to settle.
-pub fn list(world: &World) -> (Vec<Item>, Vec<Callable>) {
+pub fn list(analysis: &Analysis) -> (Vec<Item>, Vec<Callable>) {
+    let world = &analysis.world;
     let mut found = Found { modules: modules_by_file(world), entries: Vec::new() };
     for (key, function) in world.values.iter().filter(|(key, _)| is_subject(key)) {
         let callable = Callable::new(function, Role::Maker, Callee::Free(key.clone()));
@@ -28,7 +31,36 @@ pub fn list(world: &World) -> (Vec<Item>, Vec<Callable>) {
             found.add(name, Some(key), function, vec![callable]);
         }
     }
+    add_methods_of_aliases(analysis, &mut found);
     found.into_tables()
+}
+
+/// A crate may offer its API as aliases of a dependency's wrapper around its own types, together
+/// with that dependency's trait. The trait's methods are then the way to its code.
+fn add_methods_of_aliases(analysis: &Analysis, found: &mut Found) {
+    let Analysis { world, names, .. } = analysis;
+    let is_foreign = |key: &str| !is_subject(key) && !is_built_in(key);
+    let is_exported = |key: &str| names.mark(key).is_some_and(|path| path.starts_with("«crate::"));
+    let exported = world.traits.iter().filter(|(key, _)| is_foreign(key) && is_exported(key));
+    for (key, def) in exported.filter(|(_, def)| def.generics.params.is_empty()) {
+        for (alias_key, alias) in world.aliases.iter().filter(|(key, _)| is_subject(key)) {
+            let is_wrapper = is_foreign(alias.ty.key()) && alias.ty.mentions_subject();
+            let (owner, bound) = (alias.ty.erased(), Ty::bound(key, Vec::new()));
+            if !is_wrapper || !alias.params.is_empty() || !analysis.holds(&owner, &bound) {
+                continue;
+            }
+            for method in &def.functions {
+                let facts =
+                    Facts { span: alias.span.clone(), has_body: true, ..method.facts.clone() };
+                let method = Function { facts, ..method.clone() };
+                let callable = Callable::new(&method, Role::Maker, Callee::Associated);
+                let mut callable = callable.owned_by(&owner, Some(&bound), &def.generics);
+                let name = format!("{}::{}", last_segment(alias_key), method.name);
+                callable.label = name.to_snake_case();
+                found.add(name, Some(alias_key), &method, vec![callable]);
+            }
+        }
+    }
 }
 
 /// The ways to run one function of an impl.
@@ -113,7 +145,9 @@ impl Found<'_> {
             documents_panic: facts.documents_panic,
             uncallable: None,
         };
-        self.entries.push((item, ways));
+        let on_files: Vec<Callable> =
+            ways.iter().filter_map(Callable::with_temporary_files).collect();
+        self.entries.push((item, [ways, on_files].concat()));
     }
 
     fn into_tables(mut self) -> (Vec<Item>, Vec<Callable>) {

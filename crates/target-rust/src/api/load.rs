@@ -26,6 +26,10 @@ pub fn world(unit: &Unit) -> Result<World, Error> {
         json.map(|json| rustdoc::add_crate(&mut world, &json, name, &|_| String::new()));
     }
     table::add_std(&mut world);
+    if world.types.contains_key("tokio::runtime::builder::Builder") {
+        let on_tokio = world.supports.remove("block_on_tokio");
+        world.supports.extend(on_tokio.map(|text| ("block_on".to_owned(), text)));
+    }
     world.canonicalise();
     Ok(world)
 }
@@ -75,6 +79,10 @@ fn needed_crates(world: &World, unit: &Unit) -> Vec<String> {
         |direct: &&String| mentioned.iter().any(|name| name.starts_with(&format!("{direct}_")));
     let fronts: Vec<String> = unit.dependencies.iter().filter(is_front).cloned().collect();
     mentioned.extend(fronts);
+    // Futures that use this runtime panic on any other.
+    if unit.extern_name("tokio") == Some("tokio") && functions(world).any(|it| it.facts.is_async) {
+        mentioned.insert("tokio".to_owned());
+    }
     let mut needed = Vec::from_iter(mentioned);
     needed.sort_by_key(|name| unit.extern_name(name).is_none());
     needed

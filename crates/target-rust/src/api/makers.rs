@@ -1,10 +1,14 @@
 //! The callables that are no items but give values: constants, variants, literals, dependencies.
 
+use std::collections::BTreeSet;
+
 use super::callable::{Callable, Callee, Role};
 use super::items;
 use super::names::{escape, narrower};
-use super::ty::{DEFAULT, Head, Name, OPTION, RESULT, Ty, is_built_in, is_subject};
-use super::world::{FieldDef, Impl, Style, Template, TypeDef, VariantDef, Visibility, World};
+use super::ty::{BOX, DEFAULT, Head, Name, OPTION, RESULT, STATIC, Ty, is_built_in, is_subject};
+use super::world::{
+    FieldDef, Impl, Parameter, Style, Template, TypeDef, VariantDef, Visibility, World,
+};
 
 /// A literal of a struct with more fields than this is hard to read.
 const MOST_FIELDS_IN_FULL: usize = 4;
@@ -31,6 +35,7 @@ pub fn list(world: &World) -> Vec<Callable> {
         }
     }
     world.impls.iter().for_each(|block| makers.extend(from_impl(world, block)));
+    makers.extend(boxed_objects(world));
     makers.retain(|maker| !maker.facts.is_unsafe);
     makers
 }
@@ -48,6 +53,40 @@ pub fn variant_text(path: &str, style: Style, fields: &[&FieldDef], rest: Option
         Style::Tuple => format!("{path}({parts})"),
         _ => format!("{path} {{ {parts} }}"),
     }
+}
+
+/// A maker from any implementor, for each `Box<dyn Trait>` and the like that the subject mentions.
+fn boxed_objects(world: &World) -> Vec<Callable> {
+    let own_impls = world.impls.iter().filter(|block| block.in_subject);
+    let functions = own_impls.clone().flat_map(|block| &block.functions);
+    let functions =
+        functions.chain(world.values.iter().filter(|(key, _)| is_subject(key)).map(|(_, it)| it));
+    let inputs = functions.flat_map(|function| &function.inputs).map(|(_, ty)| ty);
+    let variants =
+        world.types.iter().filter(|(key, _)| is_subject(key)).flat_map(|(_, def)| &def.variants);
+    let fields = variants.flat_map(|variant| &variant.fields).map(|field| &field.ty);
+    let mut pointers = BTreeSet::new();
+    for ty in inputs.chain(fields).chain(own_impls.map(|block| &block.owner)) {
+        ty.visit(&mut |part| pointers.extend(part.is_owned_object().then(|| part.erased())));
+    }
+    let maker = |pointer: Ty| {
+        let mut params = BTreeSet::new();
+        pointer.visit(&mut |part| {
+            if let Head::Param(name) = &part.head {
+                params.insert(name.clone());
+            }
+        });
+        let bounds = pointer.args[0].args.iter().cloned().chain([Ty::bound(STATIC, Vec::new())]);
+        let input = ("value".into(), Ty::new(Head::Impl, bounds.collect()));
+        let path =
+            if pointer.key() == BOX { "Box".to_owned() } else { format!("«{}»", pointer.key()) };
+        let template = Template::new(format!("{path}::new($0) as ?Whole"));
+        let mut maker = Callable::helper("boxed", template, vec![input], pointer);
+        maker.generics.params.extend(params.iter().map(|name| Parameter::new(name)));
+        maker.key = format!("{:#} {}", maker.output, maker.key);
+        maker
+    };
+    pointers.into_iter().map(maker).collect()
 }
 
 fn from_impl(world: &World, block: &Impl) -> Vec<Callable> {

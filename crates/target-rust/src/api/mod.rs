@@ -3,7 +3,7 @@
 //! | step | modules |
 //! |---|---|
 //! | read definitions | `load`, `rustdoc`, `table` into `world` and `ty` |
-//! | list what could be called | `items`, `makers` into `callable`; `names` |
+//! | list what could be called | `items`, `makers`, `stubs` into `callable`; `names` |
 //! | choose types and values | `solve`, `unify`, `candidates`, `graph` |
 //! | write expressions | `supply`, `call`, `drive` |
 //! | fill the catalog | `plan`, `variations`, `helpers`, `builder`, `shapes`, `loans` |
@@ -25,6 +25,7 @@ mod plan;
 mod rustdoc;
 mod shapes;
 mod solve;
+mod stubs;
 mod supply;
 mod table;
 mod ty;
@@ -72,8 +73,13 @@ pub fn read(unit: &Unit, options: &Options) -> Result<Catalog, Error> {
 fn analyse(unit: &Unit, private: bool) -> Result<Catalog, Error> {
     let world = load::world(unit)?;
     let dependencies = load::direct_dependencies(&world, unit);
-    let names = Names::new(&world, unit.kind == UnitKind::Binary, &dependencies);
-    let (items, mut callables) = items::list(&world);
+    let names = Names::new(&world, unit.kind == UnitKind::Binary, unit.edition, &dependencies);
+    // Stubs and items ask which types implement which traits, but call nothing yet.
+    let outline = Analysis::new(world, names, Vec::new());
+    let stubs = stubs::design(&outline);
+    let (items, mut callables) = items::list(&outline);
+    let Analysis { mut world, mut names, .. } = outline;
+    stubs.into_iter().for_each(|stub| stub.install(&mut world, &mut names));
     callables.extend(makers::list(&world));
     Ok(plan::catalog(&Analysis::new(world, names, callables), items, private))
 }

@@ -17,8 +17,12 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
     extern false final fn for gen if impl in let loop macro match mod move mut override priv pub \
     ref return static struct trait true try type typeof unsafe unsized use virtual where while yield";
 
+/// The scope of the crate's root module.
+pub const ROOT: ScopeId = ScopeId(1);
+
 pub struct Names {
     pub is_binary: bool,
+    edition: u16,
     pub scopes: Vec<ScopeSyntax>,
     /// Only its scopes are filled in.
     tree: Api,
@@ -46,7 +50,12 @@ struct Route {
 
 impl Names {
     /// `dependencies` pairs the name of each direct dependency's crate with its name in paths.
-    pub fn new(world: &World, is_binary: bool, dependencies: &[(String, String)]) -> Self {
+    pub fn new(
+        world: &World,
+        is_binary: bool,
+        edition: u16,
+        dependencies: &[(String, String)],
+    ) -> Self {
         let root = if is_binary { Visibility::Within("crate".into()) } else { Visibility::Public };
         let mut roots = vec![("crate".into(), Route { path: "crate".into(), visibility: root })];
         for (key, path) in dependencies {
@@ -58,6 +67,7 @@ impl Names {
         });
         let mut names = Self {
             is_binary,
+            edition,
             scopes: vec![ScopeSyntax::default()],
             tree: Api { scopes: vec![Scope { parent: None }], ..Api::default() },
             routes: find_routes(world, roots),
@@ -112,6 +122,12 @@ impl Names {
 
     pub fn can_name_key(&self, key: &str, reach: Reach) -> bool {
         reach.allows(self.mark(key).and_then(|path| self.scope_of_text(&path)))
+    }
+
+    /// Whether a trait's methods can be called without an import.
+    pub fn is_in_scope(&self, key: &str) -> bool {
+        let is_newer = matches!(last_segment(key), "TryFrom" | "TryInto" | "FromIterator");
+        is_in_prelude(key) || (is_newer && is_built_in(key) && self.edition >= 2021)
     }
 
     /// Whether a path leads to it, even if only from an inline module.
@@ -211,7 +227,7 @@ impl Names {
             else {
                 continue;
             };
-            if !module.file.is_empty() && files.insert(&module.file) {
+            if (path.is_empty() || !module.file.is_empty()) && files.insert(&module.file) {
                 let ancestors = key.rmatch_indices("::").map(|(at, _)| key[..at].into());
                 let parent = ancestors.map(Visibility::Within).find_map(|it| self.scope_of(&it));
                 self.tree.scopes.push(Scope { parent: parent.or(Some(ScopeId::PUBLIC)) });

@@ -39,10 +39,11 @@ pub fn catalog(analysis: &Analysis, mut items: Vec<Item>, private: bool) -> Cata
         };
     }
     let size = ROOMY_SIZE.max(builder.functions.len() * 5 / 4);
-    while !varied.is_empty() {
-        varied.retain_mut(|variations| {
-            builder.functions.len() < size && variations.add_next(&mut builder)
-        });
+    let (first, second): (Vec<_>, Vec<_>) = varied.into_iter().partition(Variations::is_urgent);
+    for mut round in [first, second] {
+        while !round.is_empty() {
+            round.retain_mut(|each| builder.functions.len() < size && each.add_next(&mut builder));
+        }
     }
     builder.add_helpers(private);
     builder.finish(items)

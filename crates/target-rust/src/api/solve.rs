@@ -1,19 +1,29 @@
 //! Chooses type arguments that satisfy a callable's bounds, by a backtracking search over impls.
 
+use std::borrow::Cow;
 use std::cell::Cell;
+
+use testwright_model::ScopeId;
 
 use super::analysis::Analysis;
 use super::callable::{Callable, Callee};
-use super::names::Reach;
-use super::ty::{CLONE, COPY, Head, Name, STATIC, Ty, crate_of, is_built_in, is_subject, lookup};
+use super::names::{ROOT, Reach};
+use super::ty::{
+    CLONE, COMPUTED, COPY, Head, Name, STATIC, Ty, crate_of, is_built_in, is_subject, last_segment,
+    lookup,
+};
 use super::unify::{Goal, Obligation, State};
-use super::world::Impl;
+use super::world::{Generics, Impl};
 
 /// The choices that one search may try. It guards against bounds that nothing satisfies.
 const FUEL: usize = 1500;
 
 /// The longest chain of impls behind a bound. Type-level numbers need about this many.
-const DEEPEST_PROOF: usize = 12;
+const DEEPEST_PROOF: usize = 16;
+
+/// The traits of std that can be derived. A tuple of up to twelve has them if its parts do.
+pub const STRUCTURAL: [&str; 9] =
+    ["Clone", "Copy", "Debug", "Default", "PartialEq", "Eq", "PartialOrd", "Ord", "Hash"];
 
 /// Traits that the compiler implements, and that nearly every type has.
 const AUTOMATIC: [&str; 7] = [
@@ -59,6 +69,8 @@ pub struct Instance {
 pub(super) struct Search<'a> {
     pub analysis: &'a Analysis,
     pub request: &'a Request<'a>,
+    /// Type arguments must have a name here or, unless it is public, in a scope that joins it.
+    home: ScopeId,
     fuel: Cell<usize>,
 }
 
@@ -94,7 +106,9 @@ impl Analysis {
             output.args.iter().find(|it| output.head == Head::Impl && it.is_call_bound());
         let later_inputs = returned_call.iter().flat_map(|bound| &bound.args[0].args);
         state.goals.extend(inputs.iter().chain(later_inputs).cloned().map(Goal::Supplied));
-        let state = Search::new(self, request).run(state)?;
+        let mut homes = self.homes(callable, request.reach).into_iter();
+        let state = homes
+            .find_map(|home| Search { home, ..Search::new(self, request) }.run(state.clone()))?;
         Some(Instance {
             arguments: arguments.into_iter().map(|(name, ty)| (name, state.resolve(&ty))).collect(),
             owner: state.resolve(&owner),
@@ -122,6 +136,16 @@ impl Analysis {
         self.normalise(&Ty::new(Head::Projection(name.into()), args))
     }
 
+    /// Public types are tried before private ones, even for a private function.
+    fn homes(&self, callable: &Callable, reach: Reach) -> Vec<ScopeId> {
+        let paths = callable.needed_keys().chain([callable.owner.without_references().key()]);
+        let text: String = paths.filter_map(|key| self.names.mark(key)).collect();
+        let scopes = [self.names.scope_of(&callable.visibility), self.names.scope_of_text(&text)];
+        let own = scopes.into_iter().flatten().try_fold(ROOT, |a, b| self.names.join(a, b));
+        let is_needed = reach == Reach::Inside && !callable.generics.params.is_empty();
+        [ScopeId::PUBLIC].into_iter().chain(own.filter(|_| is_needed)).collect()
+    }
+
     fn holds_at(&self, ty: &Ty, bound: &Ty, depth: usize) -> bool {
         if bound.key() == STATIC {
             return ty.is_closure() || !self.world.borrows(ty);
@@ -143,7 +167,7 @@ impl Analysis {
 
 impl<'a> Search<'a> {
     fn new(analysis: &'a Analysis, request: &'a Request<'a>) -> Self {
-        Self { analysis, request, fuel: Cell::new(FUEL) }
+        Self { analysis, request, home: ScopeId::PUBLIC, fuel: Cell::new(FUEL) }
     }
 
     pub fn run(&self, mut state: State) -> Option<State> {
@@ -158,7 +182,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn sees(&self, scope: Option<ScopeId>) -> bool {
+        let joins = |scope| {
+            self.home != ScopeId::PUBLIC && self.analysis.names.join(scope, self.home).is_some()
+        };
+        scope.is_some_and(|scope| scope == ScopeId::PUBLIC || joins(scope))
+    }
+
+    fn is_spent(&self) -> bool {
         self.fuel.get() == 0
     }
 
@@ -190,7 +221,7 @@ impl<'a> Search<'a> {
                 state.require(owner.clone(), Ty::new(parent.head.clone(), args), depth);
             }
         }
-        state.assume(&block.generics, &arguments, depth);
+        state.assume(&essential_bounds(block), &arguments, depth);
         self.run(state)
     }
 
@@ -228,8 +259,8 @@ impl<'a> Search<'a> {
             },
             Goal::Named(ty) => {
                 let ty = known(ty)?;
-                let is_inferred = ty.contains(&Ty::is_closure);
-                Some(is_inferred || self.analysis.names.can_name(&ty, reach))
+                let is_inferred = ty.contains(&Ty::is_closure) || ty == Ty::unsupported(COMPUTED);
+                Some(is_inferred || self.sees(self.analysis.names.scope_of_type(&ty)))
             }
             Goal::Constant(ty, _) => state.is_known(ty).then_some(true),
             Goal::Unlike(ty, others) => super::candidates::is_unlike(&state.resolve(ty), others),
@@ -252,6 +283,15 @@ impl<'a> Search<'a> {
             if matches!(bound.key(), CLONE | COPY) {
                 return self.run(state);
             }
+        }
+        let is_structural =
+            is_built_in(bound.key()) && STRUCTURAL.contains(&last_segment(bound.key()));
+        if ty.head == Head::Tuple && ty.args.len() <= 12 && is_structural {
+            bound.args.iter().all(|other| state.unify(other, &ty)).then_some(())?;
+            for part in &ty.args {
+                state.require(part.clone(), bound.map_args(|_| part.clone()), obligation.depth);
+            }
+            return self.run(state);
         }
         if matches!(ty.head, Head::Dyn | Head::Impl)
             && let Some(state) = ty.args.iter().find_map(|own| self.imply(&state, &ty, own, bound))
@@ -308,4 +348,16 @@ fn next_obligation(state: &State) -> Option<usize> {
         .filter(|(_, each)| state.unknown(&each.ty).is_none() && each.bound.key() != STATIC);
     let is_vague = |each: &Obligation| !each.bound.trait_args().iter().all(|ty| state.is_known(ty));
     ready.min_by_key(|(_, each)| is_vague(each)).map(|(index, _)| index)
+}
+
+/// What a dependency asks of the associated types in its own type is type-level arithmetic, which
+/// is slow to follow and holds wherever the type is well formed.
+fn essential_bounds(block: &Impl) -> Cow<'_, Generics> {
+    let key = block.owner.key();
+    if is_built_in(key) || is_subject(key) {
+        return Cow::Borrowed(&block.generics);
+    }
+    let mut generics = block.generics.clone();
+    generics.predicates.retain(|each| !matches!(each.ty.head, Head::Projection(_)));
+    Cow::Owned(generics)
 }

@@ -129,6 +129,16 @@ impl Analysis {
                 let text = Ty::new(Head::Shared, vec![Ty::plain("str")]);
                 Some(self.argument(&text, &place.part("text"))?.within("format_args!(\"{}\", $0)"))
             }
+            Head::Named(key) if &**key == super::callable::PATH_AS_TEXT => {
+                let folder = Fragment::hole(
+                    &place.part("folder"),
+                    Ty::plain("self::TempFolder"),
+                    Mode::Shared,
+                );
+                Some(folder.within("$0.file().to_str().unwrap()"))
+            }
+            Head::Tuple if ty.args.len() > 4 => self.tuple(ty, place),
+            _ if ty.is_unsized() => None,
             _ if self.names.can_name(ty, place.reach) => {
                 Some(Fragment::hole(place, ty.clone(), Mode::Owned))
             }
@@ -238,17 +248,18 @@ impl Analysis {
         Some(Fragment::plain(format!("|{names}| {body}")).costing(2))
     }
 
+    fn tuple(&self, ty: &Ty, place: &Place) -> Option<Fragment> {
+        let parts = ty.args.iter().map(|part| self.argument(part, &place.part(&place.name)));
+        let comma = if ty.args.len() == 1 { "," } else { "" };
+        let template = format!("({}{comma})", hole_list(0, ty.args.len()));
+        Some(Fragment::compose(&template, &parts.collect::<Option<Vec<_>>>()?))
+    }
+
     /// A value whose type has no name cannot be kept, so it is made where it is needed.
     fn nested_call(&self, ty: &Ty, place: &Place) -> Option<Fragment> {
         let inner = Place { depth: place.depth.checked_sub(1)?, ..place.part(&place.name) };
         if ty.head == Head::Tuple {
-            let parts: Option<Vec<_>> =
-                ty.args.iter().map(|part| self.argument(part, &inner)).collect();
-            let comma = if ty.args.len() == 1 { "," } else { "" };
-            return Some(Fragment::compose(
-                &format!("({}{comma})", hole_list(0, ty.args.len())),
-                &parts?,
-            ));
+            return self.tuple(ty, &inner);
         }
         if is_built_in(ty.key()) && !ty.contains(&Ty::is_closure) {
             return None;

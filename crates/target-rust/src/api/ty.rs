@@ -19,6 +19,8 @@ pub const DEFAULT: &str = "std::default::Default";
 pub const DISPLAY: &str = "std::fmt::Display";
 pub const ITERATOR: &str = "std::iter::Iterator";
 pub const PARTIAL_EQ: &str = "std::cmp::PartialEq";
+/// Describes a const argument that rustdoc gives as an expression.
+pub const COMPUTED: &str = "a computed constant";
 pub const STATIC: &str = "'static";
 pub const ELIDED: &str = "'_";
 
@@ -136,6 +138,12 @@ impl Ty {
 
     pub fn is_closure(&self) -> bool {
         matches!(self.head, Head::Closure(_) | Head::FunctionItem(_))
+    }
+
+    /// A `Box`, `Rc` or `Arc` of a `dyn Trait`.
+    pub fn is_owned_object(&self) -> bool {
+        matches!(self.key(), BOX | "std::rc::Rc" | "std::sync::Arc")
+            && self.args.first().is_some_and(|inner| inner.head == Head::Dyn)
     }
 
     pub fn is_unit(&self) -> bool {

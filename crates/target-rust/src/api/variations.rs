@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 
 use super::analysis::Analysis;
 use super::builder::Builder;
-use super::callable::{Callable, Callee};
+use super::callable::Callable;
 use super::graph::DEEPEST_VALUE;
 use super::names::Reach;
 use super::solve::{Instance, Request, StandIn};
-use super::ty::{Head, Name, Ty, is_built_in, lookup};
+use super::stubs::stub_type;
+use super::ty::{Head, Name, Ty, is_built_in, is_subject, lookup};
 
 /// A trait with this many impls for generic containers and others is one for nearly every type.
 const UNIVERSAL_IMPLS: usize = 20;
@@ -17,18 +18,18 @@ const UNIVERSAL_IMPLS: usize = 20;
 const MOST_FOR_ENTRY_POINT: usize = 24;
 
 /// For a function of a trait impl, whose siblings share its bounds.
-const MOST_FOR_TRAIT_IMPL: usize = 2;
+const MOST_FOR_TRAIT_IMPL: usize = 3;
 
 /// One parameter changes at a time, so the count grows with the sum of the choices.
 pub struct Variations<'a> {
     callable: &'a Callable,
     reach: Reach,
-    pending: VecDeque<Change<'a>>,
+    pending: VecDeque<Change>,
 }
 
-enum Change<'a> {
+enum Change {
     StandIn(StandIn),
-    Exactly(Name, &'a Ty),
+    Exactly(Name, Ty),
     /// Up to a number of further types, each unlike those so far.
     Others(Name, Vec<Ty>, usize),
 }
@@ -48,29 +49,33 @@ impl<'a> Variations<'a> {
         }
         for (name, ty) in first.arguments.iter().filter(|(_, ty)| !ty.contains(&Ty::is_closure)) {
             let bounds: Vec<&Ty> = callable.generics.bounds_on(name).collect();
-            let is_entry_point = callable.of_trait.is_none() && callable.own_params.contains(name);
+            let is_entry_point = callable.of_trait.is_none()
+                && reach == Reach::Public
+                && callable.own_params.contains(name);
             let mut seen = vec![ty.clone()];
-            if is_entry_point && bounds.iter().any(|bound| is_universal(analysis, bound)) {
-                let spread = &analysis.world.preferred["spread"];
-                pending.extend(spread.iter().map(|ty| Change::Exactly(name.clone(), ty)));
-                seen.extend(spread.iter().map(Ty::erased));
+            if bounds.iter().any(|bound| is_universal(analysis, bound)) {
+                if !is_entry_point {
+                    continue;
+                }
+                seen.extend(analysis.world.preferred["spread"].iter().map(Ty::erased));
             }
-            let count =
-                bounds.iter().map(|bound| match analysis.world.preferred.get(bound.key()) {
-                    Some(preferred) => preferred.len() - 1,
-                    None if bound.key() == "std::convert::Into" => {
-                        usize::from(bound.mentions_subject())
-                    }
-                    None if is_built_in(bound.key()) => 0,
-                    None if !bound.args.is_empty() && !is_entry_point => 1,
-                    None if is_entry_point && !matches!(callable.callee, Callee::Provided) => {
-                        MOST_FOR_ENTRY_POINT
-                    }
-                    None => MOST_FOR_TRAIT_IMPL,
-                });
-            pending.push_back(Change::Others(name.clone(), seen, count.max().unwrap_or(0)));
+            let stubs = bounds
+                .iter()
+                .filter(|bound| is_subject(bound.key()))
+                .map(|bound| stub_type(bound.key()));
+            seen.extend(stubs.filter(|stub| is_entry_point && has_answers(analysis, stub)));
+            pending.extend(seen[1..].iter().map(|ty| Change::Exactly(name.clone(), ty.clone())));
+            let is_passed = callable.inputs.iter().any(|(_, input)| input.mentions(name));
+            let counts =
+                bounds.iter().map(|bound| worthwhile(analysis, bound, is_entry_point, is_passed));
+            pending.push_back(Change::Others(name.clone(), seen, counts.max().unwrap_or(0)));
         }
         Self { callable, reach, pending }
+    }
+
+    /// Whether it is what users call, and so is served before the room runs out.
+    pub fn is_urgent(&self) -> bool {
+        self.callable.of_trait.is_none() && self.reach == Reach::Public
     }
 
     /// Adds one more instance, if there is one.
@@ -96,12 +101,31 @@ impl<'a> Variations<'a> {
         match change {
             Change::StandIn(stand_in) => solve(Request { stand_in: *stand_in, ..usual }),
             Change::Exactly(name, ty) => {
-                solve(Request { equal: Some((&Ty::param(name), &ty.erased())), ..usual })
+                solve(Request { equal: Some((&Ty::param(name), ty)), ..usual })
             }
             Change::Others(.., 0) => None,
             Change::Others(name, seen, _) => solve(Request { unlike: Some((name, seen)), ..usual }),
         }
     }
+}
+
+/// How many further types are worth trying for the sake of one bound.
+fn worthwhile(analysis: &Analysis, bound: &Ty, is_entry_point: bool, is_passed: bool) -> usize {
+    match analysis.world.preferred.get(bound.key()) {
+        Some(preferred) => preferred.len() - 1,
+        None if bound.key() == "std::convert::Into" => usize::from(bound.mentions_subject()),
+        None if is_built_in(bound.key()) => 0,
+        // A trait with parameters ties types together more than it chooses behaviour.
+        None if !bound.trait_args().is_empty() => usize::from(is_passed),
+        None if is_entry_point => MOST_FOR_ENTRY_POINT,
+        None => MOST_FOR_TRAIT_IMPL,
+    }
+}
+
+/// Whether a stub exists and can give answers that the subject's own implementors may never give.
+fn has_answers(analysis: &Analysis, stub: &Ty) -> bool {
+    let def = analysis.world.types.get(stub.key());
+    def.is_some_and(|def| def.variants.iter().any(|only| !only.fields.is_empty()))
 }
 
 fn is_universal(analysis: &Analysis, bound: &Ty) -> bool {

@@ -18,8 +18,10 @@ pub struct World {
     /// Free functions and constants. Their keys end in `()`, which keeps them apart from modules.
     pub values: BTreeMap<Name, Function>,
     pub modules: BTreeMap<Name, Module>,
-    /// The types that take a lifetime, whether or not their definition is known.
+    /// The types and traits that take a lifetime, whether or not their definition is known.
     pub with_lifetime: BTreeSet<Name>,
+    /// How often the subject's examples import each name.
+    pub example_imports: BTreeMap<String, usize>,
     /// Ways to make values of std types and supports.
     pub makers: Vec<Function>,
     /// The types to try for a parameter with a certain bound, best first.
@@ -93,6 +95,7 @@ pub struct FieldDef {
 
 #[derive(Clone)]
 pub struct Alias {
+    pub span: Span,
     pub params: Vec<Parameter>,
     pub ty: Ty,
 }
@@ -143,7 +146,7 @@ pub struct Facts {
 }
 
 /// An expression in which `$0` is an argument, `$0.` a receiver, `*$0` an operand, and `?T` the
-/// type for which the parameter `T` or `Self` stands.
+/// type for which the parameter `T` stands. `?Self` is `Self` in an expression, `?Whole` in a type.
 #[derive(Clone, Default)]
 pub struct Template {
     pub text: String,

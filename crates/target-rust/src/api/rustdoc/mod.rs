@@ -44,6 +44,9 @@ struct Converter<'a> {
 impl<'a> Converter<'a> {
     fn add_item(&mut self, item: &'a doc::Item) {
         let key = self.key(item.id);
+        if self.name == "crate" {
+            self.count_imports(item.docs.as_deref().unwrap_or_default());
+        }
         match &item.inner {
             doc::ItemEnum::Module(module) => self.add_module(key, item, module),
             doc::ItemEnum::Struct(def) => self.add_struct(key, item, def),
@@ -53,9 +56,18 @@ impl<'a> Converter<'a> {
             doc::ItemEnum::TypeAlias(alias) => {
                 let params = self.generics(&alias.generics).params;
                 let ty = self.ty(&alias.type_);
-                self.world.aliases.insert(key, Alias { params, ty });
+                self.world.aliases.insert(key, Alias { span: self.span(item), params, ty });
             }
             _ => {}
+        }
+    }
+
+    fn count_imports(&mut self, docs: &str) {
+        let lines = docs
+            .lines()
+            .filter_map(|line| line.trim_start_matches(['#', ' ']).strip_prefix("use "));
+        for name in lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')) {
+            *self.world.example_imports.entry(name.to_owned()).or_default() += 1;
         }
     }
 
@@ -149,7 +161,7 @@ impl<'a> Converter<'a> {
     }
 
     fn add_trait(&mut self, key: Name, def: &doc::Trait) {
-        let mut generics = self.generics(&def.generics);
+        let mut generics = self.type_generics(&key, &def.generics);
         self.add_bounds(&Ty::param("Self"), &def.bounds, &mut generics);
         let mut converted = TraitDef { generics, is_unsafe: def.is_unsafe, ..TraitDef::default() };
         for child in self.items(&def.items) {

@@ -3,7 +3,7 @@
 use rustdoc_types as doc;
 
 use super::Converter;
-use crate::api::ty::{ELIDED, Head, Name, STATIC, Ty};
+use crate::api::ty::{COMPUTED, ELIDED, Head, Name, STATIC, Ty};
 use crate::api::world::{Generics, Parameter, Predicate};
 
 impl Converter<'_> {
@@ -158,7 +158,7 @@ impl Converter<'_> {
         match text {
             _ if is_literal => Ty::leaf(Head::Const(text.into())),
             _ if self.const_params.contains(text) => Ty::param(text),
-            _ => Ty::unsupported("a computed constant"),
+            _ => Ty::unsupported(COMPUTED),
         }
     }
 }

@@ -30,8 +30,11 @@ impl Reader<'_> {
                 self.add_type(&item.ident, &item.generics, true, variants.collect());
             }
             syn::Item::Type(item) => {
-                let alias =
-                    Alias { params: self.generics(&item.generics).params, ty: self.ty(&item.ty) };
+                let alias = Alias {
+                    span: Default::default(),
+                    params: self.generics(&item.generics).params,
+                    ty: self.ty(&item.ty),
+                };
                 self.world.aliases.insert(self.key(&item.ident.to_string()), alias);
             }
             syn::Item::Trait(item) => self.add_trait(&item),

@@ -1,0 +1,339 @@
+//! Small local types that implement a trait, with a field for the answer of each method.
+
+use std::collections::BTreeSet;
+
+use super::analysis::Analysis;
+use super::names::{Names, Reach, escape};
+use super::solve::STRUCTURAL;
+use super::ty::{
+    BOX, CLONE, COPY, DEBUG, DEFAULT, DISPLAY, Head, Name, OPTION, RESULT, STATIC, STRING, Ty, VEC,
+    is_built_in, last_segment, lookup,
+};
+use super::world::{
+    FieldDef, Function, Generics, Impl, Style, TraitDef, TypeDef, VariantDef, Visibility, World,
+};
+
+/// A stub with more methods than this is no longer small.
+const MOST_METHODS: usize = 12;
+
+/// What a trait's parameters and associated types may stand for, best first.
+const FILLERS: [&str; 5] = ["i32", STRING, "u8", "f64", "std::fmt::Error"];
+
+pub struct Stub {
+    ty: Ty,
+    fields: Vec<FieldDef>,
+    /// The keys of the traits that it derives.
+    derives: BTreeSet<Name>,
+    impls: Vec<Impl>,
+    impl_texts: Vec<String>,
+}
+
+/// A stub for each trait that is simple enough.
+pub fn design(analysis: &Analysis) -> Vec<Stub> {
+    let mut taken = BTreeSet::new();
+    let all = analysis.world.traits.iter().filter(|(key, _)| !is_built_in(key));
+    let mut traits: Vec<(&Name, &TraitDef)> = all.collect();
+    traits.sort_by_key(|(key, _)| !super::ty::is_subject(key));
+    let design_one = |(key, def): (&Name, &TraitDef)| {
+        taken.insert(last_segment(key).to_owned()).then_some(())?;
+        let ty = stub_type(key);
+        let (fields, derives, impls, impl_texts) = Default::default();
+        let mut designer =
+            Designer { analysis, stub: Stub { ty, fields, derives, impls, impl_texts } };
+        let fill = |param: &super::world::Parameter| match &param.default {
+            Some(default) => Some(default.substitute(&[("Self".into(), stub_type(key))])),
+            None => designer.filler(&Vec::from_iter(def.generics.bounds_on(&param.name).cloned())),
+        };
+        let args = def.generics.params.iter().map(fill).collect::<Option<_>>()?;
+        designer.implement(&Ty::bound(key, args))?;
+        designer.finish()
+    };
+    traits.into_iter().filter_map(design_one).collect()
+}
+
+pub fn stub_type(trait_key: &str) -> Ty {
+    Ty::plain(&format!("self::Stub{}", last_segment(trait_key)))
+}
+
+impl Stub {
+    pub fn install(self, world: &mut World, names: &mut Names) {
+        let name = last_segment(self.ty.key()).to_owned();
+        let Some(definition) = self.definition(names) else { return };
+        let Some(scope) = names.scope_of_text(&definition) else { return };
+        names.confine_support(&name, scope);
+        let style = if self.fields.is_empty() { Style::Unit } else { Style::Record };
+        let (fields, variant_name) = (self.fields, name.as_str().into());
+        let variant = VariantDef {
+            name: variant_name,
+            style,
+            fields,
+            open: false,
+            hidden: false,
+            deprecated: false,
+        };
+        world.types.insert(
+            self.ty.key().into(),
+            TypeDef { variants: vec![variant], ..TypeDef::default() },
+        );
+        world.supports.insert(name, definition);
+        for key in &self.derives {
+            let params = world.traits.get(key).map_or(0, |def| def.generics.params.len());
+            world.impls.push(plain_impl(&self.ty, Ty::bound(key, vec![self.ty.clone(); params])));
+        }
+        world.impls.extend(self.impls);
+    }
+
+    fn definition(&self, names: &Names) -> Option<String> {
+        let name = last_segment(self.ty.key());
+        let field = |field: &FieldDef| {
+            Some(format!("{}: {}", escape(&field.name), spell(names, &field.ty)?))
+        };
+        let body = match self.fields.iter().map(field).collect::<Option<Vec<_>>>()? {
+            fields if fields.is_empty() => ";".to_owned(),
+            fields => format!(" {{ {} }}", fields.join(", ")),
+        };
+        let derives = |short: &&str| self.derives.iter().any(|key| last_segment(key) == *short);
+        let derives = STRUCTURAL.into_iter().filter(derives).collect::<Vec<_>>().join(", ");
+        let text = format!(
+            "#[derive({derives})]\nstruct {name}{body}\n\n{}",
+            self.impl_texts.join("\n\n")
+        );
+        Some(text.replace(&format!("«{}»", self.ty.key()), name))
+    }
+}
+
+struct Designer<'a> {
+    analysis: &'a Analysis,
+    stub: Stub,
+}
+
+impl Designer<'_> {
+    fn finish(mut self) -> Option<Stub> {
+        let fits = |key: &str| {
+            self.stub.fields.iter().all(|it| self.analysis.implements(&it.ty.erased(), key))
+        };
+        let usual =
+            [CLONE, DEBUG].into_iter().filter(|key| fits(key)).map(Name::from).collect::<Vec<_>>();
+        self.stub.derives.iter().all(|key| fits(key)).then_some(())?;
+        self.stub.derives.extend(usual);
+        Some(self.stub)
+    }
+
+    fn implement(&mut self, bound: &Ty) -> Option<()> {
+        let Analysis { world, names, .. } = self.analysis;
+        let is_done = self.stub.impls.iter().any(|it| it.of_trait.as_ref() == Some(bound));
+        if is_done || self.analysis.holds(&self.stub.ty, bound) {
+            return Some(());
+        }
+        if is_built_in(bound.key()) {
+            return self.implement_std(bound);
+        }
+        let def = world.traits.get(bound.key())?;
+        let required: Vec<&Function> =
+            def.functions.iter().filter(|it| !it.facts.has_body).collect();
+        if def.is_unsafe
+            || required.len() > MOST_METHODS
+            || world.with_lifetime.contains(bound.key())
+        {
+            return None;
+        }
+        let mut block = plain_impl(&self.stub.ty, bound.clone());
+        let mut members = Vec::new();
+        for (name, bounds) in &def.associated {
+            let ty = bound.bound_to(name).cloned().or_else(|| self.filler(bounds))?;
+            members.push(format!("type {name} = {};", names.spell(&ty)?));
+            block.associated.push((name.clone(), ty));
+        }
+        let mut arguments = def.generics.bind(bound.trait_args());
+        arguments.push(("Self".into(), self.stub.ty.clone()));
+        let concrete = |ty: &Ty| {
+            ty.substitute(&arguments).rewrite(&mut |part| match &part.head {
+                Head::Projection(name) => lookup(&block.associated, name).cloned(),
+                _ => None,
+            })
+        };
+        for method in required {
+            members.push(self.method(method, &concrete)?);
+        }
+        self.add_impl(block, &members.join("\n\n"))?;
+        world
+            .supertraits(&self.stub.ty, bound)
+            .iter()
+            .try_for_each(|it| self.implement(&it.erased()))
+    }
+
+    fn implement_std(&mut self, bound: &Ty) -> Option<()> {
+        let implied: &[&str] = match last_segment(bound.key()) {
+            "Copy" => &[CLONE],
+            "Eq" | "PartialOrd" => &[super::ty::PARTIAL_EQ],
+            "Ord" => &[super::ty::PARTIAL_EQ, "std::cmp::Eq", "std::cmp::PartialOrd"],
+            "Sized" | "Send" | "Sync" | "Unpin" | "Any" => return Some(()),
+            "Display" => {
+                let method =
+                    "fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result";
+                let members = format!("{method} {{ formatter.write_str(\"stub\") }}");
+                return self.add_impl(plain_impl(&self.stub.ty, bound.clone()), &members);
+            }
+            "Error" => {
+                self.implement(&Ty::bound(DISPLAY, Vec::new()))?;
+                self.add_impl(plain_impl(&self.stub.ty, bound.clone()), "")?;
+                self.stub.derives.insert(DEBUG.into());
+                return Some(());
+            }
+            name if STRUCTURAL.contains(&name) => &[],
+            _ => return None,
+        };
+        self.stub.derives.extend(implied.iter().copied().chain([bound.key()]).map(Name::from));
+        Some(())
+    }
+
+    fn add_impl(&mut self, block: Impl, members: &str) -> Option<()> {
+        let bound = block.of_trait.as_ref()?;
+        let bound =
+            self.analysis.names.spell(&Ty::bound(bound.key(), bound.trait_args().to_vec()))?;
+        let name = last_segment(self.stub.ty.key());
+        self.stub.impl_texts.push(format!("impl {bound} for {name} {{\n{members}\n}}"));
+        self.stub.impls.push(block);
+        Some(())
+    }
+
+    fn filler(&self, bounds: &[Ty]) -> Option<Ty> {
+        let fits = |ty: &Ty| {
+            bounds.iter().all(|it| !it.is_generic() && self.analysis.holds(ty, &it.erased()))
+        };
+        FILLERS.into_iter().map(Ty::plain).find(fits)
+    }
+
+    fn method(&mut self, method: &Function, concrete: &impl Fn(&Ty) -> Ty) -> Option<String> {
+        let names = &self.analysis.names;
+        if method.facts.is_constant || method.facts.is_unsafe {
+            return None;
+        }
+        let input = |(name, ty): &(Name, Ty)| match (&**name, &ty.head) {
+            ("self", Head::Shared) => Some("&self".to_owned()),
+            ("self", Head::Exclusive) => Some("&mut self".to_owned()),
+            ("self", Head::Param(_)) => Some("self".to_owned()),
+            ("self", _) => Some(format!("self: {}", spell(names, &concrete(ty))?)),
+            _ => Some(format!("_: {}", spell(names, &concrete(ty))?)),
+        };
+        let inputs = method.inputs.iter().map(input).collect::<Option<Vec<_>>>()?.join(", ");
+        // An impl may ask less of a parameter than its trait does.
+        let param = |param: &super::world::Parameter| {
+            let is_moved = |ty: &Ty| ty.referent().is_none() && ty.mentions(&param.name);
+            let is_moved = method.inputs.iter().any(|(_, ty)| is_moved(ty));
+            format!("{}{}", param.name, if is_moved { "" } else { ": ?Sized" })
+        };
+        let params = match method.generics.params.iter().map(param).collect::<Vec<_>>() {
+            params if params.is_empty() => String::new(),
+            params => format!("<{}>", params.join(", ")),
+        };
+        let output = concrete(&method.output);
+        let arrow = if output.is_unit() {
+            String::new()
+        } else {
+            format!(" -> {}", spell(names, &output)?)
+        };
+        let body = self.answer(method, &output)?;
+        let qualifier = if method.facts.is_async { "async " } else { "" };
+        Some(format!(
+            "{qualifier}fn {}{params}({inputs}){arrow} {{ {body} }}",
+            escape(&method.name)
+        ))
+    }
+
+    /// The body of a method. It adds the field that the body reads.
+    fn answer(&mut self, method: &Function, output: &Ty) -> Option<String> {
+        if output.is_unit() {
+            return Some(String::new());
+        }
+        let is_own = output.contains(&|part| *part == self.stub.ty);
+        if !method.has_receiver() || is_own || output.is_generic() {
+            let has_default =
+                output.key() == OPTION || self.analysis.implements(&output.erased(), DEFAULT);
+            let is_copy = method.has_receiver() && *output == self.stub.ty;
+            return is_copy
+                .then_some("self.clone()")
+                .or(has_default.then_some("Default::default()"))
+                .map(String::from);
+        }
+        let field = format!("self.{}", escape(&method.name));
+        let (ty, body) = match (output.referent(), &output.args[..]) {
+            (Some(target), _) if !output.lifetimes.contains(&STATIC.into()) => {
+                let owned = match target.head {
+                    Head::Slice => Ty::named(VEC, target.args.clone()),
+                    _ if target.key() == "str" => Ty::plain(STRING),
+                    _ => target.clone(),
+                };
+                (
+                    owned,
+                    format!("&{}{field}", if output.head == Head::Shared { "" } else { "mut " }),
+                )
+            }
+            (_, [value, error]) if output.key() == RESULT && self.copy_of(output, "").is_none() => {
+                let ty = Ty::named(OPTION, vec![value.clone()]);
+                let body = format!("{}.{}", self.copy_of(&ty, &field)?, self.failure(error)?);
+                (ty, body)
+            }
+            _ => (output.clone(), self.copy_of(output, &field)?),
+        };
+        let is_lasting = |part: &Ty| part.lifetimes.iter().all(|name| &**name == STATIC);
+        let is_storable = !ty.is_unsized() && !ty.contains(&|part| !is_lasting(part));
+        let name = method.name.clone();
+        is_storable.then(|| {
+            self.stub.fields.push(FieldDef { name, ty, visibility: Visibility::Public })
+        })?;
+        Some(body)
+    }
+
+    fn copy_of(&self, ty: &Ty, place: &str) -> Option<String> {
+        let ty = ty.erased();
+        match self.analysis.implements(&ty, COPY) {
+            true => Some(place.to_owned()),
+            false => self.analysis.implements(&ty, CLONE).then(|| format!("{place}.clone()")),
+        }
+    }
+
+    /// Turns `None` into an error of a type that cannot be cloned.
+    fn failure(&self, error: &Ty) -> Option<String> {
+        let Analysis { world, names, .. } = self.analysis;
+        match error.key() {
+            "std::io::Error" => Some("ok_or_else(|| std::io::ErrorKind::Other.into())".to_owned()),
+            BOX => Some("ok_or_else(|| \"stub\".into())".to_owned()),
+            key => {
+                let def =
+                    world.types.get(key).filter(|_| names.can_name_key(key, Reach::Inside))?;
+                let plain = def
+                    .variants
+                    .iter()
+                    .find(|it| it.style == Style::Unit && !it.hidden && !it.open)?;
+                let variant =
+                    if def.is_enum { format!("::{}", escape(&plain.name)) } else { String::new() };
+                Some(format!("ok_or({}{variant})", names.mark(key)?))
+            }
+        }
+    }
+}
+
+/// A type as it stands in an item, where parameters and `'static` are written out.
+fn spell(names: &Names, ty: &Ty) -> Option<String> {
+    let verbatim = |text: String| Ty::leaf(Head::Const(text.into()));
+    names.spell(&ty.rewrite(&mut |part| match &part.head {
+        Head::Param(name) => Some(verbatim(name.to_string())),
+        Head::Shared if part.lifetimes.contains(&STATIC.into()) => {
+            Some(verbatim(format!("&'static {}", spell(names, &part.args[0])?)))
+        }
+        _ => None,
+    }))
+}
+
+fn plain_impl(owner: &Ty, bound: Ty) -> Impl {
+    Impl {
+        generics: Generics::default(),
+        of_trait: Some(bound),
+        owner: owner.clone(),
+        associated: Vec::new(),
+        functions: Vec::new(),
+        derived: false,
+        in_subject: false,
+    }
+}
