@@ -1,4 +1,4 @@
-//! Makes the clock, random bytes and the core count a fixed function of one number.
+//! Makes the clock, random bytes, unset variables and the core count a fixed function of one number.
 //!
 //! Time passes only when it is read or slept through, and starts afresh with each program.
 
@@ -121,6 +121,21 @@ unsafe extern "C" fn __wrap_getrandom(buffer: *mut u8, length: usize, _flags: u3
         *buffer.add(offset) = (bits >> 56) as u8;
     }
     length as isize
+}
+
+/// A user may have any variable set, so in every other surroundings all of them are. Those that
+/// steer the standard library are spared.
+#[no_mangle]
+unsafe extern "C" fn __wrap_getenv(name: *const c_char) -> *const c_char {
+    const INVENTED: &[u8] = b"1\0";
+    let value = system::__real_getenv(name);
+    let is_spared = CStr::from_ptr(name).to_bytes().starts_with(b"RUST_");
+    let invents = value.is_null() && NUMBER.load(Relaxed) % 2 == 1 && !is_spared;
+    if invents {
+        INVENTED.as_ptr().cast()
+    } else {
+        value
+    }
 }
 
 /// Some libraries look `getrandom` up at run time.

@@ -90,6 +90,7 @@ extern "C" {
     pub fn __real_clock_gettime(clock: c_int, time: &mut Time) -> c_int;
     pub fn __real_nanosleep(duration: &Time, left: Pointer) -> c_int;
     pub fn __real_epoll_wait(fd: c_int, events: Pointer, most: c_int, timeout: c_int) -> c_int;
+    pub fn __real_getenv(name: *const c_char) -> *const c_char;
     pub fn __real_dlsym(library: Pointer, name: *const c_char) -> Pointer;
     pub fn __real_syscall(number: c_long, ...) -> c_long;
 }

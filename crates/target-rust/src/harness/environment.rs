@@ -8,8 +8,6 @@ use crate::Error;
 const MINUTES_EAST: [i32; 5] = [0, 9 * 60, -8 * 60, 5 * 60 + 45, -3 * 60 - 30];
 const LANGUAGES: [&str; 3] = ["C", "en_US.UTF-8", "de_DE.UTF-8"];
 const SHELLS: [&str; 2] = ["/bin/sh", "/bin/bash"];
-/// Set in every other surroundings.
-const SOMETIMES: [(&str, &str); 3] = [("CI", "true"), ("NO_COLOR", "1"), ("TERM", "xterm")];
 
 /// Writes into `scratch` what the variables refer to, and returns them.
 pub fn prepare(surroundings: u32, scratch: &Path) -> Result<Vec<(String, String)>, Error> {
@@ -19,7 +17,7 @@ pub fn prepare(surroundings: u32, scratch: &Path) -> Result<Vec<(String, String)
     fs::write(&zone, contents).map_err(Error::io("write", &zone))?;
 
     let user = format!("user{surroundings}");
-    let mut variables = vec![
+    let variables = [
         ("TZ", format!(":{}", zone.display())),
         ("LANG", pick(surroundings, &LANGUAGES).to_owned()),
         ("SHELL", pick(surroundings, &SHELLS).to_owned()),
@@ -30,9 +28,6 @@ pub fn prepare(surroundings: u32, scratch: &Path) -> Result<Vec<(String, String)
         ("LOGNAME", user.clone()),
         ("USER", user),
     ];
-    if surroundings % 2 == 1 {
-        variables.extend(SOMETIMES.map(|(name, value)| (name, value.to_owned())));
-    }
     Ok(variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
 }
 

@@ -17,6 +17,7 @@ pub const WRAPPED: &[&str] = &[
     "dlsym",
     "epoll_wait",
     "exit",
+    "getenv",
     "getrandom",
     "malloc",
     "memcmp",

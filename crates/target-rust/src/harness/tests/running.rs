@@ -18,7 +18,7 @@ static SUBJECT: LazyLock<(Fixture, Built)> = LazyLock::new(|| {
     subject.variants(PARSED, &[("Ok($0)", &["u64"]), ("Err($0)", &["String"])]);
     subject.variants("Option<char>", &[("None", &[]), ("Some($0)", &["char"])]);
     subject.variants("(i8, String)", &[("($0, $1)", &["i8", "String"])]);
-    subject.variants("(String, String)", &[("($0, $1)", &["String", "String"])]);
+    subject.list("Vec<String>", "String", None, ListKind::Sequence);
     subject.list(MAP, "(i8, String)", None, ListKind::Map { ordered: false });
     subject.list("&[u8]", "u8", None, ListKind::Slice);
     subject.list("[f32; 2]", "f32", Some(2), ListKind::Sequence);
@@ -38,7 +38,7 @@ static SUBJECT: LazyLock<(Fixture, Built)> = LazyLock::new(|| {
     subject.function("tracked", "«crate::tracked»()", &[], "()");
     subject.function("bomb", "«crate::Bomb»", &[], "«crate::Bomb»");
     subject.function("unnamed bomb", "«crate::Bomb»", &[], "impl Drop");
-    subject.function("surroundings", "«crate::surroundings»()", &[], "(String, String)");
+    subject.function("surroundings", "«crate::surroundings»()", &[], "Vec<String>");
     subject.function("misbehave", "«crate::misbehave»($0)", &["&str"], "()");
     subject.function("map", "$0", &[MAP], MAP);
     subject.function("mixed", "$0", &[MIXED], MIXED);
@@ -208,7 +208,7 @@ fn reports_the_operands_of_comparisons() {
 }
 
 #[test]
-fn surroundings_fix_the_date_and_the_hash_seed() {
+fn surroundings_fix_the_hash_seed_the_date_and_variables() {
     let mut harness = start(&SUBJECT.1);
     let [first, other, again] = [0, 1, 0].map(|surroundings| {
         harness.restart(surroundings).unwrap();
@@ -216,5 +216,5 @@ fn surroundings_fix_the_date_and_the_hash_seed() {
     });
     assert_eq!(first, again);
     let (first, other) = (first.calls[0].result.parts(), other.calls[0].result.parts());
-    assert!(first[0] != other[0] && first[1] != other[1], "{first:?} and {other:?}");
+    assert!((0..3).all(|index| first[index] != other[index]), "{first:?} and {other:?}");
 }
