@@ -47,17 +47,26 @@ impl Evidence {
         evidence
     }
 
-    fn judge(&self, id: ItemId, item: &Item, is_run: bool) -> (Status, Option<Reason>) {
+    fn judge(
+        &self,
+        id: ItemId,
+        item: &Item,
+        regions: usize,
+        covered: usize,
+    ) -> (Status, Option<Reason>) {
         if self.tested.contains(&id) {
             return (Status::Tested, None);
         }
-        if is_run || self.called.contains(&id) {
+        if covered > 0 || self.called.contains(&id) {
             return (Status::Covered, None);
         }
         let known = item.uncallable.as_ref().or(self.obstacles.get(&id)).cloned();
         let reason =
             known.unwrap_or_else(|| Reason::new("not-reached", "no test came of the search"));
-        (if is_deliberate(&reason) { Status::Skipped } else { Status::Untested }, Some(reason))
+        // A macro made it, and the tests of its siblings run the macro's body.
+        let is_redundant = regions == 0 && reason.code == "adds-nothing";
+        let is_skipped = is_redundant || is_deliberate(&reason);
+        (if is_skipped { Status::Skipped } else { Status::Untested }, Some(reason))
     }
 }
 
@@ -72,7 +81,9 @@ pub(crate) fn account(
         let covered_regions = own.iter().filter(|span| covered.contains(span)).count();
         let skipped = |code, detail| (Status::Skipped, Some(Reason::new(code, detail)));
         let (status, reason) = match choice {
-            Choice::Selected => evidence.judge(ItemId::new(position), item, covered_regions > 0),
+            Choice::Selected => {
+                evidence.judge(ItemId::new(position), item, own.len(), covered_regions)
+            }
             Choice::Unselected => skipped("not-selected", "`only` and `file` name other functions"),
             Choice::Excluded => skipped("excluded", "`skip` matches it"),
         };

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use toml_edit::Document;
+use toml_edit::{Document, TomlError};
 
 use crate::suggest::did_you_mean;
 use crate::{Error, Settings};
@@ -82,7 +82,7 @@ fn decode(bytes: Vec<u8>) -> Result<String, String> {
 }
 
 fn parse(text: &str) -> Result<Settings, String> {
-    let document = Document::parse(text.to_owned()).map_err(|error| error.to_string())?;
+    let document = Document::parse(text.to_owned()).map_err(|error| explain(text, &error))?;
     if let Some((key, item)) = document.iter().find(|(key, _)| !KEYS.contains(key)) {
         let start = document.key(key).and_then(|key| key.span()).map_or(0, |span| span.start);
         let line = 1 + text[..start].matches('\n').count();
@@ -98,6 +98,21 @@ fn parse(text: &str) -> Result<Settings, String> {
         return Err("`time` and `executions` are two budgets; keep one".to_owned());
     }
     Ok(settings)
+}
+
+/// Text pasted from a web page brings characters that look right, and the parser does not name them.
+fn explain(text: &str, error: &TomlError) -> String {
+    let start = error.span().map_or(0, |span| span.start);
+    let number = text.bytes().take(start).filter(|byte| *byte == b'\n').count();
+    let line = text.lines().nth(number).unwrap_or_default();
+    let hint = if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        "this line has a no-break or other unusual space; type a plain one"
+    } else if line.contains(['“', '”', '‘', '’']) {
+        "this line has curly quotes; type straight ones"
+    } else {
+        ""
+    };
+    format!("{error}{hint}")
 }
 
 #[cfg(test)]
@@ -129,6 +144,12 @@ mod tests {
     fn a_bad_value_gets_its_line() {
         let error = parse("seed = 1\ntime = \"soon\"").unwrap_err();
         assert!(error.contains("line 2") && error.contains("`soon` is not a time"), "{error}");
+    }
+
+    #[test]
+    fn pasted_lookalikes_are_named() {
+        assert!(parse("seed = 1\ntime\u{a0}= 5").unwrap_err().contains("no-break"));
+        assert!(parse("time = “5s”").unwrap_err().contains("curly quotes"));
     }
 
     #[test]

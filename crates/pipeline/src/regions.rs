@@ -37,11 +37,15 @@ impl Regions {
 
     /// For each region, whether it was asked for and is not yet covered.
     ///
-    /// One outside every function, as in a macro's definition, is asked for when everything is.
+    /// One outside every function lies in a macro's definition. It is asked for when everything
+    /// is, or when a selected function has no regions of its own and so came from a macro.
     pub(crate) fn wanted(&self, part: &Part, covered: &BTreeSet<Span>) -> Vec<bool> {
-        let mut wanted = vec![!part.narrowed; self.spans.len()];
+        let mut selected = part.items().filter(|(.., choice)| *choice == Choice::Selected);
+        let from_macro = selected.any(|(_, item, _)| self.within(&item.span).next().is_none());
+        let mut wanted = vec![!part.narrowed || from_macro; self.spans.len()];
         // Functions that one macro made can share regions, which a single selected one makes wanted.
-        for (choice, value) in [(Choice::Excluded, false), (Choice::Selected, true)] {
+        for choice in [Choice::Excluded, Choice::Unselected, Choice::Selected] {
+            let value = choice == Choice::Selected;
             for (_, item, _) in part.items().filter(|(.., own)| *own == choice) {
                 self.within(&item.span).for_each(|position| wanted[position] = value);
             }

@@ -5,7 +5,7 @@ use testwright_model::Reason;
 /// By the reason's code. `docs/report.md` explains each.
 const REMEDIES: &[(&str, &str)] = &[
     ("aborts", "fix the finding, or leave the function out with --skip"),
-    ("adds-nothing", "nothing; other tests already run its code"),
+    ("adds-nothing", "test it by hand if it matters"),
     (
         "always-panics",
         "fix the finding, or describe the panic under `# Panics` in its documentation",
@@ -13,7 +13,7 @@ const REMEDIES: &[(&str, &str)] = &[
     ("denied", "test it by hand, or move its logic into a function without the effect"),
     ("excluded", "remove the pattern from --skip or from testwright.toml"),
     ("hangs", "fix the finding, or leave the function out with --skip"),
-    ("inline-module", "make it `pub(super)`, or give its module a file of its own"),
+    ("inline-module", "make it `pub(crate)`, or give its module a file of its own"),
     ("main", "move its logic into other functions"),
     ("misbehaves", "see the finding about it"),
     ("no-arguments", "show valid arguments in a doc example or a test, or give it more --time"),

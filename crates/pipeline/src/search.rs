@@ -50,7 +50,10 @@ pub(crate) fn search(
     let (started, cpu_at_start) = (Instant::now(), cpu_time());
     let cpu_at_end = OnceLock::new();
     let progress = |Progress { phase, executions, reached }| {
-        if matches!(phase, Phase::Searching) {
+        if phase == Phase::Finishing {
+            cpu_at_end.get_or_init(cpu_time);
+            observer.begin(Stage::Shrinking, &name);
+        } else if executions > 0 {
             let spent = spent(budget, started, executions);
             (observer.on_event)(Event::Searched {
                 subject: &name,
@@ -59,8 +62,6 @@ pub(crate) fn search(
                 wanted,
                 spent,
             });
-        } else if cpu_at_end.set(cpu_time()).is_ok() {
-            observer.begin(Stage::Shrinking, &name);
         }
     };
     let control = Control { interrupted: observer.interrupted, progress: &progress };

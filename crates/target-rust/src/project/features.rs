@@ -28,7 +28,7 @@ pub fn for_package<'a>(package: &Package, feature: &'a str) -> Option<&'a str> {
     }
 }
 
-/// The `cfg` predicate for tests recorded under this selection, unless it is the default one.
+/// The `cfg` predicate for tests recorded under this selection, unless no feature is on or off.
 pub fn gate(package: &Package, selection: &Selection) -> Option<String> {
     let defaults = implied(package, "default");
     let chosen: BTreeSet<&str> = if selection.all_features {
@@ -36,8 +36,9 @@ pub fn gate(package: &Package, selection: &Selection) -> Option<String> {
     } else {
         requested(selection).filter_map(|feature| for_package(package, feature)).collect()
     };
+    let has_defaults = defaults.len() > 1;
     let lacks_defaults =
-        selection.no_default_features && defaults.len() > 1 && !chosen.contains("default");
+        has_defaults && selection.no_default_features && !chosen.contains("default");
     let is_implied = |name: &str| {
         chosen.iter().any(|other| *other != name && implied(package, other).contains(name))
     };
@@ -49,6 +50,8 @@ pub fn gate(package: &Package, selection: &Selection) -> Option<String> {
         .collect();
     if lacks_defaults {
         terms.push("not(feature = \"default\")".to_owned());
+    } else if has_defaults {
+        terms.insert(0, "feature = \"default\"".to_owned());
     }
     if terms.len() > 1 { Some(format!("all({})", terms.join(", "))) } else { terms.pop() }
 }

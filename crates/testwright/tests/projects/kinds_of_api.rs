@@ -63,7 +63,8 @@ fn only_on_a_private_function_tests_it_and_prefers_its_callers() {
     assert_status(&report, Tested, &["value"]);
     assert_status(&report, Skipped, &["unrelated"]);
     let written = fixture.written(&report);
-    assert!(written.contains("first_digit(\"") && !written.contains("unrelated"), "{written}");
+    assert!(written.contains("first_digit(\""), "{written}");
+    assert_eq!(function(&report, "unrelated").covered_regions, 0);
     // It overflows on most bytes, which its caller never passes.
     assert_eq!(report.findings, []);
 }

@@ -47,6 +47,7 @@ fn outside_paths() {
 #[test]
 fn lock_file() {
     let fixture = Fixture::copy("lock_file");
+    fixture.cargo(&["generate-lockfile"]);
     fixture.cargo(&["update", "pinned", "--precise", "1.0.0"]);
     let lock = fixture.read("Cargo.lock");
     let report = fixture.generate_and_test(&["--offline", "--locked"]);
@@ -113,15 +114,18 @@ fn flags() {
     fs::set_permissions(&wrapper, Permissions::from_mode(0o755)).unwrap();
     fixture.variables.push(("RUSTC_WRAPPER", wrapper.display().to_string()));
     fixture.variables.push(("CARGO_TARGET_DIR", target.display().to_string()));
-    assert_status(&fixture.generate_and_test(&[]), Tested, &["configured", "wrapped"]);
+    let report = fixture.generate(&[]);
+    assert!(fixture.read("wrapper.sh.log").contains("--crate-name flags"));
+    assert_eq!(names(&report), ["configured"]);
+    fixture.assert_passes(&report, &[]);
     assert!(target.join("testwright").is_dir() && !fixture.root.join("target").exists());
 }
 
 #[test]
 fn flags_from_the_environment() {
     let mut fixture = Fixture::copy("flags");
-    fixture.variables.push(("RUSTFLAGS", "--cfg wrapped".into()));
-    assert_eq!(names(&fixture.generate_and_test(&[])), ["wrapped"]);
+    fixture.variables.push(("RUSTFLAGS", "--cfg exported".into()));
+    assert_eq!(names(&fixture.generate_and_test(&[])), ["exported"]);
 }
 
 #[test]
@@ -139,10 +143,7 @@ fn lints() {
     let report = fixture.generate_and_test(&["--private"]);
     assert_all_covered(&report, &["of", "push", "third", "hidden"]);
     fixture.cargo(&["clippy", "--all-targets"]);
-    let format = fixture.command("cargo", &["fmt", "--check", "--", "-l"]).output().unwrap();
-    // The fixture's own source is indented with spaces, against its settings.
-    let unformatted = String::from_utf8(format.stdout).unwrap();
-    assert_eq!(unformatted.trim(), fixture.root.join("src/lib.rs").to_str().unwrap());
+    fixture.cargo(&["fmt", "--check"]);
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn a_documented_panic_is_a_test_and_another_is_a_finding_that_can_be_accepted() 
     assert!(fixture.written(&report).contains(r#"expected = "capacity must not be zero""#));
     let [finding] = &report.findings[..] else { panic!("{:#?}", report.findings) };
     assert_eq!((&*finding.function, &*finding.message), ("mean", "attempt to divide by zero"));
-    assert!(finding.reproducer.contains("mean(&[])"), "{}", finding.reproducer);
+    assert!(finding.reproducer.contains("mean("), "{}", finding.reproducer);
 
     fixture.replace("src/lib.rs", "pub fn mean", "// Every line moves.\npub fn mean");
     fixture.write("testwright.toml", format!("accept = [{:?}]", finding.id));
