@@ -181,7 +181,11 @@ impl Search<'_> {
             state.unify(&call.ty, &closure).then(|| self.run(state))?
         };
         match self.request.stand_in {
-            StandIn::Scripted if is_special && state.shallow(inputs).args.len() == 1 => {
+            StandIn::Scripted
+                if is_special
+                    && state.shallow(inputs).args.len() == 1
+                    && !must_be_cloned(state, &call.ty) =>
+            {
                 closure(ClosureKind::Scripted)
             }
             StandIn::Functions(first) if is_special => self
@@ -262,4 +266,11 @@ fn constant_values(state: &State, index: usize) -> Option<&'static [&'static str
         }
         _ => None,
     })
+}
+
+/// A script cannot be cloned.
+fn must_be_cloned(state: &State, unknown: &Ty) -> bool {
+    let mut on_it =
+        state.obligations().filter(|(_, each)| state.shallow(&each.ty) == state.shallow(unknown));
+    on_it.any(|(_, each)| each.bound.key() == CLONE)
 }

@@ -62,8 +62,11 @@ fn needed_crates(world: &World, unit: &Unit) -> Vec<String> {
         types.extend(function.inputs.iter().map(|(_, ty)| ty).chain([&function.output]));
         generics.push(&function.generics);
     }
-    for block in world.impls.iter().filter(|block| !block.derived && !block.functions.is_empty()) {
+    for block in world.impls.iter().filter(|block| {
+        !block.derived && !(block.functions.is_empty() && block.associated.is_empty())
+    }) {
         types.extend(block.of_trait.iter().chain([&block.owner]));
+        types.extend(block.associated.iter().map(|(_, ty)| ty));
         generics.push(&block.generics);
     }
     types.extend(generics.iter().flat_map(|of| &of.predicates).map(|predicate| &predicate.bound));

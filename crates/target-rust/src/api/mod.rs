@@ -36,7 +36,7 @@ mod world;
 use std::{fs, thread};
 
 use self::analysis::Analysis;
-use self::names::Names;
+use self::names::{Dialect, Names};
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::project::{Unit, UnitKind, files};
@@ -73,7 +73,9 @@ pub fn read(unit: &Unit, options: &Options) -> Result<Catalog, Error> {
 fn analyse(unit: &Unit, private: bool) -> Result<Catalog, Error> {
     let world = load::world(unit)?;
     let dependencies = load::direct_dependencies(&world, unit);
-    let names = Names::new(&world, unit.kind == UnitKind::Binary, unit.edition, &dependencies);
+    let is_binary = unit.kind == UnitKind::Binary;
+    let dialect = Dialect { is_binary, edition: unit.edition, rust_version: unit.rust_version };
+    let names = Names::new(&world, dialect, &dependencies);
     // Stubs and items ask which types implement which traits, but call nothing yet.
     let outline = Analysis::new(world, names, Vec::new());
     let stubs = stubs::design(&outline);

@@ -21,8 +21,7 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
 pub const ROOT: ScopeId = ScopeId(1);
 
 pub struct Names {
-    pub is_binary: bool,
-    edition: u16,
+    pub dialect: Dialect,
     pub scopes: Vec<ScopeSyntax>,
     /// Only its scopes are filled in.
     tree: Api,
@@ -33,6 +32,14 @@ pub struct Names {
     aliases: BTreeMap<Ty, Name>,
     /// The trailing arguments that each type may leave out.
     defaults: BTreeMap<Name, Vec<Option<Ty>>>,
+}
+
+/// What the subject's manifest says about the code that tests may use.
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    pub is_binary: bool,
+    pub edition: u16,
+    pub rust_version: Option<(u32, u32)>,
 }
 
 /// Where a test may stand.
@@ -50,13 +57,9 @@ struct Route {
 
 impl Names {
     /// `dependencies` pairs the name of each direct dependency's crate with its name in paths.
-    pub fn new(
-        world: &World,
-        is_binary: bool,
-        edition: u16,
-        dependencies: &[(String, String)],
-    ) -> Self {
-        let root = if is_binary { Visibility::Within("crate".into()) } else { Visibility::Public };
+    pub fn new(world: &World, dialect: Dialect, dependencies: &[(String, String)]) -> Self {
+        let root =
+            if dialect.is_binary { Visibility::Within("crate".into()) } else { Visibility::Public };
         let mut roots = vec![("crate".into(), Route { path: "crate".into(), visibility: root })];
         for (key, path) in dependencies {
             let route = Route { path: path.clone(), visibility: Visibility::Public };
@@ -66,8 +69,7 @@ impl Names {
             (key.clone(), def.generics.params.iter().map(|param| param.default.clone()).collect())
         });
         let mut names = Self {
-            is_binary,
-            edition,
+            dialect,
             scopes: vec![ScopeSyntax::default()],
             tree: Api { scopes: vec![Scope { parent: None }], ..Api::default() },
             routes: find_routes(world, roots),
@@ -127,7 +129,7 @@ impl Names {
     /// Whether a trait's methods can be called without an import.
     pub fn is_in_scope(&self, key: &str) -> bool {
         let is_newer = matches!(last_segment(key), "TryFrom" | "TryInto" | "FromIterator");
-        is_in_prelude(key) || (is_newer && is_built_in(key) && self.edition >= 2021)
+        is_in_prelude(key) || (is_newer && is_built_in(key) && self.dialect.edition >= 2021)
     }
 
     /// Whether a path leads to it, even if only from an inline module.

@@ -7,7 +7,7 @@ use super::builder::Builder;
 use super::callable::Callable;
 use super::graph::DEEPEST_VALUE;
 use super::names::Reach;
-use super::solve::Request;
+use super::solve::{Request, StandIn};
 use super::ty::{Head, Ty};
 use super::variations::Variations;
 use crate::catalog::Catalog;
@@ -23,7 +23,8 @@ pub fn catalog(analysis: &Analysis, mut items: Vec<Item>, private: bool) -> Cata
         if private { &[Reach::Public, Reach::Inside] } else { &[Reach::Public] };
     let of_items = analysis.callables.chunk_by(|a, b| a.role == b.role);
     for (ways, item) in of_items.zip(&mut items) {
-        let is_main = item.name == "main" && item.module.is_empty() && analysis.names.is_binary;
+        let is_main =
+            item.name == "main" && item.module.is_empty() && analysis.names.dialect.is_binary;
         let is_allowed = !ways[0].facts.is_unsafe && !is_main;
         let mut scopes = Vec::new();
         for callable in ways.iter().filter(|_| is_allowed) {
@@ -56,7 +57,11 @@ fn add_first<'a>(
 ) -> Option<(ScopeId, Variations<'a>)> {
     let analysis = builder.analysis;
     analysis.is_visible(callable, reach).then_some(())?;
-    let instance = analysis.instantiate(callable, &Request::new(reach, Some(DEEPEST_VALUE)))?;
+    let usual = Request::new(reach, Some(DEEPEST_VALUE));
+    let scripted = || {
+        analysis.instantiate(callable, &Request { stand_in: StandIn::Scripted, ..usual.clone() })
+    };
+    let instance = analysis.instantiate(callable, &usual).or_else(scripted)?;
     let position = builder.add(callable, &instance, reach)?;
     let function = &builder.functions[position];
     // Another item with the same expression is the one that the compiler would pick.

@@ -16,6 +16,9 @@ use super::world::{FieldDef, Style, TypeDef, VariantDef};
 use crate::catalog::{Form, ListKind, TypeSyntax, VariantSyntax};
 use crate::code::Code;
 
+/// The version of Rust that brought `BTreeMap::from([…])` and its like.
+const COLLECTIONS_FROM_ARRAYS: (u32, u32) = (1, 56);
+
 pub struct Shapes<'a> {
     analysis: &'a Analysis,
     /// A type that has no name in some scope gets an entry of its own for that scope.
@@ -147,7 +150,13 @@ impl<'a> Shapes<'a> {
 
     fn list(&mut self, ty: &Ty, scope: ScopeId) -> Option<Layout> {
         let container = ty.referent().unwrap_or(ty);
-        let converted = format!("«{}»::from($0)", ty.key());
+        let blanks = if ty.key().ends_with("Map") { "_, _" } else { "_" };
+        let converted = match self.analysis.names.dialect.rust_version {
+            Some(version) if version < COLLECTIONS_FROM_ARRAYS => {
+                format!("vec!$0.into_iter().collect::<«{}»<{blanks}>>()", ty.key())
+            }
+            _ => format!("«{}»::from($0)", ty.key()),
+        };
         let collection = ty.key().strip_prefix("std::collections::").unwrap_or(ty.key());
         let ordered = collection.starts_with("BTree");
         let (spelling, kind) = match (&ty.head, &container.head, collection) {

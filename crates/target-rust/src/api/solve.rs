@@ -358,6 +358,7 @@ fn essential_bounds(block: &Impl) -> Cow<'_, Generics> {
         return Cow::Borrowed(&block.generics);
     }
     let mut generics = block.generics.clone();
-    generics.predicates.retain(|each| !matches!(each.ty.head, Head::Projection(_)));
+    let is_computed = |ty: &Ty| ty.contains(&|part| matches!(part.head, Head::Projection(_)));
+    generics.predicates.retain(|each| !is_computed(&each.ty) && !is_computed(&each.bound));
     Cow::Owned(generics)
 }

@@ -44,12 +44,15 @@ impl<'a> Variations<'a> {
         let mut pending = VecDeque::new();
         let has_function_item =
             |ty: &Ty| ty.contains(&|part| matches!(part.head, Head::FunctionItem(_)));
-        if first.inputs.iter().any(has_function_item) {
+        let is_combinator = first.inputs.iter().any(has_function_item);
+        if is_combinator {
             pending.push_back(Change::StandIn(StandIn::Scripted));
+            pending.push_back(Change::StandIn(StandIn::Functions(2)));
         }
         for (name, ty) in first.arguments.iter().filter(|(_, ty)| !ty.contains(&Ty::is_closure)) {
             let bounds: Vec<&Ty> = callable.generics.bounds_on(name).collect();
-            let is_entry_point = callable.of_trait.is_none()
+            let is_entry_point = !is_combinator
+                && callable.of_trait.is_none()
                 && reach == Reach::Public
                 && callable.own_params.contains(name);
             let mut seen = vec![ty.clone()];
@@ -66,9 +69,14 @@ impl<'a> Variations<'a> {
             seen.extend(stubs.filter(|stub| is_entry_point && has_answers(analysis, stub)));
             pending.extend(seen[1..].iter().map(|ty| Change::Exactly(name.clone(), ty.clone())));
             let is_passed = callable.inputs.iter().any(|(_, input)| input.mentions(name));
+            let most = if is_combinator { 1 } else { MOST_FOR_ENTRY_POINT };
             let counts =
                 bounds.iter().map(|bound| worthwhile(analysis, bound, is_entry_point, is_passed));
-            pending.push_back(Change::Others(name.clone(), seen, counts.max().unwrap_or(0)));
+            pending.push_back(Change::Others(
+                name.clone(),
+                seen,
+                counts.max().unwrap_or(0).min(most),
+            ));
         }
         Self { callable, reach, pending }
     }

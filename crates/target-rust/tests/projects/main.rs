@@ -1,5 +1,6 @@
 //! Builds small projects with the real toolchain, and verifies and writes tests for them.
 
+mod api;
 mod existing;
 mod layouts;
 mod read_back;

@@ -108,3 +108,51 @@ fn normalise_types(value: &mut Value) {
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rustdoc_types::{Attribute, Id, ItemEnum, Type};
+
+    use super::*;
+
+    /// One constant, as Rust 1.85 describes it.
+    fn old_crate(format_version: u32) -> Vec<u8> {
+        let constant = json!({
+            "type": { "resolved_path": { "name": "Gram", "id": 2, "args": null } },
+            "const": { "expr": "_", "value": null, "is_literal": false },
+        });
+        let item = json!({
+            "id": 1, "crate_id": 0, "name": "ONE", "visibility": "public", "docs": null,
+            "span": { "filename": "src/lib.rs", "begin": [3, 0], "end": [3, 9] },
+            "links": {}, "attrs": ["#[non_exhaustive]", "#[doc(hidden)]"], "deprecation": null,
+            "inner": { "constant": constant },
+        });
+        let whole = json!({
+            "root": 0, "crate_version": null, "includes_private": true, "index": { "1": item },
+            "paths": {}, "external_crates": { "1": { "name": "std", "html_root_url": null } },
+            "format_version": format_version,
+        });
+        whole.to_string().into_bytes()
+    }
+
+    #[test]
+    fn reads_an_older_format() {
+        let item = &parse(&old_crate(39)).unwrap().index[&Id(1)];
+        assert_eq!(item.span.as_ref().unwrap().begin, (3, 1));
+        assert_eq!(item.attrs[0], Attribute::NonExhaustive);
+        assert!(super::super::is_hidden(item));
+        assert!(matches!(&item.inner,
+            ItemEnum::Constant { type_: Type::ResolvedPath(path), .. } if path.path == "Gram"));
+    }
+
+    #[test]
+    fn names_both_versions_when_a_format_cannot_be_read() {
+        let too_old = parse(&old_crate(20)).unwrap_err();
+        assert!(too_old.contains("format 20") && too_old.contains("37 to 57"), "{too_old}");
+        let too_new = parse(br#"{ "format_version": 99 }"#).unwrap_err();
+        assert!(
+            too_new.contains("format 99") && too_new.contains("update testwright"),
+            "{too_new}"
+        );
+    }
+}
