@@ -92,7 +92,7 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
             .as_ref()
             .and_then(|at| at.rsplit_once(':'))
             .is_some_and(|(file, _)| files.contains(file));
-        let site = (kind, location, (!within).then_some(item));
+        let site = (kind, location.filter(|_| within), (!within).then_some(item));
         if assert::is_documented_panic(api, &mishap.program, &mishap.end) {
             documented.insert(site);
             continue;

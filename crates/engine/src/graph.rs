@@ -96,6 +96,21 @@ impl<'a> Graph<'a> {
         &self.instances[item.index()]
     }
 
+    /// The functions with the same parameters and result as this one.
+    pub fn twins(&self, id: FunctionId) -> impl Iterator<Item = FunctionId> {
+        let signature = |id: FunctionId| {
+            let function = &self.api[id];
+            (function.returns.whole, function.params.iter().map(|param| (param.ty, param.mode)))
+        };
+        let makers = self.makers(self.api[id].returns.value).iter().map(|maker| maker.function);
+        makers.filter(move |other| {
+            let ((whole, params), (other_whole, other_params)) = (signature(id), signature(*other));
+            whole == other_whole
+                && params.eq(other_params)
+                && self.api[id].observer == self.api[*other].observer
+        })
+    }
+
     pub fn is_under_test(&self, function: FunctionId) -> bool {
         self.api[function].item.is_some_and(|item| self.uses[item.index()] == Use::Test)
     }

@@ -9,7 +9,7 @@ mod values;
 
 use std::time::Duration;
 
-use testwright_model::{Arg, Detail, HarnessError, Outcome, Program};
+use testwright_model::{Arg, Detail, FunctionId, HarnessError, Outcome, Program};
 
 use crate::runner::Runner;
 use crate::search::Found;
@@ -50,6 +50,7 @@ pub fn shrink(
     let mut shrinker =
         Shrinker { context, found, runner, keeps, program, waste_limit, stock_values: 0 };
     while shrinker.drop_calls()? {}
+    shrinker.use_usual_functions()?;
     shrinker.simplify_literals()?;
     while shrinker.drop_calls()? {}
     Ok(shrinker.program)
@@ -74,8 +75,26 @@ impl Shrinker<'_, '_> {
         self.attempt(candidates)
     }
 
-    /// Programs in which the value of a call comes from an earlier call, from the simplest known
-    /// recipe, or from a plainer instantiation.
+    /// Where several functions would do, takes the plainest and earliest, so that tests look alike.
+    fn use_usual_functions(&mut self) -> Result<(), HarnessError> {
+        let Context { api, graph, .. } = *self.context;
+        for position in 0..self.program.calls.len() {
+            let (program, present) = (self.program.clone(), self.program.calls[position].function);
+            let rank = |id: FunctionId| (api[id].scope, api[id].cost, id);
+            let mut twins: Vec<_> =
+                graph.twins(present).filter(|twin| rank(*twin) < rank(present)).collect();
+            twins.sort_by_key(|twin| rank(*twin));
+            self.attempt(twins.into_iter().take(CHUNK).map(|twin| {
+                let mut swapped = program.clone();
+                swapped.calls[position].function = twin;
+                swapped
+            }))?;
+        }
+        Ok(())
+    }
+
+    /// Programs in which the value of a call comes from an earlier call, or from the simplest known
+    /// recipe.
     fn replacements(&self, position: usize) -> Vec<Program> {
         let (api, program) = (self.context.api, &self.program);
         let mut candidates = Vec::new();

@@ -20,7 +20,7 @@ const MOST_MODELS: usize = 2;
 const MOST_MODEL_CHARS: usize = 40;
 
 /// An example may be this much longer than the shortest text that works, since it is familiar.
-const FAMILIARITY: usize = 20;
+const FAMILIARITY: usize = 14;
 
 impl Shrinker<'_, '_> {
     pub(super) fn simplify_char(&mut self, slot: &Slot, char: char) -> Result<(), HarnessError> {
@@ -43,10 +43,12 @@ impl Shrinker<'_, '_> {
         let examples =
             self.context.literals.examples.iter().filter_map(|bytes| str::from_utf8(bytes).ok());
         let examples = realistic.iter().copied().chain(examples);
-        let examples: Vec<&str> = examples
+        let mut examples: Vec<&str> = examples
             .filter(|example| example.len() <= chars.len() + FAMILIARITY)
             .take(MOST_EXAMPLES)
             .collect();
+        // Among examples of about one length, the project's most prominent comes first.
+        examples.sort_by_key(|example| example.len() / 6);
         if !self.offer(slot, examples.iter().map(|example| Value::Text((*example).to_owned())))? {
             self.change_example(slot, &examples, &chars)?;
         }

@@ -1,19 +1,55 @@
 //! Turns an expected value into assertions: equality where it can, else a pattern, else its parts.
 
+use std::fmt;
+
 use testwright_model::{Shape, TypeId, Value};
 
 use super::Printer;
 use super::expression::Expression;
-use super::literals::{byte_string, string};
+use super::literals::{Typing, byte_string, repeated, string};
 use crate::catalog::{Form, ListKind, VariantSyntax};
 use crate::code::Code;
 
 /// How many elements of a list that cannot be compared whole are checked one by one.
 const MOST_CHECKED_ELEMENTS: usize = 2;
 
+#[derive(Clone)]
+pub enum Statement {
+    Plain(String),
+    /// The arguments of an `assert!`.
+    Assert(String),
+    Equal {
+        actual: String,
+        expected: String,
+        /// `expected` as a table would list it.
+        cell: String,
+    },
+}
+
+impl Statement {
+    /// Appends arguments that start with a comma, if it is an assertion.
+    pub fn add_message(&mut self, message: &str) {
+        if let Self::Assert(last) | Self::Equal { expected: last, .. } = self {
+            last.push_str(message);
+        }
+    }
+}
+
+impl fmt::Display for Statement {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Plain(text) => formatter.write_str(text),
+            Self::Assert(condition) => write!(formatter, "assert!({condition});"),
+            Self::Equal { actual, expected, .. } => {
+                write!(formatter, "assert_eq!({actual}, {expected});")
+            }
+        }
+    }
+}
+
 impl Printer<'_> {
     /// Statements that check `actual`. If there are several, each evaluates it anew.
-    pub fn assertions(&self, actual: &Expression, ty: TypeId, expected: &Value) -> Vec<String> {
+    pub fn assertions(&self, actual: &Expression, ty: TypeId, expected: &Value) -> Vec<Statement> {
         let syntax = &self.catalog.types[ty.index()];
         match (&self.catalog.api[ty].shape, &syntax.form, expected) {
             (_, _, Value::Unknown) => Vec::new(),
@@ -35,8 +71,17 @@ impl Printer<'_> {
             (_, Form::List { .. }, _) if length(expected) == 0 => {
                 vec![assert(&actual.within("$0.is_empty()"))]
             }
-            _ if let Some(equal) = self.equal_value(ty, expected) => {
-                vec![assert_eq(actual, &equal)]
+            (shape, form, _) if let Some(equal) = self.equal_value(ty, expected) => {
+                let cell = Self::cell(shape, &equal.text);
+                let short = match (form, expected) {
+                    (Form::Text { .. }, Value::Text(text)) => repeated(text),
+                    _ => None,
+                };
+                vec![Statement::Equal {
+                    actual: actual.text.clone(),
+                    expected: short.unwrap_or(equal).text,
+                    cell,
+                }]
             }
             (shape, Form::List { kind, .. }, _) => {
                 self.list_assertions(actual, shape, *kind, expected)
@@ -78,12 +123,12 @@ impl Printer<'_> {
                 }
                 let element = |ty, value: &Value, _| match value {
                     Value::Text(_) => self.equal_value(ty, value),
-                    _ => self.spell(ty, value, false),
+                    _ => self.spell(ty, value, Typing::Uncoerced),
                 };
                 let array = self.array(ty, value, false, element)?;
                 Some(if *kind == ListKind::Slice { array.within("&$0") } else { array })
             }
-            _ => self.spell(ty, value, false),
+            _ => self.spell(ty, value, Typing::Uncoerced),
         }
     }
 
@@ -113,7 +158,7 @@ impl Printer<'_> {
         shape: &Shape,
         kind: ListKind,
         expected: &Value,
-    ) -> Vec<String> {
+    ) -> Vec<Statement> {
         let (Shape::List { length: fixed, .. } | Shape::Bytes { length: fixed }) = shape else {
             return Vec::new();
         };
@@ -137,7 +182,7 @@ impl Printer<'_> {
         actual: &Expression,
         ty: TypeId,
         expected: &Value,
-    ) -> Option<String> {
+    ) -> Option<Statement> {
         let mut guards = Vec::new();
         let mut pattern = self.pattern(ty, expected, &mut guards);
         let query = match pattern.as_str() {
@@ -153,8 +198,13 @@ impl Printer<'_> {
         }
         Some(match query {
             Some(query) => assert(&actual.within(query)),
-            None if self.style.has(42) => format!("assert!(matches!({}, {pattern}));", actual.text),
-            None => format!("assert!(match {} {{ {pattern} => true, _ => false }});", actual.text),
+            None if self.style.has(42) => {
+                Statement::Assert(format!("matches!({}, {pattern})", actual.text))
+            }
+            None => Statement::Assert(format!(
+                "match {} {{ {pattern} => true, _ => false }}",
+                actual.text
+            )),
         })
     }
 
@@ -218,12 +268,16 @@ impl Printer<'_> {
     }
 }
 
-fn assert(condition: &Expression) -> String {
-    format!("assert!({});", condition.text)
+fn assert(condition: &Expression) -> Statement {
+    Statement::Assert(condition.text.clone())
 }
 
-pub fn assert_eq(actual: &Expression, expected: &Expression) -> String {
-    format!("assert_eq!({}, {});", actual.text, expected.text)
+fn assert_eq(actual: &Expression, expected: &Expression) -> Statement {
+    Statement::Equal {
+        actual: actual.text.clone(),
+        expected: expected.text.clone(),
+        cell: expected.text.clone(),
+    }
 }
 
 fn length(list: &Value) -> usize {

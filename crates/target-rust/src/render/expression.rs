@@ -59,7 +59,11 @@ impl Expression {
     /// The place that this reference points to.
     pub fn dereferenced(&self) -> Self {
         let reference = self.grouped(Binding::Postfix);
-        Self { reference: Some(reference), ..self.within("*$0") }
+        let borrowed = self.text.strip_prefix('&').filter(|_| self.binding == Binding::Prefix);
+        match borrowed {
+            Some(place) => Self::atom(place.trim_start_matches("mut ")),
+            None => Self { reference: Some(reference), ..self.within("*$0") },
+        }
     }
 
     /// About how many columns it takes, once its paths are imported.

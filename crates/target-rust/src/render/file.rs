@@ -185,7 +185,9 @@ impl<'a> Imports<'a> {
             let name = last_segment(path);
             let defined = supports.iter().any(|support| support.name == name)
                 || drafts.iter().any(|draft| draft.name == name);
-            if !defined && !PRELUDE.contains(&name) && !site.taken.contains(name) {
+            // A bare `Error` would be taken for the subject's own.
+            let misleading = name == "Error" && path.starts_with("std::");
+            if !defined && !misleading && !PRELUDE.contains(&name) && !site.taken.contains(name) {
                 named.entry(name).or_insert(path);
             }
         }

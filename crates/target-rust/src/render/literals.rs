@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use testwright_model::{Shape, TypeId, Value};
+use testwright_model::{FunctionId, Shape, TypeId, Value};
 
 use super::Printer;
 use super::expression::Expression;
@@ -18,15 +18,39 @@ const LEAST_TEXT_REPEAT: usize = 32;
 /// How much of a panic's message `should_panic` expects.
 const MOST_EXPECTED_CHARS: usize = 60;
 
+/// How much of its type a literal must show by itself.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Typing {
+    /// Its place fixes the type and coerces to it.
+    Inferred,
+    /// Its place fixes the type, but turns no array into a slice.
+    Uncoerced,
+    Stated,
+}
+
+impl Typing {
+    fn of_part(stated: bool) -> Self {
+        if stated { Self::Stated } else { Self::Uncoerced }
+    }
+}
+
 impl Printer<'_> {
-    /// The value as an expression of its type, if it can be written. With `typed`, the expression
-    /// fixes that type by itself.
-    pub fn spell(&self, ty: TypeId, value: &Value, typed: bool) -> Option<Expression> {
+    /// What a literal must show in this hole of the function.
+    pub fn typing(&self, function: FunctionId, index: usize) -> Typing {
+        match self.catalog.functions[function.index()].inferred.get(index) {
+            Some(true) => Typing::Inferred,
+            _ => Typing::Stated,
+        }
+    }
+
+    /// The value as an expression of its type, if it can be written.
+    pub fn spell(&self, ty: TypeId, value: &Value, typing: Typing) -> Option<Expression> {
+        let typed = typing == Typing::Stated;
         let shape = &self.catalog.api[ty].shape;
         match (&self.catalog.types[ty.index()].form, shape, value) {
             (_, _, Value::Unknown) => None,
             (Form::Reference, Shape::Reference { target, exclusive }, _) => {
-                Some(self.spell(*target, value, typed)?.within(if *exclusive {
+                Some(self.spell(*target, value, typing)?.within(if *exclusive {
                     "&mut $0"
                 } else {
                     "&$0"
@@ -39,7 +63,7 @@ impl Printer<'_> {
                 })
             }
             (Form::List { spelling, kind }, _, _) => {
-                self.spell_list(ty, spelling, *kind, value, typed)
+                self.spell_list(ty, spelling, *kind, value, typing)
             }
             (
                 Form::Variants(syntaxes),
@@ -49,8 +73,9 @@ impl Printer<'_> {
                 let types = variants[*index as usize].fields.iter().map(|field| field.ty);
                 let spelling = syntaxes[*index as usize].spelling.as_ref()?;
                 let open = typed && ["None", "Ok($0)", "Err($0)"].contains(&spelling.0.as_str());
-                let fields =
-                    types.zip(fields).map(|(ty, field)| self.spell(ty, field, typed && !open));
+                let fields = types
+                    .zip(fields)
+                    .map(|(ty, field)| self.spell(ty, field, Typing::of_part(typed && !open)));
                 let spelling =
                     if open { self.with_arguments(ty, spelling)? } else { spelling.clone() };
                 Some(Expression::fill(&spelling, &fields.collect::<Option<Vec<_>>>()?))
@@ -59,23 +84,20 @@ impl Printer<'_> {
         }
     }
 
-    /// A long text of one repeated piece, for a place where a temporary `&str` will do.
-    pub fn spell_repeated(&self, ty: TypeId, value: &Value) -> Option<Expression> {
+    /// A long text of one repeated piece, for a place where a temporary will do.
+    pub fn spell_repeated(&self, ty: TypeId, value: &Value, typing: Typing) -> Option<Expression> {
         let (Form::Text { spelling, .. }, Value::Text(text)) =
             (&self.catalog.types[ty.index()].form, value)
         else {
             return None;
         };
-        let pieces = (1..=4).filter_map(|width| text.get(..width));
-        let piece = { pieces }.find(|piece| {
-            text.len() >= LEAST_TEXT_REPEAT && piece.repeat(text.len() / piece.len()) == *text
-        })?;
-        let repeated = string(piece).within(&format!("$0.repeat({})", text.len() / piece.len()));
-        match spelling.0.as_str() {
-            "$0" => Some(repeated.within("&$0")),
-            "String::from($0)" => Some(repeated),
-            _ => None,
-        }
+        let template = match (spelling.0.as_str(), typing) {
+            ("$0", Typing::Inferred) => "&$0",
+            ("$0", _) => "$0.as_str()",
+            ("String::from($0)", _) => "$0",
+            _ => return None,
+        };
+        Some(repeated(text)?.within(template))
     }
 
     /// The elements as an array expression, each spelled by `element`.
@@ -122,13 +144,15 @@ impl Printer<'_> {
         spelling: &Code,
         kind: ListKind,
         value: &Value,
-        typed: bool,
+        typing: Typing,
     ) -> Option<Expression> {
+        let typed = typing == Typing::Stated;
         let (Shape::List { length, .. } | Shape::Bytes { length }) = self.catalog.api[ty].shape
         else {
             return None;
         };
-        let unsized_slice = typed && kind == ListKind::Slice && length.is_none();
+        let unsized_slice =
+            typing >= Typing::Uncoerced && kind == ListKind::Slice && length.is_none();
         let text = match value {
             Value::Bytes(bytes) => byte_string(bytes),
             _ => None,
@@ -150,8 +174,9 @@ impl Printer<'_> {
                 Expression::atom(format!("{}::new()", name?.0.replacen('<', "::<", 1)))
             }
             _ => {
-                let array =
-                    self.array(ty, value, typed, |ty, value, typed| self.spell(ty, value, typed))?;
+                let array = self.array(ty, value, typed, |ty, value, typed| {
+                    self.spell(ty, value, Typing::of_part(typed))
+                })?;
                 let list = Expression::fill(spelling, std::slice::from_ref(&array));
                 if unsized_slice { array.within("&$0[..]") } else { list }
             }
@@ -247,6 +272,14 @@ pub fn string(text: &str) -> Expression {
         (true, false) => format!("r\"{text}\""),
         (false, _) => escaped,
     })
+}
+
+/// A `String` made by `repeat`, if the text is long and allows it.
+pub fn repeated(text: &str) -> Option<Expression> {
+    let mut pieces =
+        (1..=8).filter_map(|width| text.get(..width)).filter(|_| text.len() >= LEAST_TEXT_REPEAT);
+    let piece = pieces.find(|piece| piece.repeat(text.len() / piece.len()) == text)?;
+    Some(string(piece).within(&format!("$0.repeat({})", text.len() / piece.len())))
 }
 
 /// A byte string literal, if the bytes are mostly text.

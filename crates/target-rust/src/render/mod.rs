@@ -6,9 +6,10 @@ mod file;
 mod literals;
 mod names;
 mod statements;
+mod tables;
 mod variables;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{Case, Program, ScopeId};
 
@@ -19,10 +20,11 @@ pub use file::{Rendered, Site, file};
 use statements::Body;
 
 /// Cases of one function with one outcome share a test up to about this many lines.
-const MOST_LINES: usize = 8;
+const MOST_LINES: usize = 10;
 
-/// The width at which rustfmt breaks the arguments of a call by default.
-const LINE_WIDTH: usize = 72;
+/// From this many cases of one shape on, they are printed as a table, of at most so many rows.
+const LEAST_ROWS: usize = 3;
+const MOST_ROWS: usize = 16;
 
 /// The syntax that the project can take.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,34 +40,43 @@ struct Printer<'a> {
     style: Style,
 }
 
-/// A case, with its position in the engine's list and its statements.
-type Member<'a> = (usize, &'a Case, Body);
+/// The cases of one test, by their positions in the engine's list, and its statements.
+struct Test {
+    cases: Vec<usize>,
+    text: String,
+}
+
+/// Where a test goes and what it is called, before namesakes are told apart.
+type Title = (ScopeId, String, String);
 
 /// The tests for these cases, in the order of their first cases.
 pub fn drafts(catalog: &Catalog, cases: &[Case], style: &Style) -> Vec<Draft> {
     let printer = Printer { catalog, style: *style };
-    let mut groups: BTreeMap<(ScopeId, String, String), Vec<Member>> = BTreeMap::new();
-    for (position, case) in cases.iter().enumerate() {
-        let scope = case.program.scope(&catalog.api).unwrap_or(ScopeId::PUBLIC);
-        let item = catalog.api[case.program.calls[case.focus].function].item;
-        let module = item.map(|item| catalog.api[item].module.clone()).unwrap_or_default();
-        groups.entry((scope, module, printer.name(case))).or_default().push((
-            position,
-            case,
-            printer.body(case),
-        ));
+    let mut tests = printer.tables(cases);
+    let tabled: BTreeSet<usize> =
+        tests.values().flatten().flat_map(|test| test.cases.clone()).collect();
+    let mut loose: BTreeMap<Title, Vec<(usize, Body)>> = BTreeMap::new();
+    for (position, case) in
+        cases.iter().enumerate().filter(|(position, _)| !tabled.contains(position))
+    {
+        loose
+            .entry(printer.title(case, printer.name(case)))
+            .or_default()
+            .push((position, printer.body(case)));
     }
+    for (title, members) in loose {
+        tests.entry(title).or_default().extend(share_out(cases, members));
+    }
+
     let mut names = names::Register::default();
     let mut drafts = Vec::new();
-    for ((scope, module, stem), members) in groups {
-        let tests = share_out(members);
-        let features: Vec<Vec<_>> = tests
-            .iter()
-            .map(|test| test.iter().map(|(_, case, _)| printer.features(case)).collect())
-            .collect();
-        for (at, members) in tests.iter().enumerate() {
+    for ((scope, module, stem), tests) in tests {
+        let of_test =
+            |test: &Test| test.cases.iter().map(|at| printer.features(&cases[*at])).collect();
+        let features: Vec<Vec<_>> = tests.iter().map(of_test).collect();
+        for (at, test) in tests.into_iter().enumerate() {
             let name = names.unique(scope, &module, &stem, at, &features);
-            drafts.push(printer.draft(name, scope, module.clone(), members));
+            drafts.push(printer.draft((scope, module.clone(), name), cases, test));
         }
     }
     drafts.sort_by_key(|draft| draft.cases[0]);
@@ -84,9 +95,8 @@ pub fn reproducer(catalog: &Catalog, program: &Program, crate_name: &str) -> Str
         panic: None,
         new_regions: Vec::new(),
     };
-    let scope = program.scope(&catalog.api).unwrap_or(ScopeId::PUBLIC);
-    let draft =
-        printer.draft(String::new(), scope, String::new(), &[(0, &case, printer.body(&case))]);
+    let test = Test { cases: vec![0], text: printer.body(&case).text() };
+    let draft = printer.draft(printer.title(&case, String::new()), &[case], test);
     file::snippet(catalog, &draft, crate_name)
 }
 
@@ -97,47 +107,81 @@ impl Style {
 }
 
 impl Printer<'_> {
-    fn draft(&self, name: String, scope: ScopeId, module: String, members: &[Member]) -> Draft {
-        let calls = members.iter().flat_map(|(_, case, _)| &case.program.calls);
+    fn title(&self, case: &Case, name: String) -> Title {
+        let api = &self.catalog.api;
+        let item = api[case.program.calls[case.focus].function].item;
+        let module = item.map(|item| api[item].module.clone()).unwrap_or_default();
+        (case.program.scope(api).unwrap_or(ScopeId::PUBLIC), module, name)
+    }
+
+    /// A table for each shape that enough cases share.
+    fn tables(&self, cases: &[Case]) -> BTreeMap<Title, Vec<Test>> {
+        let mut shapes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (position, case) in cases.iter().enumerate() {
+            if let Some(row) = self.row(case) {
+                shapes
+                    .entry((case.failed.clone(), case.focus, row.shape.clone()))
+                    .or_default()
+                    .push((position, row));
+            }
+        }
+        let mut tables: BTreeMap<Title, Vec<Test>> = BTreeMap::new();
+        for mut rows in shapes.into_values().filter(|rows| rows.len() >= LEAST_ROWS) {
+            rows.sort_by_cached_key(|(at, _)| {
+                (self.name(&cases[*at]), cases[*at].program.cost(&self.catalog.api))
+            });
+            for rows in rows.chunks(rows.len().div_ceil(rows.len().div_ceil(MOST_ROWS))) {
+                let (mut positions, rows): (Vec<usize>, Vec<_>) =
+                    rows.iter().map(|(at, row)| (*at, row)).unzip();
+                let first = &cases[positions[0]];
+                let agree = positions.iter().all(|at| self.name(&cases[*at]) == self.name(first));
+                let name = if agree { self.name(first) } else { self.general_name(first) };
+                positions.sort_unstable();
+                tables
+                    .entry(self.title(first, name))
+                    .or_default()
+                    .push(Test { cases: positions, text: self.table(first, &rows) });
+            }
+        }
+        tables
+    }
+
+    fn draft(&self, (scope, module, name): Title, cases: &[Case], test: Test) -> Draft {
+        let calls = test.cases.iter().flat_map(|at| &cases[*at].program.calls);
         let syntaxes = calls.map(|call| &self.catalog.functions[call.function.index()]);
-        let distinct = |all: Vec<&String>| {
-            all.into_iter()
-                .cloned()
-                .collect::<std::collections::BTreeSet<_>>()
-                .into_iter()
-                .collect()
-        };
-        let paragraphs: Vec<_> =
-            members.iter().map(|(_, _, body)| body.statements.join("\n")).collect();
-        let spaced = members.iter().any(|(_, _, body)| body.statements.len() > 1);
-        let expected = members[0].1.panic.as_deref().map(literals::expected_panic);
+        let allows: BTreeSet<_> = syntaxes.clone().flat_map(|syntax| &syntax.allows).collect();
+        let traits: BTreeSet<_> = syntaxes.flat_map(|syntax| &syntax.traits).collect();
+        let panic = cases[test.cases[0]].panic.as_deref();
         Draft {
             name,
             scope,
             module,
-            attributes: expected.into_iter().collect(),
-            allows: distinct(syntaxes.clone().flat_map(|syntax| &syntax.allows).collect()),
-            body: Code::new(paragraphs.join(if spaced { "\n\n" } else { "\n" })),
-            traits: distinct(syntaxes.flat_map(|syntax| &syntax.traits).collect()),
-            cases: members.iter().map(|(position, ..)| *position).collect(),
+            attributes: Vec::from_iter(panic.map(literals::expected_panic)),
+            allows: allows.into_iter().cloned().collect(),
+            body: Code::new(test.text),
+            traits: traits.into_iter().cloned().collect(),
+            cases: test.cases,
         }
     }
 }
 
-/// Divides the cases of one name among tests. Those of one shape go together.
-fn share_out(members: Vec<Member>) -> Vec<Vec<Member>> {
-    let mut tests: Vec<Vec<Member>> = Vec::new();
-    for member in members {
-        let (_, case, body) = &member;
-        let joins = |test: &&mut Vec<Member>| {
-            let lines: usize = test.iter().map(|(_, _, other)| other.lines()).sum();
-            let alike = (test[0].2.statements.len() == 1) == (body.statements.len() == 1);
-            case.panic.is_none() && alike && lines + body.lines() <= MOST_LINES
+/// Divides the cases of one name among tests that stay short.
+fn share_out(cases: &[Case], members: Vec<(usize, Body)>) -> impl Iterator<Item = Test> {
+    let mut tests: Vec<Vec<(usize, Body)>> = Vec::new();
+    for (position, body) in members {
+        let has_room = |test: &&mut Vec<(usize, Body)>| {
+            let lines: usize = test.iter().map(|(_, other)| other.lines()).sum();
+            cases[position].panic.is_none() && lines + body.lines() <= MOST_LINES
         };
-        match tests.iter_mut().find(joins) {
-            Some(test) => test.push(member),
-            None => tests.push(vec![member]),
+        match tests.iter_mut().find(has_room) {
+            Some(test) => test.push((position, body)),
+            None => tests.push(vec![(position, body)]),
         }
     }
-    tests
+    tests.into_iter().map(|members| {
+        let spaced = members.iter().any(|(_, body)| body.statements.len() > 1);
+        let (cases, paragraphs): (_, Vec<_>) =
+            members.iter().map(|(position, body)| (*position, body.text())).unzip();
+        Test { cases, text: paragraphs.join(if spaced { "\n\n" } else { "\n" }) }
+    })
 }

@@ -71,7 +71,11 @@ impl Register {
         let share = |test: &Vec<Vec<String>>, feature: &String| {
             test.iter().filter(|case| case.contains(feature)).count() * 100 / test.len()
         };
-        let mut own: Vec<&String> = features[at].iter().flatten().collect();
+        let mut own: Vec<&String> = features[at]
+            .iter()
+            .flatten()
+            .filter(|feature| share(&features[at], feature) >= 50)
+            .collect();
         own.sort_by_key(|feature| {
             let others = features.iter().enumerate().filter(|(other, _)| *other != at);
             let elsewhere = others.filter(|(_, test)| share(test, feature) > 0).count();
@@ -95,6 +99,21 @@ impl Register {
 
 impl Printer<'_> {
     pub fn name(&self, case: &Case) -> String {
+        self.name_by(case, |focus| self.outcome(case, focus))
+    }
+
+    /// For a table whose rows end in different ways.
+    pub fn general_name(&self, case: &Case) -> String {
+        self.name_by(case, |focus| {
+            let returns = self.catalog.api[case.program.calls[focus].function].returns;
+            match case.failed[focus] {
+                true => "fails_with_each_error".to_owned(),
+                false => format!("returns_{}", self.noun_or(returns.value, "value")),
+            }
+        })
+    }
+
+    fn name_by(&self, case: &Case, outcome: impl Fn(usize) -> String) -> String {
         let (api, calls) = (&self.catalog.api, &case.program.calls);
         let label = |position: usize| {
             self.catalog.functions[calls[position].function.index()].label.as_str()
@@ -120,7 +139,7 @@ impl Printer<'_> {
             .rfind(prepares)
             .map(|position| format!("_after_{}", label(position)))
             .unwrap_or_default();
-        let name = format!("{}{after}_{}", label(focus), self.outcome(case, focus)).to_snake_case();
+        let name = format!("{}{after}_{}", label(focus), outcome(focus)).to_snake_case();
         if name.starts_with(char::is_alphabetic) { name } else { format!("call_{name}") }
     }
 
@@ -145,6 +164,11 @@ impl Printer<'_> {
         let function = &api[case.program.calls[case.focus].function];
         let types = function.params.iter().map(|param| param.ty).chain([function.returns.value]);
         features.extend(types.map(|ty| api[ty].name.clone()));
+        features.extend(
+            case.program.calls[case.focus + 1..]
+                .iter()
+                .map(|call| self.catalog.functions[call.function.index()].label.clone()),
+        );
         features
             .iter()
             .map(|feature| feature.to_snake_case())
@@ -215,7 +239,7 @@ impl Printer<'_> {
         let variant = &variants[*index as usize];
         match (&variant.fields[..], &fields[..]) {
             _ if variants.len() > 1 => Some(variant.name.clone()),
-            ([only], [value]) => self.variant(only.ty, value),
+            ([only], [value]) => self.variant(only.ty, value).filter(|name| name != "Some"),
             _ => None,
         }
     }
@@ -247,6 +271,11 @@ fn joined(verb: &str, link: &str, detail: Option<String>) -> String {
 fn words(message: &str) -> Option<String> {
     let line =
         message.lines().rfind(|line| line.starts_with(char::is_alphabetic)).unwrap_or(message);
+    // Debug text often wraps the whole message: `Error("…")`.
+    let line = line
+        .split_once("(\"")
+        .filter(|(wrapper, _)| !wrapper.contains(' '))
+        .map_or(line, |(_, inner)| inner);
     let unquoted: String = line.split(['"', '`']).step_by(2).collect::<Vec<_>>().join(" ");
     let plain = unquoted
         .split_whitespace()

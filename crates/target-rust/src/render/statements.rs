@@ -1,28 +1,35 @@
 //! Lays out one case as statements: what gets a variable, what is inlined, and where checks go.
 
+use std::collections::BTreeMap;
+
 use testwright_model::{Api, Arg, Case, Check, Function, Mode, Place, TypeId, Value};
 
-use super::assertions::assert_eq;
+use super::Printer;
+use super::assertions::Statement;
 use super::expression::{Expression, width};
 use super::variables::Variables;
-use super::{LINE_WIDTH, Printer};
 use crate::catalog::Form;
 use crate::code::Code;
 
-/// A value used once is inlined up to this width.
-const MOST_INLINED_WIDTH: usize = 48;
+/// The width at which rustfmt, by default, breaks a chain of calls or a list of arguments.
+const CALL_WIDTH: usize = 60;
 
-/// Where it is the only thing that its user takes, up to this one.
-const MOST_CHAINED_WIDTH: usize = 64;
+/// About the width of a variable's name. Nothing is gained by naming a shorter value.
+const NAME_WIDTH: usize = 12;
 
 pub struct Body {
-    pub statements: Vec<String>,
+    pub statements: Vec<Statement>,
 }
+
+/// The literals that a table supplies, with the names of their variables.
+pub type Columns = BTreeMap<Use, String>;
 
 struct Layout<'a> {
     printer: &'a Printer<'a>,
     api: &'a Api,
     case: &'a Case,
+    /// Set for the body of a table.
+    columns: Option<&'a Columns>,
     /// For each call, whether it must get a variable even if it is used once.
     pinned: Vec<bool>,
     /// For each call, whether it is part of a `let` whose value may hold loans of temporaries.
@@ -30,7 +37,7 @@ struct Layout<'a> {
     /// For each call so far, how later calls refer to what it left.
     values: Vec<Option<Left>>,
     variables: Variables,
-    statements: Vec<String>,
+    statements: Vec<Statement>,
 }
 
 #[derive(Clone)]
@@ -42,23 +49,31 @@ struct Left {
 }
 
 /// The position of a call and the index of one of its arguments.
-type Use = (usize, usize);
+pub type Use = (usize, usize);
 
 impl Body {
     /// About how many lines it takes when formatted.
     pub fn lines(&self) -> usize {
-        let lines = |statement: &String| match width(statement) {
-            short if short <= LINE_WIDTH + 12 => 1,
-            long => 3 + long / (2 * LINE_WIDTH),
+        let lines = |statement: &Statement| match (statement, width(&statement.to_string())) {
+            (Statement::Plain(_), ..=96) | (_, ..=72) => 1,
+            (_, long) => 3 + long / 120,
         };
         self.statements.iter().map(lines).sum::<usize>() + usize::from(self.statements.len() > 1)
+    }
+
+    pub fn text(&self) -> String {
+        self.statements.iter().map(Statement::to_string).collect::<Vec<_>>().join("\n")
     }
 }
 
 impl Printer<'_> {
+    pub fn body(&self, case: &Case) -> Body {
+        self.layout(case, None)
+    }
+
     /// Whether a temporary may be lent depends on where its borrower ends up, which in turn depends
     /// on what is inlined. Both only ever grow, so the layout is repeated until they settle.
-    pub fn body(&self, case: &Case) -> Body {
+    pub fn layout(&self, case: &Case, columns: Option<&Columns>) -> Body {
         let count = case.program.calls.len();
         let (mut pinned, mut escapes) = (vec![false; count], vec![false; count]);
         loop {
@@ -66,10 +81,12 @@ impl Printer<'_> {
                 printer: self,
                 api: &self.catalog.api,
                 case,
+                columns,
                 pinned: pinned.clone(),
                 escapes: escapes.clone(),
                 values: Vec::new(),
-                variables: Variables::new(self, &case.program),
+                variables: Variables::new(self, &case.program)
+                    .without(columns.iter().flat_map(|all| all.values())),
                 statements: Vec::new(),
             };
             (0..count).for_each(|position| layout.call(position));
@@ -93,6 +110,7 @@ impl<'a> Layout<'a> {
         let expression = Expression::fill(&syntax.expression, &holes);
         let uses = self.uses(position);
         let expected = self.check(position, Place::Result);
+        self.shorten(position, &expression);
 
         let left = match (uses.first(), expected) {
             (Some(&first), _) => Some(self.keep(position, &expression, first, standalone)),
@@ -105,11 +123,8 @@ impl<'a> Layout<'a> {
             }
             (None, None) => {
                 let silent = self.api.is_unit(self.function(position).returns.whole);
-                self.statements.push(format!(
-                    "{}{};",
-                    if silent { "" } else { "let _ = " },
-                    expression.text
-                ));
+                let ignore = if silent { "" } else { "let _ = " };
+                self.statements.push(Statement::Plain(format!("{ignore}{};", expression.text)));
                 None
             }
         };
@@ -136,11 +151,13 @@ impl<'a> Layout<'a> {
                 return left;
             }
         };
-        let inferred = self.printer.catalog.functions[call.function.index()].inferred.get(index)
-            == Some(&true);
+        if let Some(name) = self.columns.and_then(|columns| columns.get(&(position, index))) {
+            return Left { expression: Expression::atom(name), inlined: false, standalone: true };
+        }
+        let typing = self.printer.typing(call.function, index);
         let kept = param.kept_by_argument || param.kept_by_result && self.escapes[position];
-        let repeated = self.printer.spell_repeated(param.ty, value).filter(|_| inferred && !kept);
-        let spelled = repeated.or_else(|| self.printer.spell(param.ty, value, !inferred));
+        let repeated = self.printer.spell_repeated(param.ty, value, typing).filter(|_| !kept);
+        let spelled = repeated.or_else(|| self.printer.spell(param.ty, value, typing));
         let expression = spelled.unwrap_or_else(|| Expression::atom("Default::default()"));
         let checked = self.check(position, Place::Argument(index)).is_some();
         let fixed_in_place = param.mode == Mode::Owned || !kept && !checked;
@@ -166,7 +183,7 @@ impl<'a> Layout<'a> {
         let uses = self.uses(position);
         let checked = self.case.checks.iter().any(|check| check.call == position);
         if let ([only], false) = (&uses[..], checked || self.pinned[position])
-            && self.can_inline(position, *only, &expression, standalone)
+            && self.can_inline(position, *only, standalone)
         {
             return Left { expression, inlined: true, standalone };
         }
@@ -195,13 +212,7 @@ impl<'a> Layout<'a> {
         left
     }
 
-    fn can_inline(
-        &self,
-        position: usize,
-        (user, index): Use,
-        expression: &Expression,
-        standalone: bool,
-    ) -> bool {
+    fn can_inline(&self, position: usize, (user, index): Use, standalone: bool) -> bool {
         let args = &self.case.program.calls[user].args;
         let chained =
             user == position + 1 && args.iter().filter(|arg| arg.source().is_some()).count() == 1;
@@ -210,13 +221,35 @@ impl<'a> Layout<'a> {
             || param.kept_by_argument && param.mode != Mode::Owned;
         // A lent temporary reads well as a receiver only.
         let awkward = param.mode == Mode::Exclusive && index > 0;
-        let expected = self.check(user, Place::Result).map_or(0, |value| value.cost() as usize);
-        let limit = if chained && args.len() == 1 {
-            MOST_CHAINED_WIDTH - expected.min(32)
-        } else {
-            MOST_INLINED_WIDTH
+        (standalone || chained) && !is_seen_later && !awkward
+    }
+
+    /// Gives the widest inlined argument of a call a variable, if that saves breaking its line.
+    fn shorten(&mut self, position: usize, call: &Expression) {
+        let expected =
+            self.check(position, Place::Result).filter(|value| !matches!(value, Value::Bool(_)));
+        let whole = self.function(position).returns.whole;
+        let beside = match expected.and_then(|value| self.printer.equal_value(whole, value)) {
+            Some(_) if self.columns.is_some() => NAME_WIDTH,
+            spelled => spelled.map_or(0, |spelled| spelled.width() + 2),
         };
-        (standalone || chained) && !is_seen_later && !awkward && expression.width() <= limit
+        let sources = self.case.program.calls[position].args.iter().filter_map(Arg::source);
+        let inlined = sources.filter_map(|source| {
+            let left = self.values[source].as_ref().filter(|left| left.inlined)?;
+            Some((left.expression.width().checked_sub(NAME_WIDTH)?, source))
+        });
+        let Some((saved, widest)) = inlined.max() else { return };
+        let unwrapping = if self.function(position).returns.is_fallible() && beside == 0 {
+            ".unwrap()".len()
+        } else {
+            0
+        };
+        let total = call.width() + beside;
+        if call.width() + unwrapping > CALL_WIDTH
+            || total > CALL_WIDTH && total <= CALL_WIDTH + saved
+        {
+            self.pinned[widest] = true;
+        }
     }
 
     /// Checks a result that nothing else uses.
@@ -236,8 +269,7 @@ impl<'a> Layout<'a> {
             None => (call.clone(), returns.whole, expected),
         };
         let mut assertions = self.printer.assertions(&expression, ty, expected);
-        let unwieldy = expression.width() > LINE_WIDTH
-            && assertions.first().is_some_and(|only| width(only) > 2 * LINE_WIDTH);
+        let unwieldy = expression.width() > CALL_WIDTH && !matches!(expected, Value::Bool(_));
         if assertions.len() > 1 || unwieldy {
             let name = self.variables.declare(&[
                 if failed && payload.is_some() { "error" } else { self.printer.noun(ty) },
@@ -251,7 +283,12 @@ impl<'a> Layout<'a> {
     }
 
     /// A check of `a == b`, as an assertion that shows both sides when it fails.
-    fn equality(&self, position: usize, holes: &[Expression], expected: &Value) -> Option<String> {
+    fn equality(
+        &self,
+        position: usize,
+        holes: &[Expression],
+        expected: &Value,
+    ) -> Option<Statement> {
         let (catalog, function) =
             (self.printer.catalog, self.case.program.calls[position].function);
         let ([left, right], "$0 == $1", Value::Bool(equal)) =
@@ -261,12 +298,13 @@ impl<'a> Layout<'a> {
         };
         let printable =
             self.api[function].params.iter().all(|param| catalog.types[param.ty.index()].debug);
+        let sides = format!("{}, {}", left.text, right.text);
         Some(match (printable, equal) {
-            (true, true) => assert_eq(left, right),
-            (true, false) => format!("assert_ne!({}, {});", left.text, right.text),
+            (true, true) => Statement::Plain(format!("assert_eq!({sides});")),
+            (true, false) => Statement::Plain(format!("assert_ne!({sides});")),
             (false, true) => return None,
             (false, false) => {
-                format!("assert!({});", Expression::fill(&Code::new("$0 != $1"), holes).text)
+                Statement::Assert(Expression::fill(&Code::new("$0 != $1"), holes).text)
             }
         })
     }
@@ -305,11 +343,8 @@ impl<'a> Layout<'a> {
     }
 
     fn declare(&mut self, name: &str, mutable: bool, value: &Expression) -> Left {
-        self.statements.push(format!(
-            "let {}{name} = {};",
-            if mutable { "mut " } else { "" },
-            value.text
-        ));
+        let keyword = if mutable { "let mut" } else { "let" };
+        self.statements.push(Statement::Plain(format!("{keyword} {name} = {};", value.text)));
         Left { expression: Expression::atom(name), inlined: false, standalone: false }
     }
 

@@ -27,6 +27,11 @@ impl Variables {
         Self { taken: imported.map(str::to_owned).collect() }
     }
 
+    pub fn without<'n>(mut self, names: impl Iterator<Item = &'n String>) -> Self {
+        self.taken.extend(names.cloned());
+        self
+    }
+
     /// The first of the wishes that is a free name.
     pub fn declare(&mut self, wishes: &[&str]) -> String {
         let is_name = |name: &String| {

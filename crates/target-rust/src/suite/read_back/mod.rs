@@ -105,6 +105,7 @@ impl Reader<'_> {
                 }
                 _ => (Some(Node::new(&init.expr)), None),
             },
+            Stmt::Expr(syn::Expr::ForLoop(table), _) => return self.table(table),
             Stmt::Macro(call) => (Node::of_macro(&call.mac), None),
             Stmt::Expr(expression, _) => (Some(Node::new(expression)), None),
             _ => (None, None),
@@ -119,9 +120,35 @@ impl Reader<'_> {
         self.variables.extend(variable.map(|name| (name, (node, outcome))));
     }
 
+    /// Reads the body of a table once for each row.
+    fn table(&mut self, table: &syn::ExprForLoop) {
+        let rows = match &*table.expr {
+            syn::Expr::Macro(list) => {
+                let tokens = &list.mac.tokens;
+                syn::parse2(quote::quote!([#tokens])).ok()
+            }
+            syn::Expr::Array(rows) => Some(rows.clone()),
+            _ => None,
+        };
+        for row in rows.iter().flat_map(|rows| &rows.elems) {
+            let cells: Vec<_> = match (&*table.pat, row) {
+                (syn::Pat::Tuple(names), syn::Expr::Tuple(cells)) => {
+                    names.elems.iter().zip(&cells.elems).collect()
+                }
+                only => vec![only],
+            };
+            for (name, cell) in cells {
+                if let syn::Pat::Ident(name) = name {
+                    self.variables.insert(name.ident.to_string(), (Node::new(cell), None));
+                }
+            }
+            table.body.stmts.iter().for_each(|statement| self.statement(statement));
+        }
+    }
+
     /// Reads the calls that a statement makes or checks, and says whether it could.
     fn check(&mut self, node: &Node) -> bool {
-        let compared = Node::branch("_==_", node.children.clone());
+        let compared = Node::branch("_==_", node.children.iter().take(2).cloned().collect());
         match node.head.as_str() {
             "assert_ne!" | "_!=_" if self.call(&compared, None).is_some() => true,
             "assert_eq!" if self.comparison(&compared) => true,
