@@ -105,9 +105,7 @@ impl<'a> Graph<'a> {
         let makers = self.makers(self.api[id].returns.value).iter().map(|maker| maker.function);
         makers.filter(move |other| {
             let ((whole, params), (other_whole, other_params)) = (signature(id), signature(*other));
-            whole == other_whole
-                && params.eq(other_params)
-                && self.api[id].observer == self.api[*other].observer
+            whole == other_whole && params.eq(other_params)
         })
     }
 

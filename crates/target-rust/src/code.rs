@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Source text in which `$0`, `$1`, … are holes and `«a::b::C»` is an importable path.
+/// Source text in which `$0`, `$1`, … are holes, `$$` is a dollar sign and `«a::b::C»` is an
+/// importable path.
 ///
 /// A path starts with `crate` for the subject, `self` for a [`Support`](crate::catalog::Support)
 /// item, or else the name of `std` or of a dependency as the subject knows it. Names of the std
@@ -58,6 +59,9 @@ fn first_piece(text: &str) -> Option<(Piece<'_>, &str)> {
     let first = text.chars().next()?.len_utf8();
     if let Some((path, rest)) = text.strip_prefix('«').and_then(|open| open.split_once('»')) {
         return Some((Piece::Path(path), rest));
+    }
+    if let Some(rest) = text.strip_prefix("$$") {
+        return Some((Piece::Text("$"), rest));
     }
     if let Some(after) = text.strip_prefix('$') {
         let rest = after.trim_start_matches(|c: char| c.is_ascii_digit());

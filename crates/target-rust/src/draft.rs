@@ -16,8 +16,7 @@ pub struct Draft {
     pub attributes: Vec<String>,
     /// Lints to allow on this test.
     pub allows: Vec<String>,
-    /// The statements, unformatted and without holes. In literals, `«` and a `$` before a digit
-    /// are escaped.
+    /// The statements, unformatted and without holes. In literals, `«` and `$` are escaped.
     pub body: Code,
     /// Paths of the traits that must be in scope.
     pub traits: Vec<String>,

@@ -2,6 +2,7 @@
 
 mod facts;
 mod observers;
+mod records;
 mod stability;
 
 use testwright_model::{

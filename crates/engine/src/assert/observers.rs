@@ -8,6 +8,7 @@ use testwright_model::{
     Program, RegionId, TypeId, Value,
 };
 
+use super::records::Records;
 use super::{Recording, facts};
 use crate::runner::Runner;
 use crate::search::Mishaps;
@@ -27,6 +28,7 @@ pub struct Observers<'a> {
     mishaps: &'a Mishaps,
     /// The first case of an item checks its result part by part. Later ones can be brief.
     introduced: BTreeSet<(Option<ItemId>, bool)>,
+    records: Records,
 }
 
 /// A value that the last call of a program returned or changed.
@@ -73,7 +75,7 @@ pub fn watched_values(api: &Api, program: &Program, outcome: &Outcome) -> Vec<Wa
 
 impl<'a> Observers<'a> {
     pub fn new(context: &'a Context<'a>, mishaps: &'a Mishaps) -> Self {
-        Self { context, mishaps, introduced: BTreeSet::new() }
+        Self { context, mishaps, introduced: BTreeSet::new(), records: Records::default() }
     }
 
     /// Records the program with observers added. Those that reach `missing` regions are preferred.
@@ -114,6 +116,12 @@ impl<'a> Observers<'a> {
                     watched.arg.source() == Some(focus) && partial && shown_whole && brief;
                 (recording.program, recording.outcome) = (program, outcome);
             }
+        }
+        let (function, record) =
+            (&api[bare.calls[focus].function], &mut recording.outcome.calls[focus]);
+        self.records.abridge(api, function.returns.whole, &mut record.result);
+        for (index, value) in &mut record.changed {
+            self.records.abridge(api, function.params[*index].ty, value);
         }
         Ok(recording)
     }

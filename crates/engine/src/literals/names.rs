@@ -73,6 +73,8 @@ static TABLE: &[Realistic] = &[
     texts(&["locale", "lang", "language"], &["en", "en-US", "de_DE"]),
     texts(&["currency"], &["EUR", "USD"]),
     texts(&["hex"], &["ff00", "0A1b"]),
+    texts(&["indent", "prefix"], &["> ", "  "]),
+    texts(&["separator", "sep", "delimiter", "gap"], &[",", " | "]),
     texts(&["key"], &["key", "other"]),
     texts(&["name", "user", "username"], &["name", "Two Words"]),
     Realistic { words: &["port"], texts: &["8080"], integers: &[8080, 80, 443, 65_535] },

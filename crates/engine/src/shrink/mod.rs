@@ -3,6 +3,7 @@
 //! The order of simplicity: fewer calls; then for each literal a plain stock value, an example from
 //! the project, such an example changed in one place, and last the smallest value that works.
 
+mod effect;
 mod numbers;
 mod text;
 mod values;
@@ -49,15 +50,16 @@ pub fn shrink(
     let waste_limit = runner.waste + MOST_WASTE;
     let mut shrinker =
         Shrinker { context, found, runner, keeps, program, waste_limit, stock_values: 0 };
-    while shrinker.drop_calls()? {}
+    while shrinker.drop_calls()? || shrinker.replace_calls()? {}
     shrinker.use_usual_functions()?;
     shrinker.simplify_literals()?;
     while shrinker.drop_calls()? {}
+    shrinker.give_effect()?;
     Ok(shrinker.program)
 }
 
 impl Shrinker<'_, '_> {
-    /// Takes one step toward fewer or plainer calls.
+    /// Takes one step toward fewer calls.
     fn drop_calls(&mut self) -> Attempt {
         let (api, program) = (self.context.api, &self.program);
         let mut candidates = vec![edit::prune(api, program)];
@@ -67,9 +69,19 @@ impl Shrinker<'_, '_> {
                 candidates.push(edit::prune(api, &without));
                 candidates.push(without);
             }
-            candidates.extend(self.replacements(position));
         }
-        let cost = program.cost(api);
+        self.attempt_cheaper(candidates)
+    }
+
+    /// Takes one step toward plainer ways of making the arguments.
+    fn replace_calls(&mut self) -> Attempt {
+        let positions = (0..self.program.calls.len()).rev();
+        self.attempt_cheaper(positions.flat_map(|position| self.replacements(position)).collect())
+    }
+
+    fn attempt_cheaper(&mut self, mut candidates: Vec<Program>) -> Attempt {
+        let api = self.context.api;
+        let cost = self.program.cost(api);
         candidates.retain(|candidate| candidate.cost(api) < cost);
         candidates.dedup();
         self.attempt(candidates)
@@ -80,7 +92,7 @@ impl Shrinker<'_, '_> {
         let Context { api, graph, .. } = *self.context;
         for position in 0..self.program.calls.len() {
             let (program, present) = (self.program.clone(), self.program.calls[position].function);
-            let rank = |id: FunctionId| (api[id].scope, api[id].cost, id);
+            let rank = |id: FunctionId| (api[id].scope, api[id].cost, api[id].observer, id);
             let mut twins: Vec<_> =
                 graph.twins(present).filter(|twin| rank(*twin) < rank(present)).collect();
             twins.sort_by_key(|twin| rank(*twin));
@@ -145,12 +157,16 @@ impl Shrinker<'_, '_> {
 
     /// The outcomes of the first few programs, or none once this shrink has had its share.
     fn run(&mut self, programs: &[Program]) -> Result<Vec<Outcome>, HarnessError> {
-        let may_stall =
-            self.program.calls.iter().any(|call| self.found.mishaps.has_stalled(call.function));
-        let in_time = self.runner.has_time_for(if may_stall { STALL } else { Duration::ZERO });
-        if programs.is_empty() || !in_time || self.runner.waste >= self.waste_limit {
+        if programs.is_empty() || !self.may_run() {
             return Ok(Vec::new());
         }
         self.runner.some(programs, Detail::Regions)
+    }
+
+    fn may_run(&self) -> bool {
+        let may_stall =
+            self.program.calls.iter().any(|call| self.found.mishaps.has_stalled(call.function));
+        let in_time = self.runner.has_time_for(if may_stall { STALL } else { Duration::ZERO });
+        in_time && self.runner.waste < self.waste_limit
     }
 }

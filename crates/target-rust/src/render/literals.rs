@@ -259,19 +259,19 @@ impl Printer<'_> {
 pub fn string(text: &str) -> Expression {
     let mut escaped = format!("{text:?}").replace('«', r"\u{ab}");
     for digit in '0'..='9' {
-        // `$1` would be a hole, and `\01` looks like an octal escape.
-        escaped = escaped.replace(&format!("${digit}"), &format!(r"\x24{digit}"));
+        // `\01` looks like an octal escape.
         if text.contains(&format!("\0{digit}")) && !text.contains(r"\0") {
             escaped = escaped.replace(&format!(r"\0{digit}"), &format!(r"\x00{digit}"));
         }
     }
     let quoted = format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""));
     let raw = escaped == quoted && escaped.len() > text.len() + 3 && !text.contains("\"#");
-    Expression::atom(match (raw, text.contains('"')) {
+    let literal = match (raw, text.contains('"')) {
         (true, true) => format!("r#\"{text}\"#"),
         (true, false) => format!("r\"{text}\""),
         (false, _) => escaped,
-    })
+    };
+    Expression::atom(literal.replace('$', "$$"))
 }
 
 /// A `String` made by `repeat`, if the text is long and allows it.
@@ -291,9 +291,9 @@ pub fn byte_string(bytes: &[u8]) -> Option<Expression> {
         return None;
     }
     let mut text = String::from("b\"");
-    for (at, byte) in bytes.iter().enumerate() {
+    for byte in bytes {
         match byte {
-            b'$' if bytes.get(at + 1).is_some_and(u8::is_ascii_digit) => text.push_str(r"\x24"),
+            b'$' => text.push_str("$$"),
             b'\'' => text.push('\''),
             _ => write!(text, "{}", byte.escape_ascii()).ok()?,
         }
@@ -341,9 +341,8 @@ mod tests {
             "\\0\01",
             "é\u{301}\u{200b}",
         ] {
-            let literal = string(text).text;
+            let literal = Code::new(string(text).text).expand(|_| String::new(), |_| String::new());
             assert_eq!(syn::parse_str::<syn::LitStr>(&literal).unwrap().value(), text);
-            assert_eq!(Code::new(&*literal).expand(|_| String::new(), |_| String::new()), literal);
         }
     }
 }

@@ -131,7 +131,7 @@ impl Printer<'_> {
     }
 
     /// The arguments with which a failing assertion names its row.
-    fn message(&self, inputs: Vec<&str>) -> String {
+    fn row_message(&self, inputs: Vec<&str>) -> String {
         if inputs.is_empty() {
             String::new()
         } else if self.style.edition >= 2021 && self.style.has(58) {

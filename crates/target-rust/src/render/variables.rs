@@ -58,7 +58,7 @@ impl Printer<'_> {
             Shape::Bytes { .. } => "bytes",
             Shape::List { .. } => "items",
             Shape::Int { .. } | Shape::Float { .. } => "number",
-            _ if ["Option", "Result"].contains(&bare) || bare.starts_with('(') => "result",
+            _ if ["Option", "Result", "Box"].contains(&bare) || bare.starts_with('(') => "result",
             _ if bare.starts_with(char::is_uppercase) => bare,
             _ => "",
         }
