@@ -58,6 +58,32 @@ pub fn prune(api: &Api, program: &Program) -> Program {
     only(program, history(api, program, 1 << (program.calls.len() - 1)))
 }
 
+/// The calls in the order in which the last one names them, where their order cannot matter.
+pub fn in_reading_order(api: &Api, program: &Program) -> Option<Program> {
+    fn visit(program: &Program, position: usize, order: &mut Vec<usize>) {
+        if !order.contains(&position) {
+            program.calls[position]
+                .args
+                .iter()
+                .filter_map(Arg::source)
+                .for_each(|source| visit(program, source, order));
+            order.push(position);
+        }
+    }
+    let mut order = Vec::new();
+    let (_, earlier) = program.calls.split_last()?;
+    visit(program, earlier.len(), &mut order);
+    if order.len() < program.calls.len() || earlier.iter().any(|call| changed_by(api, call) != 0) {
+        return None;
+    }
+    let mut calls: Vec<Call> =
+        order.iter().map(|position| program.calls[*position].clone()).collect();
+    for source in calls.iter_mut().flat_map(sources_mut) {
+        *source = order.iter().position(|position| position == source)?;
+    }
+    Some(Program { calls })
+}
+
 /// Lets `fill` append calls in front of position `at`. Returns its result and the new position of
 /// the call that stood there.
 pub fn insert<T>(

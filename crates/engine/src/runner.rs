@@ -14,7 +14,7 @@ pub struct Runner<'a> {
 }
 
 /// Waiting for the wall-clock limit takes about as long as this many respawns.
-pub const WAIT_IN_RESPAWNS: u64 = 200;
+pub const WAIT_IN_RESPAWNS: u64 = 100;
 
 impl<'a> Runner<'a> {
     pub fn new(harness: &'a mut dyn Harness, schedule: Option<Schedule>) -> Self {
@@ -65,7 +65,7 @@ pub fn respawns(end: &End) -> u64 {
     match end {
         End::Hung { waited: true } => WAIT_IN_RESPAWNS,
         End::Hung { waited: false } | End::Aborted { .. } => 2,
-        End::OutOfMemory => 1,
+        End::OutOfMemory | End::Denied { .. } => 1,
         _ => 0,
     }
 }

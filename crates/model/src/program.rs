@@ -40,9 +40,17 @@ impl Program {
             let function = &api[call.function];
             private |= function.scope != ScopeId::PUBLIC;
             cost += CALL_COST * function.cost;
-            cost += call.args.iter().filter_map(Arg::literal).map(Value::cost).sum::<u32>();
         }
-        cost + if private { PRIVATE_COST } else { 0 }
+        cost + self.literal_cost() + if private { PRIVATE_COST } else { 0 }
+    }
+
+    pub fn literal_cost(&self) -> u32 {
+        self.calls
+            .iter()
+            .flat_map(|call| &call.args)
+            .filter_map(Arg::literal)
+            .map(Value::cost)
+            .sum()
     }
 
     /// The widest scope in which every call is possible, if there is one.

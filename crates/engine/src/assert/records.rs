@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use testwright_model::{Api, Shape, TypeId, Value};
 
 /// A record with up to this many fields is always checked in full.
-const MOST_FIELDS: usize = 4;
+const MOST_FIELDS: usize = 5;
 
 #[derive(Default)]
 pub struct Records {

@@ -18,10 +18,13 @@ const BATCH: usize = 256;
 
 /// How many programs come of a plan to build, and of one to mutate a quick program.
 const BUILDS: usize = 12;
-const MUTANTS: u64 = 32;
+const MUTANTS: u64 = 64;
 
 /// A program of this many steps takes about twice as long as the shortest.
-const QUICK_STEPS: u64 = 1_500;
+const QUICK_STEPS: u64 = 250;
+
+/// What a character of a literal costs to copy and to send, and how it dilutes each mutation.
+const STEPS_PER_COST: u64 = 4;
 
 /// The search ends when this share of its budget has passed without a new region.
 const PLATEAU_SHARE: f64 = 0.25;
@@ -277,7 +280,8 @@ impl<'a> Island<'a> {
     }
 }
 
-/// Slow programs get fewer mutants.
+/// Slow and long programs get fewer mutants.
 fn mutants(entry: &Entry) -> usize {
-    (MUTANTS * QUICK_STEPS / (QUICK_STEPS + entry.steps)).max(2) as usize
+    let weight = entry.steps + STEPS_PER_COST * u64::from(entry.program.literal_cost());
+    (MUTANTS * QUICK_STEPS / (QUICK_STEPS + weight)).max(2) as usize
 }

@@ -9,9 +9,7 @@ use testwright_model::{Api, Arg, End, FunctionId, Outcome, Program, RegionId, Va
 use crate::runner::respawns;
 
 /// A respawn of the harness takes about as long as this many executions.
-const RESPAWN_IN_EXECUTIONS: u64 = 600;
-
-const DENIAL_IN_EXECUTIONS: u64 = 40;
+const RESPAWN_IN_EXECUTIONS: u64 = 1_000;
 
 /// What each function may waste before it is held back, in executions.
 const FREE_WASTE: u64 = 6_000;
@@ -69,7 +67,6 @@ impl Mishaps {
 
     pub fn record(&mut self, mishap: Mishap) {
         let waste = match mishap.end {
-            End::Denied { .. } => DENIAL_IN_EXECUTIONS,
             End::Mismatched => RESPAWN_IN_EXECUTIONS,
             ref end => respawns(end) * RESPAWN_IN_EXECUTIONS,
         };

@@ -51,6 +51,7 @@ pub fn shrink(
     let mut shrinker =
         Shrinker { context, found, runner, keeps, program, waste_limit, stock_values: 0 };
     while shrinker.drop_calls()? || shrinker.replace_calls()? {}
+    shrinker.attempt(edit::in_reading_order(context.api, &shrinker.program))?;
     shrinker.use_usual_functions()?;
     shrinker.simplify_literals()?;
     while shrinker.drop_calls()? {}

@@ -100,8 +100,9 @@ impl Printer<'_> {
         let shown = |place: &&Use| {
             api[param(**place).ty].copied && self.catalog.types[param(**place).ty.index()].debug
         };
-        let message = self
-            .message(varying.iter().filter(shown).map(|place| columns[place].as_str()).collect());
+        let message = self.row_message(
+            varying.iter().filter(shown).map(|place| columns[place].as_str()).collect(),
+        );
         let mut equalities = 0..;
         for statement in &mut statements {
             if let Statement::Equal { actual, expected, .. } = statement
@@ -136,8 +137,10 @@ impl Printer<'_> {
             String::new()
         } else if self.style.edition >= 2021 && self.style.has(58) {
             format!(", \"{{{}:?}}\"", inputs.join(":?}, {"))
+        } else if inputs.len() > 1 {
+            format!(", \"{{:?}}\", ({})", inputs.join(", "))
         } else {
-            format!(", \"{}\", {}", vec!["{:?}"; inputs.len()].join(", "), inputs.join(", "))
+            format!(", \"{{:?}}\", {}", inputs[0])
         }
     }
 
