@@ -49,7 +49,7 @@ fn list(catalog: &Catalog, shape: &Shape, spelling: &Code, node: &Node) -> Optio
     let array = match node.head.as_str() {
         head if head.ends_with(">::new()") => &empty,
         head if head.starts_with("_as") || head == "_[_]" || head == "_.to_vec()" => {
-            &node.children[0]
+            node.children.first()?
         }
         _ => *node.holes(&Node::template(spelling)?)?.first()?,
     };
