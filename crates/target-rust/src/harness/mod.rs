@@ -3,7 +3,7 @@
 mod blocks;
 mod compile;
 mod decoders;
-mod environment;
+pub(crate) mod environment;
 mod executable;
 mod lines;
 mod places;

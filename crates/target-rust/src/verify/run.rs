@@ -192,7 +192,7 @@ impl<'a> Runner<'a> {
         );
         launch.env.extend(
             trial
-                .environment(scratch.path())
+                .environment(scratch.path())?
                 .into_iter()
                 .map(|(name, value)| (name.into(), value.into())),
         );

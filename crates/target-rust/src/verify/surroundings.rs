@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use super::compile::Profile;
+use crate::Error;
+use crate::harness::environment;
 
 /// One way of running tests.
 #[derive(Clone, Copy, Debug)]
 pub struct Trial {
     pub profile: Profile,
     /// Stands for a date, a time zone, an environment and a folder. With 0 the date is today.
-    pub surroundings: usize,
+    pub surroundings: u32,
     pub threads: usize,
     /// Seeds the order of the tests. Without it they run by name.
     pub shuffle: Option<u32>,
@@ -32,16 +34,12 @@ pub const TOGETHER: [Trial; 8] = [
 ];
 
 /// Each step changes the year, month, weekday, hour, minute and second.
-const CLOCK_STEP_SECONDS: usize = ((409 * 24 + 7) * 60 + 17) * 60 + 23;
-
-/// Rules that need no time zone database.
-const TIME_ZONES: [&str; 3] = ["AAA-13:45", "BBB11", "CCC-1DDD,M3.5.0,M10.5.0/3"];
-const LOCALES: [&str; 2] = ["tr_TR.UTF-8", "C"];
+const CLOCK_STEP_SECONDS: u32 = ((409 * 24 + 7) * 60 + 17) * 60 + 23;
 
 impl Trial {
     const fn new(
         profile: Profile,
-        surroundings: usize,
+        surroundings: u32,
         threads: usize,
         shuffle: Option<u32>,
     ) -> Self {
@@ -62,29 +60,19 @@ impl Trial {
         arguments
     }
 
-    pub fn environment(&self, scratch: &Path) -> Vec<(&'static str, String)> {
+    /// The variables, some of which refer to files that this writes into `scratch`.
+    pub fn environment(&self, scratch: &Path) -> Result<Vec<(String, String)>, Error> {
         let number = self.surroundings;
-        let mut variables = vec![
-            ("TESTWRIGHT_RANDOM_SEED", number.to_string()),
-            ("TESTWRIGHT_CLOCK_SHIFT", (number * CLOCK_STEP_SECONDS).to_string()),
-        ];
-        if number > 0 {
-            variables.extend([
-                ("TZ", TIME_ZONES[number % TIME_ZONES.len()].to_owned()),
-                ("LANG", LOCALES[number % LOCALES.len()].to_owned()),
-                ("HOME", scratch.to_string_lossy().into_owned()),
-                ("USER", format!("user{number}")),
-                ("PATH", "/usr/bin:/bin".to_owned()),
-                ("COLUMNS", (33 * number).to_string()),
-                ("CI", "true".to_owned()),
-                ("NO_COLOR", "1".to_owned()),
-            ]);
-        }
+        let mut variables =
+            if number == 0 { Vec::new() } else { environment::prepare(number, scratch)? };
+        let mut set = |name: &str, value: u32| variables.push((name.to_owned(), value.to_string()));
+        set("TESTWRIGHT_RANDOM_SEED", number);
+        set("TESTWRIGHT_CLOCK_SHIFT", number * CLOCK_STEP_SECONDS);
         if self.shuffle.is_some() {
-            // The harness looks for this when it runs, before it takes an unstable option.
-            variables.push(("RUSTC_BOOTSTRAP", "1".to_owned()));
+            // The test harness looks for this when it runs, before it takes an unstable option.
+            set("RUSTC_BOOTSTRAP", 1);
         }
-        variables
+        Ok(variables)
     }
 
     /// Finishes "it fails …".
