@@ -15,7 +15,7 @@ const REDRAW_EVERY: Duration = Duration::from_millis(200);
 const PLAIN_LINE_EVERY: Duration = Duration::from_secs(10);
 
 const WAITING: &str = "{prefix:>13.green.bold} {wide_msg}";
-const SEARCHING: &str = "{prefix:>13.green.bold} [{bar:24}] {wide_msg}";
+const SEARCHING: &str = "{prefix:>13.green.bold} [{bar:12}] {wide_msg}";
 
 #[derive(Clone)]
 pub(crate) struct Progress {

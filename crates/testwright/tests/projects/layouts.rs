@@ -48,7 +48,8 @@ fn outside_paths() {
 fn lock_file() {
     let fixture = Fixture::copy("lock_file");
     fixture.cargo(&["generate-lockfile"]);
-    fixture.cargo(&["update", "pinned", "--precise", "1.0.0"]);
+    // From here on only the lock file keeps the newer release out.
+    fixture.replace("Cargo.toml", "=1.0.0", "1");
     let lock = fixture.read("Cargo.lock");
     let report = fixture.generate_and_test(&["--offline", "--locked"]);
     let written = fixture.written(&report);
