@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::report::{Function, Status};
 use testwright_model::target::Verified;
-use testwright_model::{Api, Case, Fault, Item, ItemId, Reason, Span};
+use testwright_model::{Api, Case, Fault, Item, ItemId, Reason, RegionId, Span};
 
 use crate::filter::Choice;
 use crate::regions::Regions;
@@ -19,6 +19,8 @@ pub(crate) struct Evidence {
     /// Called by one. This counts where a macro's regions lie outside the function that it made.
     called: BTreeSet<ItemId>,
     obstacles: BTreeMap<ItemId, Reason>,
+    /// The regions that were lost with a test that failed verification.
+    lost: BTreeMap<RegionId, Reason>,
 }
 
 impl Evidence {
@@ -36,8 +38,10 @@ impl Evidence {
             evidence.called.extend(case.program.calls.iter().flat_map(|c| api[c.function].item));
         }
         for (test, held) in &verified.dropped {
-            for item in held.iter().flat_map(|&at| focus(&cases[at])) {
-                evidence.obstacles.insert(item, Reason::new("unverified", &test.reason));
+            let reason = Reason::new("unverified", &test.reason);
+            for case in held.iter().map(|&at| &cases[at]) {
+                evidence.obstacles.extend(focus(case).map(|item| (item, reason.clone())));
+                evidence.lost.extend(case.new_regions.iter().map(|id| (*id, reason.clone())));
             }
         }
         for fault in faults {
@@ -51,7 +55,7 @@ impl Evidence {
         &self,
         id: ItemId,
         item: &Item,
-        regions: usize,
+        regions: &[usize],
         covered: usize,
     ) -> (Status, Option<Reason>) {
         if self.tested.contains(&id) {
@@ -60,11 +64,12 @@ impl Evidence {
         if covered > 0 || self.called.contains(&id) {
             return (Status::Covered, None);
         }
-        let known = item.uncallable.as_ref().or(self.obstacles.get(&id)).cloned();
+        let lost = regions.iter().find_map(|&position| self.lost.get(&RegionId::new(position)));
+        let known = lost.or(item.uncallable.as_ref()).or(self.obstacles.get(&id)).cloned();
         let reason =
             known.unwrap_or_else(|| Reason::new("not-reached", "no test came of the search"));
         // A macro made it, and the tests of its siblings run the macro's body.
-        let is_redundant = regions == 0 && reason.code == "adds-nothing";
+        let is_redundant = regions.is_empty() && reason.code == "adds-nothing";
         let is_skipped = is_redundant || is_deliberate(&reason);
         (if is_skipped { Status::Skipped } else { Status::Untested }, Some(reason))
     }
@@ -77,13 +82,12 @@ pub(crate) fn account(
     evidence: &Evidence,
 ) -> Vec<Function> {
     let describe = |(position, item, choice): (usize, &Item, Choice)| {
-        let own: Vec<&Span> = regions.within(&item.span).map(|at| &regions.spans[at]).collect();
-        let covered_regions = own.iter().filter(|span| covered.contains(span)).count();
+        let own: Vec<usize> = regions.within(&item.span).collect();
+        let covered_regions =
+            own.iter().filter(|&&at| covered.contains(&regions.spans[at])).count();
         let skipped = |code, detail| (Status::Skipped, Some(Reason::new(code, detail)));
         let (status, reason) = match choice {
-            Choice::Selected => {
-                evidence.judge(ItemId::new(position), item, own.len(), covered_regions)
-            }
+            Choice::Selected => evidence.judge(ItemId::new(position), item, &own, covered_regions),
             Choice::Unselected => skipped("not-selected", "`only` and `file` name other functions"),
             Choice::Excluded => skipped("excluded", "`skip` matches it"),
         };

@@ -6,9 +6,9 @@ use testwright_engine::Budget;
 
 use crate::Settings;
 
-/// Verification runs each test several times in processes of its own.
-const VERIFICATION_SHARE: f64 = 0.12;
-const LEAST_VERIFICATION: Duration = Duration::from_secs(1);
+/// Verification takes about 10 ms a test, and a large suite has a test for every ten regions.
+const VERIFICATION_PER_REGION: Duration = Duration::from_millis(1);
+const LEAST_VERIFICATION: Duration = Duration::from_millis(500);
 
 /// What is left of a package's budget.
 pub(crate) struct Allowance {
@@ -26,7 +26,7 @@ impl Allowance {
         Self { left, waiting: total_weight }
     }
 
-    /// The engine's budget for the next subject. What earlier ones left unspent goes to later ones.
+    /// The budget of the next subject. What earlier ones left unspent goes to later ones.
     pub(crate) fn share(&mut self, weight: usize) -> Budget {
         let fraction = weight as f64 / self.waiting.max(1) as f64;
         self.waiting -= weight;
@@ -34,12 +34,7 @@ impl Allowance {
             Budget::Executions(left) => {
                 Budget::Executions(((left as f64 * fraction) as u64).max(1))
             }
-            Budget::Time(left) => {
-                let time = left.mul_f64(fraction);
-                let reserve =
-                    time.mul_f64(VERIFICATION_SHARE).max(LEAST_VERIFICATION.min(time / 3));
-                Budget::Time(time - reserve)
-            }
+            Budget::Time(left) => Budget::Time(left.mul_f64(fraction)),
         }
     }
 
@@ -51,20 +46,35 @@ impl Allowance {
     }
 }
 
+/// What a subject's budget leaves for the engine. Verification never takes more than half.
+pub(crate) fn less_verification(budget: Budget, wanted_regions: usize) -> Budget {
+    let Budget::Time(time) = budget else { return budget };
+    let needed = LEAST_VERIFICATION + VERIFICATION_PER_REGION.mul_f64(wanted_regions as f64);
+    Budget::Time(time - needed.min(time / 2))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn seconds(seconds: u64) -> Budget {
+        Budget::Time(Duration::from_secs(seconds))
+    }
+
     #[test]
-    fn reserves_verification_and_passes_on_what_is_unspent() {
+    fn what_one_subject_leaves_unspent_goes_to_the_next() {
         let settings = Settings { time: "100s".parse().ok(), ..Settings::default() };
         let mut allowance = Allowance::new(&settings, 4);
-        let seconds = |budget| match budget {
-            Budget::Time(time) => time.as_secs_f64().round(),
-            Budget::Executions(_) => panic!("the budget is one of time"),
-        };
-        assert_eq!(seconds(allowance.share(1)), 22.0);
+        assert_eq!(allowance.share(1), seconds(25));
         allowance.spend(Duration::from_secs(10), 0);
-        assert_eq!(seconds(allowance.share(3)), 79.0);
+        assert_eq!(allowance.share(3), seconds(90));
+    }
+
+    #[test]
+    fn the_reserve_for_verification_grows_with_the_subject() {
+        assert_eq!(less_verification(seconds(60), 500), seconds(59));
+        assert_eq!(less_verification(seconds(60), 9_500), seconds(50));
+        assert_eq!(less_verification(seconds(60), 900_000), seconds(30));
+        assert_eq!(less_verification(Budget::Executions(9), 500), Budget::Executions(9));
     }
 }

@@ -10,7 +10,7 @@ use testwright_model::report::{Report, Test};
 use testwright_model::target::{Change, Verified};
 
 use crate::account::{Evidence, account};
-use crate::budget::Allowance;
+use crate::budget::{Allowance, less_verification};
 use crate::findings::finding;
 use crate::regions::{Regions, lines_of};
 use crate::search::{self, Found};
@@ -123,7 +123,8 @@ impl Run<'_> {
         wanted: &[bool],
         ledger: &mut Ledger,
     ) -> Result<Evidence, Error> {
-        let budget = ledger.allowance.share(part.selected_count());
+        let share = ledger.allowance.share(part.selected_count());
+        let budget = less_verification(share, wanted.iter().filter(|wanted| **wanted).count());
         if regions.is_empty() || self.observer.is_interrupted() {
             return Ok(Evidence::default());
         }

@@ -21,6 +21,7 @@ const REMEDIES: &[(&str, &str)] = &[
     ("no-value", "add a public way to make that type, or try --private"),
     ("not-reached", "give it more --time, or aim at it with --only"),
     ("not-selected", "widen --only or --file"),
+    ("nothing-to-assert", "give its result or its receiver `Debug`, `PartialEq` or a getter"),
     ("private", "run with --private, or name it with --only"),
     (
         "refused",
@@ -40,4 +41,17 @@ pub(crate) fn remedy(reason: &Reason) -> String {
 /// Whether the function is left alone on purpose, and so is skipped rather than untested.
 pub(crate) fn is_deliberate(reason: &Reason) -> bool {
     matches!(reason.code.as_str(), "main" | "unsafe")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_docs_explain_every_code() {
+        let docs = include_str!("../../../docs/report.md");
+        for (code, _) in REMEDIES {
+            assert!(docs.contains(&format!("`{code}`")), "{code}");
+        }
+    }
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use console::style;
 use indicatif::HumanCount;
-use testwright_model::report::{Coverage, Finding, Function, Lines, Listing, Report, Status, Test};
+use testwright_model::report::{
+    Coverage, Definition, Finding, Function, Lines, Listing, Report, Status, Test,
+};
 
 /// How many entries a section shows. The JSON report has them all.
 const MOST_TESTS: usize = 10;
@@ -117,7 +119,8 @@ fn untested(functions: &[Function]) -> Vec<String> {
         let rows = entries(group, MOST_NAMES, |function| {
             let reason = function.reason.as_deref().unwrap_or_default();
             let detail = reason.split_once(": ").and_then(|(_, detail)| detail.lines().next());
-            vec![format!("{}: {}", function.definition.path, detail.unwrap_or_default())]
+            let Definition { name, file, line, .. } = &function.definition;
+            vec![format!("{name} ({file}:{line}): {}", detail.unwrap_or_default())]
         });
         [vec![title], rows].concat()
     })
