@@ -66,7 +66,8 @@ pub fn is_unlike(ty: &Ty, others: &[Ty]) -> Option<bool> {
             !matches!(part.head, Head::Const(_))
                 && !others.iter().any(|other| other.contains(&|seen| seen.head == part.head))
         };
-        (!ty.is_generic()).then(|| ty.contains(&is_new))
+        let is_new_outside = others.iter().all(|other| other.head != ty.head);
+        (!ty.is_generic()).then(|| is_new_outside || ty.contains(&is_new))
     } else if is_open(ty) || ty.referent().is_some_and(is_open) {
         None
     } else {
@@ -133,6 +134,9 @@ impl Search<'_> {
         let mut types = Vec::new();
         for (_, Obligation { bound, .. }) in obligations {
             match (bound.key(), bound.trait_args()) {
+                ("std::borrow::Borrow", [target]) if !target.is_unsized() => {
+                    types.push(target.clone())
+                }
                 ("std::convert::AsRef" | "std::borrow::Borrow", [target]) => {
                     types.push(lent(target))
                 }

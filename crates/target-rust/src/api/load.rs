@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use super::ty::{Ty, crate_of, is_built_in, is_subject};
-use super::world::{Function, Generics, World};
+use super::world::{Function, Generics, Impl, World};
 use super::{rustdoc, table};
 use crate::error::Error;
 use crate::project::Unit;
@@ -62,9 +62,8 @@ fn needed_crates(world: &World, unit: &Unit) -> Vec<String> {
         types.extend(function.inputs.iter().map(|(_, ty)| ty).chain([&function.output]));
         generics.push(&function.generics);
     }
-    for block in world.impls.iter().filter(|block| {
-        !block.derived && !(block.functions.is_empty() && block.associated.is_empty())
-    }) {
+    let is_marker = |block: &Impl| block.functions.is_empty() && block.associated.is_empty();
+    for block in world.impls.iter().filter(|block| !block.derived && !is_marker(block)) {
         types.extend(block.of_trait.iter().chain([&block.owner]));
         types.extend(block.associated.iter().map(|(_, ty)| ty));
         generics.push(&block.generics);

@@ -257,6 +257,7 @@ impl<'a> Search<'a> {
                 Some(depth) => Some(self.analysis.can_supply(&known(ty)?, reach, depth)),
                 None => Some(true),
             },
+            Goal::Named(ty) if state.resolve(ty).contains(&is_nested_in_itself) => Some(false),
             Goal::Named(ty) => {
                 let ty = known(ty)?;
                 let is_inferred = ty.contains(&Ty::is_closure) || ty == Ty::unsupported(COMPUTED);
@@ -361,4 +362,9 @@ fn essential_bounds(block: &Impl) -> Cow<'_, Generics> {
     let is_computed = |ty: &Ty| ty.contains(&|part| matches!(part.head, Head::Projection(_)));
     generics.predicates.retain(|each| !is_computed(&each.ty) && !is_computed(&each.bound));
     Cow::Owned(generics)
+}
+
+/// As in `Wrapper<Wrapper<T>>`, which a forwarding impl allows and which shows nothing new.
+fn is_nested_in_itself(ty: &Ty) -> bool {
+    is_subject(ty.key()) && ty.args.iter().any(|arg| arg.head == ty.head)
 }

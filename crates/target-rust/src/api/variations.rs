@@ -42,6 +42,10 @@ impl<'a> Variations<'a> {
         reach: Reach,
     ) -> Self {
         let mut pending = VecDeque::new();
+        // The plain way to run a function is the one to vary.
+        if callable.template().is_some_and(|template| template.extra_cost > 0) {
+            return Self { callable, reach, pending };
+        }
         let has_function_item =
             |ty: &Ty| ty.contains(&|part| matches!(part.head, Head::FunctionItem(_)));
         let is_combinator = first.inputs.iter().any(has_function_item);
@@ -54,7 +58,7 @@ impl<'a> Variations<'a> {
             let is_entry_point = !is_combinator
                 && callable.of_trait.is_none()
                 && reach == Reach::Public
-                && callable.own_params.contains(name);
+                && !callable.owner.mentions(name);
             let mut seen = vec![ty.clone()];
             if bounds.iter().any(|bound| is_universal(analysis, bound)) {
                 if !is_entry_point {
@@ -67,7 +71,8 @@ impl<'a> Variations<'a> {
                 .filter(|bound| is_subject(bound.key()))
                 .map(|bound| stub_type(bound.key()));
             seen.extend(stubs.filter(|stub| is_entry_point && has_answers(analysis, stub)));
-            pending.extend(seen[1..].iter().map(|ty| Change::Exactly(name.clone(), ty.clone())));
+            let listed: Vec<Change> =
+                seen[1..].iter().map(|ty| Change::Exactly(name.clone(), ty.clone())).collect();
             let is_passed = callable.inputs.iter().any(|(_, input)| input.mentions(name));
             let most = if is_combinator { 1 } else { MOST_FOR_ENTRY_POINT };
             let counts =
@@ -77,6 +82,7 @@ impl<'a> Variations<'a> {
                 seen,
                 counts.max().unwrap_or(0).min(most),
             ));
+            pending.extend(listed);
         }
         Self { callable, reach, pending }
     }
@@ -120,7 +126,10 @@ impl<'a> Variations<'a> {
 /// How many further types are worth trying for the sake of one bound.
 fn worthwhile(analysis: &Analysis, bound: &Ty, is_entry_point: bool, is_passed: bool) -> usize {
     match analysis.world.preferred.get(bound.key()) {
-        Some(preferred) => preferred.len() - 1,
+        Some(preferred) => {
+            let has_own = analysis.impls_of(bound.key()).any(|block| is_subject(block.owner.key()));
+            preferred.len() - 1 + usize::from(has_own)
+        }
         None if bound.key() == "std::convert::Into" => usize::from(bound.mentions_subject()),
         None if is_built_in(bound.key()) => 0,
         // A trait with parameters ties types together more than it chooses behaviour.
