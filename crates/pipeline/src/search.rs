@@ -1,10 +1,11 @@
 //! Runs the engine on one subject, and measures its search phase.
 
+use std::slice;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use testwright_engine::{Budget, Control, Generated, Phase, Progress, Task, Use};
-use testwright_model::{Case, Harness, Span};
+use testwright_model::{Case, Detail, Harness, Span};
 use testwright_sandbox::cpu_time;
 
 use crate::filter::Choice;
@@ -32,21 +33,22 @@ pub(crate) fn search(
     observer: Observer,
 ) -> Result<Found, Error> {
     let name = part.subject.name();
+    let jobs = 0..settings.jobs_or_default();
+    let mut harnesses = jobs.map(|_| part.subject.start()).collect::<Result<Vec<_>, _>>()?;
+    let mut wanted = wanted.to_vec();
+    let rerecorded = rerecord(part, harnesses[0].as_mut(), &mut wanted)?;
     let task = Task {
         api: part.subject.api(),
         dictionary: &part.subject.dictionary(!settings.fresh),
         regions,
-        wanted: wanted.to_vec(),
+        wanted,
         uses: uses(part),
         seed: settings.seed_or_default(),
         budget,
     };
-    let jobs = 0..settings.jobs_or_default();
-    let mut harnesses = jobs.map(|_| part.subject.start()).collect::<Result<Vec<_>, _>>()?;
-    let rerecorded = rerecord(part, harnesses[0].as_mut())?;
 
     observer.begin(Stage::Searching, &name);
-    let wanted = wanted.iter().filter(|wanted| **wanted).count();
+    let wanted = task.wanted.iter().filter(|wanted| **wanted).count();
     let (started, cpu_at_start) = (Instant::now(), cpu_time());
     let cpu_at_end = OnceLock::new();
     let progress = |Progress { phase, executions, reached }| {
@@ -70,10 +72,21 @@ pub(crate) fn search(
     Ok(Found { rerecorded, generated, cpu_time })
 }
 
-fn rerecord(part: &Part, harness: &mut dyn Harness) -> Result<Vec<Case>, Error> {
+/// What the cases reach is no longer `wanted` from the search.
+fn rerecord(
+    part: &Part,
+    harness: &mut dyn Harness,
+    wanted: &mut [bool],
+) -> Result<Vec<Case>, Error> {
     let mut cases = Vec::new();
     for program in part.subject.stale_programs() {
-        cases.extend(testwright_engine::record(part.subject.api(), harness, program)?);
+        let Some(case) = testwright_engine::record(part.subject.api(), harness, program)? else {
+            continue;
+        };
+        for (_, outcome) in harness.run(slice::from_ref(&case.program), Detail::Regions)?.outcomes {
+            outcome.regions.iter().for_each(|region| wanted[region.index()] = false);
+        }
+        cases.push(case);
     }
     Ok(cases)
 }

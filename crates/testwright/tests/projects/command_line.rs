@@ -81,6 +81,12 @@ fn a_time_budget_gives_tests_and_measures_the_search() {
 }
 
 #[test]
+fn an_unconfined_run_says_so() {
+    let report = Fixture::copy("plain").generate_and_test(&["--unconfined"]);
+    assert!(report.notes.concat().contains("without a sandbox"), "{:?}", report.notes);
+}
+
+#[test]
 fn list_works_as_a_cargo_subcommand() {
     let mut fixture = Fixture::copy("is_unsafe");
     let binaries = Path::new(env!("CARGO_BIN_EXE_cargo-testwright")).parent().unwrap();

@@ -53,16 +53,17 @@ fn a_second_run_changes_nothing() {
 
 #[test]
 fn hand_edits_are_kept() {
+    const EDIT: &str = r#"concat!("ze", "ro")"#;
     let fixture = Fixture::copy("plain");
     let file = fixture.generate(&["--only", "sign"]).tests[0].file.clone();
-    fixture.replace(&file, "\"zero\")", "\"zero\", \"a message of my own\")");
+    fixture.replace(&file, "\"zero\"", EDIT);
     let own_test =
         "#[test]\nfn mine() {\n    assert_eq!(plain::sign(7), \"positive\"); // Kept.\n}\n";
     fixture.write(&file, format!("{}\n{own_test}", fixture.read(&file)));
 
     let assert_kept = || {
         let text = fixture.read(&file);
-        assert!(text.contains("a message of my own") && text.contains(own_test), "{text}");
+        assert!(text.contains(EDIT) && text.contains(own_test), "{text}");
     };
     assert_status(&fixture.generate_and_test(&[]), Tested, &["is_short"]);
     assert_kept();
@@ -83,7 +84,7 @@ fn stale_tests_are_listed_and_rerecorded_only_with_update() {
 
     fixture.replace("src/lib.rs", "is_short", "is_brief");
     let report = fixture.generate_and_test(&["--update"]);
-    assert_eq!(report.stale_tests, [""; 0]);
+    assert_eq!((report.stale_tests, report.dropped_tests), (vec![], vec![]));
     let diff: String = report.files.into_iter().flat_map(|changed| changed.diff).collect();
     let has = |sign, word| diff.lines().any(|line| line.starts_with(sign) && line.contains(word));
     assert!(has('-', "\"negative\"") && has('+', "\"minus\"") && has('-', "is_short"), "{diff}");
