@@ -105,7 +105,8 @@ impl Analysis {
 
     fn needs_trait_arguments(&self, callable: &Callable, instance: &Instance, bound: &Ty) -> bool {
         let others = &instance.inputs[usize::from(callable.has_receiver())..];
-        let is_shown = |arg: &Ty| others.iter().any(|input| input.contains(&|part| part == arg));
+        let values = || others.iter().filter(|input| !input.contains(&Ty::is_closure));
+        let is_shown = |arg: &Ty| values().any(|input| input.contains(&|part| part == arg));
         let state = super::unify::State::default();
         let mut rivals =
             self.impls_of(bound.key()).filter(|it| state.may_match(&it.owner, &instance.owner));

@@ -88,7 +88,9 @@ impl Search<'_> {
         let try_type = |candidate: &Ty| {
             let mut state = state.clone();
             let candidate = state.lower(candidate, &[], 0);
-            state.unify(&unknown, &candidate).then(|| self.run(state))?
+            // Equating two unknowns chooses nothing, and would be tried again without end.
+            let is_choice = state.unknown(&candidate).is_none();
+            (is_choice && state.unify(&unknown, &candidate)).then(|| self.run(state))?
         };
         if let Some(solved) = self.declared_default(&state, index).and_then(|it| try_type(&it)) {
             return Some(solved);

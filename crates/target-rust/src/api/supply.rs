@@ -79,7 +79,10 @@ impl Fragment {
             } else if !is_receiver {
                 whole.text.push_str(part.borrow);
             }
-            whole.text.push_str(&part.text);
+            match is_receiver && part.text.starts_with('&') {
+                true => whole.text.push_str(&format!("({})", part.text)),
+                false => whole.text.push_str(&part.text),
+            }
             whole.text.push_str(rest);
             let placed =
                 |hole: &Hole| Hole { inferred: hole.inferred && !is_receiver, ..hole.clone() };
