@@ -1,6 +1,6 @@
 //! Structural edits that keep a program's references between calls in step.
 
-use testwright_model::{Api, Arg, Call, Mode, Program};
+use testwright_model::{Api, Arg, Call, Mode, Program, Value};
 
 /// A set of calls, as a bit mask over their positions.
 pub type Calls = u64;
@@ -45,6 +45,28 @@ pub fn append(program: &mut Program, from: &Program, calls: Calls, tracked: usiz
         }
     }
     moved_to(tracked)
+}
+
+/// Makes `copy` equal to `program` within the memory that it has, which the search does so often
+/// that allocating would be a third of its time.
+pub fn overwrite(copy: &mut Program, program: &Program) {
+    copy.calls.truncate(program.calls.len());
+    for (copy, call) in copy.calls.iter_mut().zip(&program.calls) {
+        copy.function = call.function;
+        copy.args.resize(call.args.len(), Arg::Value(0));
+        for pair in copy.args.iter_mut().zip(&call.args) {
+            match pair {
+                (Arg::Literal(Value::Text(copy)), Arg::Literal(Value::Text(text))) => {
+                    copy.clone_from(text)
+                }
+                (Arg::Literal(Value::Bytes(copy)), Arg::Literal(Value::Bytes(bytes))) => {
+                    copy.clone_from(bytes)
+                }
+                (copy, arg) => copy.clone_from(arg),
+            }
+        }
+    }
+    copy.calls.extend_from_slice(&program.calls[copy.calls.len()..]);
 }
 
 pub fn only(program: &Program, calls: Calls) -> Program {

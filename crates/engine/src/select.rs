@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use testwright_model::{
-    Case, Detail, End, HarnessError, ItemId, Outcome, Program, Reason, RegionId, ScopeId,
+    Call, Case, Detail, End, HarnessError, ItemId, Outcome, Program, Reason, RegionId, ScopeId,
 };
 
 use crate::assert::{self, Observers, Recording};
@@ -182,10 +182,25 @@ impl Selector<'_, '_> {
         candidate.regions.iter().copied().filter(|region| self.missing[region.index()])
     }
 
+    /// Its goal, less what its set-up reaches in functions that are not under test.
+    fn own_goal(&mut self, candidate: &Candidate) -> Result<Vec<RegionId>, HarnessError> {
+        let Context { api, graph, .. } = *self.context;
+        let mut goal: Vec<RegionId> = self.goal(candidate).collect();
+        let setup = &candidate.program.calls[..graph.focus(candidate.program).unwrap_or(0)];
+        let supports =
+            |call: &Call| api[call.function].item.is_some() && !graph.is_under_test(call.function);
+        if !goal.is_empty() && setup.iter().any(supports) {
+            let reached =
+                self.runner.one(&Program { calls: setup.to_vec() }, Detail::Regions)?.regions;
+            goal.retain(|region| reached.binary_search(region).is_err());
+        }
+        Ok(goal)
+    }
+
     /// Shrinks and records a candidate, if it still adds something and something can be asserted.
     fn finish(&mut self, candidate: &Candidate) -> Result<Option<Recording>, HarnessError> {
         let Context { api, graph, .. } = *self.context;
-        let goal: Vec<RegionId> = self.goal(candidate).collect();
+        let goal = self.own_goal(candidate)?;
         if goal.is_empty() {
             return Ok(None);
         }

@@ -37,15 +37,17 @@ impl Regions {
 
     /// For each region, whether it was asked for and is not yet covered.
     ///
-    /// One outside every function lies in a macro's definition. It is asked for when everything
-    /// is, or when a selected function has no regions of its own and so came from a macro.
+    /// A selected function's tests also cover what it calls, unless it is itself sought through its
+    /// callers. A region outside every function lies in a macro's definition. It is then asked for
+    /// if a selected function has no regions of its own and so came from a macro.
     pub(crate) fn wanted(&self, part: &Part, covered: &BTreeSet<Span>) -> Vec<bool> {
         let mut selected = part.items().filter(|(.., choice)| *choice == Choice::Selected);
         let from_macro = selected.any(|(_, item, _)| self.within(&item.span).next().is_none());
-        let mut wanted = vec![!part.narrowed || from_macro; self.spans.len()];
+        let mut wanted = vec![!part.through_callers || from_macro; self.spans.len()];
         // Functions that one macro made can share regions, which a single selected one makes wanted.
-        for choice in [Choice::Excluded, Choice::Unselected, Choice::Selected] {
-            let value = choice == Choice::Selected;
+        for choice in [Choice::Unselected, Choice::Excluded, Choice::Selected] {
+            let value =
+                choice == Choice::Selected || choice == Choice::Unselected && !part.through_callers;
             for (_, item, _) in part.items().filter(|(.., own)| *own == choice) {
                 self.within(&item.span).for_each(|position| wanted[position] = value);
             }

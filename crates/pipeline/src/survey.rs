@@ -40,8 +40,6 @@ pub(crate) struct Part {
     pub(crate) choices: Vec<Choice>,
     /// For each item, whether an earlier part of the package has the same source and reports it.
     pub(crate) repeated: Vec<bool>,
-    /// Only some functions were asked for.
-    pub(crate) narrowed: bool,
     /// The selected functions may be reachable only through unselected ones.
     pub(crate) through_callers: bool,
 }
@@ -119,7 +117,6 @@ impl Package {
             prefix: subject.folder().strip_prefix(root).unwrap_or(subject.folder()).to_owned(),
             choices,
             repeated,
-            narrowed: filter.narrows(),
             through_callers: filter.names_private(items) || !has_own_route,
             subject,
         });

@@ -235,8 +235,14 @@ impl<'a> Source<'a> {
     }
 }
 
+/// As `splice`, which takes several times as long on short texts.
 pub fn replace(text: &mut Vec<u8>, range: Range<usize>, with: &[u8]) {
-    text.splice(range, with.iter().copied());
+    let (old_length, new_end) = (text.len(), range.start + with.len());
+    let new_length = old_length - range.len() + with.len();
+    text.resize(old_length.max(new_length), 0);
+    text.copy_within(range.end..old_length, new_end);
+    text[range.start..new_end].copy_from_slice(with);
+    text.truncate(new_length);
 }
 
 /// The run of letters or of digits around a position, or else the one byte there.

@@ -11,10 +11,10 @@ use super::archive::Gain;
 use super::propose::{Plan, Proposer};
 use super::{Archive, Entry, Found, Mishap, Mishaps};
 use crate::build::Builder;
-use crate::{Context, Control, Phase, Progress, Random, ownership};
+use crate::{Context, Control, Phase, Progress, Random, edit, ownership};
 
 /// Larger batches no longer save on transport.
-const BATCH: usize = 256;
+const BATCH: usize = 384;
 
 /// How many programs come of a plan to build, and of one to mutate a quick program.
 const BUILDS: usize = 12;
@@ -59,6 +59,8 @@ pub struct Island<'a> {
     proposer: Proposer,
     news: News,
     batch: Vec<Program>,
+    /// Programs that have run, whose memory serves again.
+    spares: Vec<Program>,
     executions: u64,
     /// Executions, and batches that came out empty. It is what a budget in executions counts.
     effort: u64,
@@ -82,6 +84,7 @@ impl<'a> Island<'a> {
             proposer: Proposer::new(context, job),
             news: News::default(),
             batch: Vec::new(),
+            spares: Vec::new(),
             executions: 0,
             effort: 0,
         }
@@ -137,12 +140,10 @@ impl<'a> Island<'a> {
             }
             match self.proposer.plan(self.context, &self.archive, &mut self.random) {
                 Some(Plan::Build(function)) => {
-                    self.add(BUILDS, None, |builder| builder.program(function))
+                    self.add(BUILDS, None, |builder, _| builder.program(function))
                 }
                 Some(Plan::Mutate(entry)) => {
-                    self.add(mutants(&entry), Some(&entry), |builder| {
-                        builder.mutate(entry.program.clone())
-                    });
+                    self.add(mutants(&entry), Some(&entry), |builder, copy| builder.mutate(copy));
                 }
                 Some(Plan::Visit(entry)) => self.visit(&entry)?,
                 None => break,
@@ -164,13 +165,13 @@ impl<'a> Island<'a> {
             }
         }
         let steered = (2 * comparisons.len()).min(3 * count);
-        self.add(steered, Some(entry), |builder| builder.steer(program.clone(), &comparisons));
-        self.add(count / 4, Some(entry), |builder| builder.remake_argument(program.clone()));
+        self.add(steered, Some(entry), |builder, copy| builder.steer(copy, &comparisons));
+        self.add(count / 4, Some(entry), |builder, copy| builder.remake_argument(copy));
         let last = program.calls.len() - 1;
-        self.add(count / 2, Some(entry), |builder| {
+        self.add(count / 2, Some(entry), |builder, copy| {
             let lent = program.calls[last].args.first().filter(|arg| arg.source().is_some());
             let value = lent.filter(|_| builder.random.random_ratio(1, 3)).cloned();
-            builder.extend(program.clone(), value.unwrap_or(entry.output(last)))
+            builder.extend(copy, value.unwrap_or(entry.output(last)))
         });
         if let Some(call) = self.inspect(program, Detail::Values)?.calls.last() {
             self.archive.learned.add(&call.result);
@@ -185,11 +186,12 @@ impl<'a> Island<'a> {
         Ok(batch.outcomes.pop().map(|(_, outcome)| outcome).unwrap_or_default())
     }
 
+    /// Proposes `count` times, each time from a copy of the parent's program.
     fn add(
         &mut self,
         count: usize,
         parent: Option<&Entry>,
-        mut propose: impl FnMut(&mut Builder) -> Option<Program>,
+        mut propose: impl FnMut(&mut Builder, Program) -> Option<Program>,
     ) {
         let Context { api, graph, literals, .. } = *self.context;
         let scope = parent.map_or(testwright_model::ScopeId::PUBLIC, |parent| parent.scope);
@@ -203,7 +205,12 @@ impl<'a> Island<'a> {
         };
         for _ in 0..count {
             builder.scope = scope;
-            if let Some(program) = propose(&mut builder)
+            let mut copy = Program::default();
+            if let Some(parent) = parent {
+                copy = self.spares.pop().unwrap_or_default();
+                edit::overwrite(&mut copy, &parent.program);
+            }
+            if let Some(program) = propose(&mut builder, copy)
                 && self.batch.last() != Some(&program)
                 && ownership::is_valid(api, &program)
                 && self.mishaps.allows(&program, self.effort)
@@ -224,7 +231,8 @@ impl<'a> Island<'a> {
         for (position, outcome) in result.outcomes {
             self.learn(&batch[position], outcome);
         }
-        batch.drain(..result.executed);
+        self.spares.extend(batch.drain(..result.executed));
+        self.spares.truncate(2 * BATCH);
         batch.retain(|program| self.mishaps.allows(program, self.effort));
         self.batch = batch;
         Ok(())
