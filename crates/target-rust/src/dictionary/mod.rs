@@ -85,7 +85,8 @@ struct Found {
     documentation: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Whatever lies within a test is a test, so the greater role wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Role {
     Code,
     Test,
@@ -110,9 +111,7 @@ impl Found {
             let before = &trees[..position];
             match tree {
                 TokenTree::Group(group) if opens_attribute(before) => {
-                    if self.read_attribute(group) == Role::Test {
-                        role = Role::Test;
-                    }
+                    role = self.read_attribute(group).max(role);
                 }
                 TokenTree::Group(_) if opens_message(before) => {}
                 TokenTree::Group(group) => {
