@@ -4,6 +4,7 @@
 
 mod assert;
 mod build;
+pub mod compare;
 mod edit;
 mod faults;
 mod graph;

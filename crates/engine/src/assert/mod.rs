@@ -13,7 +13,7 @@ use crate::runner::Runner;
 use crate::{edit, ownership};
 pub use facts::says_something;
 pub use observers::{Observers, watched_values};
-pub use stability::stabilise;
+pub use stability::{forget_differences, stabilise};
 
 /// A program with the values that it produced.
 pub struct Recording {

@@ -63,7 +63,7 @@ fn keep_common(recorded: &mut Outcome, other: &Outcome) -> Option<usize> {
 }
 
 /// Says whether anything was forgotten.
-fn forget_differences(value: &mut Value, other: &Value) -> bool {
+pub fn forget_differences(value: &mut Value, other: &Value) -> bool {
     let forget_parts = |parts: &mut [Value]| {
         parts
             .iter_mut()

@@ -22,14 +22,14 @@ pub const MAGIC: u128 = 0x5eed_cafe;
 /// Each function has this many regions, though it may use fewer.
 pub const REGIONS_EACH: usize = 4;
 
-type Body = fn(&mut [Value], &mut Trace) -> Result<Value, End>;
+pub type Body = fn(&mut [Value], &mut Trace) -> Result<Value, End>;
 
 #[derive(Default)]
 pub struct Trace {
     function: usize,
     regions: BTreeSet<RegionId>,
     comparisons: Vec<Comparison>,
-    surroundings: u32,
+    pub surroundings: u32,
 }
 
 pub struct Fake {
@@ -46,7 +46,7 @@ impl Trace {
     }
 
     /// Reaches region 1 or 2.
-    fn branch(&mut self, condition: bool) -> bool {
+    pub fn branch(&mut self, condition: bool) -> bool {
         self.reach(1 + usize::from(condition));
         condition
     }
@@ -71,6 +71,11 @@ impl Fake {
         FunctionId::new(
             self.api.functions.iter().position(|function| function.key == name).unwrap(),
         )
+    }
+
+    pub fn rewrite(&mut self, name: &str, body: Body) {
+        let function = self.function(name);
+        self.bodies[function.index()] = body;
     }
 
     fn add_stack(&mut self) {
@@ -268,7 +273,7 @@ impl Harness for Fake {
     }
 }
 
-fn number(value: &Value) -> u128 {
+pub fn number(value: &Value) -> u128 {
     let Value::Unsigned(number) = value else { panic!("{value:?} is no number") };
     *number
 }

@@ -1,5 +1,6 @@
 //! The whole engine, on a target that needs no compiler.
 
+mod comparing;
 mod fake;
 
 use std::sync::atomic::AtomicBool;
