@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,6 +80,17 @@ def generate(testwright: Path, crate: Path, flags: Sequence[str], timeout: float
         if child.returncode == 0:
             return Run(json.load(output), None, seconds, peak)
         return Run(None, f"exit status {child.returncode} after {seconds:.0f} s\n{log.read()[-3000:]}", seconds, peak)
+
+
+def report_of(testwright: Path, arguments: Sequence[str], crate: Path, environment: Mapping[str, str]) -> Json:
+    """Run testwright in `crate` and return its report, whether or not it found differences."""
+    command = [str(testwright), *arguments, "--json"]
+    variables = os.environ | dict(environment)
+    done = subprocess.run(command, cwd=crate, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode not in (0, 1):
+        raise JudgeError(f"testwright ended with status {done.returncode}\n{done.stderr[-3000:]}")
+    report: Json = json.loads(done.stdout)
+    return report
 
 
 def tree_bytes(root: int) -> int:
