@@ -8,7 +8,7 @@ use crate::FaultKind;
 /// The value of `format` in a [`Report`] and a [`Listing`].
 pub const FORMAT: u32 = 1;
 
-/// The result of `testwright generate`.
+/// The result of `testwright generate` or `testwright diff`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     /// Rises only when a field is removed or changes its meaning.
@@ -24,8 +24,11 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// Always empty: this version infers no laws.
     pub laws: Vec<Law>,
-    /// Always empty: this version does not compare revisions.
+    /// What `diff` found, those of edited functions first.
     pub differences: Vec<Difference>,
+    /// What `diff` compared. It is absent from the report of `generate`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
     pub coverage: Coverage,
     pub search: Search,
     /// The files that were written, or that a dry run would write.
@@ -154,12 +157,64 @@ pub struct Law {
     pub violated: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// Calls that behave differently at the revision and in the work tree.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Difference {
+    /// The one to blame. The test may call others afterwards, to bring the difference to light.
     pub function: String,
+    pub package: String,
+    /// Where the function is. A constant or derived code has no place.
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// Source code, with its imports.
     pub test: String,
+    /// The version that the test records. If neither returns, `test` is only the calls.
+    pub passes: Option<Version>,
+    /// The parameter of the last call that the values are left in, unless they are its result.
+    pub argument: Option<String>,
     pub before: String,
     pub after: String,
+    /// Under `--feature-sets`, the sets under which it was found.
+    pub feature_sets: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Version {
+    /// The revision.
+    Before,
+    /// The work tree.
+    After,
+}
+
+/// How far `diff` got. The numbers are sums over the sets of features.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Comparison {
+    /// As it was given.
+    pub revision: String,
+    pub commit: String,
+    /// Under `--feature-sets`, all sets that were compared.
+    pub feature_sets: Vec<String>,
+    /// How many were called in both versions.
+    pub functions: usize,
+    /// The regions of both versions that hold an edit.
+    pub edited_regions: usize,
+    /// How many of those ran in calls that were compared.
+    pub reached_regions: usize,
+    pub uncompared: Vec<Uncompared>,
+}
+
+/// A function that was not compared, or not in full.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Uncompared {
+    /// The name behind its module.
+    pub function: String,
+    pub package: String,
+    /// In the work tree, or at the revision if it was removed.
+    pub file: String,
+    pub line: u32,
+    /// A stable code, a colon and a sentence.
+    pub reason: String,
 }
 
 /// Counted in regions of the source, as the compiler's coverage instrumentation defines them.

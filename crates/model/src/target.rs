@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::report::DroppedTest;
-use crate::{Api, Case, Dictionary, Harness, Program, Span};
+use crate::{Api, Case, Dictionary, FunctionId, Harness, Program, Span};
 
 /// The selected packages of a project.
 pub trait Project {
@@ -20,6 +20,12 @@ pub trait Project {
 
     /// Replaces each file in one step.
     fn write(&self, changes: &[Change]) -> Result<(), TargetError>;
+
+    /// A folder of ours, which no other run uses meanwhile.
+    fn cache(&self) -> &Path;
+
+    /// The same project at another revision, with all the packages that it has there.
+    fn open_checkout(&self, checkout: &Checkout) -> Result<Box<dyn Project>, TargetError>;
 }
 
 /// A library or a program. A run calls the methods that take `&mut self` in their order here.
@@ -63,6 +69,31 @@ pub trait Subject {
 
     /// Source code that runs the program.
     fn reproducer(&self, program: &Program) -> String;
+
+    /// Source code that checks the case: one test, with its imports.
+    fn standalone_test(&self, case: &Case) -> String;
+
+    /// Words for a function that has no item, such as a constant.
+    fn label(&self, function: FunctionId) -> String;
+
+    /// The tokens of its sources in order, less those that only formatting decides.
+    fn tokens(&self) -> Vec<Token>;
+}
+
+/// The files of another revision, which the target may change.
+pub struct Checkout<'a> {
+    /// The folder that `copy` stands for. It holds the project.
+    pub original: &'a Path,
+    pub copy: &'a Path,
+    /// A folder for its builds.
+    pub cache: &'a Path,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    /// Equal for two tokens that mean the same.
+    pub text: String,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug, Default)]

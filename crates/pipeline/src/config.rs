@@ -16,6 +16,7 @@ const KEYS: &[&str] = &[
     "dry-run",
     "executions",
     "fail-on-findings",
+    "feature-sets",
     "features",
     "file",
     "fresh",

@@ -22,11 +22,7 @@ use crate::{Error, Observer, Settings, Stage};
 pub fn generate(settings: &Settings, observer: Observer) -> Result<Report, Error> {
     let mut report =
         Report { dry_run: settings.dry_run, ..Report::new(settings.seed_or_default()) };
-    if settings.unconfined {
-        report.notes.push("the calls ran without a sandbox, so a test may have effects".to_owned());
-    } else {
-        testwright_sandbox::check().map_err(refusal)?;
-    }
+    report.notes.extend(check_sandbox(settings)?);
     let Survey { project, packages, notes } = Survey::take(settings, observer)?;
     report.notes.extend(notes);
 
@@ -40,6 +36,14 @@ pub fn generate(settings: &Settings, observer: Observer) -> Result<Report, Error
     report.functions.sort_by_cached_key(|f| (f.definition.file.clone(), f.definition.line));
     report.interrupted = observer.is_interrupted();
     Ok(report)
+}
+
+/// Returns a note if the user has chosen to do without it.
+pub(crate) fn check_sandbox(settings: &Settings) -> Result<Option<String>, Error> {
+    if settings.unconfined {
+        return Ok(Some("the calls ran without a sandbox, so a test may have effects".to_owned()));
+    }
+    testwright_sandbox::check().map(|()| None).map_err(refusal)
 }
 
 fn refusal(error: testwright_sandbox::Error) -> Error {

@@ -5,8 +5,10 @@
 mod account;
 mod budget;
 mod config;
+mod diff;
 mod error;
 mod event;
+mod feature_set;
 mod filter;
 mod findings;
 mod generate;
@@ -20,6 +22,7 @@ mod survey;
 mod write;
 
 pub use config::configure;
+pub use diff::diff;
 pub use error::Error;
 pub use event::{Event, Observer, Stage};
 pub use generate::generate;

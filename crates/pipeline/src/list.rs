@@ -9,7 +9,8 @@ use crate::{Error, Observer, Settings, Stage};
 
 /// Lists the selected functions. It compiles the project and runs none of its functions.
 pub fn list(settings: &Settings, observer: Observer) -> Result<Listing, Error> {
-    let survey = Survey::take(settings, observer)?;
+    let survey =
+        Survey::take(&Settings { feature_sets: Vec::new(), ..settings.clone() }, observer)?;
     let mut functions = Vec::new();
     for mut part in survey.packages.into_iter().flat_map(|package| package.parts) {
         observer.stop_if_interrupted()?;

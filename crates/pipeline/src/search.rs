@@ -91,7 +91,7 @@ fn rerecord(
     Ok(cases)
 }
 
-fn uses(part: &Part) -> Vec<Use> {
+pub(crate) fn uses(part: &Part) -> Vec<Use> {
     let use_of = |(choice, repeated): (&Choice, &bool)| match choice {
         Choice::Excluded => Use::Never,
         _ if *repeated => Use::Support,
@@ -102,7 +102,7 @@ fn uses(part: &Part) -> Vec<Use> {
     part.choices.iter().zip(&part.repeated).map(use_of).collect()
 }
 
-fn spent(budget: Budget, started: Instant, executions: u64) -> f64 {
+pub(crate) fn spent(budget: Budget, started: Instant, executions: u64) -> f64 {
     let fraction = match budget {
         Budget::Time(time) => started.elapsed().div_duration_f64(time),
         Budget::Executions(most) => executions as f64 / most as f64,

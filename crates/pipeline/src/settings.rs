@@ -52,6 +52,8 @@ pub struct Settings {
     pub workspace: bool,
     #[serde(deserialize_with = "one_or_many")]
     pub features: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub feature_sets: Vec<String>,
     pub all_features: bool,
     pub no_default_features: bool,
     pub offline: bool,
@@ -99,6 +101,11 @@ impl Settings {
             package: if sets_packages { self.package } else { configured.package },
             workspace: if sets_packages { self.workspace } else { configured.workspace },
             features: if self.features.is_empty() { configured.features } else { self.features },
+            feature_sets: if self.feature_sets.is_empty() {
+                configured.feature_sets
+            } else {
+                self.feature_sets
+            },
             all_features: self.all_features || configured.all_features,
             no_default_features: self.no_default_features || configured.no_default_features,
             offline: self.offline || configured.offline,

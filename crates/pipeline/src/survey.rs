@@ -12,6 +12,7 @@ use testwright_sandbox::Confinement;
 use testwright_target_rust::project::Selection;
 use testwright_target_rust::target::CargoProject;
 
+use crate::feature_set::FeatureSet;
 use crate::filter::{Choice, Filter};
 use crate::{Error, Observer, Settings, Stage};
 
@@ -158,8 +159,8 @@ impl Part {
 }
 
 /// The one place that knows which languages there are.
-fn open(settings: &Settings) -> Result<Box<dyn Project>, Error> {
-    let selection = Selection {
+pub(crate) fn open(settings: &Settings) -> Result<Box<dyn Project>, Error> {
+    let select = |settings: &Settings| Selection {
         path: settings.path.clone(),
         packages: settings.package.clone(),
         workspace: settings.workspace,
@@ -171,10 +172,18 @@ fn open(settings: &Settings) -> Result<Box<dyn Project>, Error> {
     };
     let confinement =
         if settings.unconfined { Confinement::Unconfined } else { Confinement::Confined };
-    Ok(Box::new(CargoProject::open(&selection, confinement, settings.jobs_or_default())?))
+    let others = FeatureSet::others(settings).into_iter();
+    let others: Vec<_> =
+        others.map(|set| (set.to_string(), select(&set.apply(settings)))).collect();
+    let jobs = settings.jobs_or_default();
+    Ok(Box::new(CargoProject::open(&select(settings), &others, confinement, jobs)?))
 }
 
-fn read(subject: &mut dyn Subject, filter: &Filter, private: bool) -> Result<(), TargetError> {
+pub(crate) fn read(
+    subject: &mut dyn Subject,
+    filter: &Filter,
+    private: bool,
+) -> Result<(), TargetError> {
     subject.read(private)?;
     let count = subject.api().items.len();
     if count > MOST_FUNCTIONS {

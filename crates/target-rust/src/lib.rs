@@ -13,6 +13,7 @@ pub mod harness;
 pub mod project;
 pub mod suite;
 pub mod target;
+mod tokens;
 pub mod verify;
 
 pub use error::Error;

@@ -7,21 +7,23 @@ use std::rc::Rc;
 
 use testwright_model::report::DroppedTest;
 use testwright_model::target::{
-    Change, Existing, PassedTest, Project, Subject, TargetError, Verified,
+    Change, Checkout, Existing, PassedTest, Project, Subject, TargetError, Token, Verified,
 };
-use testwright_model::{Api, Case, Dictionary, Harness, Program, Span};
+use testwright_model::{Api, Case, Dictionary, FunctionId, Harness, Program, ScopeId, Span};
 use testwright_sandbox::Confinement;
 
 use crate::catalog::Catalog;
 use crate::draft::Draft;
 use crate::harness::{self, Built};
 use crate::project::{Selection, Unit, UnitKind, Workspace};
-use crate::render::{self, Style};
-use crate::verify::{self, StaleTest};
-use crate::{Error, api, dictionary, suite};
+use crate::render::{self, Site, Style};
+use crate::verify::{self, StaleTest, Variant};
+use crate::{Error, api, dictionary, suite, tokens};
 
 pub struct CargoProject {
     workspace: Workspace,
+    /// The same under each other set of features, with its name.
+    variants: Vec<(String, Workspace)>,
     confinement: Confinement,
     jobs: usize,
 }
@@ -29,6 +31,7 @@ pub struct CargoProject {
 /// The library of a package, or one of its binaries.
 struct Crate {
     unit: Unit,
+    variants: Vec<Variant>,
     confinement: Confinement,
     jobs: usize,
     catalog: Catalog,
@@ -38,12 +41,32 @@ struct Crate {
 }
 
 impl CargoProject {
+    /// New tests must also pass under the named `feature_sets`.
     pub fn open(
         selection: &Selection,
+        feature_sets: &[(String, Selection)],
         confinement: Confinement,
         jobs: usize,
     ) -> Result<Self, TargetError> {
-        Ok(Self { workspace: Workspace::open(selection)?, confinement, jobs })
+        let workspace = Workspace::open(selection)?;
+        let variant = |(name, own): &(String, _)| Ok((name.clone(), workspace.with_features(own)?));
+        let variants = feature_sets.iter().map(variant).collect::<Result<_, Error>>()?;
+        Ok(Self { workspace, variants, confinement, jobs })
+    }
+
+    /// The units of the package under each other set of features that gives it any.
+    fn build_variants(&self, package: usize) -> Result<Vec<Variant>, Error> {
+        let mut variants = Vec::new();
+        for (name, workspace) in &self.variants {
+            match workspace.build(&workspace.packages[package]) {
+                Err(Error::Unsupported(_)) => {}
+                Err(Error::Build(why)) => {
+                    return Err(Error::Build(format!("with the features `{name}`:\n{why}")));
+                }
+                units => variants.extend(units?.into_iter().map(|unit| (name.clone(), unit))),
+            }
+        }
+        Ok(variants)
     }
 }
 
@@ -58,8 +81,12 @@ impl Project for CargoProject {
 
     fn build(&self, package: usize) -> Result<Vec<Box<dyn Subject>>, TargetError> {
         let replaced = Rc::default();
-        let subject = |unit| -> Box<dyn Subject> {
+        let units = self.workspace.build(&self.workspace.packages[package])?;
+        let variants = self.build_variants(package)?;
+        let subject = |unit: Unit| -> Box<dyn Subject> {
+            let own = variants.iter().filter(|(_, other)| other.root_file == unit.root_file);
             Box::new(Crate {
+                variants: own.cloned().collect(),
                 unit,
                 confinement: self.confinement,
                 jobs: self.jobs,
@@ -68,12 +95,20 @@ impl Project for CargoProject {
                 replaced: Rc::clone(&replaced),
             })
         };
-        let units = self.workspace.build(&self.workspace.packages[package])?;
         Ok(units.into_iter().map(subject).collect())
     }
 
     fn write(&self, changes: &[Change]) -> Result<(), TargetError> {
         Ok(suite::write(changes)?)
+    }
+
+    fn cache(&self) -> &Path {
+        self.workspace.cache()
+    }
+
+    fn open_checkout(&self, checkout: &Checkout) -> Result<Box<dyn Project>, TargetError> {
+        let workspace = self.workspace.open_checkout(checkout)?;
+        Ok(Box::new(Self { workspace, variants: Vec::new(), ..*self }))
     }
 }
 
@@ -146,11 +181,38 @@ impl Subject for Crate {
             rerecorded: drafts.len(),
         };
         drafts.extend(self.drafts(new, rerecorded.len()));
-        Ok(neutral(verify::verify(&request, drafts)?))
+        Ok(neutral(verify::verify_in_variants(&request, drafts, &self.variants)?))
     }
 
     fn reproducer(&self, program: &Program) -> String {
         render::reproducer(&self.catalog, program, &self.unit.crate_name)
+    }
+
+    fn standalone_test(&self, case: &Case) -> String {
+        let drafts = self.drafts(std::slice::from_ref(case), 0);
+        let site = Site {
+            crate_name: self.unit.crate_name.clone(),
+            edition: self.unit.edition,
+            inside: drafts.iter().any(|draft| draft.scope != ScopeId::PUBLIC),
+            no_std: false,
+            taken: BTreeSet::new(),
+        };
+        let file = render::file(&self.catalog, &Vec::from_iter(&drafts), &site);
+        let supports = file.supports.into_iter().map(|(_, text)| text);
+        let parts = [file.imports.join("\n")].into_iter().chain(supports).chain(file.tests);
+        let text = parts.collect::<Vec<_>>().join("\n\n");
+        let formatted = suite::Formatter::new(&self.unit).format(&self.unit.root_file, &text);
+        formatted.unwrap_or(text).trim_start().to_owned()
+    }
+
+    fn label(&self, function: FunctionId) -> String {
+        let expression = &self.catalog.functions[function.index()].expression;
+        let name = |path: &str| path.rsplit("::").next().unwrap_or(path).to_owned();
+        expression.expand(name, |_| "_".to_owned())
+    }
+
+    fn tokens(&self) -> Vec<Token> {
+        tokens::read(&self.unit)
     }
 }
 

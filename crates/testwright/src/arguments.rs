@@ -21,28 +21,20 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     /// Write tests for what the existing ones do not cover
     Generate(GenerateFlags),
+    /// Find calls that behave differently at a git revision and in the work tree
+    Diff(DiffFlags),
     /// Print each function: callable, or why not
     List(CommonFlags),
     /// Print a script that completes commands and flags in a shell
     Completions { shell: Shell },
-    /// Print the JSON Schema of the report of `generate --json`
+    /// Print the JSON Schema of the report of `generate --json` and `diff --json`
     Schema,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct GenerateFlags {
-    /// Wall-clock budget for each package, compiling and existing tests aside [default: 60s]
-    #[arg(long, conflicts_with = "executions")]
-    time: Option<Time>,
-    /// A budget in executions instead: the same seed and jobs then give the same tests
-    #[arg(long, value_name = "N")]
-    executions: Option<NonZeroU64>,
-    /// Seed of the search [default: 0]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// Number of searches side by side [default: all cores]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    search: SearchFlags,
     /// Disregard the existing tests
     #[arg(long)]
     fresh: bool,
@@ -55,11 +47,47 @@ pub(crate) struct GenerateFlags {
     /// Exit with 1 if there is a finding that testwright.toml does not accept
     #[arg(long)]
     fail_on_findings: bool,
+    #[command(flatten)]
+    common: CommonFlags,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct DiffFlags {
+    /// The commit, branch or tag to compare the work tree with
+    #[arg(value_name = "REV")]
+    pub(crate) revision: String,
+    /// Keep the tests of the differences, as they pass in the work tree
+    #[arg(long)]
+    pub(crate) write: bool,
+    /// Print the result as Markdown, for a pull request
+    #[arg(long, conflicts_with = "json")]
+    pub(crate) markdown: bool,
+    #[command(flatten)]
+    pub(crate) search: SearchFlags,
+    #[command(flatten)]
+    pub(crate) common: CommonFlags,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct SearchFlags {
+    /// Wall-clock budget for each package, compiling and existing tests aside [default: 60s]
+    #[arg(long, conflicts_with = "executions")]
+    time: Option<Time>,
+    /// A budget in executions instead: the same seed and jobs then give the same tests
+    #[arg(long, value_name = "N")]
+    executions: Option<NonZeroU64>,
+    /// Seed of the search [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Number of searches side by side [default: all cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Repeat verification or comparison under these sets of features, such as 'none;std,serde;all'
+    #[arg(long, value_name = "SETS")]
+    feature_sets: Vec<String>,
     /// Run without the sandbox: calls with random arguments can then do all that you can
     #[arg(long)]
     unconfined: bool,
-    #[command(flatten)]
-    common: CommonFlags,
 }
 
 #[derive(Debug, Args)]
@@ -132,19 +160,21 @@ impl Arguments {
     }
 }
 
+impl SearchFlags {
+    pub(crate) fn over(self, settings: Settings) -> Settings {
+        let Self { time, executions, seed, jobs, feature_sets, unconfined } = self;
+        Settings { time, executions, seed, jobs, feature_sets, unconfined, ..settings }
+    }
+}
+
 impl From<GenerateFlags> for Settings {
     fn from(flags: GenerateFlags) -> Self {
         Self {
-            time: flags.time,
-            executions: flags.executions,
-            seed: flags.seed,
-            jobs: flags.jobs,
             fresh: flags.fresh,
             update: flags.update,
             dry_run: flags.dry_run,
             fail_on_findings: flags.fail_on_findings,
-            unconfined: flags.unconfined,
-            ..flags.common.into()
+            ..flags.search.over(flags.common.into())
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::process::ExitCode;
 
-use testwright_model::report::{Report, Status};
+use testwright_model::report::{Comparison, Report, Status};
 use testwright_pipeline::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
     Done = 0,
+    /// Or differences.
     Findings = 1,
     /// clap ends the process with the same code on a bad flag.
     Usage = 2,
@@ -25,6 +26,18 @@ impl Exit {
         } else if fail_on_findings && report.open_findings().next().is_some() {
             Self::Findings
         } else if with_tests == 0 && report.tests.is_empty() && !report.packages.is_empty() {
+            Self::NothingTested
+        } else {
+            Self::Done
+        }
+    }
+
+    pub(crate) fn of_comparison(report: &Report, comparison: &Comparison) -> Self {
+        if report.interrupted {
+            Self::Interrupted
+        } else if !report.differences.is_empty() {
+            Self::Findings
+        } else if comparison.functions == 0 && !report.packages.is_empty() {
             Self::NothingTested
         } else {
             Self::Done

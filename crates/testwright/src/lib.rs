@@ -3,6 +3,7 @@
 //! This library only serves the two binaries and has no stable API.
 
 mod arguments;
+mod differences;
 mod exit;
 mod progress;
 mod summary;
@@ -21,7 +22,7 @@ use signal_hook::iterator::Signals;
 use testwright_model::report::Report;
 use testwright_pipeline::{Error, Event, Observer, Settings};
 
-use crate::arguments::{Arguments, Command};
+use crate::arguments::{Arguments, Command, DiffFlags};
 use crate::exit::Exit;
 use crate::progress::Progress;
 
@@ -34,6 +35,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<Exit, Error> {
     match command {
         Command::Generate(flags) => generate(&testwright_pipeline::configure(flags.into())?),
+        Command::Diff(flags) => diff(flags),
         Command::List(flags) => list(&testwright_pipeline::configure(flags.into())?),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -52,6 +54,20 @@ fn generate(settings: &Settings) -> Result<Exit, Error> {
         print_error("no function could be tested");
     }
     Ok(exit)
+}
+
+fn diff(flags: DiffFlags) -> Result<Exit, Error> {
+    let DiffFlags { revision, write, markdown, search, common } = flags;
+    let settings = testwright_pipeline::configure(search.over(common.into()))?;
+    let report =
+        observe(|observer| testwright_pipeline::diff(&settings, &revision, write, observer))?;
+    let comparison = report.comparison.clone().unwrap_or_default();
+    print(&match (markdown, settings.json) {
+        (true, _) => differences::markdown(&report, &comparison),
+        (false, true) => json(&report),
+        (false, false) => differences::text(&report, &comparison),
+    })?;
+    Ok(Exit::of_comparison(&report, &comparison))
 }
 
 fn list(settings: &Settings) -> Result<Exit, Error> {

@@ -56,7 +56,7 @@ pub(crate) fn of_listing(listing: &Listing) -> String {
     join(&[table, remedies, notes(&listing.notes), vec![heading(&total)]])
 }
 
-fn join(sections: &[Vec<String>]) -> String {
+pub(crate) fn join(sections: &[Vec<String>]) -> String {
     let filled = sections.iter().filter(|lines| !lines.is_empty());
     filled.map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
@@ -130,7 +130,7 @@ fn names(title: &str, names: &[String]) -> Vec<String> {
     section(title, names, MOST_TESTS, |name| vec![name.clone()])
 }
 
-fn notes(notes: &[String]) -> Vec<String> {
+pub(crate) fn notes(notes: &[String]) -> Vec<String> {
     notes.iter().map(|note| format!("{} {note}", style("note:").cyan().bold())).collect()
 }
 
@@ -162,7 +162,7 @@ fn coverage(Coverage { total, before, after }: Coverage) -> String {
     format!("{from:.1}% -> {to:.1}% of regions ({before} -> {after} of {total})")
 }
 
-fn written(report: &Report) -> String {
+pub(crate) fn written(report: &Report) -> String {
     let files: Vec<&str> = report.files.iter().map(|file| file.file.as_str()).collect();
     let verb = if report.dry_run { "would change" } else { "changed" };
     let tests = report.tests.len();
@@ -199,7 +199,7 @@ fn nonzero(counts: &[(usize, &str)]) -> String {
     present.map(|(number, words)| format!("{number} {words}")).collect::<Vec<_>>().join(", ")
 }
 
-fn section<T>(
+pub(crate) fn section<T>(
     title: &str,
     all: &[T],
     most: usize,
@@ -213,7 +213,7 @@ fn section<T>(
 }
 
 /// The first entries, indented, and a count of the rest.
-fn entries<T>(all: &[T], most: usize, show: impl Fn(&T) -> Vec<String>) -> Vec<String> {
+pub(crate) fn entries<T>(all: &[T], most: usize, show: impl Fn(&T) -> Vec<String>) -> Vec<String> {
     let rest = (all.len() > most).then(|| format!("and {} more (see --json)", all.len() - most));
     let lines = all.iter().take(most).flat_map(show).chain(rest);
     lines.map(|line| format!("  {line}").trim_end().to_owned()).collect()
@@ -223,14 +223,14 @@ fn column<'a>(names: impl Iterator<Item = &'a String>) -> usize {
     names.map(|name| name.chars().count()).filter(|width| *width <= WIDEST_NAME).max().unwrap_or(0)
 }
 
-fn heading(text: &str) -> String {
+pub(crate) fn heading(text: &str) -> String {
     style(text).bold().to_string()
 }
 
-fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-fn code(reason: &str) -> &str {
+pub(crate) fn code(reason: &str) -> &str {
     reason.split_once(':').map_or(reason, |(code, _)| code)
 }

@@ -34,7 +34,9 @@ impl Bridge {
         let (new, mut counterparts) = (task.versions.new.api, Vec::new());
         for function in &mut joint.functions {
             let namesake = by_key.get(function.key.as_str()).copied();
-            let counterpart = namesake.filter(|id| function.usable && fits(Both { old: (&old, &old[*id]), new: (new, function) }));
+            let counterpart = namesake.filter(|id| {
+                function.usable && fits(Both { old: (&old, &old[*id]), new: (new, function) })
+            });
             function.usable = counterpart.is_some();
             counterparts.push(counterpart);
         }
@@ -133,9 +135,8 @@ pub fn namesake(old: &[Variant], new: &[Variant], own: &Variant) -> Option<usize
 /// Whether namesakes take their arguments alike, and give results that can be compared.
 fn fits(functions: Both<(&Api, &Function)>) -> bool {
     let modes = functions.map(|(_, function)| function.params.iter().map(|param| param.mode));
-    let ways_to_fail = functions.map(|(_, function)| {
-        (function.returns.is_fallible(), function.returns.error.is_some())
-    });
+    let ways_to_fail = functions
+        .map(|(_, function)| (function.returns.is_fallible(), function.returns.error.is_some()));
     let values = functions.map(|(api, function)| &api[api.referent(function.returns.value)]);
     let are_alike = match (&values.old.shape, &values.new.shape) {
         (Shape::Int { signed: old, .. }, Shape::Int { signed: new, .. }) => old == new,

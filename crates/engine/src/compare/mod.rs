@@ -37,7 +37,7 @@ pub struct Both<T> {
 pub struct Version<'a> {
     pub api: &'a Api,
     pub regions: &'a [Span],
-    /// The source that the other version lacks, and the places where the other has more.
+    /// The source that the other version lacks.
     pub edits: &'a [Span],
     /// Where it was built. A text that holds this path equals one that holds the other's.
     pub folder: &'a str,

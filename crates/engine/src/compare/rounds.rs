@@ -91,7 +91,7 @@ fn round(
     let mut harnesses: Vec<Box<dyn Harness>> = Vec::new();
     for own in &ledgers {
         let mut twin = Twin::new(Pair::start(task, bridge)?, Arc::clone(own));
-        if harnesses.is_empty() && earlier_executions == 0 {
+        if harnesses.is_empty() && earlier_executions == 0 && !round.uses.contains(&Use::Support) {
             compare_constants(&mut twin, bridge)?;
         }
         harnesses.push(Box::new(twin));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use testwright_model::{
-    Batch, Call, Detail, End, FunctionId, Harness, HarnessError, Hint, Mode, Outcome, Program,
+    Arg, Batch, Call, Detail, End, FunctionId, Harness, HarnessError, Hint, Mode, Outcome, Program,
 };
 
 use super::Both;
@@ -13,7 +13,7 @@ use super::contrast;
 use super::ledger::Ledger;
 use super::pair::Pair;
 use crate::runner::respawns;
-use crate::{assert, ownership};
+use crate::{assert, edit, ownership};
 
 /// How many observers look at one value in one run. The others have their turn in later runs.
 const MOST_OBSERVERS: usize = 8;
@@ -81,9 +81,11 @@ impl Twin {
             }
             let contrast = contrast::find(bridge, program, outcomes);
             if let Some(contrast) = contrast.filter(|contrast| contrast.call >= length) {
-                let (bare, observer) = (&program.calls[..length], &program.calls[contrast.call]);
-                let suspect = Program { calls: [bare, std::slice::from_ref(observer)].concat() };
-                ledger.note_suspect(bridge, bare[length - 1].function, suspect, contrast, outcomes);
+                let source = program.calls[contrast.call].args[0].source().unwrap_or(0);
+                let suspect =
+                    edit::only(program, ((1 << length) - 1) | 1 << source | 1 << contrast.call);
+                let subject = program.calls[length - 1].function;
+                ledger.note_suspect(bridge, subject, suspect, contrast, outcomes);
             }
         }
         Ok(())
@@ -112,9 +114,19 @@ impl Twin {
         calls.sort_by_key(|call| api[call.function].params[0].mode != Mode::Shared);
         let mut longer = program.clone();
         for call in calls {
-            longer.calls.push(call);
-            if !ownership::is_valid(api, &longer) {
-                longer.calls.pop();
+            let returns = api[call.function].returns;
+            // The items that an iterator gives may need an observer of their own.
+            let inner = bridge
+                .observers(returns.value)
+                .first()
+                .filter(|_| !api[returns.value].literal && !returns.is_fallible());
+            let args = vec![Arg::Value(longer.calls.len())];
+            for call in [call].into_iter().chain(inner.map(|&function| Call { function, args })) {
+                longer.calls.push(call);
+                if !ownership::is_valid(api, &longer) {
+                    longer.calls.pop();
+                    break;
+                }
             }
         }
         (longer.calls.len() > program.calls.len()).then_some(longer)

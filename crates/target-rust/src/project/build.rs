@@ -27,7 +27,7 @@ pub struct Builder {
     folder: PathBuf,
     users_wrapper: Option<OsString>,
     has_default_target: bool,
-    _lock: File,
+    pub lock: File,
 }
 
 /// How cargo compiles one target of a package. For a test, it has not done so.
@@ -74,7 +74,7 @@ impl Builder {
             cache,
             folder,
             users_wrapper,
-            _lock: lock,
+            lock,
         })
     }
 

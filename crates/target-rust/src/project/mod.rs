@@ -5,6 +5,7 @@
 //! scripts and flags are the user's own without our knowing about them.
 
 mod build;
+mod checkout;
 mod config;
 pub mod diagnostics;
 mod features;

@@ -71,6 +71,31 @@ impl Workspace {
     pub fn build(&self, package: &Package) -> Result<Vec<Unit>, Error> {
         unit::build_all(&self.builder, package, &self.root)
     }
+
+    /// `testwright/` under cargo's target directory.
+    pub fn cache(&self) -> &Path {
+        &self.builder.cache
+    }
+
+    /// The same packages with the features of another selection.
+    pub fn with_features(&self, selection: &Selection) -> Result<Self, Error> {
+        check_features(&self.packages, selection)?;
+        self.reopen(selection, self.cache().to_owned())
+    }
+
+    pub(super) fn selection(&self) -> &Selection {
+        &self.builder.selection
+    }
+
+    /// Opens another selection under the lock of this one.
+    pub(super) fn reopen(&self, selection: &Selection, cache: PathBuf) -> Result<Self, Error> {
+        let folder = starting_folder(&selection.path)?;
+        let metadata = read_metadata(&folder)?;
+        let packages = select(&metadata, selection)?;
+        let lock = self.builder.lock.try_clone().map_err(Error::io("lock", self.cache()))?;
+        let builder = Arc::new(Builder::new(selection.clone(), folder, cache, lock)?);
+        Ok(Self { root: metadata.workspace_root.into(), packages, builder })
+    }
 }
 
 fn starting_folder(path: &Path) -> Result<PathBuf, Error> {

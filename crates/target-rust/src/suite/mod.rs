@@ -16,7 +16,7 @@ use crate::Error;
 use crate::catalog::Catalog;
 use crate::draft::Draft;
 use crate::project::Unit;
-use format::Formatter;
+pub(crate) use format::Formatter;
 pub(crate) use layout::{Layout, Place};
 pub(crate) use parts::{Import, Part, TestFile, is_generated};
 pub use read_back::programs;

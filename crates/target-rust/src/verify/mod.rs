@@ -4,6 +4,7 @@ mod batch;
 mod blame;
 mod compile;
 mod existing;
+mod feature_sets;
 mod hidden;
 mod libtest;
 mod parallel;
@@ -24,6 +25,7 @@ use crate::project::Unit;
 use crate::suite::{Change, Suite};
 use batch::{Batch, Candidate};
 pub use existing::{Existing, StaleTest, existing};
+pub use feature_sets::{Variant, verify_in_variants};
 
 pub struct Request<'a> {
     pub unit: &'a Unit,

@@ -26,6 +26,9 @@ pub struct Runner<'a> {
 /// What a test covers, or why it cannot be kept.
 pub type Outcome = Result<BTreeSet<Span>, String>;
 
+/// The verdict on a test whose `cfg` does not hold.
+pub const NOT_COMPILED_IN: &str = "`cargo test` would not compile it in";
+
 /// The search keeps only programs that take milliseconds, so a busy machine stays far below these.
 const TIMEOUT_ALONE: Duration = Duration::from_secs(5);
 const TIMEOUT_TOGETHER: Duration = Duration::from_secs(60);
@@ -56,9 +59,7 @@ impl<'a> Runner<'a> {
             paths.iter().map(|path| listed.get(&plain(path)).map(String::as_str)).collect();
         let mut outcomes = parallel::map(self.request.jobs, &tests, |test| match test {
             Some(test) => self.run_alone(test),
-            None if list.exit.success() => {
-                Ok(Err("`cargo test` would not compile it in".to_owned()))
-            }
+            None if list.exit.success() => Ok(Err(NOT_COMPILED_IN.to_owned())),
             None => Ok(Err(format!("its executable {}: {}", list.exit, list.stderr.trim()))),
         })?;
 

@@ -7,3 +7,4 @@ mod layouts;
 mod living_in_a_project;
 mod misbehaving_code;
 mod processes;
+mod revisions;

@@ -1,0 +1,140 @@
+//! Finds a revision and copies its files out of git, leaving the work tree and the index alone.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::Error;
+
+pub(super) struct Revision {
+    /// As the user gave it.
+    pub(super) name: String,
+    pub(super) commit: String,
+    /// The top folder of the work tree.
+    pub(super) top: PathBuf,
+}
+
+/// Settings under which reading a tree into an index of ours would touch the user's repository.
+const NEUTRAL: [&str; 4] = [
+    "core.splitIndex=false",
+    "core.sparseCheckout=false",
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+];
+
+/// The mode by which a tree marks a submodule.
+const SUBMODULE: &str = "160000 commit ";
+
+impl Revision {
+    pub(super) fn find(name: &str, path: &Path) -> Result<Self, Error> {
+        let path = path.canonicalize().map_err(failure("open", path))?;
+        let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(&path);
+        let top = run(git(folder, &["rev-parse", "--show-toplevel"]))?.map_err(|complaint| {
+            let folder = folder.display();
+            Error::Usage(format!(
+                "{folder} is not in a git work tree, which `diff` needs\n{complaint}"
+            ))
+        })?;
+        let top = Path::new(top.trim_end_matches('\n'));
+        let top = top.canonicalize().map_err(failure("open", top))?;
+        let Some(commit) = commit_named(&top, name)? else {
+            let advice = if name.contains("..") {
+                "give one revision, which is compared with the work tree"
+            } else {
+                "name a commit, a branch or a tag, and in a shallow clone fetch it first"
+            };
+            let top = top.display();
+            return Err(Error::Usage(format!("`{name}` is no revision in {top}; {advice}")));
+        };
+        Ok(Self { name: name.to_owned(), commit, top })
+    }
+
+    /// Fills `tree` with the revision's files, unless it has them. Returns notes for the user.
+    pub(super) fn export(&self, tree: &Path) -> Result<Vec<String>, Error> {
+        let marker = tree.with_extension("commit");
+        if tree.is_dir() && fs::read_to_string(&marker).is_ok_and(|commit| commit == self.commit) {
+            return Ok(Vec::new());
+        }
+        if marker.exists() {
+            fs::remove_file(&marker).map_err(failure("remove", &marker))?;
+        }
+        if tree.exists() {
+            fs::remove_dir_all(tree).map_err(failure("remove", tree))?;
+        }
+        let mut missing = Vec::new();
+        export(&self.top, &self.commit, tree, &tree.with_extension("index"), &mut missing)?;
+        if missing.is_empty() {
+            fs::write(&marker, &self.commit).map_err(failure("write", &marker))?;
+        }
+        let note = |path: &PathBuf| {
+            let (path, name) = (path.display(), &self.name);
+            format!("the submodule {path} lacks its commit of {name}, and was left empty there")
+        };
+        Ok(missing.iter().map(note).collect())
+    }
+}
+
+/// Unlike `git archive`, this keeps the files that are marked `export-ignore`.
+fn export(
+    top: &Path,
+    commit: &str,
+    tree: &Path,
+    index: &Path,
+    missing: &mut Vec<PathBuf>,
+) -> Result<(), Error> {
+    fs::create_dir_all(tree).map_err(failure("create", tree))?;
+    let must = |arguments: &[&str]| {
+        let mut command = git(top, arguments);
+        command.env("GIT_INDEX_FILE", index);
+        run(command)?.map_err(|why| Error::Usage(format!("git cannot export {commit}:\n{why}")))
+    };
+    // A run that was killed leaves git's lock on our index.
+    let _ = fs::remove_file(index.with_added_extension("lock"));
+    must(&["read-tree", "--no-recurse-submodules", commit])?;
+    must(&["checkout-index", "--all", "--force", &format!("--prefix={}/", tree.display())])?;
+    let entries = must(&["ls-tree", "-r", "-z", commit])?;
+    let submodules = entries.split('\0').filter_map(|entry| entry.strip_prefix(SUBMODULE));
+    for (own_commit, path) in submodules.filter_map(|entry| entry.split_once('\t')) {
+        let own_top = top.join(path);
+        if own_top.join(".git").exists() && commit_named(&own_top, own_commit)?.is_some() {
+            export(&own_top, own_commit, &tree.join(path), index, missing)?;
+        } else {
+            missing.push(own_top);
+        }
+    }
+    Ok(())
+}
+
+fn commit_named(top: &Path, name: &str) -> Result<Option<String>, Error> {
+    let resolve = |name: &str| {
+        let found = run(git(top, &["rev-parse", "--verify", "--quiet", "--end-of-options", name]))?;
+        Ok::<_, Error>(
+            found.ok().map(|id| id.trim_end().to_owned()).filter(|id| !id.starts_with('^')),
+        )
+    };
+    // In two steps, since a suffix would become part of a name such as `:/message`.
+    resolve(name)?.map_or(Ok(None), |object| resolve(&format!("{object}^{{commit}}")))
+}
+
+fn git(folder: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new("git");
+    command.current_dir(folder).stdin(Stdio::null());
+    // A hook's variables describe one repository, and only from the folder where the hook started.
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    command.args(NEUTRAL.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+    command
+}
+
+/// The output of git, or its complaint.
+fn run(mut command: Command) -> Result<Result<String, String>, Error> {
+    let cannot_run =
+        |error: String| Error::Usage(format!("`diff` needs git, and cannot run it: {error}"));
+    testwright_sandbox::tether(&mut command).map_err(|error| cannot_run(error.to_string()))?;
+    let output = command.output().map_err(|error| cannot_run(error.to_string()))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Ok(if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) })
+}
+
+fn failure(action: &str, path: &Path) -> impl FnOnce(std::io::Error) -> Error {
+    move |error| Error::Usage(format!("cannot {action} {}: {error}", path.display()))
+}

@@ -1,0 +1,235 @@
+//! Compares the work tree with a revision, package by package and set of features by set.
+
+mod describe;
+mod edits;
+mod git;
+mod subjects;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Instant;
+
+use testwright_engine::compare::{Both, Compared};
+use testwright_model::Case;
+use testwright_model::report::{Comparison, Report, Test};
+use testwright_model::target::{Change, Checkout, Project, Subject, TargetError};
+use testwright_sandbox::cpu_time;
+
+use crate::budget::Allowance;
+use crate::feature_set::FeatureSet;
+use crate::filter::Filter;
+use crate::survey::{self, Package, Part, Survey};
+use crate::write::{report_path, write};
+use crate::{Error, Observer, Settings, Stage};
+use git::Revision;
+
+/// With `keeps_tests`, the tests that pass in the work tree are verified and written.
+pub fn diff(
+    settings: &Settings,
+    revision: &str,
+    keeps_tests: bool,
+    observer: Observer,
+) -> Result<Report, Error> {
+    let revision = Revision::find(revision, &settings.path)?;
+    let mut report =
+        Report { dry_run: settings.dry_run, ..Report::new(settings.seed_or_default()) };
+    report.notes.extend(crate::generate::check_sandbox(settings)?);
+    // A misspelt feature in the last set should not wait for the searches under the others.
+    drop(survey::open(settings)?);
+    let comparison = Comparison {
+        revision: revision.name.clone(),
+        commit: revision.commit.clone(),
+        ..Comparison::default()
+    };
+    let others = FeatureSet::others(settings);
+    let names_sets = !others.is_empty();
+    let mut run = Run { observer, revision, keeps_tests, set: None, report, comparison };
+    for set in [FeatureSet::selected(settings)].into_iter().chain(others) {
+        run.set = names_sets.then(|| set.to_string());
+        run.comparison.feature_sets.extend(run.set.clone());
+        match run.under_features(&set.apply(settings)) {
+            Err(Error::Interrupted) if !run.report.packages.is_empty() => break,
+            other => other?,
+        }
+        if observer.is_interrupted() {
+            break;
+        }
+    }
+    let Run { report, comparison, .. } = run;
+    Ok(Report { comparison: Some(comparison), interrupted: observer.is_interrupted(), ..report })
+}
+
+struct Run<'a> {
+    observer: Observer<'a>,
+    revision: Revision,
+    keeps_tests: bool,
+    /// The name of the current set of features, if there are several.
+    set: Option<String>,
+    report: Report,
+    comparison: Comparison,
+}
+
+/// What the packages share under one set of features.
+struct Pass<'a> {
+    settings: &'a Settings,
+    filter: Filter,
+    projects: Both<&'a dyn Project>,
+    changes: Vec<Change>,
+}
+
+impl Run<'_> {
+    fn under_features(&mut self, settings: &Settings) -> Result<(), Error> {
+        let Survey { project, packages, notes } = Survey::take(settings, self.observer)?;
+        let folder = project.cache().join("revision");
+        let (tree, cache) = (folder.join("tree"), folder.join("cache"));
+        let exported = self.revision.export(&tree)?;
+        notes.into_iter().chain(exported).for_each(|note| self.note(note));
+        let checkout = Checkout { original: &self.revision.top, copy: &tree, cache: &cache };
+        let old = project.open_checkout(&checkout).map_err(|error| self.at_revision(error))?;
+
+        let projects = Both { old: &*old, new: &*project };
+        let mut pass =
+            Pass { settings, filter: Filter::new(settings)?, projects, changes: Vec::new() };
+        for package in packages {
+            if !package.parts.is_empty() && !self.observer.is_interrupted() {
+                self.package(&mut pass, package)?;
+            }
+        }
+        for name in old.packages().into_iter().filter(|_| settings.workspace) {
+            if !project.packages().contains(&name) {
+                self.note(format!("{name} was not compared: only {} has it", self.revision.name));
+            }
+        }
+        for file in write(&*project, &pass.changes, settings)? {
+            if self.report.files.iter().all(|known| known.file != file.file || file.diff.is_some())
+            {
+                self.report.files.push(file);
+            }
+        }
+        Ok(())
+    }
+
+    fn package(&mut self, pass: &mut Pass, Package { name, parts }: Package) -> Result<(), Error> {
+        let mut old_subjects = self.build_old(pass, &name)?;
+        let weight = parts.iter().map(Part::selected_count).sum();
+        let mut allowance = Allowance::new(pass.settings, weight);
+        for mut part in parts.into_iter().filter(|part| part.selected_count() > 0) {
+            let (subject, budget) = (part.subject.name(), allowance.share(part.selected_count()));
+            let Some(position) = old_subjects.iter().position(|old| old.name() == subject) else {
+                self.note(format!("{subject} was not compared: {} lacks it", self.revision.name));
+                continue;
+            };
+            let mut old = old_subjects.swap_remove(position);
+            let old_name = format!("{subject} at {}", self.revision.name);
+            self.observer.begin(Stage::Reading, &old_name);
+            if let Err(error) = survey::read(&mut *old, &pass.filter, pass.settings.private) {
+                self.note_unsupported(error)?;
+                continue;
+            }
+            if self.observer.is_interrupted() {
+                break;
+            }
+            self.observer.begin(Stage::Instrumenting, &old_name);
+            let old_regions = old.instrument().map_err(|error| self.at_revision(error))?;
+            self.observer.begin(Stage::Instrumenting, &subject);
+            let regions = Both { old: old_regions, new: part.subject.instrument()? };
+
+            let (started, cpu_at_start) = (Instant::now(), cpu_time());
+            let request = subjects::Request {
+                part: &part,
+                old: &*old,
+                regions,
+                filter: &pass.filter,
+                budget,
+            };
+            let compared = subjects::compare(request, pass.settings, self.observer)?;
+            allowance.spend(started.elapsed(), compared.executions);
+            self.report.search.cpu_seconds += cpu_time().saturating_sub(cpu_at_start).as_secs_f64();
+            let cases = self.note_comparison(&part, &*old, compared);
+            if self.keeps_tests && !cases.is_empty() {
+                pass.changes.extend(self.verify(&part, &cases, pass.projects.new.root())?);
+            }
+        }
+        if !self.report.packages.contains(&name) {
+            self.report.packages.push(name);
+        }
+        Ok(())
+    }
+
+    fn build_old(&mut self, pass: &Pass, name: &str) -> Result<Vec<Box<dyn Subject>>, Error> {
+        let old = pass.projects.old;
+        let Some(position) = old.packages().iter().position(|other| other == name) else {
+            return Ok(Vec::new());
+        };
+        self.observer.begin(Stage::Building, &format!("{name} at {}", self.revision.name));
+        old.build(position).or_else(|error| self.note_unsupported(error).map(|()| Vec::new()))
+    }
+
+    /// Returns the cases of the differences that are new to the report and can become tests.
+    fn note_comparison(&mut self, part: &Part, old: &dyn Subject, compared: Compared) -> Vec<Case> {
+        let (report, comparison) = (&mut self.report, &mut self.comparison);
+        report.search.executions += compared.executions;
+        report.search.seconds += compared.search_time.as_secs_f64();
+        comparison.functions += compared.compared_items;
+        comparison.edited_regions += compared.edited_regions;
+        comparison.reached_regions += compared.reached_regions;
+        for gap in compared.gaps.iter().map(|gap| describe::gap(gap, part, old)) {
+            if !comparison.uncompared.contains(&gap) {
+                comparison.uncompared.push(gap);
+            }
+        }
+        let mut cases = Vec::new();
+        for found in compared.differences {
+            let mut new = describe::difference(&found, part, old);
+            let known = report.differences.iter_mut().find(|known| {
+                (&known.package, &known.test, &known.before, &known.after)
+                    == (&new.package, &new.test, &new.before, &new.after)
+            });
+            if let Some(known) = known {
+                known.feature_sets.extend(self.set.clone());
+                known.feature_sets.dedup();
+            } else {
+                new.feature_sets.extend(self.set.clone());
+                report.differences.push(new);
+                cases.extend(found.conduct.new.case);
+            }
+        }
+        cases
+    }
+
+    /// These tests earn their place by a difference, so they need not cover anything new.
+    fn verify(&mut self, part: &Part, cases: &[Case], root: &Path) -> Result<Vec<Change>, Error> {
+        self.observer.begin(Stage::Verifying, &part.subject.name());
+        let verified = part.subject.verify(cases, &[], &BTreeSet::new())?;
+        let new = verified.passed.into_iter().filter(|test| !test.already_written);
+        self.report.tests.extend(new.map(|test| Test {
+            name: test.name,
+            file: report_path(root, &test.file),
+            new_regions: 0,
+            new_lines: Vec::new(),
+        }));
+        self.report.dropped_tests.extend(verified.dropped.into_iter().map(|(test, _)| test));
+        Ok(verified.changes)
+    }
+
+    fn note(&mut self, note: String) {
+        if !self.report.notes.contains(&note) {
+            self.report.notes.push(note);
+        }
+    }
+
+    fn note_unsupported(&mut self, error: TargetError) -> Result<(), Error> {
+        let TargetError::Unsupported(why) = error else { return Err(self.at_revision(error)) };
+        self.note(format!("at {}, {why}", self.revision.name));
+        Ok(())
+    }
+
+    fn at_revision(&self, error: TargetError) -> Error {
+        let placed = |message| format!("at {}, {message}", self.revision.name);
+        match error.into() {
+            Error::Usage(message) => Error::Usage(placed(message)),
+            Error::DoesNotBuild(message) => Error::DoesNotBuild(placed(message)),
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Runs the engine on the two versions of one subject.
+
+use std::time::Instant;
+
+use testwright_engine::compare::{self, Both, Compared, Task, Version};
+use testwright_engine::{Budget, Control, Phase, Progress, Use};
+use testwright_model::target::Subject;
+use testwright_model::{Dictionary, HarnessError, Span};
+
+use super::edits::edits;
+use crate::filter::{Choice, Filter};
+use crate::survey::Part;
+use crate::{Error, Event, Observer, Settings, Stage, search};
+
+/// Both versions have been instrumented.
+pub(super) struct Request<'a> {
+    pub(super) part: &'a Part,
+    pub(super) old: &'a dyn Subject,
+    pub(super) regions: Both<Vec<Span>>,
+    pub(super) filter: &'a Filter,
+    pub(super) budget: Budget,
+}
+
+pub(super) fn compare(
+    Request { part, old, regions, filter, budget }: Request,
+    settings: &Settings,
+    observer: Observer,
+) -> Result<Compared, Error> {
+    let subjects = Both { old, new: &*part.subject };
+    let edits = edits(subjects.map(Subject::tokens));
+    let folders = subjects.map(|subject| subject.folder().display().to_string());
+    let starters = subjects
+        .map(|subject| move || subject.start().map_err(|error| HarnessError(error.to_string())));
+    let parts = regions.as_ref().zip(edits.as_ref()).zip(folders.as_ref().zip(starters.as_ref()));
+    let versions = subjects.zip(parts).map(|(subject, ((regions, edits), (folder, start)))| {
+        Version { api: subject.api(), regions, edits, folder, start }
+    });
+    let old_choices = filter.choose(part.subject.folder(), &old.api().items);
+    let old_use = |choice| if choice == Choice::Selected { Use::Test } else { Use::Never };
+    let task = Task {
+        versions,
+        dictionary: &joint_dictionary(subjects.map(|subject| subject.dictionary(!settings.fresh))),
+        uses: Both { old: old_choices.into_iter().map(old_use).collect(), new: search::uses(part) },
+        seed: settings.seed_or_default(),
+        jobs: settings.jobs_or_default(),
+        budget,
+    };
+
+    let name = part.subject.name();
+    observer.begin(Stage::Searching, &name);
+    let (started, wanted) = (Instant::now(), compare::edited_regions(&task.versions));
+    let progress = |Progress { phase, executions, reached }| match phase {
+        Phase::Searching => {
+            let spent = search::spent(budget, started, executions);
+            (observer.on_event)(Event::Searched {
+                subject: &name,
+                executions,
+                reached,
+                wanted,
+                spent,
+            });
+        }
+        Phase::Finishing => observer.begin(Stage::Shrinking, &name),
+    };
+    Ok(compare::compare(
+        &task,
+        &Control { interrupted: observer.interrupted, progress: &progress },
+    )?)
+}
+
+/// The literals of the new version come first, and so are preferred.
+fn joint_dictionary(Both { old, mut new }: Both<Dictionary>) -> Dictionary {
+    for (joint, more) in [(&mut new.examples, old.examples), (&mut new.tokens, old.tokens)] {
+        let missing: Vec<_> = more.into_iter().filter(|value| !joint.contains(value)).collect();
+        joint.extend(missing);
+    }
+    new
+}
