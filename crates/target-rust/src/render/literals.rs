@@ -337,8 +337,8 @@ mod tests {
             r"a\b\c",
             "\"#\"",
             "$0 «a»",
-            "\01",
-            "\\0\01",
+            "\x001",
+            "\\0\x001",
             "é\u{301}\u{200b}",
         ] {
             let literal = Code::new(string(text).text).expand(|_| String::new(), |_| String::new());
