@@ -1,6 +1,6 @@
 //! The one trait through which the engine meets a language, and what a run gives back.
 
-use crate::{Program, RegionId, Value};
+use crate::{Program, RegionId, Touch, Value};
 
 /// Runs programs against the subject. Each job of a run owns one.
 pub trait Harness: Send {
@@ -52,6 +52,8 @@ pub struct Outcome {
     pub hints: Vec<Hint>,
     /// Under [`Detail::Comparisons`], distinct pairs of unequal operands.
     pub comparisons: Vec<Comparison>,
+    /// From a [`MutantHarness`](crate::MutantHarness) with no mutant on, sorted by mutant.
+    pub touches: Vec<Touch>,
     /// A measure of the work done that is the same in every run.
     pub steps: u64,
 }

@@ -30,7 +30,9 @@ ids! {
     /// An index into `Api::scopes`.
     ScopeId,
     /// An index into a harness's list of region spans. The span names it in another build.
-    RegionId
+    RegionId,
+    /// An index into a subject's list of mutants.
+    MutantId
 }
 
 impl ScopeId {

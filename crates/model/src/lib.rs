@@ -6,6 +6,7 @@ mod api;
 mod case;
 mod harness;
 mod ids;
+mod mutant;
 mod program;
 pub mod report;
 pub mod target;
@@ -20,5 +21,6 @@ pub use harness::{
     Batch, CallRecord, Comparison, Detail, End, Harness, HarnessError, Hint, Outcome,
 };
 pub use ids::{FunctionId, ItemId, RegionId, ScopeId, TypeId};
+pub use mutant::*;
 pub use program::{Arg, Call, Program};
 pub use value::{Dictionary, Float, Value};
