@@ -8,7 +8,9 @@ pub mod compare;
 mod edit;
 mod faults;
 mod graph;
+mod jobs;
 mod literals;
+mod mutants;
 mod ownership;
 mod runner;
 mod schedule;
@@ -19,14 +21,17 @@ mod shrink;
 mod tests;
 
 use std::collections::BTreeMap;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use testwright_model::{Api, Case, Dictionary, Fault, Harness, HarnessError, ItemId, Reason, Span};
+use testwright_model::{
+    Api, Case, Dictionary, Fault, Harness, HarnessError, ItemId, MutantId, Reason, Span,
+};
 
 pub use assert::record;
 use graph::Graph;
 use literals::Literals;
+pub use mutants::{Fate, Mutation};
 use runner::Runner;
 use schedule::Schedule;
 
@@ -82,8 +87,10 @@ pub enum Phase {
 
 #[derive(Debug)]
 pub struct Generated {
-    /// Each reaches a region that none before it does.
+    /// Each reaches a region that none before it does, or else kills a mutant.
     pub cases: Vec<Case>,
+    /// Of the mutants in wanted regions.
+    pub fates: BTreeMap<MutantId, Fate>,
     /// The most telling first.
     pub faults: Vec<Fault>,
     /// What stood in the way, for items under test that no case calls.
@@ -98,11 +105,12 @@ pub struct Generated {
 pub fn generate(
     task: &Task,
     harnesses: &mut [Box<dyn Harness>],
+    mutation: Option<Mutation>,
     control: &Control,
 ) -> Result<Generated, HarnessError> {
     let graph = Graph::new(task.api, &task.uses);
     let literals = Literals::new(task.api, task.dictionary);
-    let schedule = Schedule::start(task.budget, harnesses.len());
+    let schedule = Schedule::start(task.budget, harnesses.len()).with_mutants(mutation.is_some());
     let context = Context { task, api: task.api, graph: &graph, literals: &literals, schedule };
 
     (control.progress)(Progress { phase: Phase::Searching, executions: 0, reached: 0 });
@@ -112,12 +120,19 @@ pub fn generate(
     (control.progress)(Progress { phase: Phase::Finishing, executions, reached });
 
     let mut runner = Runner::new(harnesses[0].as_mut(), Some(schedule));
-    let selection = select::select(&context, &found, &mut runner)?;
+    let mut observers = assert::Observers::new(&context, &found.mishaps);
+    let mut selection = select::select(&context, &found, &mut runner, &mut observers)?;
     let faults = faults::minimise(&context, &found, &mut runner)?;
+    let mut fates = BTreeMap::new();
+    if let Some(mutation) = mutation.filter(|_| !control.interrupted.load(Ordering::Relaxed)) {
+        let cases = &mut selection.cases;
+        fates = mutants::sharpen(&context, &found, &mut runner, &mut observers, cases, mutation)?;
+    }
     Ok(Generated {
         obstacles: selection.obstacles(&context, &found),
         unstable_checks: selection.unstable_checks,
         cases: selection.cases,
+        fates,
         faults,
         executions,
         search_time,

@@ -6,6 +6,13 @@ use crate::Budget;
 
 /// The share of the time after which the search gives way to shrinking and assertions.
 const SEARCH_SHARE: f64 = 0.88;
+const SEARCH_SHARE_WITH_MUTANTS: f64 = 0.7;
+
+/// The share after which no more killers of mutants are looked for.
+const HUNT_SHARE: f64 = 0.92;
+
+/// Under a budget in executions, the hunt for killers gets this share on top of the search's.
+const HUNT_EXECUTIONS_SHARE: f64 = 0.25;
 
 /// The share after which only work that cannot be left out is done.
 const POLISH_SHARE: f64 = 0.97;
@@ -20,12 +27,20 @@ const LEAST_SEARCH_SHARE: f64 = 0.3;
 pub struct Schedule {
     budget: Budget,
     jobs: usize,
+    search_share: f64,
     started: Instant,
 }
 
 impl Schedule {
     pub fn start(budget: Budget, jobs: usize) -> Self {
-        Self { budget, jobs, started: Instant::now() }
+        Self { budget, jobs, search_share: SEARCH_SHARE, started: Instant::now() }
+    }
+
+    pub fn with_mutants(self, mutants: bool) -> Self {
+        Self {
+            search_share: if mutants { SEARCH_SHARE_WITH_MUTANTS } else { SEARCH_SHARE },
+            ..self
+        }
     }
 
     pub fn elapsed(&self) -> Duration {
@@ -45,11 +60,25 @@ impl Schedule {
             }
             Budget::Time(limit) => {
                 let reserve = if unconfirmed_hangs { CONFIRMATION } else { Duration::ZERO };
-                let share = limit.mul_f64(SEARCH_SHARE).saturating_sub(reserve);
+                let share = limit.mul_f64(self.search_share).saturating_sub(reserve);
                 let share = share.max(limit.mul_f64(LEAST_SEARCH_SHARE));
                 self.elapsed().as_secs_f64() / share.as_secs_f64().max(f64::EPSILON)
             }
         }
+    }
+
+    /// Whether a job that has spent this many executions on the hunt for killers may go on.
+    pub fn may_hunt(&self, executions: u64) -> bool {
+        match self.budget {
+            Budget::Executions(limit) => {
+                ((executions * self.jobs as u64) as f64) < limit as f64 * HUNT_EXECUTIONS_SHARE
+            }
+            Budget::Time(limit) => self.elapsed() < limit.mul_f64(HUNT_SHARE),
+        }
+    }
+
+    pub fn has_time_to_finish(&self) -> bool {
+        self.has_time_for(Duration::ZERO)
     }
 
     /// Whether optional work that may take this long still fits.

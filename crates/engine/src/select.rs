@@ -39,11 +39,11 @@ struct Candidate<'a> {
     mishap: Option<&'a Mishap>,
 }
 
-struct Selector<'a, 'r> {
+struct Selector<'a, 'r, 'o> {
     context: &'a Context<'a>,
     found: &'a Found,
     runner: &'a mut Runner<'r>,
-    observers: Observers<'a>,
+    observers: &'a mut Observers<'o>,
     /// For each region, whether it is wanted and no case reaches it yet.
     missing: Vec<bool>,
     random: Random,
@@ -54,12 +54,13 @@ pub fn select(
     context: &Context,
     found: &Found,
     runner: &mut Runner,
+    observers: &mut Observers,
 ) -> Result<Selection, HarnessError> {
     let mut selector = Selector {
         context,
         found,
         runner,
-        observers: Observers::new(context, &found.mishaps),
+        observers,
         missing: context.task.wanted.clone(),
         random: Random::seed_from_u64(context.task.seed),
         selection: Selection { cases: Vec::new(), unstable_checks: 0, setbacks: BTreeMap::new() },
@@ -122,7 +123,7 @@ impl Selection {
     }
 }
 
-impl Selector<'_, '_> {
+impl Selector<'_, '_, '_> {
     fn select_from(&mut self, candidates: &[Candidate]) -> Result<(), HarnessError> {
         let api = self.context.api;
         let missing_before = self.missing.clone();

@@ -20,7 +20,7 @@ pub use case::{Case, Check, Fault, FaultKind, Place};
 pub use harness::{
     Batch, CallRecord, Comparison, Detail, End, Harness, HarnessError, Hint, Outcome,
 };
-pub use ids::{FunctionId, ItemId, RegionId, ScopeId, TypeId};
+pub use ids::{FunctionId, ItemId, MutantId, RegionId, ScopeId, TypeId};
 pub use mutant::*;
 pub use program::{Arg, Call, Program};
 pub use value::{Dictionary, Float, Value};

@@ -6,13 +6,14 @@ mod records;
 mod stability;
 
 use testwright_model::{
-    Api, Arg, Case, Check, Detail, End, Harness, HarnessError, Outcome, Place, Program, Value,
+    Api, Arg, Case, Check, Detail, End, Harness, HarnessError, Outcome, Place, Program, TypeId,
+    Value,
 };
 
 use crate::runner::Runner;
 use crate::{edit, ownership};
 pub use facts::says_something;
-pub use observers::{Observers, watched_values};
+pub use observers::{Observers, observers_of, watched_values};
 pub use stability::{forget_differences, stabilise};
 
 /// A program with the values that it produced.
@@ -44,6 +45,11 @@ pub fn record(
     Ok(recordings.pop().and_then(|recording| recording.case(api)))
 }
 
+/// The value without the parts that no test would spell out.
+pub fn readable(api: &Api, ty: TypeId, value: &Value) -> Value {
+    facts::trim(api, ty, value, facts::READABLE)
+}
+
 /// Whether the program ended in a panic that its last call's documentation announces.
 pub fn is_documented_panic(api: &Api, program: &Program, end: &End) -> bool {
     let item = program.calls.last().and_then(|call| api[call.function].item);
@@ -65,7 +71,13 @@ impl Recording {
             _ => return None,
         };
         let mut checks = self.checks(api, facts::READABLE);
-        if panic.is_none() && checks.iter().all(|check| check.call < self.focus) {
+        let is_unchecked = |at: usize| {
+            api[program.calls[at].function].observer.is_some()
+                && !program.is_used(at)
+                && checks.iter().all(|check| check.call != at)
+        };
+        let observes_in_vain = (self.focus + 1..outcome.calls.len()).any(is_unchecked);
+        if panic.is_none() && (observes_in_vain || checks.iter().all(|c| c.call < self.focus)) {
             checks = self.checks(api, facts::BEARABLE);
             checks.iter().find(|check| check.call >= self.focus)?;
         }
@@ -84,8 +96,8 @@ impl Recording {
     fn drop_idle_observers(&mut self, api: &Api) {
         for position in (self.focus + 1..self.outcome.calls.len()).rev() {
             let function = &api[self.program.calls[position].function];
-            let idle =
-                !says_something(api, function.returns.whole, &self.outcome.calls[position].result);
+            let (ty, result) = (function.returns.whole, &self.outcome.calls[position].result);
+            let idle = !says_something(api, ty, &facts::trim(api, ty, result, facts::BEARABLE));
             if idle && function.observer.is_some() && !self.program.is_used(position) {
                 self.program = edit::only(&self.program, !(1 << position));
                 self.outcome.calls.remove(position);

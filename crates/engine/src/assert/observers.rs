@@ -48,6 +48,13 @@ struct Sight {
     changed: bool,
 }
 
+impl Watched {
+    /// Whether a check of the value itself leaves nothing to observe.
+    pub fn is_whole(&self, api: &Api) -> bool {
+        facts::is_whole(api, self.ty, &self.recorded)
+    }
+}
+
 pub fn watched_values(api: &Api, program: &Program, outcome: &Outcome) -> Vec<Watched> {
     let position = program.calls.len() - 1;
     let (call, Some(record)) = (&program.calls[position], outcome.calls.get(position)) else {
@@ -111,7 +118,7 @@ impl<'a> Observers<'a> {
             }
             let outcome = runner.one(&program, Detail::Values)?;
             if outcome.end == End::Completed {
-                let partial = !facts::is_whole(api, watched.ty, &watched.recorded);
+                let partial = !watched.is_whole(api);
                 recording.summarised |=
                     watched.arg.source() == Some(focus) && partial && shown_whole && brief;
                 (recording.program, recording.outcome) = (program, outcome);
@@ -140,8 +147,8 @@ impl<'a> Observers<'a> {
             calls: [base, std::slice::from_ref(call)].concat(),
         };
         let scope = program.scope(api);
-        let calls: Vec<Call> = self
-            .candidates(watched.ty)
+        let calls: Vec<Call> = observers_of(self.context, self.mishaps, watched.ty)
+            .into_iter()
             .map(|function| Call { function, args: vec![watched.arg.clone()] })
             .filter(|call| {
                 let observed = with(&program.calls, call);
@@ -182,24 +189,23 @@ impl<'a> Observers<'a> {
         });
         Ok(sights.collect())
     }
+}
 
-    fn candidates(&self, ty: TypeId) -> impl Iterator<Item = FunctionId> {
-        let api = self.context.api;
-        let mut observers: Vec<_> =
-            self.context.graph.takers(ty).iter().map(|taker| taker.function).collect();
-        observers.retain(|id| {
-            api[*id].observer.is_some()
-                && api[*id].params.len() == 1
-                && !self.mishaps.has_stalled(*id)
-        });
-        observers.sort_by_key(|id| (api[*id].observer == Some(Observer::Getter), api[*id].cost));
-        observers.into_iter()
-    }
+/// The observers of a type, those that show all of it first.
+pub fn observers_of(context: &Context, mishaps: &Mishaps, ty: TypeId) -> Vec<FunctionId> {
+    let api = context.api;
+    let mut observers: Vec<_> =
+        context.graph.takers(ty).iter().map(|taker| taker.function).collect();
+    observers.retain(|id| {
+        api[*id].observer.is_some() && api[*id].params.len() == 1 && !mishaps.has_stalled(*id)
+    });
+    observers.sort_by_key(|id| (api[*id].observer == Some(Observer::Getter), api[*id].cost));
+    observers
 }
 
 /// Getters first, then at most one observer that shows everything.
 fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>, first: bool) -> Vec<Sight> {
-    let hidden = !facts::is_whole(api, watched.ty, &watched.recorded);
+    let hidden = !watched.is_whole(api);
     let (mut getters, mut overall): (Vec<_>, Vec<_>) =
         sights.into_iter().partition(|sight| sight.kind == Observer::Getter);
     overall.sort_by_key(|sight| (sight.kind, api[sight.call.function].cost));

@@ -18,7 +18,7 @@ const BATCH: usize = 384;
 
 /// How many programs come of a plan to build, and of one to mutate a quick program.
 const BUILDS: usize = 12;
-const MUTANTS: u64 = 64;
+const VARIATIONS: u64 = 64;
 
 /// A program of this many steps takes about twice as long as the shortest.
 const QUICK_STEPS: u64 = 250;
@@ -143,7 +143,9 @@ impl<'a> Island<'a> {
                     self.add(BUILDS, None, |builder, _| builder.program(function))
                 }
                 Some(Plan::Mutate(entry)) => {
-                    self.add(mutants(&entry), Some(&entry), |builder, copy| builder.mutate(copy));
+                    self.add(variations(&entry), Some(&entry), |builder, copy| {
+                        builder.mutate(copy)
+                    });
                 }
                 Some(Plan::Visit(entry)) => self.visit(&entry)?,
                 None => break,
@@ -153,7 +155,7 @@ impl<'a> Island<'a> {
     }
 
     fn visit(&mut self, entry: &Entry) -> Result<(), HarnessError> {
-        let (program, count) = (&entry.program, mutants(entry));
+        let (program, count) = (&entry.program, variations(entry));
         if !self.mishaps.allows(program, self.effort) {
             return Ok(());
         }
@@ -288,8 +290,8 @@ impl<'a> Island<'a> {
     }
 }
 
-/// Slow and long programs get fewer mutants.
-fn mutants(entry: &Entry) -> usize {
+/// Slow and long programs get fewer variations.
+fn variations(entry: &Entry) -> usize {
     let weight = entry.steps + STEPS_PER_COST * u64::from(entry.program.literal_cost());
-    (MUTANTS * QUICK_STEPS / (QUICK_STEPS + weight)).max(2) as usize
+    (VARIATIONS * QUICK_STEPS / (QUICK_STEPS + weight)).max(2) as usize
 }

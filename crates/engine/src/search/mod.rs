@@ -12,7 +12,7 @@ use std::sync::mpsc;
 
 use testwright_model::{Harness, HarnessError};
 
-use crate::{Context, Control};
+use crate::{Context, Control, jobs};
 pub use archive::{Archive, Entry};
 use island::{Island, Link};
 pub use mishaps::{Mishap, Mishaps};
@@ -30,18 +30,8 @@ pub fn search(
 ) -> Result<Found, HarnessError> {
     let executions = AtomicU64::new(0);
     let links = links(harnesses.len());
-    let results: Vec<_> = std::thread::scope(|scope| {
-        let jobs = harnesses.iter_mut().zip(links).enumerate().map(|(job, (harness, links))| {
-            let executions = &executions;
-            scope.spawn(move || {
-                Island::new(context, job, harness.as_mut(), links).run(control, executions)
-            })
-        });
-        let jobs: Vec<_> = jobs.collect();
-        let joined = jobs.into_iter().map(|job| job.join());
-        joined
-            .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
+    let results = jobs::run(harnesses.iter_mut().zip(links), |job, (harness, links)| {
+        Island::new(context, job, harness.as_mut(), links).run(control, &executions)
     });
     let mut results = results.into_iter();
     let mut found = results.next().ok_or_else(|| HarnessError("there is no job".to_owned()))??;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{
     Api, Arg, Batch, CallRecord, Comparison, Detail, End, Field, Function, FunctionId, Harness,
-    HarnessError, Item, ItemId, Mode, Observer, Outcome, Param, Program, RegionId, Returns, Scope,
-    ScopeId, Shape, Span, Type, TypeId, Value, Variant,
+    HarnessError, Item, ItemId, Mode, MutantHarness, MutantId, Observer, Outcome, Param, Program,
+    RegionId, Returns, Scope, ScopeId, Shape, Span, Touch, Type, TypeId, Value, Variant,
 };
 
 const UNIT: TypeId = TypeId(0);
@@ -29,6 +29,8 @@ pub struct Trace {
     function: usize,
     regions: BTreeSet<RegionId>,
     comparisons: Vec<Comparison>,
+    mutant: Option<MutantId>,
+    touches: BTreeMap<MutantId, bool>,
     pub surroundings: u32,
 }
 
@@ -37,12 +39,18 @@ pub struct Fake {
     pub regions: Vec<Span>,
     bodies: Vec<Body>,
     cheapest: BTreeMap<RegionId, u32>,
+    mutant: Option<MutantId>,
     surroundings: u32,
 }
 
 impl Trace {
     fn reach(&mut self, region: usize) {
         self.regions.insert(RegionId::new(self.function * REGIONS_EACH + region));
+    }
+
+    pub fn mutable(&mut self, mutant: MutantId, written: u128, mutated: u128) -> u128 {
+        *self.touches.entry(mutant).or_default() |= written != mutated;
+        if self.mutant == Some(mutant) { mutated } else { written }
     }
 
     /// Reaches region 1 or 2.
@@ -60,6 +68,7 @@ impl Fake {
             regions: Vec::new(),
             bodies: Vec::new(),
             cheapest: BTreeMap::new(),
+            mutant: None,
             surroundings: 0,
         };
         fake.add_stack();
@@ -182,7 +191,8 @@ impl Fake {
 
     /// Panics if the program uses a value that was moved.
     fn execute(&self, program: &Program) -> Outcome {
-        let mut trace = Trace { surroundings: self.surroundings, ..Trace::default() };
+        let mut trace =
+            Trace { mutant: self.mutant, surroundings: self.surroundings, ..Trace::default() };
         let mut outcome = Outcome::default();
         let mut slots: Vec<Option<Value>> = Vec::new();
         for call in &program.calls {
@@ -230,7 +240,9 @@ impl Fake {
                 changed,
             });
         }
+        let touch = |(mutant, infected)| Touch { mutant, infected };
         Outcome {
+            touches: trace.touches.into_iter().map(touch).collect(),
             regions: trace.regions.into_iter().collect(),
             comparisons: trace.comparisons,
             ..outcome
@@ -270,6 +282,12 @@ impl Harness for Fake {
     fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError> {
         self.surroundings = surroundings;
         Ok(())
+    }
+}
+
+impl MutantHarness for Fake {
+    fn switch(&mut self, mutant: Option<MutantId>) {
+        self.mutant = mutant;
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod comparing;
 mod fake;
+mod mutants;
 
 use std::sync::atomic::AtomicBool;
 
@@ -10,25 +11,30 @@ use testwright_model::{Arg, Call, Case, Dictionary, FaultKind, Harness, Program,
 use crate::{Budget, Control, Generated, Task, Use, generate, ownership};
 use fake::{Fake, MAGIC, REGIONS_EACH};
 
-fn run_with(seed: u64, jobs: usize, adjust: impl FnOnce(&mut Task)) -> Generated {
-    let fake = Fake::new();
-    let dictionary =
-        Dictionary { examples: vec![Value::Text("is it?".into())], tokens: Vec::new() };
-    let mut task = Task {
+fn task<'a>(fake: &'a Fake, dictionary: &'a Dictionary, seed: u64) -> Task<'a> {
+    Task {
         api: &fake.api,
-        dictionary: &dictionary,
+        dictionary,
         regions: &fake.regions,
         wanted: vec![true; fake.regions.len()],
         uses: vec![Use::Test; fake.api.items.len()],
         seed,
         budget: Budget::Executions(20_000),
-    };
+    }
+}
+
+fn run_with(seed: u64, jobs: usize, adjust: impl FnOnce(&mut Task)) -> Generated {
+    let fake = Fake::new();
+    let dictionary =
+        Dictionary { examples: vec![Value::Text("is it?".into())], tokens: Vec::new() };
+    let mut task = task(&fake, &dictionary, seed);
     adjust(&mut task);
     let mut harnesses: Vec<_> =
         (0..jobs).map(|_| Box::new(Fake::new()) as Box<dyn Harness>).collect();
     generate(
         &task,
         &mut harnesses,
+        None,
         &Control { interrupted: &AtomicBool::new(false), progress: &|_| {} },
     )
     .unwrap()

@@ -1,0 +1,273 @@
+//! Searches for programs that kill the mutants which the cases leave alive.
+//!
+//! Each mutant has three goals in turn. Programs that reach it are varied until one infects it, and
+//! those that infect it until the difference shows in a result or to an observer.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use testwright_model::{
+    Call, Case, End, HarnessError, MutantId, Observer, Outcome, Program, ScopeId,
+};
+
+use super::duel;
+use super::trial::{Trials, first_difference, infects};
+use crate::build::Builder;
+use crate::search::Found;
+use crate::{Context, Random, assert, edit, ownership};
+
+/// Programs kept for each goal of a mutant. The first half are the cheapest, and stay.
+const MOST_LEADS: usize = 24;
+
+/// How many archived programs are looked at, cheapest first, and how many at once.
+const MOST_SURVEYED: usize = 16_000;
+const SURVEY_BATCH: usize = 256;
+
+/// How many cases are given more observers before new programs are tried, and how often each.
+const MOST_CASES: usize = 4;
+const TURNS_PER_CASE: usize = 3;
+
+/// Programs tried for each mutant in a round, and getters added to each.
+const PROPOSALS: usize = 24;
+const GETTERS: usize = 6;
+
+/// The hunt ends after this many rounds without a kill.
+const BARREN_ROUNDS: usize = 24;
+
+/// A mutant that has cost this many respawns without a kill is left alone.
+const MOST_WASTE: u64 = 30;
+
+/// A program whose last call shows a mutant.
+pub struct Killer {
+    pub program: Program,
+    /// How many calls there are without an observer that was added.
+    pub bare: usize,
+}
+
+pub struct Hunt<'a, 't> {
+    context: &'a Context<'a>,
+    found: &'a Found,
+    trials: &'a mut Trials<'t>,
+    random: Random,
+    alive: BTreeMap<MutantId, Leads>,
+    killers: Vec<Killer>,
+}
+
+#[derive(Default)]
+struct Leads {
+    reaching: Vec<Arc<Program>>,
+    infecting: Vec<Arc<Program>>,
+    waste: u64,
+}
+
+impl<'a, 't> Hunt<'a, 't> {
+    pub fn new(
+        context: &'a Context<'a>,
+        found: &'a Found,
+        trials: &'a mut Trials<'t>,
+        job: usize,
+        mutants: &[MutantId],
+    ) -> Self {
+        let random = Random::seed_from_u64(context.task.seed ^ (job as u64) << 40);
+        let alive = mutants.iter().map(|mutant| (*mutant, Leads::default())).collect();
+        Self { context, found, trials, random, alive, killers: Vec::new() }
+    }
+
+    /// Ends at the latest with `enough` killers.
+    pub fn run(mut self, cases: &[Case], enough: usize) -> Result<Vec<Killer>, HarnessError> {
+        let start = self.trials.executions;
+        let goes_on = |hunt: &Self| {
+            hunt.killers.len() < enough
+                && !hunt.alive.is_empty()
+                && hunt.context.schedule.may_hunt(hunt.trials.executions - start)
+        };
+        self.observe_cases(cases, &goes_on)?;
+        for batch in self.archived().chunks(SURVEY_BATCH) {
+            if goes_on(&self) {
+                self.survey(batch)?;
+            }
+        }
+        let (mut round, mut last_kill) = (0, 0);
+        while round - last_kill < BARREN_ROUNDS && goes_on(&self) {
+            let kills = self.killers.len();
+            for mutant in Vec::from_iter(self.alive.keys().copied()) {
+                if goes_on(&self) {
+                    let programs = self.proposals(mutant, round == 0);
+                    let outcomes = self.survey(&programs)?;
+                    if let Some(killer) = self.attack(mutant, programs.iter().zip(&outcomes))? {
+                        self.polish(mutant, killer)?;
+                    }
+                }
+            }
+            round += 1;
+            last_kill = if self.killers.len() > kills { round } else { last_kill };
+        }
+        Ok(self.killers)
+    }
+
+    /// Tries whether a case would kill if it looked more closely.
+    fn observe_cases(
+        &mut self,
+        cases: &[Case],
+        goes_on: &impl Fn(&Self) -> bool,
+    ) -> Result<(), HarnessError> {
+        let api = self.context.api;
+        let bare: Vec<Program> = cases.iter().map(|case| super::bare(api, case)).collect();
+        let outcomes = self.survey(&bare)?;
+        for mutant in Vec::from_iter(self.alive.keys().copied()) {
+            let infecting = (0..cases.len()).filter(|&at| infects(&outcomes[at], mutant));
+            for at in infecting.take(MOST_CASES) {
+                if !goes_on(self) || !self.alive.contains_key(&mutant) {
+                    break;
+                }
+                let turns = std::iter::repeat_n((&bare[at], &outcomes[at]), TURNS_PER_CASE);
+                if let Some(killer) = self.attack(mutant, turns)?
+                    && killer.bare == bare[at].calls.len()
+                {
+                    self.keep(mutant, killer)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn archived(&self) -> Vec<Program> {
+        let archive = &self.found.archive;
+        let mut entries = archive.entries();
+        entries.extend(archive.closest.iter().map(|(entry, _)| entry));
+        entries.sort_by_key(|entry| (entry.cost, &entry.program));
+        entries.dedup_by(|a, b| a.program == b.program);
+        entries.into_iter().take(MOST_SURVEYED).map(|entry| entry.program.clone()).collect()
+    }
+
+    /// Runs the programs as the code was written, and files each under the mutants that it meets.
+    fn survey(&mut self, programs: &[Program]) -> Result<Vec<Outcome>, HarnessError> {
+        let outcomes = self.trials.plain(programs)?;
+        for (program, outcome) in programs.iter().zip(&outcomes) {
+            if outcome.end != End::Completed || self.context.graph.focus(program).is_none() {
+                continue;
+            }
+            let mut shared = None;
+            for touch in &outcome.touches {
+                let Some(leads) = self.alive.get_mut(&touch.mutant) else { continue };
+                let leads = if touch.infected { &mut leads.infecting } else { &mut leads.reaching };
+                let mut lead = || Arc::clone(shared.get_or_insert_with(|| program.clone().into()));
+                if leads.len() < MOST_LEADS {
+                    leads.push(lead());
+                } else if self.random.random_ratio(1, 16) {
+                    leads[self.random.random_range(MOST_LEADS / 2..MOST_LEADS)] = lead();
+                }
+            }
+        }
+        Ok(outcomes)
+    }
+
+    /// At first the programs that infect the mutant, and later variations of its leads.
+    fn proposals(&mut self, mutant: MutantId, first: bool) -> Vec<Program> {
+        let Context { api, graph, literals, .. } = *self.context;
+        let Some(leads) = self.alive.get(&mutant).filter(|leads| leads.waste < MOST_WASTE) else {
+            return Vec::new();
+        };
+        let parents = if leads.infecting.is_empty() { &leads.reaching } else { &leads.infecting };
+        let (archive, random) = (&self.found.archive, &mut self.random);
+        let mut builder = Builder { api, graph, literals, archive, random, scope: ScopeId::PUBLIC };
+        let mut vary = |_| {
+            let parent = Program::clone(parents.choose(builder.random)?);
+            builder.scope = parent.scope(api)?;
+            builder.mutate(parent)
+        };
+        let varied = (0..PROPOSALS).filter_map(&mut vary).filter(|program| {
+            ownership::is_valid(api, program) && self.found.mishaps.allows(program, 0)
+        });
+        let kept = leads.infecting.iter().filter(|_| first).map(|lead| Program::clone(lead));
+        kept.chain(varied).collect()
+    }
+
+    /// Of the programs that show the mutant once observers are added, the cheapest.
+    fn attack<'p>(
+        &mut self,
+        mutant: MutantId,
+        surveyed: impl Iterator<Item = (&'p Program, &'p Outcome)>,
+    ) -> Result<Option<Killer>, HarnessError> {
+        let Context { api, graph, .. } = *self.context;
+        let infecting = surveyed
+            .filter(|(_, outcome)| outcome.end == End::Completed && infects(outcome, mutant));
+        let (lengths, observed): (Vec<_>, Vec<_>) = infecting
+            .map(|(program, outcome)| (program.calls.len(), self.observed(program, outcome)))
+            .unzip();
+        let waste = self.trials.waste;
+        let plain = self.trials.plain(&observed)?;
+        let mutated = self.trials.mutated(mutant, &observed)?;
+        self.alive.entry(mutant).and_modify(|leads| leads.waste += self.trials.waste - waste);
+
+        let killers = mutated.iter().enumerate().filter_map(|(at, mutated)| {
+            let shown = first_difference(api, &observed[at], &plain[at], mutated)?;
+            let bare = lengths[at].min(shown + 1);
+            let program = edit::only(&observed[at], (edit::Calls::MAX >> (64 - bare)) | 1 << shown);
+            graph.focus(&program).map(|_| Killer { program, bare })
+        });
+        Ok(killers.min_by_key(|killer| killer.program.cost(api)))
+    }
+
+    /// The program with observers of what its last call returned or changed: the one that shows
+    /// most, and some getters.
+    fn observed(&mut self, program: &Program, outcome: &Outcome) -> Program {
+        let api = self.context.api;
+        let (mut observed, scope) = (program.clone(), program.scope(api));
+        for watched in assert::watched_values(api, program, outcome) {
+            let all = assert::observers_of(self.context, &self.found.mishaps, watched.ty);
+            let (getters, overall): (Vec<_>, Vec<_>) =
+                all.into_iter().partition(|id| api[*id].observer == Some(Observer::Getter));
+            let best = overall
+                .iter()
+                .min_by_key(|id| api[**id].observer)
+                .filter(|id| api[**id].observer != Some(Observer::DebugText) || getters.is_empty());
+            let getters = getters.choose_multiple(&mut self.random, GETTERS);
+            let (drain, text) = match best {
+                Some(id) if api[*id].observer == Some(Observer::Drain) => (best, None),
+                _ => (None, best),
+            };
+            for &function in text.into_iter().chain(getters).chain(drain) {
+                observed.calls.push(Call { function, args: vec![watched.arg.clone()] });
+                if watched.is_whole(api)
+                    || !ownership::is_valid(api, &observed)
+                    || observed.scope(api) != scope
+                {
+                    observed.calls.pop();
+                }
+            }
+        }
+        observed
+    }
+
+    fn polish(&mut self, mutant: MutantId, killer: Killer) -> Result<(), HarnessError> {
+        let (api, observed) = (self.context.api, killer.bare < killer.program.calls.len());
+        let program = duel::shrink(self.context, self.found, self.trials, mutant, killer.program)?;
+        let last = program.calls.len() - 1;
+        let observed = observed && last > 0 && api[program.calls[last].function].observer.is_some();
+        let bare = program.calls.len() - usize::from(observed);
+        self.keep(mutant, Killer { program, bare })
+    }
+
+    /// Also ends the hunt for the other mutants that it kills.
+    fn keep(&mut self, mutant: MutantId, killer: Killer) -> Result<(), HarnessError> {
+        self.alive.remove(&mutant);
+        let programs = std::slice::from_ref(&killer.program);
+        let plain = self.trials.plain(programs)?.swap_remove(0);
+        let last = killer.program.calls.len() - 1;
+        for touch in plain.touches.iter().filter(|touch| touch.infected) {
+            if self.alive.contains_key(&touch.mutant) {
+                let mutated = self.trials.mutated(touch.mutant, programs)?.swap_remove(0);
+                if first_difference(self.context.api, &killer.program, &plain, &mutated)
+                    == Some(last)
+                {
+                    self.alive.remove(&touch.mutant);
+                }
+            }
+        }
+        self.killers.push(killer);
+        Ok(())
+    }
+}

@@ -1,0 +1,170 @@
+//! Sharpens the cases against mutants: checks that kill stay, and a few cases join for the rest.
+
+mod duel;
+mod hunt;
+mod matrix;
+mod revise;
+mod trial;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use testwright_model::{Api, Case, HarnessError, Mutant, MutantHarness, MutantId, Program, Span};
+
+use crate::Context;
+use crate::assert::Observers;
+use crate::runner::Runner;
+use crate::search::Found;
+use hunt::Hunt;
+use revise::Offer;
+use trial::Trials;
+
+/// How much the suite may grow for the sake of mutants, in calls and checks.
+const MOST_GROWTH: f64 = 0.4;
+
+/// How many of the offers that kill a mutant are known when the best are chosen.
+const KILLERS_COMPARED: usize = 12;
+
+/// Neighbouring mutants go to one job, as one program often kills several of them.
+const NEIGHBOURS: usize = 24;
+
+/// The mutants of a subject, and one harness that holds them for each job.
+pub struct Mutation<'a> {
+    pub mutants: &'a [Mutant],
+    pub harnesses: &'a mut [Box<dyn MutantHarness>],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// By the case at this position, and perhaps by others.
+    Killed {
+        case: usize,
+    },
+    /// Cases run it and pass.
+    Survived,
+    Unreached,
+    /// No time was left.
+    Untried,
+}
+
+/// Gives the fate of each mutant in a wanted region. Other tests may well kill the others.
+pub fn sharpen(
+    context: &Context,
+    found: &Found,
+    runner: &mut Runner,
+    observers: &mut Observers,
+    cases: &mut Vec<Case>,
+    Mutation { mutants, harnesses }: Mutation,
+) -> Result<BTreeMap<MutantId, Fate>, HarnessError> {
+    let mut crew = Crew(harnesses.iter_mut().map(|harness| Trials::new(&mut **harness)).collect());
+    let wanted = wanted(context, mutants);
+    let mut fates: BTreeMap<_, _> = wanted.iter().map(|mutant| (*mutant, Fate::Untried)).collect();
+    let room = (cases.iter().map(size).sum::<usize>() as f64 * MOST_GROWTH) as usize;
+    for case in cases.iter_mut().take_while(|_| context.schedule.may_hunt(0)) {
+        revise::drop_spare_getters(context.api, runner, case)?;
+    }
+    let rows = matrix::rows(context, &mut crew, cases, &wanted, 1)?;
+    fates.extend(rows.iter().map(|row| (row.mutant, row.fate())));
+
+    let alive = rows.iter().filter(|row| row.fate() == Fate::Survived).map(|row| row.mutant);
+    let alive: Vec<MutantId> = alive.collect();
+    let enough = room.div_ceil(crew.0.len());
+    let killers = crew.share(&alive, |trials, job, mutants| {
+        Hunt::new(context, found, trials, job, mutants).run(cases, enough)
+    })?;
+    let offers = revise::offers(context, runner, observers, cases, killers)?;
+    let offered: Vec<Case> = offers.iter().map(|offer| offer.case.clone()).collect();
+    let mut kills = vec![BTreeSet::new(); offers.len()];
+    for row in matrix::rows(context, &mut crew, &offered, &alive, KILLERS_COMPARED)? {
+        row.killers.iter().for_each(|&offer| _ = kills[offer].insert(row.mutant));
+    }
+    fates.extend(adopt(context.api, cases, offers.into_iter().zip(kills).collect(), room));
+    Ok(fates)
+}
+
+/// Takes the offers that kill most for their size, while there is room.
+fn adopt(
+    api: &Api,
+    cases: &mut Vec<Case>,
+    mut offers: Vec<(Offer, BTreeSet<MutantId>)>,
+    mut room: usize,
+) -> Vec<(MutantId, Fate)> {
+    let mut fates = Vec::new();
+    loop {
+        offers.retain(|(_, kills)| !kills.is_empty());
+        // The first of equals wins, which is the usual case and so shares a test with its like.
+        let best = offers.iter().enumerate().min_by_key(|(_, (offer, kills))| {
+            let calls = if offer.extends.is_some() { 0 } else { offer.case.focus + 1 };
+            Reverse(kills.len() * 60 / (2 + calls))
+        });
+        let Some((best, _)) = best else { return fates };
+        let (Offer { case, extends }, kills) = offers.remove(best);
+        let (position, growth, case) = match extends {
+            Some(at) => match revise::extended(api, &cases[at], &case) {
+                Some(case) => (at, size(&case).saturating_sub(size(&cases[at])), case),
+                None => continue,
+            },
+            None => (cases.len(), size(&case), case),
+        };
+        let Some(left) = room.checked_sub(growth) else { continue };
+        room = left;
+        cases.splice(position..cases.len().min(position + 1), [case]);
+        offers.iter_mut().for_each(|(_, others)| others.retain(|other| !kills.contains(other)));
+        fates.extend(kills.into_iter().map(|mutant| (mutant, Fate::Killed { case: position })));
+    }
+}
+
+fn size(case: &Case) -> usize {
+    case.program.calls.len() + case.checks.len()
+}
+
+/// The calls of a case without the observers at their end.
+fn bare(api: &Api, case: &Case) -> Program {
+    let later = case.program.calls[case.focus + 1..].iter().rev();
+    let observers = later.take_while(|call| api[call.function].observer.is_some()).count();
+    Program { calls: case.program.calls[..case.program.calls.len() - observers].to_vec() }
+}
+
+/// The mutants whose innermost region, or else the nearest on their line, is wanted.
+fn wanted(context: &Context, mutants: &[Mutant]) -> Vec<MutantId> {
+    let mut by_line: BTreeMap<(&str, u32), Vec<usize>> = BTreeMap::new();
+    for (at, region) in context.task.regions.iter().enumerate() {
+        for line in region.line..=region.end_line {
+            by_line.entry((&region.file, line)).or_default().push(at);
+        }
+    }
+    let is_wanted = |span: &Span| {
+        let start = (span.line, span.column);
+        let nearby = by_line.get(&(&span.file, span.line)).into_iter().flatten();
+        let nearest = nearby.max_by_key(|at| {
+            let region = &context.task.regions[**at];
+            let (from, to) = ((region.line, region.column), (region.end_line, region.end_column));
+            (from <= start && start < to, (from <= start).then_some(from), Reverse(to))
+        });
+        nearest.is_some_and(|at| context.task.wanted[*at])
+    };
+    (0..mutants.len()).filter(|at| is_wanted(&mutants[*at].span)).map(MutantId::new).collect()
+}
+
+/// One harness for each job.
+struct Crew<'a>(Vec<Trials<'a>>);
+
+impl<'a> Crew<'a> {
+    fn first(&mut self) -> &mut Trials<'a> {
+        &mut self.0[0]
+    }
+
+    /// Gives each job its share of the mutants, and joins the results in the order of the jobs.
+    fn share<T: Send>(
+        &mut self,
+        mutants: &[MutantId],
+        work: impl Fn(&mut Trials, usize, &[MutantId]) -> Result<Vec<T>, HarnessError> + Sync,
+    ) -> Result<Vec<T>, HarnessError> {
+        let jobs = self.0.len();
+        let results = crate::jobs::run(self.0.iter_mut(), |job, trials| {
+            let share = mutants.chunks(NEIGHBOURS).skip(job).step_by(jobs).flatten().copied();
+            work(trials, job, &share.collect::<Vec<_>>())
+        });
+        Ok(results.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,115 @@
+//! Changes what cases check: takes out getters that add nothing, and turns killers into checks.
+
+use testwright_model::{
+    Api, Case, Check, Detail, End, HarnessError, Mode, Observer, Outcome, Program,
+};
+
+use super::hunt::Killer;
+use crate::assert::{self, Observers, Recording};
+use crate::runner::Runner;
+use crate::{Context, edit, ownership};
+
+/// A case that no observer shows whole keeps this many getters, whether they kill or not.
+const LEAST_GETTERS: usize = 2;
+
+/// A case that may join the suite, or take the place of one.
+pub struct Offer {
+    pub case: Case,
+    /// The position of the case whose checks it extends.
+    pub extends: Option<usize>,
+}
+
+/// Takes out the getters that reach no new region. The hunt puts back those that kill.
+pub fn drop_spare_getters(
+    api: &Api,
+    runner: &mut Runner,
+    case: &mut Case,
+) -> Result<(), HarnessError> {
+    let kind = |case: &Case, at: usize| api[case.program.calls[at].function].observer;
+    let observers = super::bare(api, case).calls.len()..case.program.calls.len();
+    let is_summarised = observers.clone().any(|at| kind(case, at) != Some(Observer::Getter));
+    for at in observers.skip(if is_summarised { 0 } else { LEAST_GETTERS }).rev() {
+        if kind(case, at) != Some(Observer::Getter) || !only_looks(api, &case.program, at) {
+            continue;
+        }
+        let program = edit::only(&case.program, !(1 << at));
+        let Outcome { end, regions, .. } = runner.one(&program, Detail::Regions)?;
+        if end == End::Completed && case.new_regions.iter().all(|new| regions.contains(new)) {
+            case.program = program;
+            case.failed.remove(at);
+            case.checks.retain(|check| check.call != at);
+            case.checks.iter_mut().for_each(|check| check.call -= usize::from(check.call > at));
+        }
+    }
+    Ok(())
+}
+
+/// For each killer, the usual case of its calls and one that checks just what shows the mutant.
+pub fn offers(
+    context: &Context,
+    runner: &mut Runner,
+    observers: &mut Observers,
+    cases: &[Case],
+    killers: Vec<Killer>,
+) -> Result<Vec<Offer>, HarnessError> {
+    let Context { api, graph, task, .. } = *context;
+    let nothing_missing = vec![false; task.wanted.len()];
+    let mut recordings = Vec::new();
+    for Killer { program, bare } in killers {
+        let bare = Program { calls: program.calls[..bare].to_vec() };
+        let outcome = runner.one(&program, Detail::Values)?;
+        if !outcome.regions.iter().any(|region| task.wanted[region.index()]) {
+            continue;
+        }
+        let focus = graph.focus(&bare).unwrap_or(program.calls.len() - 1);
+        if context.schedule.has_time_to_finish() && graph.focus(&bare).is_some() {
+            recordings.push(observers.record(runner, bare, &nothing_missing)?);
+        }
+        recordings.push(Recording { program, focus, outcome, summarised: false });
+    }
+    assert::stabilise(api, runner, &mut recordings)?;
+
+    let bare: Vec<Program> = cases.iter().map(|case| super::bare(api, case)).collect();
+    let offer = |case: Case| {
+        let own = super::bare(api, &case);
+        let same_calls = |at: &usize| bare[*at] == own && cases[*at].panic.is_none();
+        let extends = (0..cases.len()).find(same_calls);
+        let extends = extends.filter(|&at| extended(api, &cases[at], &case).is_some());
+        Offer { case, extends }
+    };
+    Ok(recordings.iter().filter_map(|recording| recording.case(api)).map(offer).collect())
+}
+
+/// `case` with the checks of `other`, which makes the same calls before its observers.
+pub fn extended(api: &Api, case: &Case, other: &Case) -> Option<Case> {
+    let bare = super::bare(api, other).calls.len();
+    let mut case = case.clone();
+    if bare == other.program.calls.len() {
+        case.checks.retain(|check| check.call >= bare);
+        case.checks.splice(0..0, other.checks.iter().cloned());
+        return Some(case);
+    }
+    for check in other.checks.iter().filter(|check| check.call >= bare).rev() {
+        let call = &other.program.calls[check.call];
+        if case.program.calls[bare..].contains(call) {
+            continue;
+        }
+        // Before the other observers, which may change the value or use it up.
+        edit::insert(&mut case.program, bare, |front| {
+            front.calls.push(call.clone());
+            only_looks(api, front, bare).then_some(())
+        })?;
+        case.failed.insert(bare, other.failed[check.call]);
+        case.checks.iter_mut().for_each(|check| check.call += usize::from(check.call >= bare));
+        let at = case.checks.partition_point(|check| check.call < bare);
+        case.checks.insert(at, Check { call: bare, ..check.clone() });
+    }
+    ownership::is_valid(api, &case.program).then_some(case)
+}
+
+/// Whether the observer at this position leaves its value as it is, and nothing needs its result.
+fn only_looks(api: &Api, program: &Program, position: usize) -> bool {
+    let param = &api[program.calls[position].function].params[0];
+    let looks = param.mode == Mode::Shared || param.mode == Mode::Owned && api[param.ty].copied;
+    looks && !program.is_used(position)
+}
