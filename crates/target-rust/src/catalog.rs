@@ -31,6 +31,8 @@ pub struct CallSyntax {
     pub label: String,
     /// Lints that the expression is known to raise, such as `deprecated`.
     pub allows: Vec<String>,
+    /// It is known to raise no lint as a statement of its own, without `let _`.
+    pub discardable: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! Collects instances into a catalog, and notes which types still need makers and observers.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::slice::from_ref;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use testwright_model::{Api, Function, Item, Mode, Observer, Param, Returns, ScopeId};
@@ -13,7 +14,7 @@ use super::names::Reach;
 use super::shapes::Shapes;
 use super::solve::Instance;
 use super::supply::{Fragment, HOLE, Hole, Place};
-use super::ty::{Head, OPTION, RESULT, Ty};
+use super::ty::{Head, OPTION, RESULT, Ty, is_built_in};
 use crate::catalog::{CallSyntax, Catalog, Support};
 use crate::code::Code;
 
@@ -81,7 +82,8 @@ impl<'a> Builder<'a> {
             traits,
             inferred: call.holes.iter().map(|hole| hole.inferred).collect(),
             label: callable.label.clone(),
-            allows: allows(callable),
+            allows: Vec::from_iter(callable.facts.deprecated.then(|| "deprecated".to_owned())),
+            discardable: output == instance.output && self.is_discardable(callable, &output),
         });
         self.note_needs(callable, &call.holes, &output, reach);
         self.known.insert(identity, self.functions.len() - 1);
@@ -108,6 +110,19 @@ impl<'a> Builder<'a> {
             scopes: names.scopes.clone(),
             supports,
         }
+    }
+
+    /// Whether `must_use` is ruled out. The attributes of std's items are unknown here.
+    fn is_discardable(&self, callable: &Callable, output: &Ty) -> bool {
+        let is_plain = |ty: &Ty| match self.analysis.world.types.get(ty.key()) {
+            Some(def) if !is_built_in(ty.key()) => !def.must_use,
+            _ => ty.referent().is_some() || ty.key() != RESULT && is_literal(ty),
+        };
+        let parts = if output.head == Head::Tuple { &output.args[..] } else { from_ref(output) };
+        callable.item().is_some()
+            && callable.of_trait.is_none()
+            && !callable.facts.must_use
+            && (output.key() == OPTION || parts.iter().all(is_plain))
     }
 
     fn trait_paths(&self, call: &Fragment) -> Option<Vec<String>> {
@@ -247,11 +262,6 @@ fn surcharge(callable: &Callable, instance: &Instance) -> u32 {
         _ => 0,
     };
     by_role + u32::from(is_exotic) + 2 * u32::from(callable.facts.deprecated)
-}
-
-fn allows(callable: &Callable) -> Vec<String> {
-    let own = callable.template().into_iter().flat_map(|template| template.allows.iter().cloned());
-    own.chain(callable.facts.deprecated.then(|| "deprecated".to_owned())).collect()
 }
 
 fn number_holes(text: &str) -> Code {

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::analysis::Analysis;
 use super::callable::{Callable, Callee};
+use super::graph::is_scalar;
 use super::names::{escape, is_in_prelude};
 use super::solve::Instance;
 use super::supply::{Fragment, Place, hole_list};
-use super::ty::{Head, Name, STATIC, Ty, is_built_in, lookup};
-use super::world::Template;
+use super::ty::{COPY, Head, Name, STATIC, Ty, is_built_in, lookup};
+use super::world::{Impl, Template};
 
 /// Methods of the prelude's traits, which are in scope in every test.
 const PRELUDE_METHODS: &str = "as_mut as_ref clamp clone cmp default eq from into into_iter max \
@@ -24,9 +25,17 @@ impl Analysis {
     ) -> Option<Fragment> {
         let inferable = inferable_params(callable, instance);
         let (template, is_overloaded) = match &callable.callee {
+            // Clippy objects to `.clone()` on such a type.
+            Callee::Template(template)
+                if template.text == "$0.clone()" && self.implements(&instance.owner, COPY) =>
+            {
+                (Template::new("Clone::clone($0)"), false)
+            }
             Callee::Template(template) if !self.is_shadowed(callable, template) => {
                 let text = self.fill_types(&template.text, callable, instance, &inferable)?;
-                (Template { text, ..template.clone() }, callable.of_trait.is_some())
+                let is_overloaded =
+                    callable.of_trait.as_ref().is_some_and(|it| !it.args.is_empty());
+                (Template { text, ..template.clone() }, is_overloaded)
             }
             Callee::Free(key) => {
                 let rest = self.turbofish_and_arguments(callable, instance, &inferable, 0);
@@ -44,7 +53,8 @@ impl Analysis {
             let is_identifier = name.chars().all(|c| c.is_alphanumeric() || c == '_');
             let place = Place {
                 name: if is_identifier { name.trim_start_matches('_') } else { "" }.into(),
-                is_fixed: !is_overloaded && !declared.is_generic() && &**name != "self",
+                is_fixed: &**name != "self"
+                    && self.is_fixed(callable, instance, index, is_overloaded),
                 is_static: declared.head == Head::Shared && declared.lifetimes == [STATIC.into()],
                 escapes,
                 ..around.clone()
@@ -57,6 +67,42 @@ impl Analysis {
         call.traits.extend(template.traits.into_iter().filter(|key| !self.names.is_in_scope(key)));
         call.extra_cost += template.extra_cost;
         Some(call)
+    }
+
+    /// Whether a literal in this place gets the right type without stating it.
+    fn is_fixed(
+        &self,
+        callable: &Callable,
+        instance: &Instance,
+        index: usize,
+        is_overloaded: bool,
+    ) -> bool {
+        let (declared, ty) = (&callable.inputs[index].1, &instance.inputs[index]);
+        if is_overloaded {
+            let is_sole_operator = |bound: &Ty| {
+                bound.key().starts_with("std::ops::") && self.rivals(instance, bound).count() == 1
+            };
+            return is_scalar(ty.key())
+                && !declared.is_generic()
+                && !is_built_in(instance.owner.without_references().key())
+                && instance.of_trait.as_ref().is_some_and(is_sole_operator);
+        }
+        let mut known = BTreeSet::new();
+        let is_open = |ty: &Ty| ty.is_closure() || matches!(ty.head, Head::FunctionItem(_));
+        if callable.has_receiver() && !instance.inputs[0].contains(&is_open) {
+            collect_params(&callable.inputs[0].1, &mut known);
+        }
+        let is_unknown =
+            |part: &Ty| matches!(&part.head, Head::Param(name) if !known.contains(name));
+        // The fallback comes too late for a result whose methods are called.
+        let falls_back = matches!(ty.key(), "i32" | "f64") && !callable.output.is_generic();
+        falls_back || !declared.contains(&is_unknown)
+    }
+
+    /// The impls of the trait that may be for the instance's `Self`.
+    fn rivals(&self, instance: &Instance, bound: &Ty) -> impl Iterator<Item = &Impl> {
+        let state = super::unify::State::default();
+        self.impls_of(bound.key()).filter(move |it| state.may_match(&it.owner, &instance.owner))
     }
 
     /// Whether the type has a function of its own that the template would find instead.
@@ -107,9 +153,7 @@ impl Analysis {
         let others = &instance.inputs[usize::from(callable.has_receiver())..];
         let values = || others.iter().filter(|input| !input.contains(&Ty::is_closure));
         let is_shown = |arg: &Ty| values().any(|input| input.contains(&|part| part == arg));
-        let state = super::unify::State::default();
-        let mut rivals =
-            self.impls_of(bound.key()).filter(|it| state.may_match(&it.owner, &instance.owner));
+        let mut rivals = self.rivals(instance, bound);
         let is_settled = rivals.next().is_some_and(|only| {
             only.generics.params.iter().all(|param| only.owner.mentions(&param.name))
         }) && rivals.next().is_none();
@@ -209,22 +253,24 @@ impl Analysis {
     }
 }
 
+/// Adds the type parameters that a value of the type shows.
+fn collect_params(ty: &Ty, into: &mut BTreeSet<Name>) {
+    match &ty.head {
+        Head::Param(name) => drop(into.insert(name.clone())),
+        Head::Projection(_) | Head::FunctionPointer => {}
+        _ => ty.args.iter().for_each(|arg| collect_params(arg, into)),
+    }
+}
+
 /// The type parameters that the compiler finds from the arguments.
 fn inferable_params(callable: &Callable, instance: &Instance) -> BTreeSet<Name> {
-    fn collect(ty: &Ty, into: &mut BTreeSet<Name>) {
-        match &ty.head {
-            Head::Param(name) => drop(into.insert(name.clone())),
-            Head::Projection(_) | Head::FunctionPointer => {}
-            _ => ty.args.iter().for_each(|arg| collect(arg, into)),
-        }
-    }
     let mut params = BTreeSet::new();
-    callable.inputs.iter().for_each(|(_, ty)| collect(ty, &mut params));
+    callable.inputs.iter().for_each(|(_, ty)| collect_params(ty, &mut params));
     for predicate in &callable.generics.predicates {
         let Head::Param(name) = &predicate.ty.head else { continue };
         let is_closure = lookup(&instance.arguments, name).is_none_or(Ty::is_closure);
         if params.contains(name) && !is_closure {
-            predicate.bound.bindings().for_each(|(_, ty)| collect(ty, &mut params));
+            predicate.bound.bindings().for_each(|(_, ty)| collect_params(ty, &mut params));
         }
     }
     params

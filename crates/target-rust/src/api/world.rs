@@ -68,6 +68,7 @@ pub struct TypeDef {
     /// One for a struct, none if nothing is known of the inside.
     pub variants: Vec<VariantDef>,
     pub deprecated: bool,
+    pub must_use: bool,
 }
 
 pub struct VariantDef {
@@ -143,6 +144,7 @@ pub struct Facts {
     pub hidden: bool,
     pub deprecated: bool,
     pub documents_panic: bool,
+    pub must_use: bool,
 }
 
 /// An expression in which `$0` is an argument, `$0.` a receiver, `*$0` an operand, and `?T` the
@@ -155,7 +157,6 @@ pub struct Template {
     pub observer: Option<Observer>,
     /// The keys of the traits that must be in scope.
     pub traits: Vec<Name>,
-    pub allows: Vec<String>,
 }
 
 #[derive(Default)]

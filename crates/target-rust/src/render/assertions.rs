@@ -24,13 +24,44 @@ pub enum Statement {
         /// `expected` as a table would list it.
         cell: String,
     },
+    /// A float that is finite and not zero, so that a table can check its ratio to the `cell`.
+    Near {
+        condition: String,
+        actual: Expression,
+        bits: u8,
+        cell: String,
+    },
 }
 
 impl Statement {
     /// Appends arguments that start with a comma, if it is an assertion.
     pub fn add_message(&mut self, message: &str) {
-        if let Self::Assert(last) | Self::Equal { expected: last, .. } = self {
+        if let Self::Assert(last)
+        | Self::Equal { expected: last, .. }
+        | Self::Near { condition: last, .. } = self
+        {
             last.push_str(message);
+        }
+    }
+
+    /// What is checked and what it should be, if a table can list the latter.
+    pub fn sides(&self) -> Option<(&str, &str)> {
+        match self {
+            Self::Equal { actual, cell, .. } => Some((actual, cell)),
+            Self::Near { actual, cell, .. } => Some((&actual.text, cell)),
+            Self::Plain(_) | Self::Assert(_) => None,
+        }
+    }
+
+    /// Takes the expected value from a variable.
+    pub fn expect_column(&mut self, name: &str) {
+        match self {
+            Self::Equal { expected, .. } => name.clone_into(expected),
+            Self::Near { condition, actual, bits, .. } => {
+                let test = format!("($0 / {name} - 1.0).abs() < 1e-{}", checked_digits(*bits));
+                *condition = actual.within(&test).text;
+            }
+            Self::Plain(_) | Self::Assert(_) => {}
         }
     }
 }
@@ -39,7 +70,9 @@ impl fmt::Display for Statement {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Plain(text) => formatter.write_str(text),
-            Self::Assert(condition) => write!(formatter, "assert!({condition});"),
+            Self::Assert(condition) | Self::Near { condition, .. } => {
+                write!(formatter, "assert!({condition});")
+            }
             Self::Equal { actual, expected, .. } => {
                 write!(formatter, "assert_eq!({actual}, {expected});")
             }
@@ -60,7 +93,7 @@ impl Printer<'_> {
                 vec![assert(&if *flag { actual.clone() } else { actual.within("! $0") })]
             }
             (Shape::Float { bits }, _, Value::Float(float)) => {
-                vec![assert(&self.is_near(actual, float.get(), *bits))]
+                vec![self.float_assertion(actual, float.get(), *bits)]
             }
             (_, Form::Text { equals_literal: false, as_str, .. }, Value::Text(text)) => {
                 vec![assert_eq(
@@ -132,6 +165,23 @@ impl Printer<'_> {
         }
     }
 
+    fn float_assertion(&self, actual: &Expression, expected: f64, bits: u8) -> Statement {
+        let (condition, spelled) =
+            (self.is_near(actual, expected, bits), self.float(expected, bits, false));
+        if expected.is_infinite() {
+            assert_eq(actual, &spelled)
+        } else if expected.is_nan() || expected == 0.0 {
+            assert(&condition)
+        } else {
+            Statement::Near {
+                condition: condition.text,
+                actual: actual.clone(),
+                bits,
+                cell: spelled.text,
+            }
+        }
+    }
+
     /// A tolerance far below the value's size and far above its rounding errors.
     fn is_near(&self, actual: &Expression, expected: f64, bits: u8) -> Expression {
         if !expected.is_finite() {
@@ -142,7 +192,7 @@ impl Printer<'_> {
             );
         }
         let size = if expected == 0.0 { 0 } else { expected.abs().log10().floor() as i32 };
-        let exponent = if bits == 32 { (size - 4).max(-44) } else { (size - 9).max(-323) };
+        let exponent = (size - checked_digits(bits)).max(if bits == 32 { -44 } else { -323 });
         let difference = match expected {
             0.0 => "$0",
             ..0.0 => "($0 + $1)",
@@ -278,6 +328,11 @@ fn assert_eq(actual: &Expression, expected: &Expression) -> Statement {
         expected: expected.text.clone(),
         cell: expected.text.clone(),
     }
+}
+
+/// How many decimal digits of a float must agree.
+fn checked_digits(bits: u8) -> i32 {
+    if bits == 32 { 4 } else { 9 }
 }
 
 fn length(list: &Value) -> usize {

@@ -82,6 +82,10 @@ impl Expression {
                 return;
             }
         }
+        let field = text.strip_suffix(": ").and_then(|before| before.rsplit(' ').next());
+        if field == Some(&self.text) && (after.starts_with(',') || after.starts_with(" }")) {
+            return text.truncate(text.len() - ": ".len());
+        }
         let opens = text.is_empty()
             || text.ends_with(['(', '[', '!'])
             || [", ", ": ", "{ ", "; "].iter().any(|end| text.ends_with(end));

@@ -7,6 +7,8 @@ mod literals;
 mod names;
 mod statements;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,6 +27,10 @@ const MOST_LINES: usize = 10;
 /// From this many cases of one shape on, they are printed as a table, of at most so many rows.
 const LEAST_ROWS: usize = 3;
 const MOST_ROWS: usize = 16;
+
+/// How the expressions start that compare two hashes, and that try a failing writer.
+const HASH: &str = "«self::hash_of»";
+const FAILING_WRITER: &str = "«self::propagates_write_errors»";
 
 /// The syntax that the project can take.
 #[derive(Clone, Copy, Debug, Default)]

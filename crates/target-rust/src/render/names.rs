@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use heck::ToSnakeCase;
 use testwright_model::{Arg, Case, Mode, Observer, Place, ScopeId, Shape, TypeId, Value};
 
-use super::Printer;
+use super::{FAILING_WRITER, HASH, Printer};
 
 /// How many words of a message go into a name.
 const MOST_MESSAGE_WORDS: usize = 6;
@@ -19,6 +19,12 @@ const LOOSE_ENDS: &[&str] = &[
 
 /// From this length on, a text or a list counts as long.
 const LONG: usize = 24;
+
+/// What `true` and `false` mean where a helper of ours gives them.
+const VERDICTS: &[(&str, &str, &str)] = &[
+    (HASH, "is_equal", "differs"),
+    (FAILING_WRITER, "propagates_write_errors", "hides_write_errors"),
+];
 
 const SIGNS: &[(&str, &str)] = &[
     ("\r\n", "crlf"),
@@ -213,6 +219,11 @@ impl Printer<'_> {
             return changed.map_or("succeeds".to_owned(), |param| {
                 format!("updates_{}", self.noun_or(param.ty, "state"))
             });
+        }
+        let syntax = &self.catalog.functions[case.program.calls[focus].function.index()];
+        let verdicts = VERDICTS.iter().find(|(helper, ..)| syntax.expression.0.starts_with(helper));
+        if let (Some((_, yes, no)), Some(Value::Bool(flag))) = (verdicts, payload) {
+            return if *flag { yes } else { no }.to_string();
         }
         let described = match payload {
             Some(Value::Bool(flag)) => Some(flag.to_string()),

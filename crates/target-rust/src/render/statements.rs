@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use testwright_model::{Api, Arg, Case, Check, Function, Mode, Place, TypeId, Value};
 
-use super::Printer;
 use super::assertions::Statement;
 use super::expression::{Expression, width};
 use super::variables::Variables;
-use crate::catalog::Form;
+use super::{HASH, Printer};
+use crate::catalog::{CallSyntax, Form};
 use crate::code::Code;
 
 /// The width at which rustfmt, by default, breaks a chain of calls or a list of arguments.
@@ -102,12 +102,11 @@ impl Printer<'_> {
 impl<'a> Layout<'a> {
     fn call(&mut self, position: usize) {
         let call = &self.case.program.calls[position];
-        let syntax = &self.printer.catalog.functions[call.function.index()];
         let holes: Vec<_> =
             (0..call.args.len()).map(|index| self.argument(position, index)).collect();
         let standalone = holes.iter().all(|hole| hole.standalone);
         let holes: Vec<_> = holes.into_iter().map(|hole| hole.expression).collect();
-        let expression = Expression::fill(&syntax.expression, &holes);
+        let expression = Expression::fill(&self.syntax(position).expression, &holes);
         let uses = self.uses(position);
         let expected = self.check(position, Place::Result);
         self.shorten(position, &expression);
@@ -122,9 +121,7 @@ impl<'a> Layout<'a> {
                 None
             }
             (None, None) => {
-                let silent = self.api.is_unit(self.function(position).returns.whole);
-                let ignore = if silent { "" } else { "let _ = " };
-                self.statements.push(Statement::Plain(format!("{ignore}{};", expression.text)));
+                self.discard(position, &expression);
                 None
             }
         };
@@ -252,6 +249,14 @@ impl<'a> Layout<'a> {
         }
     }
 
+    /// Makes a call for its effects alone.
+    fn discard(&mut self, position: usize, call: &Expression) {
+        let is_quiet = self.api.is_unit(self.function(position).returns.whole)
+            || self.syntax(position).discardable;
+        let ignore = if is_quiet { "" } else { "let _ = " };
+        self.statements.push(Statement::Plain(format!("{ignore}{};", call.text)));
+    }
+
     /// Checks a result that nothing else uses.
     fn check_result(&mut self, position: usize, call: &Expression, expected: &Value) {
         let returns = self.function(position).returns;
@@ -269,6 +274,9 @@ impl<'a> Layout<'a> {
             None => (call.clone(), returns.whole, expected),
         };
         let mut assertions = self.printer.assertions(&expression, ty, expected);
+        if assertions.is_empty() {
+            return self.discard(position, call);
+        }
         let unwieldy = expression.width() > CALL_WIDTH && !matches!(expected, Value::Bool(_));
         if assertions.len() > 1 || unwieldy {
             let name = self.variables.declare(&[
@@ -289,23 +297,25 @@ impl<'a> Layout<'a> {
         holes: &[Expression],
         expected: &Value,
     ) -> Option<Statement> {
-        let (catalog, function) =
-            (self.printer.catalog, self.case.program.calls[position].function);
-        let ([left, right], "$0 == $1", Value::Bool(equal)) =
-            (holes, catalog.functions[function.index()].expression.0.as_str(), expected)
-        else {
-            return None;
+        let template = &self.syntax(position).expression.0;
+        let (left, right) = template.split_once(" == ")?;
+        let types = &self.printer.catalog.types;
+        let printable = match (left, right) {
+            ("$0", "$1") => {
+                self.function(position).params.iter().all(|it| types[it.ty.index()].debug)
+            }
+            _ if template.starts_with(HASH) => true,
+            _ => return None,
         };
-        let printable =
-            self.api[function].params.iter().all(|param| catalog.types[param.ty.index()].debug);
-        let sides = format!("{}, {}", left.text, right.text);
-        Some(match (printable, equal) {
-            (true, true) => Statement::Plain(format!("assert_eq!({sides});")),
-            (true, false) => Statement::Plain(format!("assert_ne!({sides});")),
-            (false, true) => return None,
-            (false, false) => {
+        let [left, right] =
+            [left, right].map(|side| Expression::fill(&Code::new(side), holes).text);
+        Some(match (printable, expected) {
+            (true, Value::Bool(true)) => Statement::Plain(format!("assert_eq!({left}, {right});")),
+            (true, Value::Bool(false)) => Statement::Plain(format!("assert_ne!({left}, {right});")),
+            (false, Value::Bool(false)) => {
                 Statement::Assert(Expression::fill(&Code::new("$0 != $1"), holes).text)
             }
+            _ => return None,
         })
     }
 
@@ -350,6 +360,10 @@ impl<'a> Layout<'a> {
 
     fn function(&self, position: usize) -> &'a Function {
         &self.api[self.case.program.calls[position].function]
+    }
+
+    fn syntax(&self, position: usize) -> &'a CallSyntax {
+        &self.printer.catalog.functions[self.case.program.calls[position].function.index()]
     }
 
     fn output_type(&self, position: usize, arg: &Arg) -> TypeId {

@@ -18,7 +18,9 @@ const MOST_CELL_WIDTH: usize = 84;
 pub struct Row {
     pub shape: RowShape,
     inputs: BTreeMap<Use, String>,
-    /// For each `assert_eq!`.
+    /// The inputs as they are written below the first row, which fixes their types.
+    brief_inputs: BTreeMap<Use, String>,
+    /// For each statement that has [`Statement::sides`].
     expected: Vec<String>,
 }
 
@@ -27,24 +29,27 @@ pub struct RowShape(Vec<FunctionId>, Vec<String>);
 
 impl Printer<'_> {
     pub fn row(&self, case: &Case) -> Option<Row> {
-        let mut inputs = BTreeMap::new();
+        let (mut inputs, mut brief_inputs) = (BTreeMap::new(), BTreeMap::new());
         for (position, call) in case.program.calls.iter().enumerate() {
             let params = self.catalog.api[call.function].params.iter();
             for (index, (arg, param)) in call.args.iter().zip(params).enumerate() {
                 if let Some(value) = arg.literal().filter(|_| param.mode != Mode::Exclusive) {
                     let typing = self.typing(call.function, index).max(Typing::Uncoerced);
                     inputs.insert((position, index), self.spell(param.ty, value, typing)?.text);
+                    let brief = self.spell(param.ty, value, Typing::Inferred)?;
+                    brief_inputs.insert((position, index), brief.text);
                 }
             }
         }
         let columns = inputs.keys().map(|place| (*place, "input".to_owned())).collect();
         let mut expected = Vec::new();
-        let blank = |statement: Statement| match statement {
-            Statement::Equal { actual, cell, .. } => {
-                expected.push(cell);
-                actual
+        let blank = |statement: Statement| match statement.sides() {
+            Some((actual, cell)) => {
+                expected.push(cell.to_owned());
+                // Floats are checked in two ways, and a table has one.
+                format!("{actual} {:?}", std::mem::discriminant(&statement))
             }
-            other => other.to_string(),
+            None => statement.to_string(),
         };
         let statements =
             self.layout(case, Some(&columns)).statements.into_iter().map(blank).collect();
@@ -54,6 +59,7 @@ impl Printer<'_> {
         (fits && case.panic.is_none() && !inputs.is_empty()).then_some(Row {
             shape,
             inputs,
+            brief_inputs,
             expected,
         })
     }
@@ -94,7 +100,9 @@ impl Printer<'_> {
         let mut names: Vec<String> = columns.values().cloned().collect();
         let mut cells: Vec<Vec<&str>> = rows
             .iter()
-            .map(|row| varying.iter().map(|place| row.inputs[place].as_str()).collect())
+            .enumerate()
+            .map(|(at, row)| if at == 0 { &row.inputs } else { &row.brief_inputs })
+            .map(|inputs| varying.iter().map(|place| inputs[place].as_str()).collect())
             .collect();
 
         let shown = |place: &&Use| {
@@ -105,17 +113,21 @@ impl Printer<'_> {
         );
         let mut equalities = 0..;
         for statement in &mut statements {
-            if let Statement::Equal { actual, expected, .. } = statement
+            if let Some((actual, _)) = statement.sides()
                 && let Some(at) = equalities
                     .next()
                     .filter(|at| rows.iter().any(|row| row.expected[*at] != rows[0].expected[*at]))
             {
-                *expected = variables.declare(&["expected", &expectation(actual)]);
-                names.push(expected.clone());
+                let name = variables.declare(&["expected", &expectation(actual)]);
+                statement.expect_column(&name);
+                names.push(name);
                 cells.iter_mut().zip(rows).for_each(|(cells, row)| cells.push(&row.expected[at]));
-            } else {
-                statement.add_message(&message);
+                // A failing `assert_eq!` shows the expected value, which points to the row.
+                if matches!(statement, Statement::Equal { .. }) {
+                    continue;
+                }
             }
+            statement.add_message(&message);
         }
         let tuple = |parts: &[&str]| {
             if let [only] = parts { (*only).to_owned() } else { format!("({})", parts.join(", ")) }
@@ -155,7 +167,6 @@ impl Printer<'_> {
             {
                 format!("vec!{}", spelled.trim_start_matches('&'))
             }
-
             _ => spelled.to_owned(),
         }
     }

@@ -20,6 +20,8 @@ pub(crate) use format::Formatter;
 pub(crate) use layout::{Layout, Place};
 pub(crate) use parts::{Import, Part, TestFile, is_generated};
 pub use read_back::programs;
+#[cfg(test)]
+pub(crate) use read_back::programs_in;
 pub use testwright_model::target::Change;
 pub use write::write;
 

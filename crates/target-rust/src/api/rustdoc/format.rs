@@ -80,6 +80,7 @@ fn normalise_attribute(attribute: &mut Value) {
     *attribute = match words.trim_matches(['"', '#', '[', ']']).trim_start_matches("attr = ") {
         word if word.starts_with("nonexhaustive") => json!("non_exhaustive"),
         word if word.starts_with("automaticallyderived") => json!("automatically_derived"),
+        word if word.starts_with("mustuse") => json!({ "must_use": { "reason": null } }),
         _ => json!({ "other": text }),
     };
 }

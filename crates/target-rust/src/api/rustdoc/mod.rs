@@ -104,8 +104,7 @@ impl<'a> Converter<'a> {
             }
         };
         let variants = vec![VariantDef { hidden: false, ..variant }];
-        let deprecated = item.deprecation.is_some();
-        self.world.types.insert(key, TypeDef { generics, is_enum: false, variants, deprecated });
+        self.world.types.insert(key, type_def(item, generics, variants));
     }
 
     fn add_enum(&mut self, key: Name, item: &doc::Item, def: &doc::Enum) {
@@ -121,8 +120,7 @@ impl<'a> Converter<'a> {
                 }
             });
         }
-        let deprecated = item.deprecation.is_some();
-        self.world.types.insert(key, TypeDef { generics, is_enum: true, variants, deprecated });
+        self.world.types.insert(key, type_def(item, generics, variants));
     }
 
     fn type_generics(&mut self, key: &Name, generics: &doc::Generics) -> Generics {
@@ -206,6 +204,7 @@ impl<'a> Converter<'a> {
             hidden: is_hidden(item),
             deprecated: item.deprecation.is_some(),
             documents_panic: item.docs.as_deref().is_some_and(documents_panic),
+            must_use: is_must_use(item),
             ..Facts::default()
         };
         let (generics, inputs, output) = match &item.inner {
@@ -260,6 +259,20 @@ impl<'a> Converter<'a> {
 
 fn name_of(item: &doc::Item) -> Name {
     item.name.as_deref().unwrap_or("_").into()
+}
+
+fn type_def(item: &doc::Item, generics: Generics, variants: Vec<VariantDef>) -> TypeDef {
+    TypeDef {
+        generics,
+        is_enum: matches!(item.inner, doc::ItemEnum::Enum(_)),
+        variants,
+        deprecated: item.deprecation.is_some(),
+        must_use: is_must_use(item),
+    }
+}
+
+fn is_must_use(item: &doc::Item) -> bool {
+    item.attrs.iter().any(|attribute| matches!(attribute, doc::Attribute::MustUse { .. }))
 }
 
 fn is_hidden(item: &doc::Item) -> bool {

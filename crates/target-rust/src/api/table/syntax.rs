@@ -67,7 +67,7 @@ impl Reader<'_> {
             self.world.with_lifetime.insert(key.clone());
         }
         let def =
-            TypeDef { generics: self.generics(generics), is_enum, variants, deprecated: false };
+            TypeDef { generics: self.generics(generics), is_enum, variants, ..TypeDef::default() };
         self.world.types.insert(key, def);
     }
 
@@ -157,7 +157,6 @@ impl Reader<'_> {
                 ("cost", _) => template.extra_cost = value.parse().expect("a cost is a number"),
                 ("label", _) => template.label = Some(value),
                 ("import", _) => template.traits.push(self.key(&value)),
-                ("allow", _) => template.allows.push(value),
                 ("observer", "Text") => template.observer = Some(Observer::Text),
                 ("observer", "DebugText") => template.observer = Some(Observer::DebugText),
                 ("observer", "Drain") => template.observer = Some(Observer::Drain),

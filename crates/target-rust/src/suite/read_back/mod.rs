@@ -23,6 +23,7 @@ const CHECKS: &[&str] = &[
     "_!=_",
     "_+_",
     "_-_",
+    "_/_",
     "_<_",
     "_==_",
     "_[_]",
@@ -59,16 +60,25 @@ struct Reader<'a> {
     variables: BTreeMap<String, (Node, Option<Arg>)>,
     /// Calls whose results an unreadable statement uses.
     spoiled: BTreeSet<usize>,
+    /// What the first row of the current table calls. Only that row states its literals' types.
+    precedents: Vec<FunctionId>,
     attempts: usize,
 }
 
-fn programs_in(catalog: &Catalog, file: &TestFile, name: &str) -> Option<Vec<Program>> {
+pub(crate) fn programs_in(catalog: &Catalog, file: &TestFile, name: &str) -> Option<Vec<Program>> {
     let text = &file.text[file.tests().find(|part| part.name == name)?.range.clone()];
     let function: syn::ItemFn = syn::parse_str(text).ok()?;
     let templates = templates(catalog, file, text);
-    let (calls, variables, spoiled) = Default::default();
-    let mut reader =
-        Reader { catalog, templates: &templates, calls, variables, spoiled, attempts: 0 };
+    let (calls, variables, spoiled, precedents) = Default::default();
+    let mut reader = Reader {
+        catalog,
+        templates: &templates,
+        calls,
+        variables,
+        spoiled,
+        precedents,
+        attempts: 0,
+    };
     function.block.stmts.iter().for_each(|statement| reader.statement(statement));
     Some(reader.into_programs())
 }
@@ -92,6 +102,12 @@ fn templates(
         {
             templates.entry(template.head.clone()).or_default().push((id, template));
         }
+    }
+    // A literal without a suffix belongs to an instance that needs none.
+    for namesakes in templates.values_mut() {
+        namesakes.sort_by_key(|(id, _)| {
+            catalog.functions[id.index()].inferred.iter().filter(|inferred| !**inferred).count()
+        });
     }
     templates
 }
@@ -142,8 +158,13 @@ impl Reader<'_> {
                     self.variables.insert(name.ident.to_string(), (Node::new(cell), None));
                 }
             }
+            let first = self.calls.len();
             table.body.stmts.iter().for_each(|statement| self.statement(statement));
+            if self.precedents.is_empty() {
+                self.precedents = self.calls[first..].iter().map(|call| call.function).collect();
+            }
         }
+        self.precedents.clear();
     }
 
     /// Reads the calls that a statement makes or checks, and says whether it could.
@@ -223,7 +244,9 @@ impl Reader<'_> {
     /// Appends the call and those in its arguments. `wanted` is a type, and whether as the error.
     fn call(&mut self, node: &Node, wanted: Option<(TypeId, bool)>) -> Option<usize> {
         let count = self.calls.len();
-        for (id, template) in self.templates.get(&node.head)? {
+        let mut namesakes = Vec::from_iter(self.templates.get(&node.head)?);
+        namesakes.sort_by_key(|(id, _)| !self.precedents.contains(id));
+        for (id, template) in namesakes {
             let function = &self.catalog.api[*id];
             let gives = |(ty, failed)| {
                 let given =

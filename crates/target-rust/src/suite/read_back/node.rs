@@ -119,6 +119,12 @@ impl VisitMut for Children {
         call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
     }
 
+    /// A field in shorthand reads as if it were written out.
+    fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
+        field.colon_token.get_or_insert_default();
+        self.visit_expr_mut(&mut field.expr);
+    }
+
     fn visit_type_mut(&mut self, _: &mut syn::Type) {}
 
     fn visit_pat_mut(&mut self, _: &mut syn::Pat) {}
