@@ -1,18 +1,19 @@
 #!/usr/bin/env python3
 """Measures how many of the real faults in faults.toml testwright exposes.
 
-  witness    checks the list: each witness passes on the fixed release, and fails on the faulty one
-             and on the fixed one with the fix undone
-  generate   writes tests for the fixed release
+  witness    checks the list: each witness passes where the fault is fixed, and fails where it is not
   diff       compares the faulty release with the fixed one, and writes the tests of the differences
+  generate   writes tests for the fixed release
 
-A fault is exposed if one written test fails both on the faulty release and on the fixed one with
-this fix alone undone. Flags after -- go to testwright, in place of `--time 120s`.
+A fault is exposed if one written test fails on the faulty release, fails on the fixed one with this
+fix undone, and passes once this fault alone is mended. Flags after -- go to testwright.
 """
 
+import itertools
 import json
 import re
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -22,52 +23,63 @@ from judge import Json, JudgeError
 from measure import argument_parser, exit_with, print_table, progress, report_of
 from releases import Fault, failing_tests
 
-WAYS = ("witness", "generate", "diff")
+WAYS = ("witness", "diff", "generate")
 TEST = re.compile(r"(?ms)^#\[test\]\n.*?^fn (\w+)\(\) \{\n.*?^\}\n")
 IMPORT = re.compile(r"(?ms)^use ([\w:#]+)::\{?(.*?)\}?;\n")
 
 
 @dataclass
-class Result:
-    success: bool
+class Attempt:
+    fault: str
+    way: str
+    budget: str
+    flags: list[str]
+    success: bool = False
     # The test that exposes the fault, or the cause of the miss.
-    detail: str
+    detail: str = ""
+    # Compiling and judging included.
+    seconds: float = 0
 
 
-def check_witness(fault: Fault, work: Path) -> Result:
+def check_witness(fault: Fault, work: Path) -> tuple[bool, str]:
     crates = sorted(set(re.findall(r"(?<![\w:.])([a-z_]+)::", fault.witness)))
     imports = "".join(f"extern crate {name};\n" for name in crates)
     files = {"main.rs": f"{imports}#[test]\nfn witness() {{\n{fault.witness}}}\n"}
-    for kind in ("fixed", "faulty", "undone"):
+    for kind in ("fixed", "faulty", "undone", *(["mended"] if fault.mend else [])):
         fails = bool(failing_tests(fault.variant(kind, work), files))
-        if fails == (kind == "fixed"):
-            return Result(False, f"it {'fails' if fails else 'passes'} on the {kind} variant")
-    return Result(True, "")
+        if fails == (kind in ("fixed", "mended")):
+            return False, f"it {'fails' if fails else 'passes'} on the {kind} variant"
+    return True, ""
 
 
-def measure(fault: Fault, way: str, testwright: Path, flags: Sequence[str], work: Path) -> Result:
+def measure(fault: Fault, attempt: Attempt, testwright: Path, work: Path) -> tuple[bool, str]:
     crate = work / "faults" / fault.name / "subject"
-    releases.commit_sources(fault.variant("faulty", work), crate)
-    releases.replace_sources(fault.variant("fixed", work), crate)
-    command = ["diff", "HEAD", "--write"] if way == "diff" else ["generate"]
+    releases.lay_out(fault.variant("faulty", work), fault.variant("fixed", work), crate, work)
+    command = ["diff", "HEAD", "--write"] if attempt.way == "diff" else ["generate"]
+    flags = ["--time", attempt.budget, *attempt.flags]
     report = report_of(testwright, [*command, *flags], crate, releases.BUILD_ENVIRONMENT)
-    (crate.parent / f"{way}.json").write_text(json.dumps(report, indent=2))
-    files = {path.name: path.read_text() for path in crate.glob("tests/generated/*.rs")}
-    suspects = failing_tests(fault.variant("undone", work), files) if report["tests"] else []
+    (crate.parent / f"{attempt.way}.json").write_text(json.dumps(report, indent=2))
+    folder = crate / "tests/generated"
+    files = {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*.rs")}
+    (crate.parent / f"{attempt.way}.rs").write_text("\n".join(files.values()))
+    suspects = failing_tests(fault.variant("undone", work), files) if files else []
+    miss = "other-change: the tests that notice the fix do not show this fault in the faulty release"
     for test in suspects:
+        alone = only(test, files)
         try:
-            if failing_tests(fault.variant("faulty", work), only(test, files)):
-                return Result(True, test)
-        except JudgeError:  # it calls something that the faulty release lacks
-            continue
-    return Result(False, "its tests use what the faulty release lacks" if suspects else cause(fault, way, report))
+            if failing_tests(fault.variant("faulty", work), alone):
+                if not failing_tests(fault.variant("mended", work), alone):
+                    return True, test
+        except JudgeError:
+            miss = f"other-api: {test} notices the fix, but does not compile with the faulty release"
+    return False, miss if suspects else cause(fault, report, work)
 
 
 def only(test: str, files: Mapping[str, str]) -> dict[str, str]:
     """Return the suite with one test left, and only the imports that are still in use."""
 
     def reduced(file: str, text: str) -> str:
-        module = "" if file == "main.rs" else f"{Path(file).stem}::"
+        module = "" if file == "main.rs" else file.removesuffix(".rs").removesuffix("/mod").replace("/", "::") + "::"
         text = TEST.sub(lambda found: found[0] if module + found[1] == test.replace("r#", "") else "", text)
         words_before, words = (set(re.findall(r"\w+", IMPORT.sub("", code))) for code in (files[file], text))
 
@@ -82,52 +94,84 @@ def only(test: str, files: Mapping[str, str]) -> dict[str, str]:
     return {file: reduced(file, text) for file, text in files.items()}
 
 
-def cause(fault: Fault, way: str, report: Json) -> str:
-    if way == "diff":
-        differences, gaps = report["differences"], report["comparison"]["uncompared"]
-        codes = sorted({gap["reason"].partition(":")[0] for gap in gaps if gap["file"] == fault.file})
-        found = f"{len(differences)} differences, none shows it" if differences else "no difference"
-        return f"{found}; not compared in {fault.file}: {', '.join(codes) or 'nothing'}"
-    own = [function for function in report["functions"] if function["file"] == fault.file]
+def cause(fault: Fault, report: Json, work: Path) -> str:
+    """Say why no written test notices the fix, from what the report has on the functions that hold it."""
+    source = (fault.variant("fixed", work) / fault.file).read_text().splitlines()
+    starts = [number for number, line in enumerate(source, 1) if re.search(r"^[^/]*\bfn \w", line)]
+    holders = {max((start for start in starts if start <= line), default=0) for line in fault.fixed_lines(work)}
+
+    def holding(functions: Sequence[Json]) -> list[Json]:
+        return [function for function in functions if function["file"] == fault.file and function["line"] in holders]
+
+    if comparison := report.get("comparison"):
+        if gaps := holding(comparison["uncompared"]):
+            return f"not-compared: {gaps[0]['function']}, {gaps[0]['reason']}"
+        return f"no-input: none of {len(report['differences'])} differences shows it"
+    own = holding(report["functions"])
     covered, total = (sum(function[key] for function in own) for key in ("covered_regions", "regions"))
-    return f"no test tells the fix from the fault; they run {covered} of {total} regions of {fault.file}"
+    if not own:
+        return "no-test: no test notices the fix, which lies outside any function"
+    if not covered:
+        return f"not-run: {own[0]['name']}, {own[0]['reason']}"
+    code = "covered" if covered == total else "partly-covered"
+    return f"{code}: the tests run {covered} of {total} regions of the fixed functions, and none notices the fix"
+
+
+def run(fault: Fault, attempt: Attempt, testwright: Path, work: Path) -> None:
+    started = time.monotonic()
+    try:
+        is_witness = attempt.way == "witness"
+        outcome = check_witness(fault, work) if is_witness else measure(fault, attempt, testwright, work)
+    except JudgeError as error:
+        print(error, file=sys.stderr)
+        outcome = False, f"error: {str(error).splitlines()[0]}"
+    (attempt.success, attempt.detail), attempt.seconds = outcome, round(time.monotonic() - started, 1)
+    progress(f"{fault.name}, {attempt.way} ({attempt.seconds:.0f} s in all): {cell(attempt)}")
+
+
+def cell(attempt: Attempt) -> str:
+    budget = "" if attempt.way == "witness" else f" at {attempt.budget}"
+    return f"{'yes' if attempt.success else 'no'}{budget}: {attempt.detail}".removesuffix(": ")
 
 
 def main() -> int:
     faults = releases.read_faults()
     parser = argument_parser(__doc__)
     parser.add_argument("--faults", default=",".join(faults), help="names, separated by commas (default: all)")
-    parser.add_argument("--ways", default="generate,diff", help=f"some of {', '.join(WAYS)} (default: %(default)s)")
+    parser.add_argument("--ways", default="diff,generate", help=f"some of {', '.join(WAYS)} (default: %(default)s)")
+    parser.add_argument(
+        "--times", default="120s", help="budgets such as 10s,120s; each is for what the earlier ones missed"
+    )
+    parser.add_argument("--resume", action="store_true", help="keep the attempts that faults.json has, errors apart")
     parser.add_argument("flags", nargs="*", help="for testwright")
     args = parser.parse_args()
-    names, ways, flags = args.faults.split(","), args.ways.split(","), args.flags or ["--time", "120s"]
+    names, ways, budgets = args.faults.split(","), args.ways.split(","), args.times.split(",")
     if unknown := [word for word in names if word not in faults] + [word for word in ways if word not in WAYS]:
         parser.error(f"unknown: {', '.join(unknown)}")
 
-    results: dict[str, dict[str, Result]] = {way: {} for way in ways}
-    for name in names:
-        for way in ways:
-            try:
-                if way == "witness":
-                    result = check_witness(faults[name], args.work)
-                else:
-                    result = measure(faults[name], way, args.testwright, flags, args.work)
-            except JudgeError as error:
-                print(error, file=sys.stderr)
-                result = Result(False, f"error: {str(error).splitlines()[0]}")
-            results[way][name] = result
-            progress(f"{name}, {way}: {'yes' if result.success else 'no'} {result.detail}")
-        saved = {way: {name: asdict(result) for name, result in own.items()} for way, own in results.items()}
-        args.work.mkdir(parents=True, exist_ok=True)
-        (args.work / "faults.json").write_text(json.dumps({"flags": flags, "results": saved}, indent=2))
+    args.work.mkdir(parents=True, exist_ok=True)
+    saved = args.work / "faults.json"
+    attempts = [Attempt(**row) for row in json.loads(saved.read_text())] if args.resume and saved.exists() else []
+    attempts = [attempt for attempt in attempts if not attempt.detail.startswith("error:")]
+    last: dict[tuple[str, str], Attempt] = {}
+    for budget, way, name in itertools.product(budgets, ways, names):
+        if (name, way) in last and last[name, way].success:
+            continue
+        key = (name, way, budget, args.flags)
+        attempt = next((one for one in attempts if (one.fault, one.way, one.budget, one.flags) == key), None)
+        if attempt is None:
+            attempts.append(attempt := Attempt(*key))
+            run(faults[name], attempt, args.testwright, args.work)
+            saved.with_suffix(".partial").write_text(json.dumps([asdict(one) for one in attempts], indent=2))
+            saved.with_suffix(".partial").replace(saved)
+        last[name, way] = attempt
 
-    def cell(result: Result) -> str:
-        return f"{'yes' if result.success else 'no'}: {result.detail}".removesuffix(": ")
-
-    rows = [[name, *(cell(results[way][name]) for way in ways)] for name in names]
-    totals = [f"{sum(result.success for result in results[way].values())} of {len(names)}" for way in ways]
+    rows = [[name, *(cell(last[name, way]) for way in ways)] for name in names]
+    totals = [f"{sum(last[name, way].success for name in names)} of {len(names)}" for way in ways]
     print_table(["fault", *ways], [*rows, ["all", *totals]], range(len(ways) + 1))
-    return int(not all(result.success for result in results.get("witness", {}).values()))
+    if len(budgets) > 1:
+        print(f"\nEvery fault had a budget of {budgets[0]}. Only misses were run again, with {', '.join(budgets[1:])}.")
+    return int(any(way == "witness" and not attempt.success for (_, way), attempt in last.items()))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 The copy is narrower, has tabs, and has every line moved down. Flags after -- go to testwright.
 """
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,41 +15,56 @@ from judge import Json, JudgeError
 from measure import argument_parser, exit_with, print_table, progress, report_of
 
 STYLE = "max_width=60,hard_tabs=true,use_small_heuristics=Off"
+COLUMNS = ("differences", "functions compared", "executions", "seconds of search")
 
 
 def compare(name: str, testwright: Path, flags: Sequence[str], work: Path) -> Json:
-    crate = work / "reformatted" / name
-    releases.commit_sources(subjects.prepare(name, work), crate)
-    judge.run("cargo", "fmt", "--", "--config", STYLE, cwd=crate)
-    if not judge.run("git", "status", "--porcelain", "--untracked-files=no", cwd=crate):
+    original, copy = subjects.prepare(name, work), work / "reformatted" / f"{name}-sources"
+    copy.parent.mkdir(exist_ok=True)
+    subjects.restore(original, copy)
+    judge.run("cargo", "fmt", "--", "--config", STYLE, cwd=copy)
+    sources = [path.relative_to(copy) for path in copy.glob("src/**/*.rs")]
+    if all((copy / path).read_bytes() == (original / path).read_bytes() for path in sources):
         raise JudgeError("rustfmt changed nothing")
-    for path in crate.glob("src/**/*.rs"):
-        path.write_text(f"// Moved down.\n\n{path.read_text()}")
+    for path in sources:
+        (copy / path).write_text(f"// Moved down.\n\n{(copy / path).read_text()}")
+    crate = work / "reformatted" / name
+    releases.lay_out(original, copy, crate, work)
     return report_of(testwright, ["diff", "HEAD", *subjects.feature_flags(name), *flags], crate, {})
+
+
+def measure(name: str, testwright: Path, flags: Sequence[str], work: Path) -> Json:
+    report = compare(name, testwright, flags, work)
+    for difference in report["differences"]:
+        progress(f"{name}: {difference['before']} -> {difference['after']} in\n{difference['test']}")
+    return {
+        "differences": len(report["differences"]),
+        "functions compared": report["comparison"]["functions"],
+        "executions": report["search"]["executions"],
+        "seconds of search": round(report["search"]["seconds"]),
+    }
 
 
 def main() -> int:
     parser = argument_parser(__doc__)
     parser.add_argument("--subjects", default=",".join(subjects.CORPUS), help="separated by commas (default: all)")
+    parser.add_argument("--resume", action="store_true", help="keep the rows that reformatted.json has")
     parser.add_argument("flags", nargs="*", help="for testwright")
     args = parser.parse_args()
-    rows, is_clean = [], True
-    for name in args.subjects.split(","):
+    names, saved = args.subjects.split(","), args.work / "reformatted.json"
+    rows: dict[str, Json] = json.loads(saved.read_text()) if args.resume and saved.exists() else {}
+    for name in [name for name in names if name not in rows]:
         try:
-            report = compare(name, args.testwright, args.flags, args.work)
+            rows[name] = measure(name, args.testwright, args.flags, args.work)
         except JudgeError as error:
             progress(f"{name}: {error}")
-            rows.append([name, "error", "", ""])
-            is_clean = False
             continue
-        for difference in report["differences"]:
-            progress(f"{name}: {difference['before']} -> {difference['after']} in\n{difference['test']}")
-        differences, functions = len(report["differences"]), report["comparison"]["functions"]
-        rows.append([name, str(differences), str(functions), f"{report['search']['executions']:,}"])
-        progress(" ".join(rows[-1]))
-        is_clean &= differences == 0 and functions > 0
-    print_table(["subject", "differences", "functions compared", "executions"], rows)
-    return int(not is_clean)
+        progress(f"{name}: {rows[name]}")
+        saved.write_text(json.dumps(rows, indent=2))
+    table = [[name, *(f"{rows[name][key]:,}" if name in rows else "error" for key in COLUMNS)] for name in names]
+    print_table(["subject", *COLUMNS], table)
+    is_clean = (name in rows and rows[name]["functions compared"] and not rows[name]["differences"] for name in names)
+    return int(not all(is_clean))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import judge
+import subjects
 from measure import WITHOUT_NETWORK
 
 # Old releases deny lints that today's compiler raises in their own code.
@@ -30,12 +31,15 @@ class Fault:
     file: str
     lines: list[list[int]]
     witness: str
+    mend: list[str] | None = None
 
     def variant(self, kind: str, work: Path) -> Path:
-        """Return the `faulty` or the `fixed` release, or the fixed one with this fix alone `undone`.
+        """Return the `faulty` or the `fixed` release, the fixed one with this fix `undone`, or that `mended`.
 
         The maintainers' tests are removed, since those of a fix would give its input away.
         """
+        if kind == "mended" and not self.mend:
+            kind = "fixed"
         crate = work / "faults" / self.name / kind
         if not crate.exists():
             partial = crate.with_suffix(".partial")
@@ -43,13 +47,22 @@ class Fault:
             release = judge.download(self.crate, self.faulty if kind == "faulty" else self.fixed)
             ignored = shutil.ignore_patterns(".cargo*", "Cargo.lock", "Cargo.toml.orig")
             shutil.copytree(release, partial, copy_function=shutil.copy, ignore=ignored)
-            if kind == "undone":
+            if kind in ("undone", "mended"):
                 before = (judge.download(self.crate, self.faulty) / self.file).read_text()
-                (partial / self.file).write_text(undo(before, (release / self.file).read_text(), self.lines))
+                text = undo(before, (release / self.file).read_text(), self.lines)
+                if kind == "mended" and self.mend:
+                    text = text.replace(self.mend[0], self.mend[1])
+                (partial / self.file).write_text(text)
             strip(partial)
             judge.run("cargo", "fetch", cwd=partial)
             partial.rename(crate)
         return crate
+
+    def fixed_lines(self, work: Path) -> set[int]:
+        """Return the lines of the fixed variant's file that the fix added, changed or follows."""
+        undone, fixed = ((self.variant(kind, work) / self.file).read_text() for kind in ("undone", "fixed"))
+        operations = difflib.SequenceMatcher(None, undone.splitlines(), fixed.splitlines(), False).get_opcodes()
+        return {line for tag, _, _, a, b in operations if tag != "equal" for line in range(min(a + 1, b), b + 1)}
 
 
 def read_faults() -> dict[str, Fault]:
@@ -106,23 +119,21 @@ def failing_tests(crate: Path, files: Mapping[str, str]) -> list[str]:
 
 def git(repository: Path, *arguments: str) -> None:
     identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "commit.gpgsign=false"]
-    judge.run("git", *identity, *arguments, cwd=repository)
+    # With fixed dates the same files make the same commit, whose builds testwright then reuses.
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2020-01-01T00:00:00Z")
+    judge.run("git", *identity, *arguments, cwd=repository, env=os.environ | dates)
 
 
-def replace_sources(source: Path, copy: Path) -> None:
-    """Give `copy` the files of `source`, and leave its builds and its git history."""
-    copy.mkdir(parents=True, exist_ok=True)
-    for entry in copy.iterdir():
-        if entry.name not in ("target", ".git"):
-            (shutil.rmtree if entry.is_dir() else Path.unlink)(entry)
-    ignored = shutil.ignore_patterns("target", ".git", ".gitignore")
-    shutil.copytree(source, copy, copy_function=shutil.copy, ignore=ignored, dirs_exist_ok=True)
-
-
-def commit_sources(source: Path, repository: Path) -> None:
-    """Make `repository` a git repository whose only commit holds the files of `source`."""
-    replace_sources(source, repository)
+def lay_out(before: Path, after: Path, repository: Path, work: Path) -> None:
+    """Make `repository` hold `before` as its only commit and `after` as its work tree. Its builds stay."""
     shutil.rmtree(repository / ".git", ignore_errors=True)
+    subjects.restore(after, repository)
     git(repository, "init", "--quiet")
-    git(repository, "add", "--force", "--", ".", ":(exclude)target")
+    git(before, f"--git-dir={repository / '.git'}", "--work-tree=.", "add", "--force", "--", ".", ":(exclude)target")
     git(repository, "commit", "--quiet", "--message", "Before")
+    # The harness's runtime is cached by its source and the toolchain, so one build serves all subjects.
+    own, shared = repository / "target/testwright/runtimes", work / "runtimes"
+    shared.mkdir(exist_ok=True)
+    if not own.exists():
+        own.parent.mkdir(parents=True, exist_ok=True)
+        own.symlink_to(shared)

@@ -54,9 +54,9 @@ struct Scanner {
 impl Scanner {
     fn scan(&mut self, file: &str, stream: TokenStream) {
         let trees: Vec<TokenTree> = stream.into_iter().collect();
-        let mut rest = &trees[..];
+        let (mut rest, mut previous) = (&trees[..], [None; 2]);
         while let [first, after @ ..] = rest {
-            if let Some(length) = attribute_length(rest) {
+            if let Some(length) = documentation_length(rest) {
                 rest = &rest[length..];
                 continue;
             }
@@ -69,6 +69,9 @@ impl Scanner {
             match first {
                 TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
                     self.scan(file, group.stream());
+                    if !has_optional_braces(previous) {
+                        self.add(file, "}".to_owned(), group.span_close());
+                    }
                 }
                 TokenTree::Group(group) => {
                     self.add(file, "(".to_owned(), group.span_open());
@@ -77,7 +80,7 @@ impl Scanner {
                 }
                 leaf => self.add(file, leaf.to_string(), leaf.span()),
             }
-            rest = after;
+            (rest, previous) = (after, [previous[1], Some(first)]);
         }
     }
 
@@ -97,12 +100,18 @@ impl Scanner {
     }
 }
 
-/// A doc comment is an attribute too.
-fn attribute_length(trees: &[TokenTree]) -> Option<usize> {
+/// A doc comment arrives as a `doc` attribute.
+fn documentation_length(trees: &[TokenTree]) -> Option<usize> {
     let length = if is(trees.get(1), "!") { 3 } else { 2 };
-    let is_bracket = matches!(trees.get(length - 1)?, TokenTree::Group(group)
-        if group.delimiter() == Delimiter::Bracket);
-    (is(trees.first(), "#") && is_bracket).then_some(length)
+    let TokenTree::Group(group) = trees.get(length - 1)? else { return None };
+    (is(trees.first(), "#") && is(group.stream().into_iter().next().as_ref(), "doc"))
+        .then_some(length)
+}
+
+/// Rustfmt adds and removes braces around the body of a match arm or a closure, and around a lone
+/// import.
+fn has_optional_braces([second_last, last]: [Option<&TokenTree>; 2]) -> bool {
+    is(last, "|") || is(last, ":") || is(second_last, "=") && is(last, ">")
 }
 
 /// The name and the body of the constant, static or macro that starts here.
@@ -151,6 +160,12 @@ mod tests {
                 "/// Doc.\nfn f(\n a: u8,\n) -> u8 {\n match a { 0 => { g(a) } // Why.\n _ => 1, } }"
             )
         );
+    }
+
+    #[test]
+    fn the_end_of_a_block_and_an_attribute_are_no_formatting() {
+        assert_ne!(texts("fn f() { if a { b(); c(); } }"), texts("fn f() { if a { b(); } c(); }"));
+        assert_ne!(texts("#[cfg(unix)] fn f() {}"), texts("#[cfg(windows)] fn f() {}"));
     }
 
     #[test]

@@ -30,6 +30,9 @@ const LEAST_SHARE: f64 = 0.15;
 /// The search ends after so many rounds in a row that taught it nothing.
 const MOST_IDLE_ROUNDS: usize = 2;
 
+/// One is enough if every edit has run and there is something to report.
+const FEWEST_IDLE_ROUNDS: usize = 1;
+
 pub struct Searched {
     pub ledger: Ledger,
     /// By the last round.
@@ -44,7 +47,8 @@ pub fn search(
     control: &Control,
 ) -> Result<Searched, HarnessError> {
     let started = Instant::now();
-    let has_edits = aim.edited.contains(&true);
+    let edited = aim.edited.iter().filter(|edited| **edited).count();
+    let has_edits = edited > 0;
     let mut ledger = Ledger::default();
     let budget = part(task.budget, if has_edits { SURVEY_SHARE } else { 1.0 });
     let survey = crate::Task { budget, ..task.joint(bridge, aim) };
@@ -53,7 +57,9 @@ pub fn search(
     let mut dictionary = task.dictionary.clone();
     for number in 1.. {
         let left = share_left(task.budget, started.elapsed(), executions);
-        let is_done = !has_edits || idle_rounds == MOST_IDLE_ROUNDS || left < LEAST_SHARE;
+        let is_explained = ledger.reached.len() == edited && !ledger.suspects().is_empty();
+        let patience = if is_explained { FEWEST_IDLE_ROUNDS } else { MOST_IDLE_ROUNDS };
+        let is_done = !has_edits || idle_rounds >= patience || left < LEAST_SHARE;
         if is_done || control.interrupted.load(Ordering::Relaxed) {
             break;
         }

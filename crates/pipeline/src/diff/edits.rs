@@ -1,6 +1,7 @@
 //! Finds the source that one version has and the other lacks, token by token.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use testwright_engine::compare::Both;
@@ -8,7 +9,7 @@ use testwright_model::Span;
 use testwright_model::target::Token;
 
 /// Edited tokens that follow each other on one line share a span.
-pub(super) fn edits(all: Both<Vec<Token>>) -> Both<Vec<Span>> {
+pub(super) fn edits(all: &Both<Vec<Token>>) -> Both<Vec<Span>> {
     let mut by_file: BTreeMap<&str, Both<Vec<&Token>>> = BTreeMap::new();
     for token in &all.old {
         by_file.entry(&token.span.file).or_default().old.push(token);
@@ -30,6 +31,13 @@ pub(super) fn edits(all: Both<Vec<Token>>) -> Both<Vec<Span>> {
         }
     }
     edits
+}
+
+/// Whether the tokens of the subject in `folder` cover these files. A change in any other file, as
+/// in a manifest or a dependency, can alter behaviour without an edit.
+pub(super) fn hold_all(tokens: &[Token], folder: &Path, files: &[PathBuf]) -> bool {
+    let own: BTreeSet<&Path> = tokens.iter().map(|token| Path::new(&token.span.file)).collect();
+    files.iter().all(|file| file.strip_prefix(folder).is_ok_and(|file| own.contains(file)))
 }
 
 fn joined(tokens: &[&Token]) -> impl Iterator<Item = Span> {
@@ -66,7 +74,7 @@ mod tests {
         let places = |spans: Vec<Span>| -> Vec<_> {
             spans.iter().map(|span| (span.line, span.column, span.end_column)).collect()
         };
-        let found = edits(Both { old: "a < b + c", new: "a\n  >= b\n+ c" }.map(tokens));
+        let found = edits(&Both { old: "a < b + c", new: "a\n  >= b\n+ c" }.map(tokens));
         assert_eq!(found.map(places), Both { old: vec![(1, 3, 4)], new: vec![(2, 3, 5)] });
     }
 }

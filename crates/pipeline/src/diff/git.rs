@@ -72,6 +72,13 @@ impl Revision {
         };
         Ok(missing.iter().map(note).collect())
     }
+
+    /// The revision's files that the work tree lacks or has otherwise. `index` is ours to write.
+    pub(super) fn changed_files(&self, index: &Path) -> Result<Vec<PathBuf>, Error> {
+        let must = with_index(&self.top, &self.commit, index)?;
+        let names = must(&["diff", "--name-only", "--no-renames", "--no-relative", "-z"])?;
+        Ok(names.split_terminator('\0').map(|name| self.top.join(name)).collect())
+    }
 }
 
 /// Unlike `git archive`, this keeps the files that are marked `export-ignore`.
@@ -83,14 +90,7 @@ fn export(
     missing: &mut Vec<PathBuf>,
 ) -> Result<(), Error> {
     fs::create_dir_all(tree).map_err(failure("create", tree))?;
-    let must = |arguments: &[&str]| {
-        let mut command = git(top, arguments);
-        command.env("GIT_INDEX_FILE", index);
-        run(command)?.map_err(|why| Error::Usage(format!("git cannot export {commit}:\n{why}")))
-    };
-    // A run that was killed leaves git's lock on our index.
-    let _ = fs::remove_file(index.with_added_extension("lock"));
-    must(&["read-tree", "--no-recurse-submodules", commit])?;
+    let must = with_index(top, commit, index)?;
     must(&["checkout-index", "--all", "--force", &format!("--prefix={}/", tree.display())])?;
     let entries = must(&["ls-tree", "-r", "-z", commit])?;
     let submodules = entries.split('\0').filter_map(|entry| entry.strip_prefix(SUBMODULE));
@@ -103,6 +103,23 @@ fn export(
         }
     }
     Ok(())
+}
+
+/// Reads the commit into `index`, and returns a way to run git commands on that.
+fn with_index(
+    top: &Path,
+    commit: &str,
+    index: &Path,
+) -> Result<impl Fn(&[&str]) -> Result<String, Error>, Error> {
+    let must = move |arguments: &[&str]| {
+        let mut command = git(top, arguments);
+        command.env("GIT_INDEX_FILE", index);
+        run(command)?.map_err(|why| Error::Usage(format!("git cannot read {commit}:\n{why}")))
+    };
+    // A run that was killed leaves git's lock on our index.
+    let _ = fs::remove_file(index.with_added_extension("lock"));
+    must(&["read-tree", "--no-recurse-submodules", commit])?;
+    Ok(must)
 }
 
 fn commit_named(top: &Path, name: &str) -> Result<Option<String>, Error> {

@@ -6,7 +6,7 @@ mod git;
 mod subjects;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use testwright_engine::compare::{Both, Compared};
@@ -74,6 +74,8 @@ struct Pass<'a> {
     settings: &'a Settings,
     filter: Filter,
     projects: Both<&'a dyn Project>,
+    /// The files in which the versions differ.
+    changed_files: Vec<PathBuf>,
     changes: Vec<Change>,
 }
 
@@ -88,8 +90,9 @@ impl Run<'_> {
         let old = project.open_checkout(&checkout).map_err(|error| self.at_revision(error))?;
 
         let projects = Both { old: &*old, new: &*project };
-        let mut pass =
-            Pass { settings, filter: Filter::new(settings)?, projects, changes: Vec::new() };
+        let changed_files = self.revision.changed_files(&folder.join("index"))?;
+        let filter = Filter::new(settings)?;
+        let mut pass = Pass { settings, filter, projects, changed_files, changes: Vec::new() };
         for package in packages {
             if !package.parts.is_empty() && !self.observer.is_interrupted() {
                 self.package(&mut pass, package)?;
@@ -114,7 +117,8 @@ impl Run<'_> {
         let weight = parts.iter().map(Part::selected_count).sum();
         let mut allowance = Allowance::new(pass.settings, weight);
         for mut part in parts.into_iter().filter(|part| part.selected_count() > 0) {
-            let (subject, budget) = (part.subject.name(), allowance.share(part.selected_count()));
+            let (subject, mut budget) =
+                (part.subject.name(), allowance.share(part.selected_count()));
             let Some(position) = old_subjects.iter().position(|old| old.name() == subject) else {
                 self.note(format!("{subject} was not compared: {} lacks it", self.revision.name));
                 continue;
@@ -135,10 +139,21 @@ impl Run<'_> {
             let regions = Both { old: old_regions, new: part.subject.instrument()? };
 
             let (started, cpu_at_start) = (Instant::now(), cpu_time());
+            let tokens = Both { old: old.tokens(), new: part.subject.tokens() };
+            let edits = edits::edits(&tokens);
+            if !edits.any(|edits| !edits.is_empty())
+                && edits::hold_all(&tokens.new, part.subject.folder(), &pass.changed_files)
+            {
+                budget = subjects::brief(budget);
+                self.note(format!(
+                    "{subject} has changed in formatting and comments at most, so the search was brief"
+                ));
+            }
             let request = subjects::Request {
                 part: &part,
                 old: &*old,
                 regions,
+                edits,
                 filter: &pass.filter,
                 budget,
             };

@@ -1,33 +1,36 @@
 //! Runs the engine on the two versions of one subject.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use testwright_engine::compare::{self, Both, Compared, Task, Version};
 use testwright_engine::{Budget, Control, Phase, Progress, Use};
 use testwright_model::target::Subject;
 use testwright_model::{Dictionary, HarnessError, Span};
 
-use super::edits::edits;
 use crate::filter::{Choice, Filter};
 use crate::survey::Part;
 use crate::{Error, Event, Observer, Settings, Stage, search};
+
+/// The same tokens can still behave differently, as through `line!()`, but that shows quickly.
+const BRIEF_TIME: Duration = Duration::from_secs(3);
+const BRIEF_EXECUTIONS: u64 = 50_000;
 
 /// Both versions have been instrumented.
 pub(super) struct Request<'a> {
     pub(super) part: &'a Part,
     pub(super) old: &'a dyn Subject,
     pub(super) regions: Both<Vec<Span>>,
+    pub(super) edits: Both<Vec<Span>>,
     pub(super) filter: &'a Filter,
     pub(super) budget: Budget,
 }
 
 pub(super) fn compare(
-    Request { part, old, regions, filter, budget }: Request,
+    Request { part, old, regions, edits, filter, budget }: Request,
     settings: &Settings,
     observer: Observer,
 ) -> Result<Compared, Error> {
     let subjects = Both { old, new: &*part.subject };
-    let edits = edits(subjects.map(Subject::tokens));
     let folders = subjects.map(|subject| subject.folder().display().to_string());
     let starters = subjects
         .map(|subject| move || subject.start().map_err(|error| HarnessError(error.to_string())));
@@ -66,6 +69,14 @@ pub(super) fn compare(
         &task,
         &Control { interrupted: observer.interrupted, progress: &progress },
     )?)
+}
+
+/// What a subject gets of its budget when nothing but its formatting has changed.
+pub(super) fn brief(budget: Budget) -> Budget {
+    match budget {
+        Budget::Time(time) => Budget::Time(time.min(BRIEF_TIME)),
+        Budget::Executions(most) => Budget::Executions(most.min(BRIEF_EXECUTIONS)),
+    }
 }
 
 /// The literals of the new version come first, and so are preferred.

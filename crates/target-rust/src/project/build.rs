@@ -21,6 +21,8 @@ pub struct Builder {
     pub toolchain: Toolchain,
     /// `testwright/` under cargo's target directory.
     pub cache: PathBuf,
+    /// For what depends on the toolchain alone. A revision's copy uses that of the work tree.
+    pub shared_cache: PathBuf,
     /// Cargo's output and our records of it, which are only valid together.
     build_folder: PathBuf,
     /// Where cargo starts, which decides the configuration that it reads.
@@ -71,6 +73,7 @@ impl Builder {
             has_default_target: config.has_default_target(),
             selection,
             toolchain,
+            shared_cache: cache.clone(),
             cache,
             folder,
             users_wrapper,

@@ -80,7 +80,7 @@ impl Unit {
 
     /// A folder for what does not depend on the unit. Nothing empties it.
     pub fn shared_cache(&self) -> &Path {
-        &self.builder.cache
+        &self.builder.shared_cache
     }
 
     pub fn toolchain(&self) -> &Toolchain {

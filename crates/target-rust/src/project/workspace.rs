@@ -93,7 +93,9 @@ impl Workspace {
         let metadata = read_metadata(&folder)?;
         let packages = select(&metadata, selection)?;
         let lock = self.builder.lock.try_clone().map_err(Error::io("lock", self.cache()))?;
-        let builder = Arc::new(Builder::new(selection.clone(), folder, cache, lock)?);
+        let mut builder = Builder::new(selection.clone(), folder, cache, lock)?;
+        builder.shared_cache.clone_from(&self.builder.shared_cache);
+        let builder = Arc::new(builder);
         Ok(Self { root: metadata.workspace_root.into(), packages, builder })
     }
 }

@@ -122,10 +122,14 @@ fn a_difference_under_other_features_needs_their_set() {
         "[dependencies]\nouter.path = \"../outer\"\n[features]",
     );
     commit(&fixture);
+    fixture.replace("src/lib.rs", "64", "/* Bits. */ 64");
+    let text = diff(&fixture, &[]).expect(0).stdout;
+    assert!(text.contains("so the search was brief"), "{text}");
     fixture.replace("src/lib.rs", "64", "128");
 
     let text = diff(&fixture, &[]).expect(0).stdout;
     assert!(text.contains("No difference found between HEAD and the work tree"), "{text}");
+    assert!(!text.contains("brief"), "{text}");
     let report = diff(&fixture, &["--feature-sets", "wide", "--json"]).expect(1).report();
     assert_eq!(differences(&report), ["width: 64 -> 128"]);
     assert_eq!(report.differences[0].feature_sets, ["wide"]);
