@@ -9,6 +9,8 @@ from pathlib import Path
 import judge
 
 CORPUS: dict[str, judge.Json] = tomllib.loads(Path(__file__).with_name("rust.toml").read_text())
+LAWS_FILE = Path(__file__).with_name("laws.toml")
+LAWS_CORPUS: dict[str, judge.Json] = tomllib.loads(LAWS_FILE.read_text())
 # Relative to a subject's folder: the report of the last run that table.py made there.
 LAST_REPORT = Path("target/report.json")
 
@@ -20,7 +22,8 @@ def prepare(name: str, work: Path, keep_tests: bool = False) -> Path:
     if not original.exists():
         partial = original.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)
-        judge.run(sys.executable, judge.__file__, "fetch", name, partial, *([] if keep_tests else ["--bare"]))
+        corpus = [f"--corpus={LAWS_FILE}"] if name in LAWS_CORPUS else []
+        judge.run(sys.executable, judge.__file__, "fetch", name, partial, *corpus, *([] if keep_tests else ["--bare"]))
         # This also writes the lock file, so that later runs have the same dependencies.
         judge.run("cargo", "fetch", cwd=partial)
         partial.rename(original)
@@ -51,5 +54,5 @@ def contents(crate: Path) -> Iterator[Path]:
 
 
 def feature_flags(name: str) -> list[str]:
-    features = CORPUS[name]["features"]
+    features = (CORPUS | LAWS_CORPUS)[name]["features"]
     return ["--features", ",".join(features)] if features else []

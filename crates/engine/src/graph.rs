@@ -55,8 +55,11 @@ impl<'a> Graph<'a> {
         }
         let allowed =
             |item: Option<ItemId>| item.is_none_or(|item| uses[item.index()] != Use::Never);
-        let mut waiting: Vec<_> =
-            api.usable_functions().filter(|(_, f)| allowed(f.item)).map(|(id, _)| id).collect();
+        let mut waiting: Vec<_> = api
+            .usable_functions()
+            .filter(|(_, f)| allowed(f.item) && !f.only_serves_laws())
+            .map(|(id, _)| id)
+            .collect();
         for depth in 1.. {
             let ready: Vec<_> = waiting
                 .extract_if(.., |id| api[*id].params.iter().all(|param| graph.can_make(param)))
@@ -107,6 +110,10 @@ impl<'a> Graph<'a> {
             let ((whole, params), (other_whole, other_params)) = (signature(id), signature(*other));
             whole == other_whole && params.eq(other_params)
         })
+    }
+
+    pub fn may_call(&self, function: FunctionId) -> bool {
+        self.api[function].item.is_none_or(|item| self.uses[item.index()] != Use::Never)
     }
 
     pub fn is_under_test(&self, function: FunctionId) -> bool {

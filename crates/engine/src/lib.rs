@@ -9,6 +9,7 @@ mod edit;
 mod faults;
 mod graph;
 mod jobs;
+mod laws;
 mod literals;
 mod mutants;
 mod ownership;
@@ -30,6 +31,7 @@ use testwright_model::{
 
 pub use assert::record;
 use graph::Graph;
+pub use laws::{Inquiry, Laws, are_comparable, infer};
 use literals::Literals;
 pub use mutants::{Fate, Mutation};
 use runner::Runner;
@@ -46,6 +48,8 @@ pub struct Task<'a> {
     pub uses: Vec<Use>,
     pub seed: u64,
     pub budget: Budget,
+    /// What [`generate`] may spend on laws afterwards.
+    pub laws: Option<Budget>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +66,15 @@ pub enum Budget {
     Time(Duration),
     /// For the search, over all jobs. The result then depends on seed and jobs alone.
     Executions(u64),
+}
+
+impl Budget {
+    pub fn scaled(self, share: f64) -> Self {
+        match self {
+            Self::Time(time) => Self::Time(time.mul_f64(share)),
+            Self::Executions(most) => Self::Executions(((most as f64 * share) as u64).max(1)),
+        }
+    }
 }
 
 pub struct Control<'a> {
@@ -93,6 +106,8 @@ pub struct Generated {
     pub fates: BTreeMap<MutantId, Fate>,
     /// The most telling first.
     pub faults: Vec<Fault>,
+    /// The breaches of contracts, and the few laws that are worth a test.
+    pub laws: Laws,
     /// What stood in the way, for items under test that no case calls.
     pub obstacles: BTreeMap<ItemId, Reason>,
     /// Checks that were weakened or removed because their values differed between runs.
@@ -123,6 +138,7 @@ pub fn generate(
     let mut observers = assert::Observers::new(&context, &found.mishaps);
     let mut selection = select::select(&context, &found, &mut runner, &mut observers)?;
     let faults = faults::minimise(&context, &found, &mut runner)?;
+    let laws = laws::best(&context, &found, harnesses, control)?;
     let mut fates = BTreeMap::new();
     if let Some(mutation) = mutation.filter(|_| !control.interrupted.load(Ordering::Relaxed)) {
         let cases = &mut selection.cases;
@@ -134,6 +150,7 @@ pub fn generate(
         cases: selection.cases,
         fates,
         faults,
+        laws,
         executions,
         search_time,
     })

@@ -64,10 +64,34 @@ pub struct Function {
     /// The widest scope from which it can be called.
     pub scope: ScopeId,
     pub observer: Option<Observer>,
+    pub role: Option<Role>,
     /// How much it burdens a reader: 1 for a plain call, more for stubs and unusual types.
     pub cost: u32,
     /// False once the compiler has refused it. It then keeps its index and is never called.
     pub usable: bool,
+}
+
+/// What a function is to the contracts of its language. All its arguments have one type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    Equality,
+    /// Gives one of three variants: less, a tie, greater.
+    Order,
+    /// As `Order`, but fails for two values that have none.
+    PartialOrder,
+    /// Whether two values have the same hash.
+    SameHash,
+    Clone,
+    /// A lower and an optional upper bound on the number of an iterator's items.
+    SizeHint,
+    /// The number of an iterator's items.
+    ExactSize,
+    /// An iterator's items as a list, up to [`Role::MOST_ITEMS`].
+    Items,
+}
+
+impl Role {
+    pub const MOST_ITEMS: usize = 32;
 }
 
 /// How a function of one argument shows that argument's state, best first.
@@ -227,6 +251,13 @@ impl Item {
         } else {
             format!("{}::{}", self.module, self.name)
         }
+    }
+}
+
+impl Function {
+    /// It is there for laws alone, and no use to a search.
+    pub fn only_serves_laws(&self) -> bool {
+        self.role.is_some() && self.item.is_none() && self.observer.is_none()
     }
 }
 

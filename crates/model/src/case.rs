@@ -67,4 +67,5 @@ pub enum FaultKind {
     Abort,
     Hang,
     Memory,
+    Contract,
 }

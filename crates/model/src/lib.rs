@@ -6,6 +6,7 @@ mod api;
 mod case;
 mod harness;
 mod ids;
+pub mod law;
 mod mutant;
 mod program;
 pub mod report;
@@ -13,8 +14,8 @@ pub mod target;
 mod value;
 
 pub use api::{
-    Api, Field, Function, Item, Mode, Observer, Param, Reason, Returns, Scope, Shape, Span, Type,
-    Variant,
+    Api, Field, Function, Item, Mode, Observer, Param, Reason, Returns, Role, Scope, Shape, Span,
+    Type, Variant,
 };
 pub use case::{Case, Check, Fault, FaultKind, Place};
 pub use harness::{

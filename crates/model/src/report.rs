@@ -4,11 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::FaultKind;
+use crate::law::Class;
 
 /// The value of `format` in a [`Report`] and a [`Listing`].
 pub const FORMAT: u32 = 1;
 
-/// The result of `testwright generate` or `testwright diff`.
+/// The result of `testwright generate`, `testwright laws` or `testwright diff`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Report {
     /// Rises only when a field is removed or changes its meaning.
@@ -22,7 +23,7 @@ pub struct Report {
     pub tests: Vec<Test>,
     /// The most telling first.
     pub findings: Vec<Finding>,
-    /// Always empty: this version infers no laws.
+    /// Breaches of contracts, then laws with exceptions, then universal ones; each by surprise.
     pub laws: Vec<Law>,
     /// What `diff` found, those of edited functions first.
     pub differences: Vec<Difference>,
@@ -120,6 +121,8 @@ pub struct Test {
     pub new_regions: usize,
     /// The lines of those regions.
     pub new_lines: Vec<Lines>,
+    /// The statement of the law that it is a test of. Other new tests may cover all that it does.
+    pub law: Option<String>,
 }
 
 /// A run of lines, both ends included.
@@ -151,10 +154,19 @@ pub struct Finding {
 pub struct Law {
     pub statement: String,
     pub functions: Vec<String>,
-    /// `universal`, `conditional` or `common`.
-    pub class: String,
+    pub class: Class,
+    /// Distinct instances that satisfied it.
     pub held: u64,
+    /// Distinct instances that did not. Those of a conditional law all lie outside its condition.
     pub violated: u64,
+    /// Its shape, such as `inverse`.
+    pub template: String,
+    /// A violation is also a finding.
+    pub contract: bool,
+    /// Statements that show what usually happens.
+    pub common_test: Option<String>,
+    /// Statements that show the special case.
+    pub special_test: Option<String>,
 }
 
 /// Calls that behave differently at the revision and in the work tree.

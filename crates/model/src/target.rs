@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::law::{Inferred, Law};
 use crate::report::DroppedTest;
 use crate::{Api, Case, Dictionary, FunctionId, Harness, Program, Span};
 
@@ -59,11 +60,13 @@ pub trait Subject {
     /// Prints the cases as tests, and compiles and runs those with the real toolchain.
     ///
     /// A `new` case is kept only if it then runs a `wanted` region. The `rerecorded` ones replace
-    /// stale tests and need add nothing.
+    /// stale tests and need add nothing. A subject gets tests of `laws` once; each must run a
+    /// `wanted` region, which other new tests may run too.
     fn verify(
         &self,
         rerecorded: &[Case],
         new: &[Case],
+        laws: &[Inferred],
         wanted: &BTreeSet<Span>,
     ) -> Result<Verified, TargetError>;
 
@@ -72,6 +75,16 @@ pub trait Subject {
 
     /// Source code that checks the case: one test, with its imports.
     fn standalone_test(&self, case: &Case) -> String;
+
+    /// The law on one line, in the language's own syntax.
+    fn statement(&self, law: &Law) -> String;
+
+    /// Source code that runs and checks the case. If `whole`, with the imports that it needs.
+    fn test(&self, case: &Case, whole: bool) -> String;
+
+    /// Prints the universal laws as property tests, and compiles and runs those. The one case of
+    /// each test is the position of its law.
+    fn verify_properties(&self, laws: &[Inferred]) -> Result<Verified, TargetError>;
 
     /// Words for a function that has no item, such as a constant.
     fn label(&self, function: FunctionId) -> String;
@@ -105,7 +118,7 @@ pub struct Existing {
     pub notes: Vec<String>,
 }
 
-/// Positions of cases count the rerecorded ones first.
+/// Positions of cases count the rerecorded ones first, and one for each law last.
 #[derive(Clone, Debug, Default)]
 pub struct Verified {
     /// Best first.

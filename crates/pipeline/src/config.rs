@@ -34,6 +34,7 @@ const KEYS: &[&str] = &[
     "time",
     "unconfined",
     "update",
+    "without",
     "workspace",
 ];
 

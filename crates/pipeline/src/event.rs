@@ -36,6 +36,7 @@ pub enum Stage {
     Instrumenting,
     Searching,
     Shrinking,
+    Inferring,
     Verifying,
 }
 

@@ -15,7 +15,7 @@ pub(crate) fn finding(part: &Part, fault: &Fault, accepted: &[String]) -> Findin
         None => location.clone(),
     };
     Finding {
-        accepted: accepted.iter().any(|known| known.trim().eq_ignore_ascii_case(&id)),
+        accepted: is_accepted(&id, accepted),
         id,
         kind: fault.kind,
         function: part.subject.api()[fault.item].name.clone(),
@@ -25,6 +25,16 @@ pub(crate) fn finding(part: &Part, fault: &Fault, accepted: &[String]) -> Findin
     }
 }
 
+pub(crate) fn is_accepted(id: &str, accepted: &[String]) -> bool {
+    accepted.iter().any(|known| known.trim().eq_ignore_ascii_case(id))
+}
+
+/// The part of an id that follows its kind.
+pub(crate) fn digest(part: &Part, place: &str) -> String {
+    let digest = Sha256::digest(format!("{}\n{place}", part.package()));
+    format!("{:08x}", u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]))
+}
+
 /// Line numbers, messages and the route to a site all vary, so none of them goes into an id.
 fn identify(part: &Part, fault: &Fault) -> String {
     let kind = match fault.kind {
@@ -32,14 +42,14 @@ fn identify(part: &Part, fault: &Fault) -> String {
         FaultKind::Abort => "abort",
         FaultKind::Hang => "hang",
         FaultKind::Memory => "memory",
+        FaultKind::Contract => "contract",
     };
     let location = fault.location.as_deref().unwrap_or_default();
     let place = site(part, location).unwrap_or_else(|| {
         let file = location.rsplit('/').next().and_then(|name| name.split(':').next());
         format!("{}\n{}", part.subject.api()[fault.item].path(), file.unwrap_or_default())
     });
-    let digest = Sha256::digest(format!("{}\n{place}", part.package()));
-    format!("{kind}-{:08x}", u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]))
+    format!("{kind}-{}", digest(part, &place))
 }
 
 /// Describes a `file:line` of the subject by its function, its text, and how many lines of that

@@ -1,11 +1,12 @@
 //! The main job, stage by stage: survey, measure, instrument, search, verify, account, write.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Instant;
 
 use testwright_model::Span;
+use testwright_model::law::Inferred;
 use testwright_model::report::{Report, Test};
 use testwright_model::target::{Change, Verified};
 
@@ -51,6 +52,22 @@ fn refusal(error: testwright_sandbox::Error) -> Error {
         "{error}\ntestwright calls functions with arbitrary arguments and does not do so without a \
          sandbox; in a disposable container or machine, pass --unconfined"
     ))
+}
+
+/// The statement of each law that got a test, by the test's name. Such a test holds no case, so it
+/// has no bearing on the status of a function.
+fn take_laws(
+    verified: &mut Verified,
+    part: &Part,
+    laws: &[Inferred],
+    first: usize,
+) -> BTreeMap<String, String> {
+    verified.dropped.iter_mut().for_each(|(_, cases)| cases.retain(|case| *case < first));
+    let of_laws = verified.passed.iter_mut().filter_map(|test| {
+        let law = test.cases.pop_if(|case| *case >= first)? - first;
+        Some((test.name.clone(), part.subject.statement(&laws[law].law)))
+    });
+    of_laws.collect()
 }
 
 struct Run<'a> {
@@ -142,13 +159,17 @@ impl Run<'_> {
         let Found { rerecorded, generated, .. } = found;
         let wanted = regions.iter().zip(wanted).filter(|(_, wanted)| **wanted);
         let wanted = wanted.map(|(span, _)| span.clone()).collect();
-        let verified = part.subject.verify(&rerecorded, &generated.cases, &wanted)?;
+        // Where the existing tests leave nothing to add, laws add nothing either.
+        let mut laws = generated.laws.laws;
+        laws.retain(|law| !law.law.contract && !generated.cases.is_empty());
+        let mut verified = part.subject.verify(&rerecorded, &generated.cases, &laws, &wanted)?;
         ledger.allowance.spend(engine_time + verified.run_time, generated.executions);
 
         let (api, cases) = (part.subject.api(), [rerecorded, generated.cases].concat());
+        let of_laws = take_laws(&mut verified, part, &laws, cases.len());
         let evidence =
             Evidence::gather(api, &cases, &verified, &generated.faults, generated.obstacles);
-        self.note_tests(part, verified, ledger);
+        self.note_tests(part, verified, &of_laws, ledger);
         Ok(evidence)
     }
 
@@ -164,15 +185,23 @@ impl Run<'_> {
                 report.findings.push(finding);
             }
         }
+        crate::laws::note(report, part, &generated.laws.laws, self.settings);
     }
 
-    fn note_tests(&mut self, part: &Part, verified: Verified, ledger: &mut Ledger) {
+    fn note_tests(
+        &mut self,
+        part: &Part,
+        verified: Verified,
+        laws: &BTreeMap<String, String>,
+        ledger: &mut Ledger,
+    ) {
         for test in verified.passed {
             let own = test.covered.intersection(&ledger.known);
             let new: BTreeSet<Span> =
                 own.filter(|s| !ledger.covered.contains(s)).cloned().collect();
             if !test.already_written {
                 self.report.tests.push(Test {
+                    law: laws.get(&test.name).filter(|_| test.cases.is_empty()).cloned(),
                     name: test.name,
                     file: report_path(self.root, &test.file),
                     new_regions: new.len(),

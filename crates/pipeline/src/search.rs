@@ -37,6 +37,7 @@ pub(crate) fn search(
     let mut harnesses = jobs.map(|_| part.subject.start()).collect::<Result<Vec<_>, _>>()?;
     let mut wanted = wanted.to_vec();
     let rerecorded = rerecord(part, harnesses[0].as_mut(), &mut wanted)?;
+    let (budget, laws) = crate::laws::divide(budget, settings);
     let task = Task {
         api: part.subject.api(),
         dictionary: &part.subject.dictionary(!settings.fresh),
@@ -45,6 +46,7 @@ pub(crate) fn search(
         uses: uses(part),
         seed: settings.seed_or_default(),
         budget,
+        laws,
     };
 
     observer.begin(Stage::Searching, &name);

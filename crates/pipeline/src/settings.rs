@@ -39,6 +39,7 @@ pub struct Settings {
     pub private: bool,
     pub fresh: bool,
     pub update: bool,
+    pub without: Vec<Technique>,
     pub shard: Option<Shard>,
     pub dry_run: bool,
     pub json: bool,
@@ -58,6 +59,14 @@ pub struct Settings {
     pub no_default_features: bool,
     pub offline: bool,
     pub locked: bool,
+}
+
+/// What can be switched off, to see what it gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Technique {
+    Laws,
+    Mutants,
 }
 
 /// A length of time, written as `90`, `90s`, `1.5m` or `1m30s`.
@@ -92,6 +101,7 @@ impl Settings {
             private: self.private || configured.private,
             fresh: self.fresh || configured.fresh,
             update: self.update || configured.update,
+            without: [configured.without, self.without].concat(),
             shard: self.shard.or(configured.shard),
             dry_run: self.dry_run || configured.dry_run,
             json: self.json || configured.json,
@@ -124,6 +134,26 @@ impl Settings {
     pub(crate) fn jobs_or_default(&self) -> usize {
         let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok());
         jobs.map_or(1, NonZeroUsize::get).min(MOST_JOBS)
+    }
+}
+
+impl FromStr for Technique {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "laws" => Ok(Self::Laws),
+            "mutants" => Ok(Self::Mutants),
+            _ => Err(format!("`{text}` cannot be switched off; `laws` and `mutants` can")),
+        }
+    }
+}
+
+impl TryFrom<String> for Technique {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
     }
 }
 

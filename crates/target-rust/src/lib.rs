@@ -11,6 +11,7 @@ pub mod draft;
 mod error;
 pub mod harness;
 pub mod project;
+mod properties;
 pub mod suite;
 pub mod target;
 mod tokens;

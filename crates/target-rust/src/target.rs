@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
+use testwright_model::law::{Inferred, Law};
 use testwright_model::report::DroppedTest;
 use testwright_model::target::{
     Change, Checkout, Existing, PassedTest, Project, Subject, TargetError, Token, Verified,
@@ -18,12 +19,13 @@ use crate::harness::{self, Built};
 use crate::project::{Selection, Unit, UnitKind, Workspace};
 use crate::render::{self, Site, Style};
 use crate::verify::{self, StaleTest, Variant};
-use crate::{Error, api, dictionary, suite, tokens};
+use crate::{Error, api, dictionary, properties, suite, tokens};
 
 pub struct CargoProject {
     workspace: Workspace,
     /// The same under each other set of features, with its name.
     variants: Vec<(String, Workspace)>,
+    offline: bool,
     confinement: Confinement,
     jobs: usize,
 }
@@ -34,6 +36,7 @@ struct Crate {
     variants: Vec<Variant>,
     confinement: Confinement,
     jobs: usize,
+    offline: bool,
     catalog: Catalog,
     harness: Option<Built>,
     /// The stale tests that are to be replaced. All crates of a package share them.
@@ -51,7 +54,7 @@ impl CargoProject {
         let workspace = Workspace::open(selection)?;
         let variant = |(name, own): &(String, _)| Ok((name.clone(), workspace.with_features(own)?));
         let variants = feature_sets.iter().map(variant).collect::<Result<_, Error>>()?;
-        Ok(Self { workspace, variants, confinement, jobs })
+        Ok(Self { workspace, variants, offline: selection.offline, confinement, jobs })
     }
 
     /// The units of the package under each other set of features that gives it any.
@@ -90,6 +93,7 @@ impl Project for CargoProject {
                 unit,
                 confinement: self.confinement,
                 jobs: self.jobs,
+                offline: self.offline,
                 catalog: Catalog::default(),
                 harness: None,
                 replaced: Rc::clone(&replaced),
@@ -168,9 +172,11 @@ impl Subject for Crate {
         &self,
         rerecorded: &[Case],
         new: &[Case],
+        laws: &[Inferred],
         wanted: &BTreeSet<Span>,
     ) -> Result<Verified, TargetError> {
         let mut drafts = self.drafts(rerecorded, 0);
+        let of_laws = self.law_drafts(laws, rerecorded.len() + new.len());
         let request = verify::Request {
             unit: &self.unit,
             catalog: &self.catalog,
@@ -179,8 +185,10 @@ impl Subject for Crate {
             wanted,
             removed: self.replaced(),
             rerecorded: drafts.len(),
+            laws: of_laws.len(),
         };
         drafts.extend(self.drafts(new, rerecorded.len()));
+        drafts.extend(of_laws);
         Ok(neutral(verify::verify_in_variants(&request, drafts, &self.variants)?))
     }
 
@@ -214,6 +222,21 @@ impl Subject for Crate {
     fn tokens(&self) -> Vec<Token> {
         tokens::read(&self.unit)
     }
+
+    fn statement(&self, law: &Law) -> String {
+        render::laws::statement(&self.catalog, law)
+    }
+
+    fn test(&self, case: &Case, whole: bool) -> String {
+        render::laws::test(&self.catalog, case, whole.then_some(&self.unit.crate_name))
+    }
+
+    fn verify_properties(&self, laws: &[Inferred]) -> Result<Verified, TargetError> {
+        let Self { unit, catalog, confinement, offline, .. } = self;
+        let request =
+            properties::Request { unit, catalog, confinement: *confinement, offline: *offline };
+        Ok(properties::verify(&request, laws)?)
+    }
 }
 
 impl Crate {
@@ -223,10 +246,21 @@ impl Crate {
 
     /// The positions of the cases count from `first`.
     fn drafts(&self, cases: &[Case], first: usize) -> Vec<Draft> {
-        let style = Style { edition: self.unit.edition, rust_version: self.unit.rust_version };
-        let mut drafts = render::drafts(&self.catalog, cases, &style);
-        drafts.iter_mut().flat_map(|draft| &mut draft.cases).for_each(|case| *case += first);
-        drafts
+        counted_from(first, render::drafts(&self.catalog, cases, &self.style()))
+    }
+
+    fn style(&self) -> Style {
+        Style { edition: self.unit.edition, rust_version: self.unit.rust_version }
+    }
+
+    /// None if an earlier run wrote some: each run would otherwise add a few more.
+    fn law_drafts(&self, laws: &[Inferred], first: usize) -> Vec<Draft> {
+        let file =
+            suite::Layout::new(&self.unit).folder.join(render::laws::MODULE).with_extension("rs");
+        if file.exists() || !self.unit.integration_tests_possible {
+            return Vec::new();
+        }
+        counted_from(first, render::laws::drafts(&self.catalog, laws, &self.style()))
     }
 
     fn describe(&self, StaleTest { file, name, edited, reason }: &StaleTest) -> String {
@@ -234,6 +268,11 @@ impl Crate {
         let edited = if *edited { " (edited, so --update leaves it)" } else { "" };
         format!("{file}: {name}{edited}: {}", reason.lines().next().unwrap_or_default())
     }
+}
+
+fn counted_from(first: usize, mut drafts: Vec<Draft>) -> Vec<Draft> {
+    drafts.iter_mut().flat_map(|draft| &mut draft.cases).for_each(|case| *case += first);
+    drafts
 }
 
 fn neutral(verified: verify::Verified) -> Verified {

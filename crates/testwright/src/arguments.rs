@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
-use testwright_pipeline::{Settings, Shard, Time};
+use testwright_pipeline::{LawOptions, Settings, Shard, Technique, Time};
 
 /// Writes readable, passing, asserting unit tests for a project
 #[derive(Debug, Parser)]
@@ -23,11 +23,13 @@ pub(crate) enum Command {
     Generate(GenerateFlags),
     /// Find calls that behave differently at a git revision and in the work tree
     Diff(DiffFlags),
+    /// Infer what the code always or usually does, and show the special cases
+    Laws(LawFlags),
     /// Print each function: callable, or why not
     List(CommonFlags),
     /// Print a script that completes commands and flags in a shell
     Completions { shell: Shell },
-    /// Print the JSON Schema of the report of `generate --json` and `diff --json`
+    /// Print the JSON Schema of the report of `generate`, `laws` and `diff`
     Schema,
 }
 
@@ -70,6 +72,18 @@ pub(crate) struct DiffFlags {
 
 #[derive(Debug, Args)]
 pub(crate) struct SearchFlags {
+    #[command(flatten)]
+    run: RunFlags,
+    /// Repeat verification or comparison under these sets of features, such as 'none;std,serde;all'
+    #[arg(long, value_name = "SETS")]
+    feature_sets: Vec<String>,
+    /// Switch off a technique: `laws` or `mutants` (repeatable)
+    #[arg(long, value_name = "NAME")]
+    without: Vec<Technique>,
+}
+
+#[derive(Debug, Args)]
+struct RunFlags {
     /// Wall-clock budget for each package, compiling and existing tests aside [default: 60s]
     #[arg(long, conflicts_with = "executions")]
     time: Option<Time>,
@@ -82,12 +96,36 @@ pub(crate) struct SearchFlags {
     /// Number of searches side by side [default: all cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Repeat verification or comparison under these sets of features, such as 'none;std,serde;all'
-    #[arg(long, value_name = "SETS")]
-    feature_sets: Vec<String>,
     /// Run without the sandbox: calls with random arguments can then do all that you can
     #[arg(long)]
     unconfined: bool,
+}
+
+const TIME_OF_LAWS: &str =
+    "Wall-clock budget for each package, compiling aside [default: 4s to 60s, by its size]";
+
+#[derive(Debug, Args)]
+#[command(mut_arg("time", |time| time.help(TIME_OF_LAWS)))]
+pub(crate) struct LawFlags {
+    /// Print every law with its tests, instead of what fits two screens
+    #[arg(long)]
+    pub(crate) all: bool,
+    /// Write the universal laws to tests/properties.rs, and add proptest as a dev-dependency
+    #[arg(long)]
+    proptest: bool,
+    /// Check two types, modules or functions of one interface against each other
+    #[arg(long, num_args = 2, value_names = ["A", "B"], action = clap::ArgAction::Set, conflicts_with = "proptest")]
+    compare: Vec<String>,
+    #[command(flatten)]
+    run: RunFlags,
+    /// With --proptest, show the diff and write nothing into the project
+    #[arg(long)]
+    dry_run: bool,
+    /// Exit with 1 if there is a finding that testwright.toml does not accept
+    #[arg(long)]
+    fail_on_findings: bool,
+    #[command(flatten)]
+    common: CommonFlags,
 }
 
 #[derive(Debug, Args)]
@@ -162,8 +200,15 @@ impl Arguments {
 
 impl SearchFlags {
     pub(crate) fn over(self, settings: Settings) -> Settings {
-        let Self { time, executions, seed, jobs, feature_sets, unconfined } = self;
-        Settings { time, executions, seed, jobs, feature_sets, unconfined, ..settings }
+        let Self { run, feature_sets, without } = self;
+        Settings { feature_sets, without, ..run.over(settings) }
+    }
+}
+
+impl RunFlags {
+    fn over(self, settings: Settings) -> Settings {
+        let Self { time, executions, seed, jobs, unconfined } = self;
+        Settings { time, executions, seed, jobs, unconfined, ..settings }
     }
 }
 
@@ -175,6 +220,23 @@ impl From<GenerateFlags> for Settings {
             dry_run: flags.dry_run,
             fail_on_findings: flags.fail_on_findings,
             ..flags.search.over(flags.common.into())
+        }
+    }
+}
+
+impl LawFlags {
+    pub(crate) fn options(&self) -> LawOptions {
+        let compare = self.compare.first().cloned().zip(self.compare.get(1).cloned());
+        LawOptions { proptest: self.proptest, compare }
+    }
+}
+
+impl From<LawFlags> for Settings {
+    fn from(flags: LawFlags) -> Self {
+        Self {
+            dry_run: flags.dry_run,
+            fail_on_findings: flags.fail_on_findings,
+            ..flags.run.over(flags.common.into())
         }
     }
 }

@@ -44,6 +44,13 @@ impl Exit {
         }
     }
 
+    pub(crate) fn of_laws(report: &Report, fail_on_findings: bool) -> Self {
+        match Self::of_report(report, fail_on_findings) {
+            Self::NothingTested => Self::Done,
+            exit => exit,
+        }
+    }
+
     pub(crate) fn of_error(error: &Error) -> Self {
         match error {
             Error::Usage(_) => Self::Usage,

@@ -5,6 +5,7 @@
 mod arguments;
 mod differences;
 mod exit;
+mod laws;
 mod progress;
 mod summary;
 
@@ -22,7 +23,7 @@ use signal_hook::iterator::Signals;
 use testwright_model::report::Report;
 use testwright_pipeline::{Error, Event, Observer, Settings};
 
-use crate::arguments::{Arguments, Command, DiffFlags};
+use crate::arguments::{Arguments, Command, DiffFlags, LawFlags};
 use crate::exit::Exit;
 use crate::progress::Progress;
 
@@ -36,6 +37,7 @@ fn run(command: Command) -> Result<Exit, Error> {
     match command {
         Command::Generate(flags) => generate(&testwright_pipeline::configure(flags.into())?),
         Command::Diff(flags) => diff(flags),
+        Command::Laws(flags) => laws(flags),
         Command::List(flags) => list(&testwright_pipeline::configure(flags.into())?),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -68,6 +70,14 @@ fn diff(flags: DiffFlags) -> Result<Exit, Error> {
         (false, false) => differences::text(&report, &comparison),
     })?;
     Ok(Exit::of_comparison(&report, &comparison))
+}
+
+fn laws(flags: LawFlags) -> Result<Exit, Error> {
+    let (all, options) = (flags.all, flags.options());
+    let settings = testwright_pipeline::configure(flags.into())?;
+    let report = observe(|observer| testwright_pipeline::laws(&settings, &options, observer))?;
+    print(&if settings.json { json(&report) } else { laws::of_report(&report, all) })?;
+    Ok(Exit::of_laws(&report, settings.fail_on_findings))
 }
 
 fn list(settings: &Settings) -> Result<Exit, Error> {

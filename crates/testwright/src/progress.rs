@@ -96,6 +96,7 @@ fn words(stage: Stage) -> (&'static str, &'static str) {
         Stage::Instrumenting => ("Instrumenting", ""),
         Stage::Searching => ("Searching", ""),
         Stage::Shrinking => ("Shrinking", "the tests of "),
+        Stage::Inferring => ("Inferring", "the laws of "),
         Stage::Verifying => ("Verifying", "the tests of "),
     }
 }

@@ -61,7 +61,7 @@ pub(crate) fn join(sections: &[Vec<String>]) -> String {
     filled.map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
 
-fn diffs(report: &Report) -> Vec<String> {
+pub(crate) fn diffs(report: &Report) -> Vec<String> {
     let lines = report.files.iter().flat_map(|file| &file.diff).flat_map(|diff| diff.lines());
     let paint = |line: &str| match line.chars().next() {
         Some('+') => style(line).green().to_string(),
@@ -73,7 +73,15 @@ fn diffs(report: &Report) -> Vec<String> {
 
 fn tests(tests: &[Test]) -> Vec<String> {
     let width = column(tests.iter().take(MOST_TESTS).map(|test| &test.name));
-    let row = |test: &Test| format!("{:width$}  {}", test.name, ranges(&test.new_lines));
+    let row = |test: &Test| {
+        format!(
+            "{:width$}  {}",
+            test.name,
+            test.law
+                .as_ref()
+                .map_or_else(|| ranges(&test.new_lines), |law| format!("the law {law}"))
+        )
+    };
     section("New tests, and the lines that they newly cover", tests, MOST_TESTS, |t| vec![row(t)])
 }
 
@@ -93,7 +101,7 @@ fn ranges(lines: &[Lines]) -> String {
     parts.join(", ")
 }
 
-fn findings(report: &Report) -> Vec<String> {
+pub(crate) fn findings(report: &Report) -> Vec<String> {
     let open: Vec<&Finding> = report.open_findings().collect();
     let title = "Findings; to accept one, add its id to `accept` in testwright.toml";
     section(title, &open, MOST_FINDINGS, |finding| {
@@ -194,7 +202,7 @@ fn left_out(report: &Report) -> String {
     phrases.collect::<Vec<_>>().join(", ")
 }
 
-fn nonzero(counts: &[(usize, &str)]) -> String {
+pub(crate) fn nonzero(counts: &[(usize, &str)]) -> String {
     let present = counts.iter().filter(|(number, _)| *number > 0);
     present.map(|(number, words)| format!("{number} {words}")).collect::<Vec<_>>().join(", ")
 }

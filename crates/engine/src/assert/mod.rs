@@ -1,6 +1,6 @@
 //! Chooses what a test asserts: which observers to call, and which recorded values to check.
 
-mod facts;
+pub mod facts;
 mod observers;
 mod records;
 mod stability;

@@ -171,6 +171,7 @@ impl Task<'_> {
             uses: self.uses.new.clone(),
             seed: self.seed,
             budget: self.budget,
+            laws: None,
         }
     }
 }

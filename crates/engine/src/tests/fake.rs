@@ -182,6 +182,7 @@ impl Fake {
             },
             scope: ScopeId::PUBLIC,
             observer: None,
+            role: None,
             cost: 1,
             usable: true,
         });

@@ -20,6 +20,7 @@ fn task<'a>(fake: &'a Fake, dictionary: &'a Dictionary, seed: u64) -> Task<'a> {
         uses: vec![Use::Test; fake.api.items.len()],
         seed,
         budget: Budget::Executions(20_000),
+        laws: None,
     }
 }
 

@@ -215,13 +215,14 @@ impl Run<'_> {
     /// These tests earn their place by a difference, so they need not cover anything new.
     fn verify(&mut self, part: &Part, cases: &[Case], root: &Path) -> Result<Vec<Change>, Error> {
         self.observer.begin(Stage::Verifying, &part.subject.name());
-        let verified = part.subject.verify(cases, &[], &BTreeSet::new())?;
+        let verified = part.subject.verify(cases, &[], &[], &BTreeSet::new())?;
         let new = verified.passed.into_iter().filter(|test| !test.already_written);
         self.report.tests.extend(new.map(|test| Test {
             name: test.name,
             file: report_path(root, &test.file),
             new_regions: 0,
             new_lines: Vec::new(),
+            law: None,
         }));
         self.report.dropped_tests.extend(verified.dropped.into_iter().map(|(test, _)| test));
         Ok(verified.changes)

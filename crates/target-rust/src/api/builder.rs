@@ -24,7 +24,7 @@ pub struct Builder<'a> {
     pub functions: Vec<Function>,
     syntax: Vec<CallSyntax>,
     /// The position of each function, by its expression and the types and modes of its holes.
-    known: FxHashMap<(String, Vec<(Ty, u8)>), usize>,
+    pub known: FxHashMap<(String, Vec<(Ty, u8)>), usize>,
     /// The types of holes, each with the number of makers between it and an item.
     pub wanted: VecDeque<(Ty, Reach, usize)>,
     asked: FxHashSet<(Ty, Reach)>,
@@ -71,6 +71,7 @@ impl<'a> Builder<'a> {
             key: format!("{}<{}>({})", callable.key, types.join(", "), holes.join(", ")),
             item: callable.item(),
             observer: self.observer(callable, &params, returns),
+            role: None,
             params,
             returns,
             scope,

@@ -6,7 +6,7 @@
 //! | list what could be called | `items`, `makers`, `stubs` into `callable`; `names` |
 //! | choose types and values | `solve`, `unify`, `candidates`, `graph` |
 //! | write expressions | `supply`, `call`, `drive` |
-//! | fill the catalog | `plan`, `variations`, `helpers`, `builder`, `shapes`, `loans` |
+//! | fill the catalog | `plan`, `variations`, `helpers`, `roles`, `builder`, `shapes`, `loans` |
 
 mod analysis;
 mod builder;
@@ -22,6 +22,7 @@ mod loans;
 mod makers;
 mod names;
 mod plan;
+mod roles;
 mod rustdoc;
 mod shapes;
 mod solve;
@@ -36,6 +37,7 @@ mod world;
 use std::{fs, thread};
 
 use self::analysis::Analysis;
+pub(crate) use self::drive::COLLECT;
 use self::names::{Dialect, Names};
 use crate::catalog::Catalog;
 use crate::error::Error;

@@ -47,6 +47,7 @@ pub fn catalog(analysis: &Analysis, mut items: Vec<Item>, private: bool) -> Cata
         }
     }
     builder.add_helpers(private);
+    builder.add_roles();
     builder.finish(items)
 }
 

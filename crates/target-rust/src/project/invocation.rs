@@ -105,6 +105,11 @@ impl Invocation {
         command
     }
 
+    pub fn features(&self) -> impl Iterator<Item = &str> {
+        let cfgs = self.flags.iter().filter(|flag| flag.name == "--cfg");
+        cfgs.filter_map(|flag| flag.value.as_ref()?.strip_prefix("feature=\"")?.strip_suffix('"'))
+    }
+
     /// Gives a replayed command the crate's root file, or the overlay's copy of it.
     pub fn add_root(&self, command: &mut Command, overlay: Option<&Overlay>) {
         match overlay {

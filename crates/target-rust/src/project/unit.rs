@@ -144,6 +144,11 @@ impl Unit {
         all.collect()
     }
 
+    /// The features with which it is built.
+    pub fn features(&self) -> impl Iterator<Item = &str> {
+        self.invocation.features()
+    }
+
     /// The variables that `cargo test` would give to a test, and none of the user's.
     pub fn run_environment(&self) -> Vec<(String, String)> {
         let toolchain = self.toolchain();

@@ -3,6 +3,7 @@
 mod assertions;
 mod expression;
 mod file;
+pub mod laws;
 mod literals;
 mod names;
 mod statements;

@@ -35,23 +35,33 @@ pub struct Candidate {
     pub placement: Placement,
     /// Why it is about to be dropped.
     pub verdict: Option<String>,
-    is_rerecorded: bool,
+    duty: Duty,
     covered: BTreeSet<Span>,
     new_regions: BTreeSet<Span>,
+}
+
+/// What a test must cover to be kept.
+#[derive(Clone, Copy)]
+pub enum Duty {
+    None,
+    /// A wanted region that no test before it covers.
+    OwnRegion,
+    /// A wanted region, even if other new tests cover it too.
+    WantedRegion,
 }
 
 /// The compiler reports errors in a few layers. This many rounds mean that we are not converging.
 const MOST_ROUNDS: usize = 16;
 
 impl Candidate {
-    pub fn new(draft: Draft, place: Place, is_rerecorded: bool) -> Self {
+    pub fn new(draft: Draft, place: Place, duty: Duty) -> Self {
         let (covered, new_regions) = Default::default();
         Self {
             draft,
             place,
             placement: Placement::default(),
             verdict: None,
-            is_rerecorded,
+            duty,
             covered,
             new_regions,
         }
@@ -204,7 +214,12 @@ impl<'a> Batch<'a> {
         for candidate in &mut self.candidates {
             candidate.new_regions =
                 candidate.covered.iter().filter_map(|span| wanted.take(span)).collect();
-            if candidate.new_regions.is_empty() && !candidate.is_rerecorded {
+            let is_redundant = match candidate.duty {
+                Duty::None => false,
+                Duty::OwnRegion => candidate.new_regions.is_empty(),
+                Duty::WantedRegion => candidate.covered.is_disjoint(self.request.wanted),
+            };
+            if is_redundant {
                 candidate.verdict =
                     Some("it covers nothing that the other tests do not".to_owned());
             }

@@ -21,12 +21,13 @@ pub fn verify_in_variants(
     let mut dropped: Vec<Dropped> = Vec::new();
     let mut run_time = std::time::Duration::ZERO;
     let rerecorded: Vec<Draft> = drafts[..request.rerecorded].to_vec();
+    let laws: Vec<Draft> = drafts[drafts.len() - request.laws..].to_vec();
     for (name, variant) in variants {
         // The files must be the very ones that will be written.
         let mut unit = variant.clone();
         unit.feature_gate = request.unit.feature_gate.clone();
         let wanted = &BTreeSet::new();
-        let own = Request { unit: &unit, wanted, rerecorded: drafts.len(), ..*request };
+        let own = Request { unit: &unit, wanted, rerecorded: drafts.len(), laws: 0, ..*request };
         let verified = verify(&own, drafts.clone())?;
         run_time += verified.run_time;
         for Dropped { draft, reason } in verified.dropped {
@@ -40,7 +41,8 @@ pub fn verify_in_variants(
         }
     }
     let rerecorded = drafts.iter().take_while(|draft| rerecorded.contains(draft)).count();
-    let mut verified = verify(&Request { rerecorded, ..*request }, drafts)?;
+    let laws = drafts.iter().filter(|draft| laws.contains(draft)).count();
+    let mut verified = verify(&Request { rerecorded, laws, ..*request }, drafts)?;
     verified.dropped.append(&mut dropped);
     verified.run_time += run_time;
     Ok(verified)

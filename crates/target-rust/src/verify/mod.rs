@@ -23,7 +23,7 @@ use crate::catalog::Catalog;
 use crate::draft::Draft;
 use crate::project::Unit;
 use crate::suite::{Change, Suite};
-use batch::{Batch, Candidate};
+use batch::{Batch, Candidate, Duty};
 pub use existing::{Existing, StaleTest, existing};
 pub use feature_sets::{Variant, verify_in_variants};
 
@@ -38,6 +38,8 @@ pub struct Request<'a> {
     pub removed: &'a [StaleTest],
     /// So many drafts at the front stand in for removed tests, and need not add anything.
     pub rerecorded: usize,
+    /// So many drafts at the end are tests of laws, which may share their wanted regions.
+    pub laws: usize,
 }
 
 #[derive(Debug, Default)]
@@ -78,9 +80,15 @@ pub fn verify(request: &Request, drafts: Vec<Draft>) -> Result<Verified, Error> 
     let mut verified = Verified::default();
     let mut candidates = Vec::new();
     let places = suite.layout.places(request.catalog, &drafts);
+    let first_law = drafts.len() - request.laws;
+    let duty = |index: usize| match index {
+        _ if index < request.rerecorded => Duty::None,
+        _ if index < first_law => Duty::OwnRegion,
+        _ => Duty::WantedRegion,
+    };
     for (index, (draft, place)) in drafts.into_iter().zip(places).enumerate() {
         match place {
-            Ok(place) => candidates.push(Candidate::new(draft, place, index < request.rerecorded)),
+            Ok(place) => candidates.push(Candidate::new(draft, place, duty(index))),
             Err(reason) => verified.dropped.push(Dropped { draft, reason }),
         }
     }

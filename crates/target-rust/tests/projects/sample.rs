@@ -111,6 +111,7 @@ pub fn request<'a>(
         wanted,
         removed: &[],
         rerecorded: 0,
+        laws: 0,
     }
 }
 

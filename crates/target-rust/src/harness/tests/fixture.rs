@@ -128,6 +128,7 @@ impl Fixture {
             returns,
             scope: self.scope,
             observer: None,
+            role: None,
             cost: 1,
             usable: true,
         };

@@ -1,0 +1,85 @@
+#!/usr/bin/env python3
+"""Measure `testwright laws`: how many universal laws it reports, and how many survive a longer search.
+
+A law survives if a run with ten times the budget and another seed reports it as universal too, and
+is refuted if that run reports it with exceptions. One that the longer run leaves out, as it does
+with a law that follows from another, counts against survival all the same.
+"""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import measure
+import subjects
+from judge import Json, JudgeError
+
+SUBJECTS = ("semver", "uuid", "slab", "arrayvec")
+LONGER = 10
+# Its linked list has twenty methods.
+COLLECTIONS = Path(__file__).resolve().parents[1] / "crates/testwright/tests/fixtures/collections"
+
+
+def main() -> int:
+    parser = measure.argument_parser(__doc__)
+    parser.add_argument("--subjects", type=lambda text: text.split(","), default=SUBJECTS, help="separated by commas")
+    parser.add_argument("--executions", type=int, default=300_000, help="of the shorter run (default: %(default)s)")
+    parser.add_argument("--timed", action="store_true", help="only time a type of 20 methods, with default settings")
+    args = parser.parse_args()
+    if args.timed:
+        return time_list(args.testwright, args.work)
+    rows = [survival(args.testwright, args.work, name, args.executions) for name in args.subjects]
+    universal, survived, refuted = (sum(figures[column] for _, figures in rows) for column in range(3))
+    header = ["subject", "universal", "survived", "refuted", "with exceptions", "findings", "lines of output"]
+    measure.print_table(header, [[name, *map(str, figures)] for name, figures in rows])
+    print(f"\n{survived} of {universal} survived ({100 * survived / max(universal, 1):.1f}%); {refuted} were refuted.")
+    return 0
+
+
+def survival(testwright: Path, work: Path, name: str, executions: int) -> tuple[str, list[int]]:
+    measure.progress(name)
+    crate, features = subjects.prepare(name, work), subjects.feature_flags(name)
+    flags = [*features, f"--executions={executions}"]
+    report: Json = json.loads(laws(testwright, crate, "--json", *flags))
+    lines = laws(testwright, crate, *flags).count("\n")
+    longer: Json = json.loads(
+        laws(testwright, crate, "--json", "--seed=1", f"--executions={LONGER * executions}", *features)
+    )
+    later = {identity(law): law["class"] for law in longer["laws"]}
+    universal = [law for law in report["laws"] if law["class"] == "universal"]
+    fates = [later.get(identity(law), "left out") for law in universal]
+    for law, fate in zip(universal, fates, strict=True):
+        if fate != "universal":
+            measure.progress(f"  {fate}: {law['statement']}")
+    survived = fates.count("universal")
+    refuted = len(fates) - survived - fates.count("left out")
+    others = len(report["laws"]) - len(universal)
+    return name, [len(universal), survived, refuted, others, len(report["findings"]), lines]
+
+
+def identity(law: Json) -> tuple[str, ...]:
+    """A law is the same whatever condition was fitted to it."""
+    return (law["template"], law["statement"].partition(", when ")[0], *law["functions"])
+
+
+def time_list(testwright: Path, work: Path) -> int:
+    crate = work / "collections"
+    shutil.copytree(COLLECTIONS, crate, dirs_exist_ok=True)
+    report: Json = json.loads(laws(testwright, crate, "--json", "--only=List::*"))
+    search = report["search"]
+    print(f"{len(report['laws'])} laws, {search['executions']:,} executions, {search['seconds']:.1f} s after the build")
+    print("\n".join(report["notes"]))
+    return 0
+
+
+def laws(testwright: Path, crate: Path, *flags: str) -> str:
+    command = [str(testwright), "laws", str(crate), *flags]
+    finished = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    if finished.returncode != 0:
+        raise JudgeError(f"testwright failed with status {finished.returncode}:\n{finished.stderr[-3000:]}")
+    return finished.stdout
+
+
+if __name__ == "__main__":
+    measure.exit_with(main)

@@ -1,0 +1,128 @@
+//! Drops the laws that follow from others, and ranks the rest by surprise.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use testwright_model::FunctionId;
+use testwright_model::law::{Class, Condition, Relation};
+
+use super::Lab;
+use super::examine::Examination;
+use super::templates::Standing;
+
+/// Each law already chosen with the same template, or about the same function, leaves this share
+/// of a law's surprise.
+const SAME_TEMPLATE: f64 = 0.88;
+const SAME_FUNCTION: f64 = 0.95;
+
+/// Functions that were found to stand for each other, each under the first of its group.
+#[derive(Default)]
+struct Aliases(BTreeMap<FunctionId, FunctionId>);
+
+/// From 0 to about 10. An unexplained and rare exception to a strong law is the most surprising.
+pub fn surprise(lab: &Lab, examination: &Examination) -> f64 {
+    let weight = f64::from(examination.template.weight);
+    let power = examination.power(lab).max(0.05);
+    let costs = examination.law.steps.iter().map(|step| lab.api[step.function].cost);
+    let plainness = 1.0 / f64::from(costs.max().unwrap_or(1).max(1)).sqrt();
+    let strength = weight * power.sqrt() * plainness;
+    match examination.class() {
+        Class::Common if examination.law.contract => 100.0,
+        Class::Universal => strength,
+        Class::Conditional => 0.6 * strength * (1.0 - examination.overall().violation() / 2.0),
+        Class::Common => strength * (1.0 - (examination.within().violation() / power).min(1.0)),
+    }
+}
+
+/// Breaches first, then laws with exceptions, then universal ones, each the most surprising first.
+pub fn rank(lab: &Lab, mut laws: Vec<Examination>) -> Vec<Examination> {
+    laws.sort_by(|a, b| surprise(lab, b).total_cmp(&surprise(lab, a)));
+    let implied: Vec<bool> =
+        laws.iter().map(|law| laws.iter().any(|other| implies(other, law))).collect();
+    let mut implied = implied.into_iter();
+    laws.retain(|_| implied.next() == Some(false));
+    drop_repeats(&mut laws);
+    let (universal, special) = laws.into_iter().partition(|law| law.class() == Class::Universal);
+    let mut ranked = spread(lab, special);
+    ranked.extend(spread(lab, universal));
+    ranked
+}
+
+fn implies(stronger: &Examination, law: &Examination) -> bool {
+    let has = |id: FunctionId| law.law.steps.iter().any(|step| step.function == id);
+    let is_about_it = || stronger.law.steps.iter().all(|step| has(step.function));
+    if law.law.contract {
+        // A breach is reported once, by the first contract that it breaks.
+        let shares_state = stronger.law.variables[0].ty == law.law.variables[0].ty;
+        return law.template.follows_from.contains(&stronger.template.name)
+            && shares_state
+            && stronger.class() == law.class();
+    }
+    let covers = match stronger.class() {
+        Class::Universal => true,
+        Class::Conditional => law.class() != Class::Universal,
+        Class::Common => law.class() == Class::Common,
+    };
+    // Where a call changes nothing, it commutes with every other, undoes itself and so on.
+    let is_idle = stronger.template.name == "unchanged"
+        && law.template.name != "unchanged"
+        && matches!(law.law.condition, Some(Condition::Observer { .. }))
+        && stronger.law.condition == law.law.condition;
+    (covers && law.template.follows_from.contains(&stronger.template.name) || is_idle)
+        && is_about_it()
+}
+
+/// Keeps one of the laws that differ only in functions that stand for each other.
+fn drop_repeats(laws: &mut Vec<Examination>) {
+    let mut aliases = Aliases::default();
+    let is_alias = |law: &Examination| {
+        law.template.standing == Standing::Alias && law.class() == Class::Universal
+    };
+    laws.retain(|law| {
+        !is_alias(law) || aliases.join(law.law.steps[0].function, law.law.steps[1].function)
+    });
+    let mut seen = BTreeSet::new();
+    laws.retain(|examination| {
+        let law = &examination.law;
+        let mut functions: Vec<_> =
+            law.steps.iter().map(|step| aliases.first(step.function)).collect();
+        if examination.template.symmetric {
+            functions.sort();
+        }
+        let right = (law.relation == Relation::Equal).then_some(law.right);
+        let key = (law.template, functions, right, examination.class() == Class::Universal);
+        is_alias(examination) || law.contract || seen.insert(key)
+    });
+}
+
+/// Orders laws by surprise, which each loses as others like it are chosen.
+fn spread(lab: &Lab, laws: Vec<Examination>) -> Vec<Examination> {
+    let mut waiting: Vec<_> = laws.into_iter().map(|law| (surprise(lab, &law), law)).collect();
+    let mut ranked = Vec::new();
+    while let Some(best) =
+        (0..waiting.len()).rev().max_by(|a, b| waiting[*a].0.total_cmp(&waiting[*b].0))
+    {
+        let (_, chosen) = waiting.remove(best);
+        let functions: BTreeSet<_> = chosen.law.steps.iter().map(|step| step.function).collect();
+        for (score, other) in &mut waiting {
+            let shared = functions
+                .iter()
+                .filter(|id| other.law.steps.iter().any(|step| step.function == **id));
+            *score *= SAME_FUNCTION.powi(shared.count() as i32);
+            *score *= if other.template.name == chosen.template.name { SAME_TEMPLATE } else { 1.0 };
+        }
+        ranked.push(chosen);
+    }
+    ranked
+}
+
+impl Aliases {
+    fn first(&self, function: FunctionId) -> FunctionId {
+        self.0.get(&function).map_or(function, |earlier| self.first(*earlier))
+    }
+
+    /// Says whether that was news.
+    fn join(&mut self, one: FunctionId, other: FunctionId) -> bool {
+        let (one, other) = (self.first(one), self.first(other));
+        one != other && self.0.insert(one.max(other), one.min(other)).is_none()
+    }
+}

@@ -1,0 +1,109 @@
+//! The laws of well-known collections, planted faults, and what `generate` makes of laws.
+
+use testwright_model::FaultKind;
+use testwright_model::law::Class::{self, Conditional, Universal};
+use testwright_model::report::Report;
+
+use crate::fixture::Fixture;
+
+#[track_caller]
+fn laws(fixture: &Fixture, executions: &str, flags: &[&str]) -> Report {
+    let fixed = ["laws", "--json", "--jobs", "2", "--executions", executions];
+    fixture.testwright(&[&fixed[..], flags].concat()).expect(0).report()
+}
+
+#[track_caller]
+fn assert_laws(report: &Report, expected: &[(Class, &str)]) {
+    let found: Vec<_> = report.laws.iter().map(|law| (law.class, law.statement.as_str())).collect();
+    for law in expected {
+        assert!(found.contains(law), "no {law:?} among {found:#?}");
+    }
+}
+
+#[test]
+fn collections_give_the_laws_that_a_reader_expects() {
+    let fixture = Fixture::copy("collections");
+    let report = laws(&fixture, "220000", &[]);
+    let commute = "list.add_first(item); list.remove_last()  ≡  list.remove_last(); \
+                   list.add_first(item), when !list.is_empty()";
+    assert_laws(
+        &report,
+        &[
+            (Conditional, commute),
+            (Universal, "list.add_last(item); list.remove_last() == Some(item)"),
+            (Universal, "list.reverse(); list.reverse(); list == old(list)"),
+            (Universal, "list.clear(); list.len() == 0"),
+            (
+                Conditional,
+                "stack.push(item); stack.len() == old(stack.len()) + 1, when !stack.is_full()",
+            ),
+            (Universal, "stack.push(item); stack == old(stack), when push returns Err"),
+            (Universal, "tree.insert(key); tree.contains(key)"),
+            (Universal, "tree.insert(key); tree.insert(key)  ≡  tree.insert(key)"),
+            (Universal, "map.insert(key, value); map.get(key) == Some(value)"),
+            (Universal, "map.remove(key) == old(map.get(key))"),
+            (Universal, "heap.pop() == old(heap.peek())"),
+            (Universal, "heap.push(item); heap.push(item2)  ≡  heap.push(item2); heap.push(item)"),
+        ],
+    );
+    assert_eq!(report.findings, []);
+    let special =
+        report.laws.iter().find(|law| law.statement == commute).unwrap().special_test.clone();
+    assert!(
+        special.as_ref().is_some_and(|test| test.contains("assert!(list.is_empty());")),
+        "{special:?}"
+    );
+
+    let same = laws(&fixture, "10000", &["--compare", "Heap", "Sorted"]);
+    assert_laws(&same, &[(Universal, "heap.pop() == sorted.pop()")]);
+    assert_eq!(same.findings, []);
+    fixture
+        .testwright(&["laws", "--compare", "Heap", "Missing"])
+        .expect_error(2, "no callable function in common");
+}
+
+#[test]
+fn planted_faults_are_findings_or_among_the_first_special_tests() {
+    let fixture = Fixture::copy("planted_faults");
+    let report = laws(&fixture, "120000", &[]);
+    let mut found: Vec<_> =
+        report.findings.iter().map(|it| (it.kind, it.function.as_str())).collect();
+    found.sort();
+    let breaches = ["Evens::size_hint", "Header::hash", "Job::cmp", "Reader::clone"];
+    assert_eq!(found, breaches.map(|function| (FaultKind::Contract, function)));
+
+    // Each other fault is in a law that fails with no condition to excuse it.
+    let faults = [
+        ("sign", "Offset::parse"),
+        ("varint", "encode"),
+        ("hull", "Interval::hull"),
+        ("ring", "Ring::size"),
+        ("account", "Account::withdraw"),
+        ("sentinel", "Table::get"),
+    ];
+    for (module, function) in faults {
+        let report = laws(&fixture, "20000", &["--only", &format!("{module}::*")]);
+        let mut first = report.laws.iter().filter(|law| law.special_test.is_some()).take(5);
+        let shown = first
+            .any(|law| law.class == Class::Common && law.functions.iter().any(|f| f == function));
+        assert!(shown, "{module}: {:#?}", report.laws);
+    }
+}
+
+#[test]
+fn generate_adds_a_few_tests_of_laws_and_reports_breaches() {
+    let fixture = Fixture::copy("planted_faults");
+    let generate = |flags: &[&str]| {
+        let fixed = ["generate", "--json", "--jobs", "2", "--executions", "600000"];
+        fixture.testwright(&[&fixed[..], flags].concat()).expect(0).report()
+    };
+    let report = generate(&[]);
+    let of_laws: Vec<_> = report.tests.iter().filter(|test| test.law.is_some()).collect();
+    assert!((1..=6).contains(&of_laws.len()), "{:#?}", report.dropped_tests);
+    assert!(of_laws.iter().all(|test| test.file == "tests/generated/laws.rs"));
+    assert!(report.findings.iter().any(|finding| finding.kind == FaultKind::Contract));
+    fixture.assert_passes(&report, &[]);
+
+    let again = generate(&["--without", "laws"]);
+    assert_eq!((again.laws.len(), again.findings.len()), (0, 0));
+}
