@@ -138,12 +138,13 @@ pub fn generate(
     let mut observers = assert::Observers::new(&context, &found.mishaps);
     let mut selection = select::select(&context, &found, &mut runner, &mut observers)?;
     let faults = faults::minimise(&context, &found, &mut runner)?;
-    let laws = laws::best(&context, &found, harnesses, control)?;
+
     let mut fates = BTreeMap::new();
     if let Some(mutation) = mutation.filter(|_| !control.interrupted.load(Ordering::Relaxed)) {
         let cases = &mut selection.cases;
         fates = mutants::sharpen(&context, &found, &mut runner, &mut observers, cases, mutation)?;
     }
+    let laws = laws::best(&context, &found, harnesses, control)?;
     Ok(Generated {
         obstacles: selection.obstacles(&context, &found),
         unstable_checks: selection.unstable_checks,

@@ -69,7 +69,7 @@ pub(crate) fn search(
         }
     };
     let control = Control { interrupted: observer.interrupted, progress: &progress };
-    let generated = testwright_engine::generate(&task, &mut harnesses, &control)?;
+    let generated = testwright_engine::generate(&task, &mut harnesses, None, &control)?;
     let cpu_time = cpu_at_end.get_or_init(cpu_time).saturating_sub(cpu_at_start);
     Ok(Found { rerecorded, generated, cpu_time })
 }

@@ -27,7 +27,7 @@ pub fn list(
 
     let mut gaps = Vec::new();
     for (id, item) in under_test(new, &task.uses.new) {
-        let missed = unreached.get(&id).map(|lines| unreached_reason(lines));
+        let missed = unreached.get(&id).map(unreached_reason);
         let reason = match &item.uncallable {
             _ if !is_offered(item) => missed,
             _ if ledger.compared.contains(&id) => doubts.get(&id).cloned().or(missed),

@@ -110,16 +110,9 @@ impl<'a> Session<'a> {
             }
             Ok(executions)
         };
-        let results: Vec<Result<u64, HarnessError>> = std::thread::scope(|scope| {
-            let jobs = self.harnesses.iter_mut().zip(shares);
-            let jobs: Vec<_> =
-                jobs.map(|(harness, share)| scope.spawn(|| job(harness.as_mut(), share))).collect();
-            let joined = jobs.into_iter().map(|job| job.join());
-            joined
-                .map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
-        });
-        self.executions += results.into_iter().sum::<Result<u64, _>>()?;
+        let jobs = self.harnesses.iter_mut().zip(shares);
+        let results = crate::jobs::run(jobs, |_, (harness, share)| job(harness.as_mut(), share));
+        self.executions += results.into_iter().sum::<Result<u64, HarnessError>>()?;
         Ok(())
     }
 }

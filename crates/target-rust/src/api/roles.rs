@@ -52,10 +52,7 @@ impl Builder<'_> {
             });
             for (role, key, label, text, arity, output) in table {
                 if (is_by_hand || role == Role::Equality) && analysis.implements(&ty, key) {
-                    let mut template = Template::new(text);
-                    template
-                        .allows
-                        .extend((role == Role::Clone).then(|| "clippy::clone_on_copy".into()));
+                    let template = Template::new(text);
                     self.add_role(role, label, template, vec![lent.clone(); arity], output);
                 }
             }

@@ -35,7 +35,10 @@ pub fn next_outcome(
     let hints =
         list(reader, |reader| Some(Hint { goal: reader.word()?, distance: reader.byte()? }))?;
     let comparisons = list(reader, read_comparison)?;
-    Some((position, Outcome { end, calls, regions, hints, comparisons, steps }))
+    Some((
+        position,
+        Outcome { end, calls, regions, hints, comparisons, touches: Vec::new(), steps },
+    ))
 }
 
 /// A record without values.

@@ -137,7 +137,8 @@ impl Statement<'_> {
                 let call = printer.call(function, &[self.operand(Term::Variable(0))]);
                 format!("{}{}", if expected { "" } else { "!" }, call.text)
             }
-            Condition::Truth { step, .. } if matches!(law.steps[step].args[..], [a, b] if a == b) => {
+            Condition::Truth { step, .. } if matches!(law.steps[step].args[..], [a, b] if a == b) =>
+            {
                 return None;
             }
             Condition::Truth { step, expected } if self.is_inlined(step) => {

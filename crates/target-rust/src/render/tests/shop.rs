@@ -147,6 +147,7 @@ impl Shop {
             returns,
             scope: ScopeId::PUBLIC,
             observer: ["Text", "grams"].contains(&label).then_some(Observer::Text),
+            role: None,
             cost: 1,
             usable: true,
         };
