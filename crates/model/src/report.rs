@@ -31,6 +31,7 @@ pub struct Report {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
     pub coverage: Coverage,
+    pub mutants: Mutants,
     pub search: Search,
     /// The files that were written, or that a dry run would write.
     pub files: Vec<ChangedFile>,
@@ -121,6 +122,8 @@ pub struct Test {
     pub new_regions: usize,
     /// The lines of those regions.
     pub new_lines: Vec<Lines>,
+    /// The mutants that it kills. Each counts for one new test only.
+    pub killed_mutants: usize,
     /// The statement of the law that it is a test of. Other new tests may cover all that it does.
     pub law: Option<String>,
 }
@@ -237,6 +240,29 @@ pub struct Coverage {
     pub before: usize,
     /// Run by the existing and the new tests.
     pub after: usize,
+}
+
+/// The mutants in code that no existing test runs, and what the new tests do to them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Mutants {
+    /// The sum of the other four.
+    pub total: usize,
+    pub killed: usize,
+    /// No new test runs them.
+    pub unreached: usize,
+    /// The budget ended before their turn.
+    pub untried: usize,
+    /// New tests run them and pass. In the order of their places.
+    pub survivors: Vec<Survivor>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Survivor {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    /// What the mutant does, such as: replace `<` with `<=`.
+    pub change: String,
 }
 
 /// The search phase alone, without shrinking and verification.

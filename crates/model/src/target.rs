@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::law::{Inferred, Law};
 use crate::report::DroppedTest;
-use crate::{Api, Case, Dictionary, FunctionId, Harness, Program, Span};
+use crate::{Api, Case, Dictionary, FunctionId, Harness, Mutant, MutantHarness, Program, Span};
 
 /// The selected packages of a project.
 pub trait Project {
@@ -46,6 +46,9 @@ pub trait Subject {
     /// Builds the harness, and gives the span of each region.
     fn instrument(&mut self) -> Result<Vec<Span>, TargetError>;
 
+    /// Builds the harness again, with mutants in it. The list is what a `MutantId` indexes.
+    fn mutate(&mut self) -> Result<Vec<Mutant>, TargetError>;
+
     /// Runs the tests of its whole package. With `update`, the stale ones are to be replaced.
     fn measure(&self, update: bool) -> Result<Existing, TargetError>;
 
@@ -54,6 +57,9 @@ pub trait Subject {
     /// Starts one instance of the harness.
     fn start(&self) -> Result<Box<dyn Harness>, TargetError>;
 
+    /// Starts one instance of the harness that holds the mutants.
+    fn start_mutated(&self) -> Result<Box<dyn MutantHarness>, TargetError>;
+
     /// The calls that its stale tests make, if they are to be replaced.
     fn stale_programs(&self) -> Vec<Program>;
 
@@ -61,13 +67,15 @@ pub trait Subject {
     ///
     /// A `new` case is kept only if it then runs a `wanted` region. The `rerecorded` ones replace
     /// stale tests and need add nothing. A subject gets tests of `laws` once; each must run a
-    /// `wanted` region, which other new tests may run too.
+    /// `wanted` region, which other new tests may run too. So must the `killers` of mutants, which
+    /// are given by their positions as in [`Verified`].
     fn verify(
         &self,
         rerecorded: &[Case],
         new: &[Case],
         laws: &[Inferred],
         wanted: &BTreeSet<Span>,
+        killers: &BTreeSet<usize>,
     ) -> Result<Verified, TargetError>;
 
     /// Source code that runs the program.

@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Instant;
 
-use testwright_model::Span;
 use testwright_model::law::Inferred;
 use testwright_model::report::{Report, Test};
 use testwright_model::target::{Change, Verified};
+use testwright_model::{Mutant, Span};
 
 use crate::account::{Evidence, account};
 use crate::budget::{Allowance, less_verification};
 use crate::findings::finding;
+use crate::mutants::{self, Kills};
 use crate::regions::{Regions, lines_of};
 use crate::search::{self, Found};
 use crate::survey::{Package, Part, Survey};
@@ -33,7 +34,7 @@ pub fn generate(settings: &Settings, observer: Observer) -> Result<Report, Error
     }
     let Run { mut report, changes, .. } = run;
     report.files = write(&*project, &changes, settings)?;
-    report.tests.sort_by_key(|test| Reverse(test.new_regions));
+    report.tests.sort_by_key(|test| Reverse((test.new_regions, test.killed_mutants)));
     report.functions.sort_by_cached_key(|f| (f.definition.file.clone(), f.definition.line));
     report.interrupted = observer.is_interrupted();
     Ok(report)
@@ -83,6 +84,8 @@ struct Ledger {
     allowance: Allowance,
     /// The regions of the subjects so far.
     known: BTreeSet<Span>,
+    /// Tests exist, so a new one must cover a new region whatever else it does.
+    has_suite: bool,
     covered: BTreeSet<Span>,
 }
 
@@ -94,7 +97,12 @@ impl Run<'_> {
         };
         let weight = parts.iter().map(Part::selected_count).sum();
         let allowance = Allowance::new(self.settings, weight);
-        let mut ledger = Ledger { allowance, known: BTreeSet::new(), covered: before.clone() };
+        let mut ledger = Ledger {
+            allowance,
+            known: BTreeSet::new(),
+            has_suite: !before.is_empty(),
+            covered: before.clone(),
+        };
         for part in parts {
             self.part(part, &mut ledger)?;
         }
@@ -132,7 +140,11 @@ impl Run<'_> {
         }
         ledger.known.extend(regions.spans.iter().cloned());
 
-        let evidence = self.add_tests(&part, &regions.spans, &wanted, ledger)?;
+        let mut mutants = Vec::new();
+        if wanted.contains(&true) {
+            mutants = mutants::build(&mut part, self.settings, self.observer, &mut self.report)?;
+        }
+        let evidence = self.add_tests(&part, &regions.spans, &wanted, &mutants, ledger)?;
         self.report.functions.extend(account(&part, &regions, &ledger.covered, &evidence));
         Ok(())
     }
@@ -142,6 +154,7 @@ impl Run<'_> {
         part: &Part,
         regions: &[Span],
         wanted: &[bool],
+        mutants: &[Mutant],
         ledger: &mut Ledger,
     ) -> Result<Evidence, Error> {
         let share = ledger.allowance.share(part.selected_count());
@@ -150,7 +163,7 @@ impl Run<'_> {
             return Ok(Evidence::default());
         }
         let started = Instant::now();
-        let request = search::Request { part, regions, wanted, budget };
+        let request = search::Request { part, regions, wanted, mutants, budget };
         let found = search::search(request, self.settings, self.observer)?;
         let engine_time = started.elapsed();
         self.note_search(part, &found);
@@ -162,14 +175,21 @@ impl Run<'_> {
         // Where the existing tests leave nothing to add, laws add nothing either.
         let mut laws = generated.laws.laws;
         laws.retain(|law| !law.law.contract && !generated.cases.is_empty());
-        let mut verified = part.subject.verify(&rerecorded, &generated.cases, &laws, &wanted)?;
+        let kills = Kills::new(generated.fates, rerecorded.len());
+        let killers = if ledger.has_suite { BTreeSet::new() } else { kills.killers() };
+        let mut verified =
+            part.subject.verify(&rerecorded, &generated.cases, &laws, &wanted, &killers)?;
         ledger.allowance.spend(engine_time + verified.run_time, generated.executions);
 
         let (api, cases) = (part.subject.api(), [rerecorded, generated.cases].concat());
         let of_laws = take_laws(&mut verified, part, &laws, cases.len());
+        if ledger.has_suite {
+            kills.forget_dropped_killers(&mut verified, &cases);
+        }
+        kills.note(&mut self.report.mutants, part, mutants, &verified);
         let evidence =
             Evidence::gather(api, &cases, &verified, &generated.faults, generated.obstacles);
-        self.note_tests(part, verified, &of_laws, ledger);
+        self.note_tests(part, verified, &of_laws, &kills, ledger);
         Ok(evidence)
     }
 
@@ -193,6 +213,7 @@ impl Run<'_> {
         part: &Part,
         verified: Verified,
         laws: &BTreeMap<String, String>,
+        kills: &Kills,
         ledger: &mut Ledger,
     ) {
         for test in verified.passed {
@@ -202,6 +223,7 @@ impl Run<'_> {
             if !test.already_written {
                 self.report.tests.push(Test {
                     law: laws.get(&test.name).filter(|_| test.cases.is_empty()).cloned(),
+                    killed_mutants: kills.of(&test.cases),
                     name: test.name,
                     file: report_path(self.root, &test.file),
                     new_regions: new.len(),

@@ -212,6 +212,7 @@ fn note_properties(
         name: test.name,
         file: report_path(root, &test.file),
         new_regions: 0,
+        killed_mutants: 0,
         new_lines: Vec::new(),
         law: test.cases.first().map(|at| part.subject.statement(&laws[*at].law)),
     }));

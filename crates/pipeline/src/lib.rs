@@ -14,6 +14,7 @@ mod findings;
 mod generate;
 mod laws;
 mod list;
+mod mutants;
 mod regions;
 mod remedy;
 mod search;

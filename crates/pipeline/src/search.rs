@@ -4,8 +4,8 @@ use std::slice;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use testwright_engine::{Budget, Control, Generated, Phase, Progress, Task, Use};
-use testwright_model::{Case, Detail, Harness, Span};
+use testwright_engine::{Budget, Control, Generated, Mutation, Phase, Progress, Task, Use};
+use testwright_model::{Case, Detail, Harness, Mutant, Span};
 use testwright_sandbox::cpu_time;
 
 use crate::filter::Choice;
@@ -16,6 +16,7 @@ pub(crate) struct Request<'a> {
     pub(crate) part: &'a Part,
     pub(crate) regions: &'a [Span],
     pub(crate) wanted: &'a [bool],
+    pub(crate) mutants: &'a [Mutant],
     pub(crate) budget: Budget,
 }
 
@@ -28,13 +29,17 @@ pub(crate) struct Found {
 }
 
 pub(crate) fn search(
-    Request { part, regions, wanted, budget }: Request,
+    Request { part, regions, wanted, mutants, budget }: Request,
     settings: &Settings,
     observer: Observer,
 ) -> Result<Found, Error> {
     let name = part.subject.name();
     let jobs = 0..settings.jobs_or_default();
     let mut harnesses = jobs.map(|_| part.subject.start()).collect::<Result<Vec<_>, _>>()?;
+    let mutated = harnesses.iter().filter(|_| !mutants.is_empty());
+    let mut mutated =
+        mutated.map(|_| part.subject.start_mutated()).collect::<Result<Vec<_>, _>>()?;
+    let mutation = (!mutants.is_empty()).then(|| Mutation { mutants, harnesses: &mut mutated });
     let mut wanted = wanted.to_vec();
     let rerecorded = rerecord(part, harnesses[0].as_mut(), &mut wanted)?;
     let (budget, laws) = crate::laws::divide(budget, settings);
@@ -69,7 +74,7 @@ pub(crate) fn search(
         }
     };
     let control = Control { interrupted: observer.interrupted, progress: &progress };
-    let generated = testwright_engine::generate(&task, &mut harnesses, None, &control)?;
+    let generated = testwright_engine::generate(&task, &mut harnesses, mutation, &control)?;
     let cpu_time = cpu_at_end.get_or_init(cpu_time).saturating_sub(cpu_at_start);
     Ok(Found { rerecorded, generated, cpu_time })
 }

@@ -11,7 +11,7 @@ use crate::frame::{fitting, Argument, Mismatch};
 use crate::guards::{self, Panic};
 use crate::novelty::Novelty;
 use crate::protocol::{argument, at, descriptor, detail, end, Reader, Writer, MOST_CALLS};
-use crate::{memory, surroundings, Frame, View};
+use crate::{memory, mutants, surroundings, Frame, View};
 
 /// Generated functions, each with the index of its function or type in the model.
 pub type Table<T> = &'static [(u32, fn(&mut T))];
@@ -108,6 +108,7 @@ impl Interpreter {
 
     fn serve_request(&mut self) {
         self.detail = memory::get(at::DETAIL);
+        mutants::switch(memory::get(at::MUTANT));
         // SAFETY: testwright leaves the request alone until it has the answer.
         let mut request = Reader(unsafe { memory::slice(at::REQUEST, at::RESPONSE - at::REQUEST) });
         let mut written = 0;
@@ -133,6 +134,7 @@ impl Interpreter {
     fn run_program(&mut self, position: u32) -> bool {
         let allowance = guards::begin_program(self.detail == detail::PATIENT);
         surroundings::begin_program();
+        mutants::forget_touches();
         self.fuel = allowance;
         self.calls.clear();
         self.records.0.clear();
@@ -317,6 +319,7 @@ impl Interpreter {
         } else {
             out.word(0)
         }
+        mutants::report(out);
     }
 }
 

@@ -10,6 +10,7 @@ mod frame;
 mod guards;
 mod interpreter;
 mod memory;
+pub mod mutants;
 mod novelty;
 mod protocol;
 mod scalar;

@@ -28,8 +28,10 @@ pub mod at {
     pub const DENIED: usize = 28;
     /// Why the process ended itself: one of [`super::death`].
     pub const DEATH: usize = 32;
+    /// The mutant that is on during the request, or [`super::NO_MUTANT`].
+    pub const MUTANT: usize = 36;
     /// A text that goes with the death.
-    pub const LAST_WORDS: usize = 36;
+    pub const LAST_WORDS: usize = 40;
     /// One byte for each returned call: whether it failed.
     pub const FAILED: usize = LAST_WORDS + 4 + super::LONGEST_MESSAGE;
 
@@ -41,11 +43,12 @@ pub mod at {
     pub const REQUEST: usize = 1 << 16;
 
     /// Each outcome: position, a byte of [`super::end`], for a panic its message, file and line,
-    /// `u64` steps, then four counted lists: calls, blocks, hints, comparisons.
+    /// `u64` steps, then five counted lists: calls, blocks, hints, comparisons, touches.
     ///
     /// A call: a byte for failure and, with values, its payload and a counted list of pairs of a
     /// position and a value. A hint: goal and a byte of distance. A comparison: a byte of width
-    /// and two `u64`, or a zero byte and two byte strings.
+    /// and two `u64`, or a zero byte and two byte strings. A touch: a mutant and a byte for
+    /// whether it was infected.
     pub const RESPONSE: usize = REQUEST + (16 << 20);
 
     /// Where the harness remembers what it has seen. It outlives the process.
@@ -65,6 +68,15 @@ pub const LONGEST_MESSAGE: usize = 2048;
 pub const MOST_CALLS: usize = 4096;
 pub const LAST_TERM: u32 = 1 << 31;
 pub const BLOCK_RECORD_SIZE: usize = 16;
+pub const MOST_MUTANTS: usize = 1 << 17;
+pub const NO_MUTANT: u32 = u32::MAX;
+
+/// Mutated code names a comparison by the sum of the orders under which it holds.
+pub mod order {
+    pub const LESS: u8 = 1;
+    pub const EQUAL: u8 = 2;
+    pub const GREATER: u8 = 4;
+}
 
 pub mod detail {
     pub const NOVEL: u32 = 0;

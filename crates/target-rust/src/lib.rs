@@ -10,6 +10,7 @@ pub mod dictionary;
 pub mod draft;
 mod error;
 pub mod harness;
+mod mutants;
 pub mod project;
 mod properties;
 pub mod suite;

@@ -10,12 +10,14 @@ use testwright_model::report::DroppedTest;
 use testwright_model::target::{
     Change, Checkout, Existing, PassedTest, Project, Subject, TargetError, Token, Verified,
 };
-use testwright_model::{Api, Case, Dictionary, FunctionId, Harness, Program, ScopeId, Span};
+use testwright_model::{
+    Api, Case, Dictionary, FunctionId, Harness, Mutant, MutantHarness, Program, ScopeId, Span,
+};
 use testwright_sandbox::Confinement;
 
 use crate::catalog::Catalog;
 use crate::draft::Draft;
-use crate::harness::{self, Built};
+use crate::harness::{self, Built, Mutated};
 use crate::project::{Selection, Unit, UnitKind, Workspace};
 use crate::render::{self, Site, Style};
 use crate::verify::{self, StaleTest, Variant};
@@ -39,6 +41,7 @@ struct Crate {
     offline: bool,
     catalog: Catalog,
     harness: Option<Built>,
+    mutated: Option<Mutated>,
     /// The stale tests that are to be replaced. All crates of a package share them.
     replaced: Rc<OnceCell<Vec<StaleTest>>>,
 }
@@ -96,6 +99,7 @@ impl Project for CargoProject {
                 offline: self.offline,
                 catalog: Catalog::default(),
                 harness: None,
+                mutated: None,
                 replaced: Rc::clone(&replaced),
             })
         };
@@ -142,6 +146,11 @@ impl Subject for Crate {
         Ok(self.harness.insert(built).regions.clone())
     }
 
+    fn mutate(&mut self) -> Result<Vec<Mutant>, TargetError> {
+        let built = self.harness.as_ref().expect("a subject is instrumented before it is mutated");
+        Ok(self.mutated.insert(built.mutate(&self.catalog)?).mutants.clone())
+    }
+
     fn measure(&self, update: bool) -> Result<Existing, TargetError> {
         let existing = verify::existing(&self.unit, self.jobs)?;
         let (replaced, left): (Vec<_>, Vec<_>) =
@@ -164,6 +173,11 @@ impl Subject for Crate {
         Ok(built.start(self.confinement)?)
     }
 
+    fn start_mutated(&self) -> Result<Box<dyn MutantHarness>, TargetError> {
+        let mutated = self.mutated.as_ref().expect("mutants are built before they are started");
+        Ok(mutated.start(self.confinement)?)
+    }
+
     fn stale_programs(&self) -> Vec<Program> {
         self.replaced().iter().flat_map(|test| suite::programs(&self.catalog, test)).collect()
     }
@@ -174,6 +188,7 @@ impl Subject for Crate {
         new: &[Case],
         laws: &[Inferred],
         wanted: &BTreeSet<Span>,
+        killers: &BTreeSet<usize>,
     ) -> Result<Verified, TargetError> {
         let mut drafts = self.drafts(rerecorded, 0);
         let of_laws = self.law_drafts(laws, rerecorded.len() + new.len());
@@ -186,6 +201,7 @@ impl Subject for Crate {
             removed: self.replaced(),
             rerecorded: drafts.len(),
             laws: of_laws.len(),
+            killers,
         };
         drafts.extend(self.drafts(new, rerecorded.len()));
         drafts.extend(of_laws);

@@ -22,6 +22,17 @@ pub fn read(unit: &Unit) -> Vec<Token> {
     of_sources(sources.filter_map(|file| Some((unit.relative(file)?, files::read(file).ok()?))))
 }
 
+pub fn span_in(file: &str, span: proc_macro2::Span) -> Span {
+    let (start, end) = (span.start(), span.end());
+    Span {
+        file: file.to_owned(),
+        line: start.line as u32,
+        column: start.column as u32 + 1,
+        end_line: end.line as u32,
+        end_column: end.column as u32 + 1,
+    }
+}
+
 fn of_sources(sources: impl Iterator<Item = (String, String)>) -> Vec<Token> {
     let mut scanner = Scanner::default();
     for (file, text) in sources {
@@ -88,15 +99,7 @@ impl Scanner {
         if IGNORED.contains(&text.as_str()) {
             return;
         }
-        let (start, end) = (span.start(), span.end());
-        let span = Span {
-            file: file.to_owned(),
-            line: start.line as u32,
-            column: start.column as u32 + 1,
-            end_line: end.line as u32,
-            end_column: end.column as u32 + 1,
-        };
-        self.tokens.push(Token { text, span });
+        self.tokens.push(Token { text, span: span_in(file, span) });
     }
 }
 

@@ -94,6 +94,7 @@ fn words(stage: Stage) -> (&'static str, &'static str) {
         Stage::Reading => ("Reading", "the API of "),
         Stage::Measuring => ("Measuring", "the existing tests of "),
         Stage::Instrumenting => ("Instrumenting", ""),
+        Stage::Mutating => ("Mutating", ""),
         Stage::Searching => ("Searching", ""),
         Stage::Shrinking => ("Shrinking", "the tests of "),
         Stage::Inferring => ("Inferring", "the laws of "),

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use console::style;
 use indicatif::HumanCount;
 use testwright_model::report::{
-    Coverage, Definition, Finding, Function, Lines, Listing, Report, Status, Test,
+    Coverage, Definition, Finding, Function, Lines, Listing, Mutants, Report, Status, Survivor,
+    Test,
 };
 
 /// How many entries a section shows. The JSON report has them all.
 const MOST_TESTS: usize = 10;
 const MOST_FINDINGS: usize = 5;
+const MOST_SURVIVORS: usize = 5;
 const MOST_NAMES: usize = 5;
 const MOST_RANGES: usize = 4;
 
@@ -23,6 +25,7 @@ pub(crate) fn of_report(report: &Report) -> String {
         diffs(report),
         tests(&report.tests),
         findings(report),
+        survivors(&report.mutants.survivors),
         untested(&report.functions),
         names("Existing tests that fail", &report.failing_tests),
         names("Generated tests that no longer pass; --update re-records them", &report.stale_tests),
@@ -74,13 +77,14 @@ pub(crate) fn diffs(report: &Report) -> Vec<String> {
 fn tests(tests: &[Test]) -> Vec<String> {
     let width = column(tests.iter().take(MOST_TESTS).map(|test| &test.name));
     let row = |test: &Test| {
-        format!(
-            "{:width$}  {}",
-            test.name,
-            test.law
-                .as_ref()
-                .map_or_else(|| ranges(&test.new_lines), |law| format!("the law {law}"))
-        )
+        let gain = match &test.law {
+            Some(law) => format!("the law {law}"),
+            None if test.new_regions == 0 && test.killed_mutants > 0 => {
+                format!("kills {}", count(test.killed_mutants, "mutant"))
+            }
+            None => ranges(&test.new_lines),
+        };
+        format!("{:width$}  {gain}", test.name)
     };
     section("New tests, and the lines that they newly cover", tests, MOST_TESTS, |t| vec![row(t)])
 }
@@ -111,6 +115,12 @@ pub(crate) fn findings(report: &Report) -> Vec<String> {
         let mut lines = vec![format!("{id}  {}: {message}{place}", finding.function)];
         lines.extend(finding.reproducer.lines().map(|line| format!("    {line}")));
         lines
+    })
+}
+
+fn survivors(survivors: &[Survivor]) -> Vec<String> {
+    section("Mutants that the new tests run and do not notice", survivors, MOST_SURVIVORS, |one| {
+        vec![format!("{}:{}:{}: {}", one.file, one.line, one.column, one.change)]
     })
 }
 
@@ -147,6 +157,7 @@ fn totals(report: &Report) -> Vec<String> {
     let accepted = report.findings.len() - report.open_findings().count();
     let rows = [
         ("Coverage", coverage(report.coverage)),
+        ("Mutants", mutants(&report.mutants)),
         ("Tests", written(report)),
         ("Functions", functions(report)),
         ("Findings", nonzero(&[(report.open_findings().count(), "open"), (accepted, "accepted")])),
@@ -168,6 +179,15 @@ fn coverage(Coverage { total, before, after }: Coverage) -> String {
     let percent = |covered: usize| (1000 * covered / total) as f64 / 10.0;
     let (from, to) = (percent(before), percent(after));
     format!("{from:.1}% -> {to:.1}% of regions ({before} -> {after} of {total})")
+}
+
+fn mutants(mutants: &Mutants) -> String {
+    nonzero(&[
+        (mutants.killed, "killed"),
+        (mutants.survivors.len(), "survived"),
+        (mutants.unreached, "not reached"),
+        (mutants.untried, "not tried in time"),
+    ])
 }
 
 pub(crate) fn written(report: &Report) -> String {

@@ -215,12 +215,13 @@ impl Run<'_> {
     /// These tests earn their place by a difference, so they need not cover anything new.
     fn verify(&mut self, part: &Part, cases: &[Case], root: &Path) -> Result<Vec<Change>, Error> {
         self.observer.begin(Stage::Verifying, &part.subject.name());
-        let verified = part.subject.verify(cases, &[], &[], &BTreeSet::new())?;
+        let verified = part.subject.verify(cases, &[], &[], &BTreeSet::new(), &BTreeSet::new())?;
         let new = verified.passed.into_iter().filter(|test| !test.already_written);
         self.report.tests.extend(new.map(|test| Test {
             name: test.name,
             file: report_path(root, &test.file),
             new_regions: 0,
+            killed_mutants: 0,
             new_lines: Vec::new(),
             law: None,
         }));

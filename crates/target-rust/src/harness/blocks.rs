@@ -24,6 +24,13 @@ pub struct Blocks {
     pub regions: Vec<Vec<RegionId>>,
 }
 
+impl Blocks {
+    /// Those of a harness that is not instrumented.
+    pub fn none() -> Self {
+        Table::default().finish(0)
+    }
+}
+
 /// All regions of the files that `locate` names, and the blocks that lead to them.
 pub fn read(
     compiled: &Compiled,

@@ -13,6 +13,7 @@ use super::runtime;
 use super::sources::{File, SUBJECT_CRATE, Sources};
 use crate::Error;
 use crate::catalog::Catalog;
+use crate::mutants::Planting;
 use crate::project::diagnostics::{self, Diagnostic};
 use crate::project::{Overlay, Unit, files, tool};
 
@@ -31,6 +32,10 @@ const INSTRUMENTATION: &[&str] = &[
     "-Cllvm-args=-sanitizer-coverage-prune-blocks=0",
     // Keeps comparisons of strings as calls, whose operands the runtime sees.
     "-Cllvm-args=-max-loads-per-memcmp=0",
+];
+
+/// Those of every build, so that the subject panics as it does under `cargo test`.
+const COMMON_FLAGS: &[&str] = &[
     "-Cdebug-assertions=on",
     "-Coverflow-checks=on",
     "-Cpanic=unwind",
@@ -52,8 +57,7 @@ pub struct Compiled {
 }
 
 pub fn compile(unit: &Unit, catalog: &Catalog, folder: &Path) -> Result<Compiled, Error> {
-    let mut compiler =
-        Compiler { unit, catalog, folder, subject: None, overlay: None, bisections: 0 };
+    let mut compiler = Compiler::new(unit, catalog, folder, None);
     let mut lines = lines::all(catalog);
     let mut refusals = Refusals::default();
     let malformed = malformed(&lines);
@@ -71,6 +75,31 @@ pub fn compile(unit: &Unit, catalog: &Catalog, folder: &Path) -> Result<Compiled
     Ok(Compiled { executable: folder.join(EXECUTABLE), objects, refusals, places })
 }
 
+/// Builds the harness around the mutants, less those that the compiler refuses. `known` is what
+/// it refused in the ordinary build.
+pub fn compile_mutated(
+    unit: &Unit,
+    catalog: &Catalog,
+    folder: &Path,
+    known: &Refusals,
+    planting: &mut Planting,
+) -> Result<Places, Error> {
+    let mut compiler = Compiler::new(unit, catalog, folder, Some(planting));
+    let mut lines = lines::all(catalog);
+    known.repeat(&mut lines);
+    while let Some(failure) = compiler.attempt(&lines)? {
+        if compiler.weed(&failure) {
+            continue;
+        }
+        if failure.blamed.is_empty() {
+            let cause = failure.errors.first().map_or(&failure.rendered, |error| &error.message);
+            return Err(Error::Unsupported(format!("they do not compile: {cause}")));
+        }
+        Refusals::default().remove(&mut lines, failure.blamed);
+    }
+    Ok(Places::new(folder, compiler.overlay.as_ref()))
+}
+
 /// A syntax error would stop the compiler at once, and cost a round for each such line.
 fn malformed(lines: &[Line]) -> BTreeMap<Part, String> {
     let error =
@@ -82,6 +111,8 @@ struct Compiler<'a> {
     unit: &'a Unit,
     catalog: &'a Catalog,
     folder: &'a Path,
+    /// With mutants, the build is neither instrumented nor optimised, which makes it quickest.
+    planting: Option<&'a mut Planting>,
     /// The modules with which the subject's present rlib was compiled.
     subject: Option<Vec<File>>,
     overlay: Option<Overlay>,
@@ -94,7 +125,30 @@ struct Failure {
     rendered: String,
 }
 
-impl Compiler<'_> {
+impl<'a> Compiler<'a> {
+    fn new(
+        unit: &'a Unit,
+        catalog: &'a Catalog,
+        folder: &'a Path,
+        planting: Option<&'a mut Planting>,
+    ) -> Self {
+        Self { unit, catalog, folder, planting, subject: None, overlay: None, bisections: 0 }
+    }
+
+    fn flags(&self) -> impl Iterator<Item = &str> {
+        let instrumentation = if self.planting.is_some() { &[] } else { INSTRUMENTATION };
+        instrumentation.iter().chain(COMMON_FLAGS).copied()
+    }
+
+    /// Takes out the mutants behind a failure, and says whether to try again.
+    fn weed(&mut self, failure: &Failure) -> bool {
+        let (Some(planting), Some(overlay)) = (&mut self.planting, &self.overlay) else {
+            return false;
+        };
+        self.subject = None;
+        planting.weed(&failure.errors, |file| overlay.original(file))
+    }
+
     fn attempt(&mut self, lines: &[Line]) -> Result<Option<Failure>, Error> {
         let sources = Sources::new(self.unit, self.catalog, lines, self.folder);
         for file in sources.modules.iter().chain([&sources.main]) {
@@ -113,13 +167,19 @@ impl Compiler<'_> {
     fn compile_subject(&mut self, sources: &Sources) -> Result<Option<Failure>, Error> {
         let (unit, objects) = (self.unit, self.folder.join(OBJECTS));
         files::empty_folder(&objects)?;
-        self.overlay = match &sources.edits[..] {
-            [] => None,
-            edits => Some(unit.overlay("harness", edits)?),
+        self.overlay = match (&self.planting, &sources.edits[..]) {
+            (None, []) => None,
+            (None, edits) => Some(unit.overlay("harness", edits)?),
+            (Some(planting), edits) => {
+                Some(unit.overlay("mutants", &[&planting.edits(), edits].concat())?)
+            }
         };
         let mut command = unit.compile_subject(self.overlay.as_ref());
-        command.args(INSTRUMENTATION).args(["-Copt-level=1", "--emit=link,obj", "--out-dir"]);
-        command.arg(&objects);
+        command.args(self.flags()).arg("--out-dir").arg(&objects);
+        command.args(match self.planting {
+            None => ["-Copt-level=1", "--emit=link,obj"],
+            Some(_) => ["-Copt-level=0", "--emit=link"],
+        });
         if self.overlay.is_some() {
             runtime::compile(unit)?;
             add_extern(&mut command, runtime::CRATE_NAME, &runtime::library(unit));
@@ -136,7 +196,7 @@ impl Compiler<'_> {
     fn compile_harness(&self, sources: &Sources) -> Result<Option<Failure>, Error> {
         let unit = self.unit;
         let mut command = unit.compile_dependent(&sources.main.path, "testwright_harness");
-        command.args(INSTRUMENTATION).args(["-Copt-level=0", "-Cstrip=debuginfo"]);
+        command.args(self.flags()).args(["-Copt-level=0", "-Cstrip=debuginfo"]);
         // An expression must mean what it will mean in a test.
         command.arg(format!("--edition={}", unit.edition));
         let subject = self.folder.join(OBJECTS).join(format!("lib{}.rlib", unit.crate_name));

@@ -6,10 +6,11 @@ mod decoders;
 pub(crate) mod environment;
 mod executable;
 mod lines;
+mod mutated;
 mod places;
 mod process;
 #[path = "../../runtime/protocol.rs"]
-mod protocol;
+pub(crate) mod protocol;
 mod refusals;
 mod request;
 mod response;
@@ -25,6 +26,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use testwright_model::{Api, Harness, Span};
 use testwright_sandbox::Confinement;
@@ -33,6 +35,7 @@ use crate::Error;
 use crate::catalog::Catalog;
 use crate::project::{Unit, files};
 use blocks::Blocks;
+pub use mutated::Mutated;
 use places::Places;
 use refusals::Refusals;
 
@@ -41,6 +44,7 @@ use refusals::Refusals;
 pub struct Built {
     /// What a `RegionId` indexes: the distinct code regions of the package's own files, in order.
     pub regions: Vec<Span>,
+    refusals: Refusals,
     image: Arc<Image>,
 }
 
@@ -49,7 +53,7 @@ pub struct Built {
 pub fn build(unit: &Unit, catalog: &mut Catalog) -> Result<Built, Error> {
     let key = files::digest([to_json(catalog)?]);
     let folder = unit.cache.join("harnesses").join(key);
-    let manifest = match Manifest::read(&folder) {
+    let manifest = match read_manifest(&folder) {
         Some(manifest) => manifest,
         None => Manifest::build(unit, catalog, &folder)?,
     };
@@ -62,7 +66,7 @@ pub fn build(unit: &Unit, catalog: &mut Catalog) -> Result<Built, Error> {
         region_count: manifest.regions.len(),
         places: manifest.places,
     };
-    Ok(Built { regions: manifest.regions, image: Arc::new(image) })
+    Ok(Built { regions: manifest.regions, refusals: manifest.refusals, image: Arc::new(image) })
 }
 
 impl Built {
@@ -98,11 +102,6 @@ const MANIFEST: &str = "manifest.json";
 const HARNESSES_KEPT: usize = 3;
 
 impl Manifest {
-    fn read(folder: &Path) -> Option<Self> {
-        let text = fs::read(folder.join(MANIFEST)).ok()?;
-        serde_json::from_slice(&text).ok().filter(|_| folder.join(compile::EXECUTABLE).is_file())
-    }
-
     fn build(unit: &Unit, catalog: &Catalog, folder: &Path) -> Result<Self, Error> {
         files::empty_folder(folder)?;
         remove_old_neighbours(folder);
@@ -117,6 +116,11 @@ impl Manifest {
         files::write(&folder.join(MANIFEST), to_json(&manifest)?)?;
         Ok(manifest)
     }
+}
+
+fn read_manifest<T: DeserializeOwned>(folder: &Path) -> Option<T> {
+    let text = fs::read(folder.join(MANIFEST)).ok()?;
+    serde_json::from_slice(&text).ok().filter(|_| folder.join(compile::EXECUTABLE).is_file())
 }
 
 fn remove_old_neighbours(folder: &Path) {

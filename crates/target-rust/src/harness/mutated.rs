@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use testwright_model::{Mutant, MutantHarness};
 use testwright_sandbox::Confinement;
 
-use super::{Blocks, Built, Image, MANIFEST, Places, compile, read_manifest, runner, runtime, to_json};
+use super::{
+    Blocks, Built, Image, MANIFEST, Places, compile, read_manifest, runner, runtime, to_json,
+};
 use crate::Error;
 use crate::catalog::Catalog;
 use crate::mutants::Planting;
@@ -57,7 +59,8 @@ impl Built {
         let root = if unit.edition == 2015 { "" } else { "::" };
         let switches = format!("{root}{}::mutants", runtime::CRATE_NAME);
         let mut planting = Planting::new(&unit.package_root, &self.regions, switches);
-        let places = compile::compile_mutated(unit, catalog, folder, &self.refusals, &mut planting)?;
+        let places =
+            compile::compile_mutated(unit, catalog, folder, &self.refusals, &mut planting)?;
         let manifest = Manifest { mutants: planting.mutants(), places };
         // Only the executable is needed from here on.
         let _ = fs::remove_dir_all(folder.join(compile::OBJECTS));

@@ -29,6 +29,11 @@ impl Refusals {
         }
     }
 
+    /// Removes from the lines of another build what this one has seen refused.
+    pub fn repeat(&self, lines: &mut Vec<Line>) {
+        Self::default().remove(lines, self.0.iter().cloned().collect());
+    }
+
     pub fn apply(&self, catalog: &mut Catalog) {
         let mut reasons = BTreeMap::new();
         let mut blind = Vec::new();

@@ -1,8 +1,8 @@
 //! Decodes the harness's outcomes. The subject can overwrite them, so nothing in them is trusted.
 
 use testwright_model::{
-    Api, CallRecord, Comparison, Detail, End, Float, Hint, Outcome, Program, RegionId, Returns,
-    Value,
+    Api, CallRecord, Comparison, Detail, End, Float, Hint, MutantId, Outcome, Program, RegionId,
+    Returns, Touch, Value,
 };
 
 use super::Image;
@@ -35,10 +35,11 @@ pub fn next_outcome(
     let hints =
         list(reader, |reader| Some(Hint { goal: reader.word()?, distance: reader.byte()? }))?;
     let comparisons = list(reader, read_comparison)?;
-    Some((
-        position,
-        Outcome { end, calls, regions, hints, comparisons, touches: Vec::new(), steps },
-    ))
+    let mut touches = list(reader, |reader| {
+        Some(Touch { mutant: MutantId(reader.word()?), infected: reader.byte()? != 0 })
+    })?;
+    touches.sort_unstable_by_key(|touch| touch.mutant);
+    Some((position, Outcome { end, calls, regions, hints, comparisons, touches, steps }))
 }
 
 /// A record without values.

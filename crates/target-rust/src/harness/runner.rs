@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use testwright_model::{Batch, Detail, End, FunctionId, Harness, HarnessError, Outcome, Program};
+use testwright_model::{
+    Batch, Detail, End, FunctionId, Harness, HarnessError, MutantHarness, MutantId, Outcome,
+    Program,
+};
 use testwright_sandbox::Confinement;
 
 use super::process::{Answer, Memory, Process};
-use super::protocol::{MOST_CALLS, Reader, Writer, at};
+use super::protocol::{MOST_CALLS, NO_MUTANT, Reader, Writer, at};
 use super::{Image, request, response};
 use crate::Error;
 
@@ -15,6 +18,7 @@ pub struct Runner {
     image: Arc<Image>,
     confinement: Confinement,
     surroundings: u32,
+    mutant: Option<MutantId>,
     memory: Memory,
     process: Option<Process>,
     request: Writer,
@@ -33,6 +37,7 @@ impl Runner {
             image,
             confinement,
             surroundings: 0,
+            mutant: None,
             memory,
             request: Writer::default(),
         })
@@ -54,6 +59,7 @@ impl Runner {
         self.memory.write(at::REQUEST, &self.request.0);
         self.memory.set(at::PROGRAMS, sent as u32);
         self.memory.set(at::DETAIL, request::detail_code(detail));
+        self.memory.set(at::MUTANT, self.mutant.map_or(NO_MUTANT, |mutant| mutant.0));
         let answer = process.serve(detail == Detail::Patient);
 
         let batch = self.read_response(&programs[..sent], detail);
@@ -149,6 +155,12 @@ impl Harness for Runner {
     fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError> {
         (self.process, self.surroundings) = (None, surroundings);
         Ok(())
+    }
+}
+
+impl MutantHarness for Runner {
+    fn switch(&mut self, mutant: Option<MutantId>) {
+        self.mutant = mutant;
     }
 }
 

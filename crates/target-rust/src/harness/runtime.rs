@@ -76,6 +76,7 @@ const SOURCES: &[(&str, &str)] = embedded!(
     "interpreter.rs",
     "lib.rs",
     "memory.rs",
+    "mutants.rs",
     "novelty.rs",
     "protocol.rs",
     "scalar.rs",

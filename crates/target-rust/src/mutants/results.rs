@@ -20,8 +20,12 @@ pub fn alternatives(signature: &Signature, body: &Block) -> Vec<Alternative> {
     let values = match &signature.output {
         ReturnType::Default => vec![Value::plain("()")],
         // The first `return` would decide which type is hidden.
-        ReturnType::Type(_, ty) if words(ty.to_token_stream()).contains(&"impl".to_owned()) => Vec::new(),
-        ReturnType::Type(..) if CONSTRUCTORS.iter().any(|name| signature.ident == name) => Vec::new(),
+        ReturnType::Type(_, ty) if words(ty.to_token_stream()).contains(&"impl".to_owned()) => {
+            Vec::new()
+        }
+        ReturnType::Type(..) if CONSTRUCTORS.iter().any(|name| signature.ident == name) => {
+            Vec::new()
+        }
         ReturnType::Type(_, ty) => values(ty),
     };
     let written = body.to_token_stream().to_string().replace(' ', "");
@@ -75,10 +79,12 @@ fn values(ty: &Type) -> Vec<Value> {
 
 fn of_named(segment: &syn::PathSegment) -> Vec<Value> {
     let inner = || match &segment.arguments {
-        PathArguments::AngleBracketed(list) => list.args.iter().find_map(|argument| match argument {
-            GenericArgument::Type(ty) => Some(values(ty)),
-            _ => None,
-        }),
+        PathArguments::AngleBracketed(list) => {
+            list.args.iter().find_map(|argument| match argument {
+                GenericArgument::Type(ty) => Some(values(ty)),
+                _ => None,
+            })
+        }
         _ => None,
     };
     let fallback = || vec![Value::default_as("Default::default()")];
@@ -88,12 +94,17 @@ fn of_named(segment: &syn::PathSegment) -> Vec<Value> {
         "i8" | "i16" | "i32" | "i64" | "i128" | "isize" => plain(&["0", "1", "-1"]),
         "f32" | "f64" => plain(&["0.0", "1.0", "-1.0"]),
         "String" => plain(&["\"\".into()", &format!("{TEXT}.into()")]),
-        "Option" => [plain(&["None"]), wrapped(inner().unwrap_or_default(), "Some(_)", "Some(_)")].concat(),
+        "Option" => {
+            [plain(&["None"]), wrapped(inner().unwrap_or_default(), "Some(_)", "Some(_)")].concat()
+        }
         "Vec" => {
-            let single = wrapped(inner().unwrap_or_default(), &format!("{SWITCHES}::one(_)"), "vec![_]");
+            let single =
+                wrapped(inner().unwrap_or_default(), &format!("{SWITCHES}::one(_)"), "vec![_]");
             [vec![Value::default_as("vec![]")], single].concat()
         }
-        name if name.ends_with("Result") => wrapped(inner().unwrap_or_else(fallback), "Ok(_)", "Ok(_)"),
+        name if name.ends_with("Result") => {
+            wrapped(inner().unwrap_or_else(fallback), "Ok(_)", "Ok(_)")
+        }
         _ => fallback(),
     }
 }
@@ -103,8 +114,12 @@ fn of_tuple(parts: Vec<Vec<Value>>) -> Vec<Value> {
     let tuple = |position: usize| {
         let chosen = parts.iter().map(|values| values.get(position).or(values.last()));
         let chosen: Vec<&Value> = chosen.collect::<Option<_>>()?;
-        let (code, shown): (Vec<&str>, Vec<&str>) = chosen.iter().map(|one| (&*one.code, &*one.shown)).unzip();
-        Some(Value { code: format!("({})", code.join(", ")), shown: format!("({})", shown.join(", ")) })
+        let (code, shown): (Vec<&str>, Vec<&str>) =
+            chosen.iter().map(|one| (&*one.code, &*one.shown)).unzip();
+        Some(Value {
+            code: format!("({})", code.join(", ")),
+            shown: format!("({})", shown.join(", ")),
+        })
     };
     (0..parts.iter().map(Vec::len).max().unwrap_or(1)).filter_map(tuple).collect()
 }

@@ -114,11 +114,15 @@ impl Splicer<'_> {
             Form::Unary(operator) => {
                 let sign = &self.original[operator.clone()];
                 self.replace(operator, "(match (");
-                self.close(format!(") {{ __x => if !{SWITCHES}::on({first}) {{ {sign}__x }} else {{ __x }} }})"));
+                self.close(format!(
+                    ") {{ __x => if !{SWITCHES}::on({first}) {{ {sign}__x }} else {{ __x }} }})"
+                ));
             }
             Form::Expression => {
                 self.open("(");
-                self.alternatives(false, |mutant, code| format!("if {SWITCHES}::on({mutant}) {{ {code} }} else "));
+                self.alternatives(false, |mutant, code| {
+                    format!("if {SWITCHES}::on({mutant}) {{ {code} }} else ")
+                });
                 self.open("{ ");
                 self.close(" })");
             }
@@ -146,7 +150,8 @@ impl Splicer<'_> {
         ));
         let last = first + self.site.alternatives.len() - 1;
         self.alternatives(true, |mutant, operator| {
-            let pattern = if mutant == last { "_".to_owned() } else { (mutant - first + 1).to_string() };
+            let pattern =
+                if mutant == last { "_".to_owned() } else { (mutant - first + 1).to_string() };
             format!("{pattern} => {{ __v = __l {operator} __r; }} ")
         });
         self.close("} __v } })");
@@ -179,7 +184,13 @@ impl Splicer<'_> {
 
     fn insert(&mut self, closes: bool, alternative: Option<usize>, text: String) {
         let at = if closes { self.site.code.end } else { self.site.code.start };
-        self.splices.push(Splice { replaced: at..at, text, closes, site: self.position, alternative });
+        self.splices.push(Splice {
+            replaced: at..at,
+            text,
+            closes,
+            site: self.position,
+            alternative,
+        });
     }
 
     fn replace(&mut self, operator: &Range<usize>, text: impl Into<String>) {

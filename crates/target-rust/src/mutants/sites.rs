@@ -75,7 +75,8 @@ pub fn find(name: &str, text: &str, compiled_lines: &BTreeSet<u32>) -> Vec<Site>
 
 impl Site {
     pub fn mutants(&self) -> impl Iterator<Item = Mutant> {
-        let mutant = |one: &Alternative| Mutant { span: self.span.clone(), change: one.change.clone() };
+        let mutant =
+            |one: &Alternative| Mutant { span: self.span.clone(), change: one.change.clone() };
         self.alternatives.iter().map(mutant)
     }
 }
@@ -112,7 +113,8 @@ impl Finder<'_> {
     fn add(&mut self, form: Form, code: Range<usize>, at: &impl Spanned, all: Vec<Alternative>) {
         let Some(function) = self.function.clone() else { return };
         // An attribute must stay in front of its expression, and no line may move.
-        if self.text[code.clone()].starts_with('#') || all.iter().any(|one| one.code.contains('\n')) {
+        if self.text[code.clone()].starts_with('#') || all.iter().any(|one| one.code.contains('\n'))
+        {
             return;
         }
         let span = crate::tokens::span_in(self.name, at.span());
@@ -128,10 +130,13 @@ impl Finder<'_> {
     fn function(&mut self, signature: &Signature, body: &Block) {
         let (first, last) = (signature.span(), body.brace_token.span.close());
         let lines = first.start().line as u32..=last.end().line as u32;
-        let runs = signature.constness.is_none() && self.compiled_lines.range(lines).next().is_some();
+        let runs =
+            signature.constness.is_none() && self.compiled_lines.range(lines).next().is_some();
         let whole = self.range(&first).start..self.range(&last).end;
         self.within(runs.then_some(whole), |finder| {
-            if let Some(token) = body.stmts.first().and_then(|s| s.to_token_stream().into_iter().next()) {
+            if let Some(token) =
+                body.stmts.first().and_then(|s| s.to_token_stream().into_iter().next())
+            {
                 let results = results::alternatives(signature, body);
                 finder.add(Form::Result, finder.start_of(body), &token, results);
             }
@@ -200,7 +205,9 @@ impl Finder<'_> {
 
     fn condition(&mut self, condition: &Expr) {
         let has_same_mutant = match condition {
-            Expr::Binary(binary) => matches!(binary.op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_)),
+            Expr::Binary(binary) => {
+                matches!(binary.op, BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Le(_) | BinOp::Ge(_))
+            }
             Expr::Unary(unary) => matches!(unary.op, UnOp::Not(_)),
             other => matches!(other, Expr::Lit(_)),
         };
@@ -211,7 +218,8 @@ impl Finder<'_> {
     }
 
     fn arms(&mut self, arms: &[syn::Arm]) {
-        let has_fallback = arms.last().is_some_and(|arm| arm.guard.is_none() && matches_all(&arm.pat));
+        let has_fallback =
+            arms.last().is_some_and(|arm| arm.guard.is_none() && matches_all(&arm.pat));
         for (position, arm) in arms.iter().enumerate() {
             if let Some((_, guard)) = arm.guard.as_ref().filter(|(_, guard)| !binds(guard)) {
                 let forced = |value| Alternative::only(format!("replace the guard with `{value}`"));
@@ -231,9 +239,14 @@ impl Finder<'_> {
     /// Whether the code around the statement is likely to compile without it.
     fn can_be_dropped(&self, statement: &Expr) -> bool {
         match statement {
-            Expr::Assign(assign) => !self.assigned_later.contains(&assign.left.to_token_stream().to_string()),
-            Expr::Try(attempt) => matches!(*attempt.expr, Expr::Macro(_)) || self.can_be_dropped(&attempt.expr),
-            Expr::Call(_) => callee(statement).is_none_or(|name| !["abort", "drop", "exit"].iter().any(|known| name == known)),
+            Expr::Assign(assign) => {
+                !self.assigned_later.contains(&assign.left.to_token_stream().to_string())
+            }
+            Expr::Try(attempt) => {
+                matches!(*attempt.expr, Expr::Macro(_)) || self.can_be_dropped(&attempt.expr)
+            }
+            Expr::Call(_) => callee(statement)
+                .is_none_or(|name| !["abort", "drop", "exit"].iter().any(|known| name == known)),
             Expr::MethodCall(_) => !is_capacity_hint(statement),
             _ => false,
         }
@@ -289,7 +302,8 @@ impl Visit<'_> for Finder<'_> {
                 self.condition(&repetition.cond);
                 self.repeated(&repetition.body);
             }
-            Expr::ForLoop(syn::ExprForLoop { body, .. }) | Expr::Loop(syn::ExprLoop { body, .. }) => {
+            Expr::ForLoop(syn::ExprForLoop { body, .. })
+            | Expr::Loop(syn::ExprLoop { body, .. }) => {
                 self.repeated(body);
             }
             _ => {}
@@ -299,7 +313,8 @@ impl Visit<'_> for Finder<'_> {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         if PLAIN_MACROS.iter().any(|name| call.path.is_ident(name)) {
-            let arguments = call.parse_body_with(Punctuated::<Expr, syn::Token![,]>::parse_terminated);
+            let arguments =
+                call.parse_body_with(Punctuated::<Expr, syn::Token![,]>::parse_terminated);
             arguments.iter().flatten().for_each(|argument| self.visit_expr(argument));
         }
     }
@@ -327,7 +342,9 @@ fn matches_all(pattern: &Pat) -> bool {
 
 fn is_literal(expression: &Expr) -> bool {
     match expression {
-        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Unary(syn::ExprUnary { expr, .. }) => is_literal(expr),
+        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Unary(syn::ExprUnary { expr, .. }) => {
+            is_literal(expr)
+        }
         other => matches!(other, Expr::Lit(_)),
     }
 }

@@ -40,6 +40,8 @@ pub struct Request<'a> {
     pub rerecorded: usize,
     /// So many drafts at the end are tests of laws, which may share their wanted regions.
     pub laws: usize,
+    /// A draft that holds one of these cases kills mutants, and may share its wanted regions too.
+    pub killers: &'a BTreeSet<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -81,14 +83,16 @@ pub fn verify(request: &Request, drafts: Vec<Draft>) -> Result<Verified, Error> 
     let mut candidates = Vec::new();
     let places = suite.layout.places(request.catalog, &drafts);
     let first_law = drafts.len() - request.laws;
-    let duty = |index: usize| match index {
+    let duty = |index: usize, draft: &Draft| match index {
         _ if index < request.rerecorded => Duty::None,
+        _ if draft.cases.iter().any(|case| request.killers.contains(case)) => Duty::WantedRegion,
         _ if index < first_law => Duty::OwnRegion,
         _ => Duty::WantedRegion,
     };
     for (index, (draft, place)) in drafts.into_iter().zip(places).enumerate() {
+        let duty = duty(index, &draft);
         match place {
-            Ok(place) => candidates.push(Candidate::new(draft, place, duty(index))),
+            Ok(place) => candidates.push(Candidate::new(draft, place, duty)),
             Err(reason) => verified.dropped.push(Dropped { draft, reason }),
         }
     }

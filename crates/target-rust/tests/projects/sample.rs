@@ -112,6 +112,7 @@ pub fn request<'a>(
         removed: &[],
         rerecorded: 0,
         laws: 0,
+        killers: const { &BTreeSet::new() },
     }
 }
 

@@ -88,9 +88,11 @@ impl Fixture {
         self.command(TESTWRIGHT, args).output().unwrap().into()
     }
 
-    /// `generate --json` with the usual budget.
+    /// `generate --json` with the usual budget, and without the second build that mutants take.
     pub fn try_generate(&self, flags: &[&str]) -> Finished {
-        self.testwright(&[&["generate", "--json"], &BUDGET[..], flags].concat())
+        self.testwright(
+            &[&["generate", "--json", "--without=mutants"], &BUDGET[..], flags].concat(),
+        )
     }
 
     #[track_caller]

@@ -91,7 +91,8 @@ fn stale_tests_are_listed_and_rerecorded_only_with_update() {
 }
 
 fn start(fixture: &Fixture, flags: &[&str]) -> Child {
-    let mut command = fixture.command(TESTWRIGHT, &[&["generate", "--json"], flags].concat());
+    let mut command = fixture
+        .command(TESTWRIGHT, &[&["generate", "--json", "--without=mutants"], flags].concat());
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 

@@ -7,5 +7,6 @@ mod laws;
 mod layouts;
 mod living_in_a_project;
 mod misbehaving_code;
+mod mutants;
 mod processes;
 mod revisions;

@@ -1,0 +1,99 @@
+//! Builds a subject's mutants, and reports what the written tests do to them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use testwright_engine::Fate;
+use testwright_model::report::{Mutants, Report, Survivor};
+use testwright_model::target::{TargetError, Verified};
+use testwright_model::{Case, Mutant, MutantId};
+
+use crate::settings::Technique;
+use crate::survey::Part;
+use crate::{Error, Observer, Settings, Stage};
+
+/// None if they are switched off. A subject whose mutants do not build still gets its tests.
+pub(crate) fn build(
+    part: &mut Part,
+    settings: &Settings,
+    observer: Observer,
+    report: &mut Report,
+) -> Result<Vec<Mutant>, Error> {
+    if settings.without.contains(&Technique::Mutants) || observer.is_interrupted() {
+        return Ok(Vec::new());
+    }
+    let name = part.subject.name();
+    observer.begin(Stage::Mutating, &name);
+    match part.subject.mutate() {
+        Err(TargetError::Unsupported(reason)) => {
+            report.notes.push(format!("{name} was tested without mutants: {reason}"));
+            Ok(Vec::new())
+        }
+        result => Ok(result?),
+    }
+}
+
+/// The fates of the mutants, with the positions of cases as verification counts them.
+pub(crate) struct Kills(BTreeMap<MutantId, Fate>);
+
+impl Kills {
+    /// `first` is the position of the engine's first case.
+    pub(crate) fn new(mut fates: BTreeMap<MutantId, Fate>, first: usize) -> Self {
+        for fate in fates.values_mut() {
+            if let Fate::Killed { case } = fate {
+                *case += first;
+            }
+        }
+        Self(fates)
+    }
+
+    pub(crate) fn killers(&self) -> BTreeSet<usize> {
+        self.credited().collect()
+    }
+
+    /// How many mutants these cases are credited with.
+    pub(crate) fn of(&self, cases: &[usize]) -> usize {
+        self.credited().filter(|case| cases.contains(case)).count()
+    }
+
+    /// Beside an existing suite, a case that only kills was just offered to the tests that cover
+    /// something new. That none took it is no failure to report.
+    pub(crate) fn forget_dropped_killers(&self, verified: &mut Verified, cases: &[Case]) {
+        let killers = self.killers();
+        let only_kills = |at: &usize| killers.contains(at) && cases[*at].new_regions.is_empty();
+        verified.dropped.retain(|(_, held)| held.is_empty() || !held.iter().all(only_kills));
+    }
+
+    /// A mutant whose case was not written counts as a survivor.
+    pub(crate) fn note(
+        &self,
+        counts: &mut Mutants,
+        part: &Part,
+        mutants: &[Mutant],
+        verified: &Verified,
+    ) {
+        let written: BTreeSet<_> = verified.passed.iter().flat_map(|test| &test.cases).collect();
+        for (mutant, fate) in &self.0 {
+            counts.total += 1;
+            match fate {
+                Fate::Killed { case } if written.contains(case) => counts.killed += 1,
+                Fate::Unreached => counts.unreached += 1,
+                Fate::Untried => counts.untried += 1,
+                Fate::Killed { .. } | Fate::Survived => {
+                    let Mutant { span, change } = &mutants[mutant.index()];
+                    let (file, line, column) =
+                        (part.report_path(&span.file), span.line, span.column);
+                    counts.survivors.push(Survivor { file, line, column, change: change.clone() });
+                }
+            }
+        }
+        counts.survivors.sort();
+    }
+
+    /// The case of each killed mutant.
+    fn credited(&self) -> impl Iterator<Item = usize> {
+        self.0.values().filter_map(|fate| match fate {
+            Fate::Killed { case } => Some(*case),
+            _ => None,
+        })
+    }
+}
