@@ -283,7 +283,7 @@ impl Interpreter {
         if let (Some(class), Some(last)) = (self.class, self.calls.last()) {
             self.novelty.note_result(last.function, last.failed, class);
             if self.knows_caller {
-                self.novelty.note_caller(last.function, &self.ran, &self.ran_before);
+                self.novelty.note_caller(last.function, last.failed, &self.ran, &self.ran_before);
             }
         }
         cheaper || !self.novelty.hints.is_empty()

@@ -61,15 +61,17 @@ impl Novelty {
         cheaper
     }
 
-    /// Credits `function` with the blocks that ran, but for those that had run before its call.
-    pub fn note_caller(&mut self, function: u32, ran: &[(u32, u32)], before: &[(u32, u32)]) {
+    /// Credits `function` with the blocks that have run more often than `before` its call. A call
+    /// that failed counts as another caller, as a failure hides what its blocks computed.
+    pub fn note_caller(&mut self, function: u32, failed: bool, ran: &[(u32, u32)], before: &[(u32, u32)]) {
+        let function = function << 1 | u32::from(failed);
         let caller = (function % u32::from(u16::MAX)) as u16 + 1;
-        for &(block, _) in ran {
+        for &(block, count) in ran {
             let callers = &mut self.blocks[block as usize].callers;
             let Some(entry) = callers.iter().position(|known| [caller, 0].contains(known)) else {
                 continue;
             };
-            if callers[entry] == 0 && before.binary_search_by_key(&block, |ran| ran.0).is_err() {
+            if callers[entry] == 0 && before.binary_search(&(block, count)).is_err() {
                 callers[entry] = caller;
                 // For the first caller, the block itself is the news.
                 if entry > 0 {

@@ -6,20 +6,22 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rand::SeedableRng;
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
 use testwright_model::{
     Call, Case, End, HarnessError, MutantId, Observer, Outcome, Program, ScopeId,
 };
 
 use super::duel;
+use super::leads::{Leads, Reached};
 use super::trial::{Trials, first_difference, infects};
 use crate::build::Builder;
 use crate::search::Found;
 use crate::{Context, Random, assert, edit, ownership};
 
-/// Programs kept for each goal of a mutant. The first half are the cheapest, and stay.
-const MOST_LEADS: usize = 24;
+/// A program that takes more steps is a lead only for a mutant that no other infects. Its
+/// variations would be slow too, and what they compute is seldom short enough to check.
+const MOST_STEPS: u64 = 10_000;
 
 /// How many archived programs are looked at, cheapest first, and how many at once.
 const MOST_SURVEYED: usize = 16_000;
@@ -55,13 +57,6 @@ pub struct Hunt<'a, 't> {
     killers: Vec<Killer>,
 }
 
-#[derive(Default)]
-struct Leads {
-    reaching: Vec<Arc<Program>>,
-    infecting: Vec<Arc<Program>>,
-    waste: u64,
-}
-
 impl<'a, 't> Hunt<'a, 't> {
     pub fn new(
         context: &'a Context<'a>,
@@ -94,7 +89,7 @@ impl<'a, 't> Hunt<'a, 't> {
             let kills = self.killers.len();
             for mutant in Vec::from_iter(self.alive.keys().copied()) {
                 if goes_on(&self) {
-                    let programs = self.proposals(mutant, round == 0);
+                    let programs = self.proposals(mutant);
                     let outcomes = self.survey(&programs)?;
                     if let Some(killer) = self.attack(mutant, programs.iter().zip(&outcomes))? {
                         self.polish(mutant, killer)?;
@@ -149,28 +144,27 @@ impl<'a, 't> Hunt<'a, 't> {
             if outcome.end != End::Completed || self.context.graph.focus(program).is_none() {
                 continue;
             }
-            let mut shared = None;
+            let (program, reached) = (Arc::new(program.clone()), Reached::by(&outcome.touches));
             for touch in &outcome.touches {
-                let Some(leads) = self.alive.get_mut(&touch.mutant) else { continue };
-                let leads = if touch.infected { &mut leads.infecting } else { &mut leads.reaching };
-                let mut lead = || Arc::clone(shared.get_or_insert_with(|| program.clone().into()));
-                if leads.len() < MOST_LEADS {
-                    leads.push(lead());
-                } else if self.random.random_ratio(1, 16) {
-                    leads[self.random.random_range(MOST_LEADS / 2..MOST_LEADS)] = lead();
+                if let Some(leads) = self.alive.get_mut(&touch.mutant)
+                    && (outcome.steps <= MOST_STEPS || !leads.have_infected())
+                {
+                    leads.offer(&program, touch.infected, &reached, &mut self.random);
                 }
             }
         }
         Ok(outcomes)
     }
 
-    /// At first the programs that infect the mutant, and later variations of its leads.
-    fn proposals(&mut self, mutant: MutantId, first: bool) -> Vec<Program> {
+    /// The mutant's new leads, and variations of any.
+    fn proposals(&mut self, mutant: MutantId) -> Vec<Program> {
         let Context { api, graph, literals, .. } = *self.context;
-        let Some(leads) = self.alive.get(&mutant).filter(|leads| leads.waste < MOST_WASTE) else {
+        let Some(leads) = self.alive.get_mut(&mutant).filter(|leads| leads.waste < MOST_WASTE)
+        else {
             return Vec::new();
         };
-        let parents = if leads.infecting.is_empty() { &leads.reaching } else { &leads.infecting };
+        let untried: Vec<Program> = leads.take_untried().collect();
+        let parents = leads.parents();
         let (archive, random) = (&self.found.archive, &mut self.random);
         let mut builder = Builder { api, graph, literals, archive, random, scope: ScopeId::PUBLIC };
         let mut vary = |_| {
@@ -181,8 +175,7 @@ impl<'a, 't> Hunt<'a, 't> {
         let varied = (0..PROPOSALS).filter_map(&mut vary).filter(|program| {
             ownership::is_valid(api, program) && self.found.mishaps.allows(program, 0)
         });
-        let kept = leads.infecting.iter().filter(|_| first).map(|lead| Program::clone(lead));
-        kept.chain(varied).collect()
+        untried.into_iter().chain(varied).collect()
     }
 
     /// Of the programs that show the mutant once observers are added, the cheapest.

@@ -2,8 +2,10 @@
 
 mod duel;
 mod hunt;
+mod leads;
 mod matrix;
 mod revise;
+mod supersede;
 mod trial;
 
 use std::cmp::Reverse;
@@ -21,6 +23,9 @@ use trial::Trials;
 
 /// How much the suite may grow for the sake of mutants, in calls and checks.
 const MOST_GROWTH: f64 = 0.4;
+
+/// A suite of a few cases may still gain a few more.
+const LEAST_ROOM: usize = 12;
 
 /// How many of the offers that kill a mutant are known when the best are chosen.
 const KILLERS_COMPARED: usize = 12;
@@ -60,6 +65,7 @@ pub fn sharpen(
     let wanted = wanted(context, mutants);
     let mut fates: BTreeMap<_, _> = wanted.iter().map(|mutant| (*mutant, Fate::Untried)).collect();
     let room = (cases.iter().map(size).sum::<usize>() as f64 * MOST_GROWTH) as usize;
+    let room = room.max(LEAST_ROOM);
     for case in cases.iter_mut().take_while(|_| context.schedule.may_hunt(0)) {
         revise::drop_spare_getters(context.api, runner, case)?;
     }
@@ -72,12 +78,13 @@ pub fn sharpen(
     let killers = crew.share(&alive, |trials, job, mutants| {
         Hunt::new(context, found, trials, job, mutants).run(cases, enough)
     })?;
-    let offers = revise::offers(context, runner, observers, cases, killers)?;
+    let mut offers = revise::offers(context, runner, observers, cases, killers)?;
     let offered: Vec<Case> = offers.iter().map(|offer| offer.case.clone()).collect();
     let mut kills = vec![BTreeSet::new(); offers.len()];
     for row in matrix::rows(context, &mut crew, &offered, &alive, KILLERS_COMPARED)? {
         row.killers.iter().for_each(|&offer| _ = kills[offer].insert(row.mutant));
     }
+    supersede::find(context, runner, crew.first(), cases, &fates, &mut offers)?;
     fates.extend(adopt(context.api, cases, offers.into_iter().zip(kills).collect(), room));
     Ok(fates)
 }
@@ -98,18 +105,23 @@ fn adopt(
             Reverse(kills.len() * 60 / (2 + calls))
         });
         let Some((best, _)) = best else { return fates };
-        let (Offer { case, extends }, kills) = offers.remove(best);
-        let (position, growth, case) = match extends {
-            Some(at) => match revise::extended(api, &cases[at], &case) {
-                Some(case) => (at, size(&case).saturating_sub(size(&cases[at])), case),
-                None => continue,
-            },
-            None => (cases.len(), size(&case), case),
-        };
+        let (Offer { mut case, extends, supersedes }, kills) = offers.remove(best);
+        if let Some(at) = extends {
+            let Some(extended) = revise::extended(api, &cases[at], &case) else { continue };
+            case = extended;
+        }
+        let position = extends.or(supersedes.last().copied()).unwrap_or(cases.len());
+        let old = cases.get(position);
+        case.new_regions = old.map(|old| old.new_regions.clone()).unwrap_or_default();
+        let growth = size(&case).saturating_sub(old.map_or(0, size));
         let Some(left) = room.checked_sub(growth) else { continue };
         room = left;
         cases.splice(position..cases.len().min(position + 1), [case]);
-        offers.iter_mut().for_each(|(_, others)| others.retain(|other| !kills.contains(other)));
+        for (other, others) in &mut offers {
+            others.retain(|mutant| !kills.contains(mutant));
+            other.supersedes.retain(|at| *at != position);
+            other.extends.take_if(|at| *at == position && extends.is_none());
+        }
         fates.extend(kills.into_iter().map(|mutant| (mutant, Fate::Killed { case: position })));
     }
 }

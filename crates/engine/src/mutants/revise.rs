@@ -17,6 +17,8 @@ pub struct Offer {
     pub case: Case,
     /// The position of the case whose checks it extends.
     pub extends: Option<usize>,
+    /// The positions of the cases that have nothing which it lacks.
+    pub supersedes: Vec<usize>,
 }
 
 /// Takes out the getters that reach no new region. The hunt puts back those that kill.
@@ -75,7 +77,7 @@ pub fn offers(
         let same_calls = |at: &usize| bare[*at] == own && cases[*at].panic.is_none();
         let extends = (0..cases.len()).find(same_calls);
         let extends = extends.filter(|&at| extended(api, &cases[at], &case).is_some());
-        Offer { case, extends }
+        Offer { case, extends, supersedes: Vec::new() }
     };
     Ok(recordings.iter().filter_map(|recording| recording.case(api)).map(offer).collect())
 }
