@@ -46,7 +46,7 @@ fn every_form_leaves_a_file_that_parses_with_its_lines_in_place() {
     let planting = plant(original);
     syn::parse_file(text(&planting)).unwrap();
     assert_eq!(text(&planting).lines().position(|line| line.trim() == "last"), Some(7));
-    assert_eq!(planting.mutants().len(), 0);
+    assert_eq!(planting.mutants().len(), 38);
 }
 
 #[test]
