@@ -97,6 +97,7 @@ def run_subject(name: str, seed: int | None, args: argparse.Namespace) -> Row:
     (crate / subjects.LAST_REPORT).parent.mkdir(exist_ok=True)
     (crate / subjects.LAST_REPORT).write_text(json.dumps(run.report, indent=1))
     read_report(row, run.report)
+    count_callable(row, measure.report_of(args.testwright, ["list", *features], crate, {}))
     judged = cover(crate)
     if judged.returncode:
         row.error = f"the judge failed:\n{judged.stderr[-3000:]}"
@@ -123,10 +124,13 @@ def measure_maintainers(crate: Path) -> float:
     return float(json.loads(saved.read_text())["regions"]["percent"])
 
 
-def read_report(row: Row, report: Json) -> None:
-    public = [f for f in report["functions"] if f["public"] and not (f["reason"] or "").startswith("unsafe:")]
+def count_callable(row: Row, listing: Json) -> None:
+    public = [f for f in listing["functions"] if f["public"] and not (f["reason"] or "").startswith("unsafe:")]
     row.public_safe_functions = len(public)
     row.callable_functions = sum(function["callable"] for function in public)
+
+
+def read_report(row: Row, report: Json) -> None:
     row.tests, row.findings, row.search = len(report["tests"]), len(report["findings"]), report["search"]
     if row.search["seconds"]:
         row.executions_per_core_second = row.search["executions"] / row.search["seconds"] / cores(row.flags)

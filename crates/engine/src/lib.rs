@@ -18,6 +18,7 @@ mod schedule;
 mod search;
 mod select;
 mod shrink;
+mod specimens;
 #[cfg(test)]
 mod tests;
 

@@ -16,6 +16,7 @@ use crate::assert::{self, Observers, Recording};
 use crate::build::Builder;
 use crate::runner::Runner;
 use crate::search::{Found, Mishap};
+use crate::specimens::Specimens;
 use crate::{Context, Random, Use, ownership, shrink};
 
 /// Programs with this many calls of the subject or more count as equally long.
@@ -44,6 +45,7 @@ struct Selector<'a, 'r, 'o> {
     found: &'a Found,
     runner: &'a mut Runner<'r>,
     observers: &'a mut Observers<'o>,
+    specimens: Specimens<'a>,
     /// For each region, whether it is wanted and no case reaches it yet.
     missing: Vec<bool>,
     random: Random,
@@ -61,6 +63,7 @@ pub fn select(
         found,
         runner,
         observers,
+        specimens: Specimens::new(context, found),
         missing: context.task.wanted.clone(),
         random: Random::seed_from_u64(context.task.seed),
         selection: Selection { cases: Vec::new(), unstable_checks: 0, setbacks: BTreeMap::new() },
@@ -224,6 +227,7 @@ impl Selector<'_, '_, '_> {
             candidate.program.clone(),
             &reaches,
         )?;
+        program = self.specimens.substitute(self.runner, program, &reaches)?;
         for step in 0..=MOST_EXTENSION_STEPS {
             let recording = self.observers.record(self.runner, program, &self.missing)?;
             if recording.case(api).is_some() {

@@ -6,7 +6,7 @@ use testwright_engine::{Budget, Control, Inquiry, Laws, Task};
 use testwright_model::law::Inferred;
 use testwright_model::report::{Finding, Law, Report, Test};
 use testwright_model::target::{Change, Verified};
-use testwright_model::{Case, FaultKind};
+use testwright_model::{Api, Case, FaultKind, Item, Role};
 
 use crate::findings::{digest, is_accepted};
 use crate::generate::check_sandbox;
@@ -111,7 +111,7 @@ pub(crate) fn note(report: &mut Report, part: &Part, laws: &[Inferred], settings
             let place = format!("{}\n{}", inferred.law.template, paths.join("\n"));
             let id = format!("contract-{}", digest(part, &place));
             let (function, span) =
-                items.last().map(|item| (api[*item].name.clone(), &api[*item].span)).unzip();
+                blamed(api, inferred).map(|item| (item.name.clone(), &item.span)).unzip();
             let function = function.unwrap_or_default();
             // The search reports a panic by its site, which says more.
             let is_known = |known: &Finding| {
@@ -144,6 +144,14 @@ pub(crate) fn note(report: &mut Report, part: &Part, laws: &[Inferred], settings
             special_test: special.map(test),
         });
     }
+}
+
+/// The last function of a contract, unless it is only what the others are held against.
+fn blamed<'a>(api: &'a Api, inferred: &Inferred) -> Option<&'a Item> {
+    let functions = inferred.law.steps.iter().map(|step| &api[step.function]);
+    let with_items = functions.filter_map(|function| Some((function.role, &api[function.item?])));
+    let is_yardstick = |role| matches!(role, Some(Role::Items | Role::Equality));
+    with_items.max_by_key(|(role, _)| !is_yardstick(*role)).map(|(_, item)| item)
 }
 
 fn concerns(inquiry: Inquiry, part: &Part) -> bool {

@@ -95,6 +95,8 @@ pub enum ListKind {
 pub struct VariantSyntax {
     /// An expression, if the fields suffice: `Some($0)`, `«std::time::Duration»::new($0, $1)`.
     pub spelling: Option<Code>,
+    /// The fields leave a parameter of the type unknown, as in `None`.
+    pub open: bool,
     /// `Some($0)`, `«crate::Point» { x: $0, .. }`. Every variant of an enum has one.
     pub pattern: Option<Code>,
     /// For a type with one variant, each field from a place `$0`: `$0.major`, `$0.as_secs()`, `*$0`.

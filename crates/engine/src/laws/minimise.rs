@@ -27,6 +27,9 @@ const OFFERS: usize = 6;
 const REPEAT_COST: u32 = 4;
 const BARE_STATE_COST: u32 = 30;
 
+/// A call that changes its receiver less often than this, such as a removal, leaves a new state bare.
+const USUAL_EFFECT: f64 = 0.5;
+
 /// What a minimal instance must still do.
 #[derive(Clone, Copy)]
 pub struct Goal {
@@ -92,7 +95,8 @@ pub fn awkwardness(lab: &Lab, law: &Law, instance: &Instance, held: bool) -> u32
     let changes = law.steps.iter().any(|step| kinds::changes_receiver(&api[step.function]));
     let is_bare = |state: &Sample| {
         let lends = |call: &testwright_model::Call| {
-            call.args.len() > 1 && kinds::changes_receiver(&api[call.function])
+            let effect = lab.profiles.get(&call.function).map_or(0.0, |profile| profile.effect);
+            call.args.len() > 1 && effect >= USUAL_EFFECT
         };
         state.arg.source().is_some()
             && if changes {
@@ -153,13 +157,38 @@ fn simpler_instances(lab: &Lab, law: &Law, instance: &Instance) -> Vec<Instance>
             }
         }
     }
+    simpler.extend(with_shorter_texts(lab.api, law, instance));
     simpler
 }
 
-/// The sample without one of its calls.
+/// The instance with the same stretch cut from all its texts, since their likeness may be what matters.
+fn with_shorter_texts(api: &Api, law: &Law, instance: &Instance) -> Vec<Instance> {
+    let length = |(_, value): (_, &mut Value)| match value {
+        Value::Text(text) => Some(text.chars().count()),
+        _ => None,
+    };
+    let mut copy = instance.clone();
+    let lengths: Vec<_> =
+        literals_mut(api, law, &mut copy).into_iter().filter_map(length).collect();
+    let longest = lengths.iter().max().filter(|_| lengths.len() > 1).map_or(0, |longest| *longest);
+    let cut = |kept: Vec<usize>| {
+        let mut changed = instance.clone();
+        for (_, value) in literals_mut(api, law, &mut changed) {
+            if let Value::Text(text) = value {
+                let chars: Vec<char> = text.chars().collect();
+                *text = kept.iter().filter_map(|at| chars.get(*at)).collect();
+            }
+        }
+        changed
+    };
+    shorter_lists(&Vec::from_iter(0..longest)).into_iter().map(cut).collect()
+}
+
+/// The sample without one of its calls, or without two neighbours, which may cancel each other.
 fn shorter_samples(sample: &Sample) -> impl Iterator<Item = Sample> {
-    (0..sample.program.calls.len()).filter_map(|position| {
-        let dropped = edit::dependents(&sample.program, position);
+    let singles = (0..sample.program.calls.len()).map(|at| edit::dependents(&sample.program, at));
+    let pairs = singles.clone().zip(singles.clone().skip(1)).map(|(one, next)| one | next);
+    singles.chain(pairs).filter_map(|dropped| {
         let mut shorter = Sample { program: Default::default(), arg: sample.arg.clone() };
         let source = shorter.arg.source_mut().filter(|source| dropped & 1 << **source == 0)?;
         *source = edit::append(&mut shorter.program, &sample.program, !dropped, *source);

@@ -80,6 +80,11 @@ fn drop_repeats(laws: &mut Vec<Examination>) {
     laws.retain(|law| {
         !is_alias(law) || aliases.join(law.law.steps[0].function, law.law.steps[1].function)
     });
+    // Of two laws that say the same, the one about a number says it better than one about its flag.
+    let tells_zero =
+        laws.iter().filter(|law| is_alias(law) && law.law.relation == Relation::TellsZero);
+    let flags: BTreeSet<_> = tells_zero.map(|law| law.law.steps[0].function).collect();
+    laws.sort_by_key(|law| law.law.steps.iter().any(|step| flags.contains(&step.function)));
     let mut seen = BTreeSet::new();
     laws.retain(|examination| {
         let law = &examination.law;

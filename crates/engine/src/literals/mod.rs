@@ -3,6 +3,7 @@
 mod names;
 mod numbers;
 mod operands;
+mod stock;
 mod text;
 
 use std::collections::BTreeSet;

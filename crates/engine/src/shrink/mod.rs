@@ -34,8 +34,7 @@ pub struct Shrinker<'a, 'r> {
     keeps: &'a dyn Fn(&Program, &Outcome) -> bool,
     program: Program,
     waste_limit: u64,
-    /// How many stock values have been placed. Each differs from the last, so that a test notices
-    /// when two arguments are mixed up.
+    /// How many stock values have been placed.
     stock_values: usize,
 }
 

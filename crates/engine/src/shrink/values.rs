@@ -1,15 +1,10 @@
 //! Walks the literals of a program and simplifies each part by its shape.
 
-use testwright_model::{Arg, Float, HarnessError, Mode, Param, Program, Shape, TypeId, Value};
+use testwright_model::{Arg, HarnessError, Param, Program, Shape, TypeId, Value};
 
 use super::{Attempt, Shrinker};
 use crate::edit;
 use crate::literals::Integers;
-
-const STOCK_TEXTS: [&str; 4] = ["abc", "def", "ghi", "jkl"];
-
-/// Longer arrays of distinct bytes take more room than they are worth.
-const MOST_DISTINCT_BYTES: usize = 16;
 
 /// One part of a literal, or the same part of several equal ones.
 #[derive(Clone)]
@@ -126,7 +121,7 @@ impl<'a> Shrinker<'a, '_> {
         let api = self.context.api;
         let shape = &api[api.referent(slot.ty)].shape;
         let mut next_stock = self.stock_values;
-        if let Some(stock) = self.stock(slot.ty, slot.param, &mut next_stock)
+        if let Some(stock) = self.context.literals.stock(slot.ty, slot.param, &mut next_stock)
             && self.offer(slot, [stock])?
         {
             self.stock_values = next_stock;
@@ -156,45 +151,5 @@ impl<'a> Shrinker<'a, '_> {
             _ => {}
         }
         Ok(())
-    }
-
-    /// An ordinary value of the type, for a slot whose content does not matter.
-    fn stock(&self, ty: TypeId, param: &Param, count: &mut usize) -> Option<Value> {
-        let shape = &self.context.api[ty].shape;
-        let realistic = self.context.literals.realistic(&param.name);
-        let text =
-            realistic.and_then(|values| values.texts.first()).unwrap_or(&STOCK_TEXTS[*count % 4]);
-        *count +=
-            usize::from(!matches!(shape, Shape::Bool | Shape::List { .. } | Shape::Variants(_)));
-        Some(match shape {
-            Shape::Bool => Value::Bool(true),
-            Shape::Int { .. } => {
-                let usual = realistic.and_then(|values| values.integers.first());
-                Integers::of(shape).value(usual.copied().unwrap_or(1 + *count as i128))
-            }
-            Shape::Float { .. } => Value::Float(Float::new(*count as f64 + 0.5)),
-            Shape::Char => Value::Char(text.chars().next()?),
-            Shape::Text => Value::Text((*text).to_owned()),
-            Shape::Bytes { length } if param.mode == Mode::Exclusive => {
-                Value::Bytes(vec![0; length.unwrap_or(4)])
-            }
-            Shape::Bytes { length: None } => Value::Bytes(text.as_bytes().to_vec()),
-            Shape::Bytes { length: Some(length) } if *length > MOST_DISTINCT_BYTES => {
-                Value::Bytes(vec![1; *length])
-            }
-            Shape::Bytes { length: Some(length) } => Value::Bytes((1..=*length as u8).collect()),
-            Shape::List { element, length } => {
-                let elements = (0..length.unwrap_or(2)).map(|_| self.stock(*element, param, count));
-                Value::List(elements.collect::<Option<_>>()?)
-            }
-            Shape::Variants(variants) => {
-                // The one with least to write: nothing rather than something, success before failure.
-                let (index, variant) =
-                    variants.iter().enumerate().min_by_key(|(_, v)| v.fields.len())?;
-                let fields = variant.fields.iter().map(|field| self.stock(field.ty, param, count));
-                Value::Variant(index as u32, fields.collect::<Option<_>>()?)
-            }
-            Shape::Reference { .. } | Shape::Opaque => return None,
-        })
     }
 }

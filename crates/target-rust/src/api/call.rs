@@ -27,7 +27,10 @@ impl Analysis {
         let (template, is_overloaded) = match &callable.callee {
             // Clippy objects to `.clone()` on such a type.
             Callee::Template(template)
-                if template.text == "$0.clone()" && self.implements(&instance.owner, COPY) =>
+                if template.text == "$0.clone()"
+                    && instance.inputs[0]
+                        .referent()
+                        .is_some_and(|ty| self.implements(ty, COPY)) =>
             {
                 (Template::new("Clone::clone($0)"), false)
             }

@@ -234,6 +234,7 @@ impl<'a> Shapes<'a> {
         let syntax = VariantSyntax {
             pattern: spelling.clone().filter(|_| ty.head == Head::Tuple).map(Code::new),
             spelling: spelling.map(Code::new),
+            open: false,
             accessors: fields.iter().map(|(.., accessor)| Code::new(accessor)).collect(),
         };
         let fields =
@@ -269,9 +270,11 @@ impl<'a> Shapes<'a> {
         let pattern = || Code::new(variant_text(&path, Style::Record, &shown, Some("..")));
         let accessor = |field: &&FieldDef| Code::new(format!("$0.{}", escape(&field.name)));
         let accessors = shown.iter().filter(|_| !def.is_enum).map(accessor).collect();
+        let is_shown = |param: &str| shown.iter().any(|field| field.ty.mentions(param));
         let syntax = VariantSyntax {
             pattern: Some(spelling.clone().unwrap_or_else(pattern)),
             spelling,
+            open: def.generics.params.iter().any(|param| !is_shown(&param.name)),
             accessors,
         };
         let mut arguments = def.generics.bind(&ty.args);

@@ -90,7 +90,7 @@ impl Printer<'_> {
                 self.assertions(&actual.dereferenced(), *target, expected)
             }
             (_, _, Value::Bool(flag)) => {
-                vec![assert(&if *flag { actual.clone() } else { actual.within("! $0") })]
+                vec![assert(&if *flag { actual.clone() } else { actual.within("!$0") })]
             }
             (Shape::Float { bits }, _, Value::Float(float)) => {
                 vec![self.float_assertion(actual, float.get(), *bits)]

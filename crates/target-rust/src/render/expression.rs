@@ -86,8 +86,11 @@ impl Expression {
         if field == Some(&self.text) && (after.starts_with(',') || after.starts_with(" }")) {
             return text.truncate(text.len() - ": ".len());
         }
+        let is_macro =
+            text.strip_suffix('!').is_some_and(|name| name.ends_with(char::is_alphabetic));
         let opens = text.is_empty()
-            || text.ends_with(['(', '[', '!'])
+            || is_macro
+            || text.ends_with(['(', '['])
             || [", ", ": ", "{ ", "; "].iter().any(|end| text.ends_with(end));
         let closes =
             after.is_empty() || after.starts_with([')', ',', ']', ';']) || after.starts_with(" }");
@@ -143,6 +146,7 @@ mod tests {
         assert_eq!(sum.within("f($0)").text, "f(a + -1)");
         assert_eq!(sum.within("$0.abs()").text, "(a + -1).abs()");
         assert_eq!(sum.within("f(&$0)").text, "f(&(a + -1))");
+        assert_eq!(sum.within("!$0").text, "!(a + -1)");
         assert_eq!(Expression::atom("-1i8").within("$0.abs()").text, "(-1i8).abs()");
     }
 

@@ -71,8 +71,8 @@ impl Printer<'_> {
                 Value::Variant(index, fields),
             ) => {
                 let types = variants[*index as usize].fields.iter().map(|field| field.ty);
-                let spelling = syntaxes[*index as usize].spelling.as_ref()?;
-                let open = typed && ["None", "Ok($0)", "Err($0)"].contains(&spelling.0.as_str());
+                let syntax = &syntaxes[*index as usize];
+                let (spelling, open) = (syntax.spelling.as_ref()?, typed && syntax.open);
                 let fields = types
                     .zip(fields)
                     .map(|(ty, field)| self.spell(ty, field, Typing::of_part(typed && !open)));
@@ -187,8 +187,10 @@ impl Printer<'_> {
     fn with_arguments(&self, ty: TypeId, spelling: &Code) -> Option<Code> {
         let name = &self.catalog.types[ty.index()].name.as_ref()?.0;
         let (variant, fields) =
-            spelling.0.split_at(spelling.0.find('(').unwrap_or(spelling.0.len()));
-        Some(Code::new(format!("{variant}::{}{fields}", &name[name.find('<')?..])))
+            spelling.0.split_at(spelling.0.find(['(', ' ']).unwrap_or(spelling.0.len()));
+        // Parameters that have their defaults may be left out of the name.
+        let arguments = name.find('<').map_or(String::new(), |at| format!("::{}", &name[at..]));
+        Some(Code::new(format!("{variant}{arguments}{fields}")))
     }
 
     fn scalar(&self, shape: &Shape, value: &Value, typed: bool) -> Option<Expression> {

@@ -51,7 +51,7 @@ fn finds_each_case_that_can_still_run() {
     let printed: Vec<_> =
         programs.iter().map(|program| render::reproducer(&catalog, program, "shop")).collect();
     let expected = [
-        "Bag::open(\"a\").unwrap();\nbag.put(Size::Exact(i32::MIN + 1));\nlet _ = bag.take();",
+        "Bag::open(\"a\").unwrap();\nbag.put(Size::Exact(i32::MIN + 1));\nbag.take();",
         "mean(&[-1.5; 4], b\"ab\".to_vec(), Some(10_000));",
         "Bag::open(\"\");",
     ];

@@ -1,6 +1,7 @@
 //! A disposable copy of a fixture project, and the ways of running things in it.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
@@ -161,6 +162,11 @@ impl From<Output> for Finished {
             stderr: text(&output.stderr),
         }
     }
+}
+
+/// Goes past the test runner's capture, so that a passing test shows it too. `.ci/run` fails on it.
+pub fn skip(reason: &str) {
+    io::stderr().write_all(format!("test skipped: {reason}\n").as_bytes()).unwrap();
 }
 
 /// The function whose name is or ends in `name`.

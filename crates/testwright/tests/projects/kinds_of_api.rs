@@ -9,6 +9,8 @@ fn generics() {
     let report = Fixture::copy("generics").generate_and_test(&[]);
     let names = ["largest", "joined", "length", "filled", "at", "size", "is_big", "is_heavy"];
     assert_all_covered(&report, &names);
+    // A literal of these types does not show their parameters.
+    assert_all_covered(&report, &["digits", "is_left"]);
 }
 
 #[test]
@@ -31,6 +33,8 @@ fn values_by_name() {
     assert_all_covered(&report, &["is_loopback", "domain"]);
     let written = fixture.written(&report);
     assert!(written.contains(".test\""), "{written}");
+    // On `Pair::ZERO`, the test would pass without the swap.
+    assert!(written.contains("Pair::new(2, 3).swapped()"), "{written}");
 }
 
 #[test]

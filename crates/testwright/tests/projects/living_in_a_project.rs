@@ -10,7 +10,7 @@ use rand::{Rng, SeedableRng};
 use testwright_model::report::Lines;
 use testwright_model::report::Status::{Covered, Tested};
 
-use crate::fixture::{BUDGET, Finished, Fixture, Snapshot, TESTWRIGHT, assert_status};
+use crate::fixture::{BUDGET, Finished, Fixture, Snapshot, TESTWRIGHT, assert_status, skip};
 use crate::processes;
 
 #[test]
@@ -204,7 +204,7 @@ fn a_full_disk_gets_a_clear_error_and_no_half_written_file() {
     };
     let fill = "mkdir -p tests && mount -t tmpfs -o size=4k full tests && echo full > tests/filler";
     if !in_namespace(fill).is_ok_and(|run| run.code == Some(0)) {
-        return eprintln!("skipped: this system lets no ordinary user mount a small disk");
+        return skip("this system lets no ordinary user mount a small disk");
     }
     let script = format!(r#"{fill}; "$0" "$@"; code=$?; find tests -type f; exit $code"#);
     let run = in_namespace(&script).unwrap();

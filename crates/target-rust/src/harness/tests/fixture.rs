@@ -96,7 +96,7 @@ impl Fixture {
         let syntax = |(code, _): &(&str, &[&str])| VariantSyntax {
             spelling: Some(Code::new(*code)),
             pattern: Some(Code::new(*code)),
-            accessors: Vec::new(),
+            ..VariantSyntax::default()
         };
         let shapes = Shape::Variants(variants.iter().map(shape).collect());
         self.add_type(name, shapes, Form::Variants(variants.iter().map(syntax).collect()));

@@ -85,7 +85,7 @@ impl Printer<'_> {
         let is_optional = matches!(term, Term::Result(step) if self.is_optional(law, step));
         match (law.is_fallible(&self.catalog.api, term), is_optional, expected) {
             (false, _, true) => result.clone(),
-            (false, _, false) => result.within("! $0").tightened(),
+            (false, _, false) => result.within("!$0"),
             (true, true, true) => result.within("$0.is_some()"),
             (true, true, false) => result.within("$0.is_none()"),
             (true, false, true) => result.within("$0.is_ok()"),
@@ -198,13 +198,6 @@ impl Printer<'_> {
             }
             _ => Claim::Words(format!("{} is always the same", result.text)),
         }
-    }
-}
-
-impl Expression {
-    /// Without the space that kept `!` from looking like the end of a macro's name.
-    fn tightened(self) -> Self {
-        Self::atom(self.text.replacen("! ", "!", 1))
     }
 }
 

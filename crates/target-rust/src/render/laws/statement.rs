@@ -145,7 +145,11 @@ impl Statement<'_> {
                 printer.truth(law, Term::Result(step), &self.step(step), expected).text
             }
             Condition::Truth { step, expected } => {
-                let label = &printer.catalog.functions[law.steps[step].function.index()].label;
+                let function = law.steps[step].function;
+                let name = self.api[function]
+                    .item
+                    .and_then(|item| self.api[item].name.rsplit("::").next());
+                let label = name.unwrap_or(&printer.catalog.functions[function.index()].label);
                 match (
                     law.is_fallible(self.api, Term::Result(step)),
                     printer.is_optional(law, step),

@@ -116,7 +116,7 @@ impl Shop {
             let fields =
                 Vec::from_iter(payload.map(|ty| Field { name: "0".into(), ty: self.ty(ty) }));
             let syntax =
-                VariantSyntax { spelling: text.clone(), pattern: text, accessors: Vec::new() };
+                VariantSyntax { spelling: text.clone(), pattern: text, ..VariantSyntax::default() };
             (Variant { name: name.into(), fields, complete: true }, syntax)
         };
         let (shapes, syntaxes) = variants.into_iter().map(variant).unzip();

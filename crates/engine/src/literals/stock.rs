@@ -1,0 +1,53 @@
+//! The plain values that a test uses wherever any value will do.
+
+use testwright_model::{Float, Mode, Param, Shape, TypeId, Value};
+
+use super::{Integers, Literals};
+
+const STOCK_TEXTS: [&str; 4] = ["abc", "def", "ghi", "jkl"];
+
+/// Longer arrays of distinct bytes take more room than they are worth.
+const MOST_DISTINCT_BYTES: usize = 16;
+
+impl Literals<'_> {
+    /// An ordinary value of the type, for a place whose content does not matter. `count` is how many
+    /// have been placed: each differs from the last, so that a test notices when two are mixed up.
+    pub fn stock(&self, ty: TypeId, param: &Param, count: &mut usize) -> Option<Value> {
+        let shape = &self.api[ty].shape;
+        let realistic = self.realistic(&param.name);
+        let text =
+            realistic.and_then(|values| values.texts.first()).unwrap_or(&STOCK_TEXTS[*count % 4]);
+        *count +=
+            usize::from(!matches!(shape, Shape::Bool | Shape::List { .. } | Shape::Variants(_)));
+        Some(match shape {
+            Shape::Bool => Value::Bool(true),
+            Shape::Int { .. } => {
+                let usual = realistic.and_then(|values| values.integers.first());
+                Integers::of(shape).value(usual.copied().unwrap_or(1 + *count as i128))
+            }
+            Shape::Float { .. } => Value::Float(Float::new(*count as f64 + 0.5)),
+            Shape::Char => Value::Char(text.chars().next()?),
+            Shape::Text => Value::Text((*text).to_owned()),
+            Shape::Bytes { length } if param.mode == Mode::Exclusive => {
+                Value::Bytes(vec![0; length.unwrap_or(4)])
+            }
+            Shape::Bytes { length: None } => Value::Bytes(text.as_bytes().to_vec()),
+            Shape::Bytes { length: Some(length) } if *length > MOST_DISTINCT_BYTES => {
+                Value::Bytes(vec![1; *length])
+            }
+            Shape::Bytes { length: Some(length) } => Value::Bytes((1..=*length as u8).collect()),
+            Shape::List { element, length } => {
+                let elements = (0..length.unwrap_or(2)).map(|_| self.stock(*element, param, count));
+                Value::List(elements.collect::<Option<_>>()?)
+            }
+            Shape::Variants(variants) => {
+                // The one with least to write: nothing rather than something, success before failure.
+                let (index, variant) =
+                    variants.iter().enumerate().min_by_key(|(_, v)| v.fields.len())?;
+                let fields = variant.fields.iter().map(|field| self.stock(field.ty, param, count));
+                Value::Variant(index as u32, fields.collect::<Option<_>>()?)
+            }
+            Shape::Reference { .. } | Shape::Opaque => return None,
+        })
+    }
+}
