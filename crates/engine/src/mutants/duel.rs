@@ -40,6 +40,7 @@ struct Duel<'a, 't> {
 impl Harness for Duel<'_, '_> {
     fn run(&mut self, programs: &[Program], _: Detail) -> Result<Batch, HarnessError> {
         let mut outcomes = self.trials.plain(programs)?;
+        outcomes.iter_mut().for_each(|outcome| outcome.regions.clear());
         let infected = |at: &usize| infects(&outcomes[*at], self.mutant);
         let mut positions: Vec<usize> = (0..programs.len()).filter(infected).collect();
         positions.retain(|_| self.trials.waste < self.waste_limit);
