@@ -59,7 +59,10 @@ impl<'a> Builder<'a> {
             return Some(arg);
         }
         if literal {
-            return Some(Arg::Literal(self.source().generate(param.ty, &param.name)));
+            let value = Arg::Literal(self.source().generate(param.ty, &param.name));
+            let Some(function) = self.api.holder_for(param) else { return Some(value) };
+            program.calls.push(Call { function, args: vec![value] });
+            return Some(Arg::Value(program.calls.len() - 1));
         }
         if self.random.random_ratio(2, 3)
             && let Some(arg) = self.recipe(program, param)

@@ -129,6 +129,12 @@ pub fn rewire(program: &mut Program, from: usize, old: &Arg, new: &Arg) {
     args.filter(|arg| *arg == old).for_each(|arg| *arg = new.clone());
 }
 
+/// The position of the first call that takes the value of this one, and the index of the argument.
+pub fn first_use(program: &Program, position: usize) -> Option<(usize, usize)> {
+    let index = |call: &Call| call.args.iter().position(|arg| *arg == Arg::Value(position));
+    program.calls.iter().enumerate().find_map(|(user, call)| Some((user, index(call)?)))
+}
+
 /// The positions of call and argument of each literal.
 pub fn literals(program: &Program) -> impl Iterator<Item = (usize, usize)> + Clone {
     program.calls.iter().enumerate().flat_map(|(position, call)| {

@@ -57,7 +57,7 @@ impl<'a> Graph<'a> {
             |item: Option<ItemId>| item.is_none_or(|item| uses[item.index()] != Use::Never);
         let mut waiting: Vec<_> = api
             .usable_functions()
-            .filter(|(_, f)| allowed(f.item) && !f.only_serves_laws())
+            .filter(|(_, f)| allowed(f.item) && !f.only_serves_its_role())
             .map(|(id, _)| id)
             .collect();
         for depth in 1.. {

@@ -19,6 +19,18 @@ pub fn is_valid(api: &Api, program: &Program) -> bool {
         && program.scope(api).is_some()
 }
 
+/// The earlier values that the last call can write to through loans that its arguments hold.
+pub fn lenders(api: &Api, program: &Program) -> Vec<Arg> {
+    let Some((last, earlier)) = program.calls.split_last() else { return Vec::new() };
+    let mut ledger = Ledger::default();
+    (0..earlier.len()).for_each(|position| _ = ledger.enter(api, program, position));
+    let sources = last.args.iter().filter_map(Arg::source);
+    let lent = sources.fold(0, |lent, source| lent | ledger.loans[source].exclusive);
+    // What holds a loan of another lender is only a link in the chain.
+    let is_owner = |at: &usize| lent & 1 << at != 0 && ledger.loans[*at].exclusive == 0;
+    (0..earlier.len()).filter(is_owner).map(Arg::Value).collect()
+}
+
 /// The type of an argument that comes from an earlier call.
 pub fn type_of(api: &Api, program: &Program, arg: &Arg) -> Option<TypeId> {
     let returns = api[program.calls.get(arg.source()?)?.function].returns;

@@ -71,7 +71,7 @@ pub struct Function {
     pub usable: bool,
 }
 
-/// What a function is to the contracts of its language. All its arguments have one type.
+/// What a function is to the engine, mostly to the contracts of laws. All its arguments have one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     Equality,
@@ -88,6 +88,8 @@ pub enum Role {
     ExactSize,
     /// An iterator's items as a list, up to [`Role::MOST_ITEMS`].
     Items,
+    /// Gives back a literal, so that a program can lend it out and look at it afterwards.
+    Holder,
 }
 
 impl Role {
@@ -218,6 +220,13 @@ impl Api {
         all.filter(|(_, function)| function.usable).map(|(index, f)| (FunctionId::new(index), f))
     }
 
+    /// The [`Role::Holder`] that a literal for this parameter goes through, if the callee keeps the loan.
+    pub fn holder_for(&self, param: &Param) -> Option<FunctionId> {
+        param.is_kept_for_writing().then_some(())?;
+        let mut holders = self.usable_functions().filter(|(_, it)| it.role == Some(Role::Holder));
+        holders.find(|(_, holder)| holder.returns.value == param.ty).map(|(id, _)| id)
+    }
+
     /// The widest scope that sees all that `a` and `b` see, if there is one.
     pub fn joint_scope(&self, a: ScopeId, b: ScopeId) -> Option<ScopeId> {
         if self.lies_within(a, b) { Some(a) } else { self.lies_within(b, a).then_some(b) }
@@ -255,8 +264,8 @@ impl Item {
 }
 
 impl Function {
-    /// It is there for laws alone, and no use to a search.
-    pub fn only_serves_laws(&self) -> bool {
+    /// It is no use as a maker or a taker of values.
+    pub fn only_serves_its_role(&self) -> bool {
         self.role.is_some() && self.item.is_none() && self.observer.is_none()
     }
 }
@@ -310,3 +319,10 @@ index_by!(
     TypeId => types: Type,
     ScopeId => scopes: Scope
 );
+
+impl Param {
+    /// Later calls may write to the argument without naming it.
+    pub fn is_kept_for_writing(&self) -> bool {
+        self.mode == Mode::Exclusive && (self.kept_by_result || self.kept_by_argument)
+    }
+}

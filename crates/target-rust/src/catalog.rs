@@ -33,6 +33,8 @@ pub struct CallSyntax {
     pub allows: Vec<String>,
     /// It is known to raise no lint as a statement of its own, without `let _`.
     pub discardable: bool,
+    /// It moves one part out of a value. The harness drops the others at once, and so must a test.
+    pub drops_the_rest: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

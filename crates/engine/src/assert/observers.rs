@@ -36,6 +36,8 @@ pub struct Watched {
     pub arg: Arg,
     pub ty: TypeId,
     recorded: Value,
+    /// The call did not take it, but something that has borrowed it.
+    is_lender: bool,
 }
 
 /// An observer, tried on its own.
@@ -76,8 +78,14 @@ pub fn watched_values(api: &Api, program: &Program, outcome: &Outcome) -> Vec<Wa
         arg,
         ty,
         recorded: facts::trim(api, ty, value, facts::READABLE),
+        is_lender: false,
     };
-    result.into_iter().chain(lent).map(watch).collect()
+    // They come last, since a look at one ends its loan.
+    let lenders = ownership::lenders(api, program).into_iter().filter_map(|arg| {
+        let ty = ownership::type_of(api, program, &arg)?;
+        Some(Watched { arg, ty, recorded: Value::Unknown, is_lender: true })
+    });
+    result.into_iter().chain(lent).map(watch).chain(lenders).collect()
 }
 
 impl<'a> Observers<'a> {
@@ -103,7 +111,7 @@ impl<'a> Observers<'a> {
         let first = self.introduced.insert((item, recording.outcome.calls[focus].failed));
         for watched in watched_values(api, &bare, &recording.outcome) {
             let sights = self.sights(runner, &bare, &recording.outcome, &watched, missing)?;
-            let chosen = choose(api, &watched, sights, first);
+            let chosen = choose(api, &watched, telling(api, &watched, sights), first);
             let shown_whole = chosen.iter().any(|sight| sight.kind != Observer::Getter);
             let brief = !first || facts::count(&watched.recorded) > MOST_PARTS;
             let mut program = recording.program.clone();
@@ -160,8 +168,8 @@ impl<'a> Observers<'a> {
         let (once, again) =
             (runner.all(&observed, Detail::Values)?, runner.all(&observed, Detail::Values)?);
         let existed_before = watched.arg.source() != Some(last);
-        let unchanged =
-            calls.iter().filter(|_| existed_before).map(|call| with(&program.calls[..last], call));
+        let unchanged = calls.iter().map(|call| with(&program.calls[..last], call));
+        let unchanged = unchanged.take_while(|it| existed_before && ownership::is_valid(api, it));
         let before = runner.all(&unchanged.collect::<Vec<_>>(), Detail::Values)?;
 
         let shown = |outcome: &Outcome| {
@@ -182,7 +190,9 @@ impl<'a> Observers<'a> {
             facts::says_something(api, function.returns.whole, &value).then_some(Sight {
                 kind: function.observer?,
                 new_regions: once[at].regions.iter().copied().filter(is_new).collect(),
-                changed: before.get(at).is_some_and(|before| shown(before) != Some(full)),
+                changed: before
+                    .get(at)
+                    .map_or(existed_before, |before| shown(before) != Some(full)),
                 call,
                 value,
             })
@@ -201,6 +211,20 @@ pub fn observers_of(context: &Context, mishaps: &Mishaps, ty: TypeId) -> Vec<Fun
     });
     observers.sort_by_key(|id| (api[*id].observer == Some(Observer::Getter), api[*id].cost));
     observers
+}
+
+/// Leaves out what only repeats a literal, an untouched lender, and binary data as text.
+fn telling(api: &Api, watched: &Watched, mut sights: Vec<Sight>) -> Vec<Sight> {
+    let is_binary = |char: char| {
+        char == char::REPLACEMENT_CHARACTER || char.is_control() && !"\n\r\t\x1b".contains(char)
+    };
+    sights.retain(|sight| match (&sight.value, sight.kind) {
+        _ if watched.is_lender && !sight.changed => false,
+        _ if !api[api.referent(watched.ty)].literal => true,
+        (Value::Text(text), Observer::Text) => !text.contains(is_binary),
+        _ => watched.is_lender,
+    });
+    sights
 }
 
 /// Getters first, then at most one observer that shows everything.
@@ -241,7 +265,10 @@ fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>, first: bool) -> Vec<
         });
         let adds = |sight: &Sight| {
             !sight.new_regions.is_empty()
-                || chosen.len() < needed && chosen.iter().all(|other| other.value != sight.value)
+                || chosen.len() < needed
+                    && chosen
+                        .iter()
+                        .all(|other| other.value != sight.value && other.changed <= sight.changed)
         };
         let Some(next) = getters.iter().position(adds) else { break };
         let sight = getters.remove(next);

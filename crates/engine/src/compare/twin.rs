@@ -100,7 +100,8 @@ impl Twin {
         self.turn += 1;
         let mut calls = Vec::new();
         for watched in assert::watched_values(api, program, &outcomes.new) {
-            let all = if api[watched.ty].literal { &[] } else { bridge.observers(watched.ty) };
+            let is_seen = api[watched.ty].literal && watched.is_whole(api);
+            let all = if is_seen { &[] } else { bridge.observers(watched.ty) };
             let (later, first) = all.split_at(self.turn % all.len().max(1));
             let affordable = first.iter().chain(later).filter(|function| {
                 self.observer_waste.get(function).is_none_or(|waste| *waste < MOST_OBSERVER_WASTE)

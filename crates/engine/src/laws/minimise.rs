@@ -184,11 +184,12 @@ fn with_shorter_texts(api: &Api, law: &Law, instance: &Instance) -> Vec<Instance
     shorter_lists(&Vec::from_iter(0..longest)).into_iter().map(cut).collect()
 }
 
-/// The sample without one of its calls, or without two neighbours, which may cancel each other.
+/// The sample without one of its calls, two neighbours, which may cancel each other, or its last few.
 fn shorter_samples(sample: &Sample) -> impl Iterator<Item = Sample> {
     let singles = (0..sample.program.calls.len()).map(|at| edit::dependents(&sample.program, at));
     let pairs = singles.clone().zip(singles.clone().skip(1)).map(|(one, next)| one | next);
-    singles.chain(pairs).filter_map(|dropped| {
+    let endings = (1..sample.program.calls.len()).map(|kept| !0 << kept);
+    singles.chain(pairs).chain(endings).filter_map(|dropped| {
         let mut shorter = Sample { program: Default::default(), arg: sample.arg.clone() };
         let source = shorter.arg.source_mut().filter(|source| dropped & 1 << **source == 0)?;
         *source = edit::append(&mut shorter.program, &sample.program, !dropped, *source);

@@ -6,6 +6,9 @@ use super::{Integers, Literals};
 
 const STOCK_TEXTS: [&str; 4] = ["abc", "def", "ghi", "jkl"];
 
+/// A parameter of such a name is appended to, and so starts empty.
+const SINKS: [&str; 9] = ["dest", "dst", "out", "output", "sink", "w", "wr", "writer", "wtr"];
+
 /// Longer arrays of distinct bytes take more room than they are worth.
 const MOST_DISTINCT_BYTES: usize = 16;
 
@@ -19,7 +22,10 @@ impl Literals<'_> {
             realistic.and_then(|values| values.texts.first()).unwrap_or(&STOCK_TEXTS[*count % 4]);
         *count +=
             usize::from(!matches!(shape, Shape::Bool | Shape::List { .. } | Shape::Variants(_)));
+        let is_sink = param.mode == Mode::Exclusive && SINKS.contains(&param.name.as_str());
         Some(match shape {
+            Shape::Text if is_sink => Value::Text(String::new()),
+            Shape::Bytes { length: None } if is_sink => Value::Bytes(Vec::new()),
             Shape::Bool => Value::Bool(true),
             Shape::Int { .. } => {
                 let usual = realistic.and_then(|values| values.integers.first());

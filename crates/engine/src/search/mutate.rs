@@ -50,14 +50,20 @@ impl<'a> Builder<'a> {
         Some(edit::prune(self.api, &program))
     }
 
-    /// Appends a call that takes `value`, which should be one under test.
-    pub fn extend(&mut self, mut program: Program, value: Arg) -> Option<Program> {
-        let ty = ownership::type_of(self.api, &program, &value)?;
-        let takers = self.graph.takers(ty);
-        let mut choices = (0..4).filter_map(|_| takers.choose(self.random));
-        let taker = *choices.find(|taker| self.graph.is_under_test(taker.function))?;
-        self.take(&mut program, taker, value)?;
-        Some(program)
+    /// Appends a call under test that takes `value`, or else what a helper makes of it, such as a part.
+    pub fn extend(&mut self, mut program: Program, mut value: Arg) -> Option<Program> {
+        for _ in 0..2 {
+            let takers = self.graph.takers(ownership::type_of(self.api, &program, &value)?);
+            let choices = [(); 4].map(|()| takers.choose(self.random));
+            let mut choices = choices.into_iter().flatten();
+            let tested = choices.clone().find(|taker| self.graph.is_under_test(taker.function));
+            let helper = || choices.find(|taker| self.api[taker.function].observer.is_none());
+            value = Arg::Value(self.take(&mut program, *tested.or_else(helper)?, value)?);
+            if tested.is_some() {
+                return Some(program);
+            }
+        }
+        None
     }
 
     fn restructure(&mut self, mut program: Program) -> Option<Program> {

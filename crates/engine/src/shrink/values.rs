@@ -1,6 +1,6 @@
 //! Walks the literals of a program and simplifies each part by its shape.
 
-use testwright_model::{Arg, HarnessError, Param, Program, Shape, TypeId, Value};
+use testwright_model::{Arg, HarnessError, Param, Program, Role, Shape, TypeId, Value};
 
 use super::{Attempt, Shrinker};
 use crate::edit;
@@ -48,7 +48,10 @@ impl<'a> Shrinker<'a, '_> {
     pub(super) fn simplify_literals(&mut self) -> Result<(), HarnessError> {
         let api = self.context.api;
         let places: Vec<_> = edit::literals(&self.program).collect();
-        let param = |program: &Program, (call, index): (usize, usize)| {
+        let param = |program: &Program, place: (usize, usize)| {
+            let is_held = api[program.calls[place.0].function].role == Some(Role::Holder);
+            let (call, index) =
+                edit::first_use(program, place.0).filter(|_| is_held).unwrap_or(place);
             &api[program.calls[call].function].params[index]
         };
         for (done, &place) in places.iter().enumerate() {

@@ -22,7 +22,7 @@ pub struct Builder<'a> {
     pub analysis: &'a Analysis,
     pub shapes: Shapes<'a>,
     pub functions: Vec<Function>,
-    syntax: Vec<CallSyntax>,
+    pub syntax: Vec<CallSyntax>,
     /// The position of each function, by its expression and the types and modes of its holes.
     pub known: FxHashMap<(String, Vec<(Ty, u8)>), usize>,
     /// The types of holes, each with the number of makers between it and an item.
@@ -85,10 +85,19 @@ impl<'a> Builder<'a> {
             label: callable.label.clone(),
             allows: Vec::from_iter(callable.facts.deprecated.then(|| "deprecated".to_owned())),
             discardable: output == instance.output && self.is_discardable(callable, &output),
+            drops_the_rest: false,
         });
+        let position = self.functions.len() - 1;
         self.note_needs(callable, &call.holes, &output, reach);
-        self.known.insert(identity, self.functions.len() - 1);
-        Some(self.functions.len() - 1)
+        self.known.insert(identity, position);
+        for (index, hole) in call.holes.iter().enumerate() {
+            if callable.role != Role::Observer
+                && self.functions[position].params[index].is_kept_for_writing()
+            {
+                self.add_lender(&hole.ty, reach);
+            }
+        }
+        Some(position)
     }
 
     pub fn finish(self, items: Vec<Item>) -> Catalog {

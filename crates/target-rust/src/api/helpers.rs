@@ -40,6 +40,33 @@ impl Builder<'_> {
         }
     }
 
+    /// Lets a test look at a value that something else has written to, such as a writer's buffer.
+    pub fn add_lender(&mut self, ty: &Ty, reach: Reach) {
+        if !is_literal(ty) {
+            return self.shown.push((ty.clone(), reach));
+        }
+        let lent = Ty::new(Head::Shared, vec![ty.clone()]);
+        let holder =
+            self.add_plain("literal", Template::new("$0"), ty.clone(), ty.clone(), Reach::Public);
+        holder
+            .inspect(|holder| self.functions[*holder].role = Some(testwright_model::Role::Holder));
+        let mut observe = |text: &str, output: Ty, observer| {
+            let added = self.add_plain(
+                "contents",
+                Template::new(text),
+                lent.clone(),
+                output,
+                Reach::Public,
+            );
+            added.inspect(|added| self.functions[*added].observer = Some(observer));
+        };
+        observe("$0", lent.clone(), Observer::DebugText);
+        if *ty == Ty::named(VEC, vec![Ty::plain("u8")]) {
+            let text = Ty::named("std::borrow::Cow", vec![Ty::plain("str")]);
+            observe("String::from_utf8_lossy($0)", text, Observer::Text);
+        }
+    }
+
     fn add_makers(&mut self, ty: &Ty, reach: Reach, is_rich: bool) {
         let analysis = self.analysis;
         let public = analysis.witness(ty, Reach::Public).map(|it| (it, Reach::Public));
@@ -118,8 +145,28 @@ impl Builder<'_> {
             Step::Referent => return None,
         };
         let is_whole = output == *part;
-        self.add_plain("part", Template::new(text), whole.clone(), output, reach)?;
+        let position =
+            self.add_plain("part", Template::new(&text), whole.clone(), output, reach)?;
+        if matches!(step, Step::Field(_)) && self.has_several_owners(whole) {
+            self.syntax[position].drops_the_rest = true;
+            for (head, borrow) in [(Head::Shared, "&"), (Head::Exclusive, "&mut ")] {
+                let [whole, part] = [whole, part].map(|ty| Ty::new(head.clone(), vec![ty.clone()]));
+                self.add_plain(
+                    "part",
+                    Template::new(format!("{borrow}{text}")),
+                    whole,
+                    part,
+                    reach,
+                );
+            }
+        }
         Some(is_whole)
+    }
+
+    /// Such parts, as the two ends of a channel, may work only while the others live.
+    fn has_several_owners(&self, whole: &Ty) -> bool {
+        let is_owner = |ty: &Ty| !is_literal(ty) && !self.analysis.implements(ty, COPY);
+        parts(&self.analysis.world, whole).iter().filter(|(_, part)| is_owner(part)).count() > 1
     }
 
     fn add_observers(&mut self, ty: &Ty, reach: Reach) {
@@ -138,6 +185,13 @@ impl Builder<'_> {
             let template = Template { observer: Some(observer), ..Template::new(text) };
             self.add_plain(label, template, input.clone(), output, reach);
         };
+        if ty.key() == "std::io::Cursor" {
+            observe("position", "$0.position()", Observer::Getter, &lent, Ty::plain("u64"));
+            if ty.args[0].key() == VEC {
+                let contents = Ty::new(Head::Shared, ty.args.clone());
+                observe("contents", "$0.get_ref()", Observer::Getter, &lent, contents);
+            }
+        }
         let item = analysis.associated_type(ty, ITERATOR, "Item");
         if let Some(item) = item.filter(|item| analysis.names.can_name(item, reach)) {
             observe(

@@ -21,7 +21,12 @@ pub fn list(analysis: &Analysis) -> (Vec<Item>, Vec<Callable>) {
     for block in world.impls.iter().filter(|block| block.in_subject && !block.derived) {
         for function in &block.functions {
             let name = format!("{}::{}", short_name(&block.owner), function.name);
-            found.add(name, None, function, of_impl(world, block, function, Role::Maker));
+            found.add(
+                name,
+                home_of(world, block, function),
+                function,
+                of_impl(world, block, function, Role::Maker),
+            );
         }
     }
     for (key, def) in world.traits.iter().filter(|(key, _)| is_subject(key)) {
@@ -162,7 +167,14 @@ impl Found<'_> {
     }
 }
 
-/// rustdoc does not say which module holds an impl, so its file decides.
+/// The key of the impl's type, if that is defined in the same file, perhaps in an inline module.
+fn home_of<'a>(world: &World, block: &'a Impl, function: &Function) -> Option<&'a Name> {
+    let Head::Named(key) = &block.owner.head else { return None };
+    let module = world.modules.get(key.rsplit_once("::")?.0)?;
+    (is_subject(key) && module.file == function.facts.span.file).then_some(key)
+}
+
+/// rustdoc does not say which module holds an impl, so otherwise its file decides.
 fn modules_by_file(world: &World) -> BTreeMap<&str, &str> {
     let own = world.modules.iter().filter(|(key, _)| &***key == "crate" || is_subject(key));
     own.rev().map(|(key, module)| (module.file.as_str(), &**key)).collect()

@@ -164,11 +164,9 @@ impl Printer<'_> {
             ("&$0", Some(text)) => text,
             ("$0", Some(text)) => text.within("*$0"),
             ("vec!$0", Some(text)) => text.within("$0.to_vec()"),
-            ("&$0", None) if empty && typed => {
-                Expression::fill(&Code::new(format!("&[] as {}", name?.0)), &[])
-            }
-            ("$0", None) if empty && typed => {
-                Expression::fill(&Code::new(format!("[] as {}", name?.0)), &[])
+            ("$0" | "&$0" | "&mut $0", None) if empty && typed => {
+                let cast = Code::new(format!("{} as {}", spelling.0, name?.0));
+                Expression::fill(&cast, &[Expression::atom("[]")])
             }
             _ if empty && typed => {
                 Expression::atom(format!("{}::new()", name?.0.replacen('<', "::<", 1)))
@@ -178,7 +176,7 @@ impl Printer<'_> {
                     self.spell(ty, value, Typing::of_part(typed))
                 })?;
                 let list = Expression::fill(spelling, std::slice::from_ref(&array));
-                if unsized_slice { array.within("&$0[..]") } else { list }
+                if unsized_slice { array.within(&format!("{}[..]", spelling.0)) } else { list }
             }
         })
     }

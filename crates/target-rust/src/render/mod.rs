@@ -186,9 +186,11 @@ fn share_out(cases: &[Case], members: Vec<(usize, Body)>) -> impl Iterator<Item 
         }
     }
     tests.into_iter().map(|members| {
-        let spaced = members.iter().any(|(_, body)| body.statements.len() > 1);
-        let (cases, paragraphs): (_, Vec<_>) =
-            members.iter().map(|(position, body)| (*position, body.text())).unzip();
-        Test { cases, text: paragraphs.join(if spaced { "\n\n" } else { "\n" }) }
+        let is_line = |(_, body): &(usize, Body)| body.statements.len() == 1;
+        let paragraphs = members
+            .chunk_by(|one, next| is_line(one) && is_line(next))
+            .map(|lines| lines.iter().map(|(_, body)| body.text()).collect::<Vec<_>>().join("\n"));
+        let text = paragraphs.collect::<Vec<_>>().join("\n\n");
+        Test { cases: members.iter().map(|(position, _)| *position).collect(), text }
     })
 }

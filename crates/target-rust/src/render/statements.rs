@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use testwright_model::{Api, Arg, Case, Check, Function, Mode, Place, TypeId, Value};
+use testwright_model::{Api, Arg, Case, Check, Function, Mode, Place, Role, TypeId, Value};
 
 use super::assertions::Statement;
 use super::expression::{Expression, width};
@@ -185,9 +185,10 @@ impl<'a> Layout<'a> {
             return Left { expression, inlined: true, standalone };
         }
         let param_name = &self.function(user).params[index].name;
-        let name = self
-            .variables
-            .declare(&[if failed { "error" } else { self.printer.noun(ty) }, param_name]);
+        let name = self.variables.declare(&match self.function(position).role {
+            Some(Role::Holder) => [param_name, self.printer.noun(ty)],
+            _ => [if failed { "error" } else { self.printer.noun(ty) }, param_name],
+        });
         let changes = |&(user, index): &Use| {
             let param = &self.function(user).params[index];
             param.mode == Mode::Exclusive && param.ty == ty
@@ -211,14 +212,23 @@ impl<'a> Layout<'a> {
 
     fn can_inline(&self, position: usize, (user, index): Use, standalone: bool) -> bool {
         let args = &self.case.program.calls[user].args;
-        let chained =
-            user == position + 1 && args.iter().filter(|arg| arg.source().is_some()).count() == 1;
+        // Calls on literals alone can run before or after it.
+        let is_free =
+            |at: usize| self.case.program.calls[at].args.iter().all(|arg| arg.source().is_none());
+        let others = || args.iter().filter_map(Arg::source).filter(|source| *source != position);
+        let chained = user == position + 1 && others().next().is_none()
+            || index == 0
+                && others().all(is_free)
+                && (position + 1..user).all(|at| others().any(|source| source == at));
         let param = &self.function(user).params[index];
         let is_seen_later = self.check(user, Place::Argument(index)).is_some()
             || param.kept_by_argument && param.mode != Mode::Owned;
         // A lent temporary reads well as a receiver only.
         let awkward = param.mode == Mode::Exclusive && index > 0;
-        (standalone || chained) && !is_seen_later && !awkward
+        (standalone || chained)
+            && !is_seen_later
+            && !awkward
+            && !self.syntax(position).drops_the_rest
     }
 
     /// Gives the widest inlined argument of a call a variable, if that saves breaking its line.
@@ -230,7 +240,9 @@ impl<'a> Layout<'a> {
             Some(_) if self.columns.is_some() => NAME_WIDTH,
             spelled => spelled.map_or(0, |spelled| spelled.width() + 2),
         };
-        let sources = self.case.program.calls[position].args.iter().filter_map(Arg::source);
+        let args = &self.case.program.calls[position].args;
+        let sources =
+            args.iter().skip(self.continues_chain(position).into()).filter_map(Arg::source);
         let inlined = sources.filter_map(|source| {
             let left = self.values[source].as_ref().filter(|left| left.inlined)?;
             Some((left.expression.width().checked_sub(NAME_WIDTH)?, source))
@@ -247,6 +259,19 @@ impl<'a> Layout<'a> {
         {
             self.pinned[widest] = true;
         }
+    }
+
+    /// Whether it is a step of a builder, whose chain reads well over several lines.
+    fn continues_chain(&self, position: usize) -> bool {
+        let keeps_type = |at: usize| {
+            let function = self.function(at);
+            let receiver = function.params.first().filter(|param| param.name == "self");
+            receiver.is_some_and(|param| param.ty == self.api.referent(function.returns.value))
+        };
+        let source = self.case.program.calls[position].args.first().and_then(Arg::source);
+        self.case.program.is_used(position)
+            && self.syntax(position).expression.0.starts_with("$0.")
+            && (keeps_type(position) || source.is_some_and(keeps_type))
     }
 
     /// Makes a call for its effects alone.

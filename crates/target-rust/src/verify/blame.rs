@@ -53,7 +53,8 @@ impl Batch<'_> {
     }
 
     fn answer_error(&mut self, round: &Round, spot: &Spot, error: &Diagnostic) -> bool {
-        let reason = format!("it does not compile: {}", error.message);
+        let place = error.line.as_ref().map_or(String::new(), |line| format!(", at `{line}`"));
+        let reason = format!("it does not compile: {}{place}", error.message);
         let condemned = self.condemn(|candidate| is_at(candidate, spot), &reason);
         if !spot.imports().is_empty() {
             // The tests that needed them are named in the next round.

@@ -7,7 +7,8 @@ use crate::fixture::{Fixture, assert_all_covered, assert_status, function};
 #[test]
 fn generics() {
     let report = Fixture::copy("generics").generate_and_test(&[]);
-    let names = ["largest", "joined", "length", "filled", "at", "size", "is_big", "is_heavy"];
+    let names =
+        ["largest", "joined", "length", "filled", "at", "size", "is_big", "is_heavy", "window"];
     assert_all_covered(&report, &names);
     // A literal of these types does not show their parameters.
     assert_all_covered(&report, &["digits", "is_left"]);
@@ -15,15 +16,29 @@ fn generics() {
 
 #[test]
 fn stand_ins() {
-    let report = Fixture::copy("stand_ins").generate_and_test(&[]);
+    let fixture = Fixture::copy("stand_ins");
+    let report = fixture.generate_and_test(&[]);
     let names = ["load_or_zero", "count_if", "greet", "count_lines", "digest", "divider"];
     assert_all_covered(&report, &names);
+
+    // What goes into a buffer that was lent earlier is checked, and re-recorded.
+    let assert_checks = |checks: [&str; 2]| {
+        let written = fixture.written(&report);
+        assert!(checks.iter().all(|check| written.contains(check)), "{written}");
+    };
+    assert_checks(["from_utf8_lossy(&out), \"HEY\")", "assert_eq!(out, [0xfe])"]);
+    fixture.replace("src/lib.rs", "HEY", "HO");
+    fixture.replace("src/lib.rs", "0xfe", "0xfd");
+    fixture.generate(&["--update", "--only", "greet"]);
+    assert_checks(["from_utf8_lossy(&out), \"HO\")", "assert_eq!(out, [0xfd])"]);
 }
 
 #[test]
 fn async_functions() {
     let report = Fixture::copy("async_functions").generate_and_test(&[]);
-    assert_all_covered(&report, &["half", "shrink"]);
+    assert_all_covered(&report, &["half", "shrink", "send", "receive"]);
+    assert_status(&report, Tested, &["poll_next"]);
+    assert_eq!(report.dropped_tests, []);
 }
 
 #[test]

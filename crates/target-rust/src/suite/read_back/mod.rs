@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use syn::Stmt;
-use testwright_model::{Arg, Call, FunctionId, Program, TypeId};
+use testwright_model::{Arg, Call, FunctionId, Observer, Param, Program, Role, TypeId};
 
 use super::TestFile;
 use crate::catalog::{Catalog, Form};
@@ -106,7 +106,8 @@ fn templates(
     // A literal without a suffix belongs to an instance that needs none.
     for namesakes in templates.values_mut() {
         namesakes.sort_by_key(|(id, _)| {
-            catalog.functions[id.index()].inferred.iter().filter(|inferred| !**inferred).count()
+            let syntax = &catalog.functions[id.index()];
+            (syntax.drops_the_rest, syntax.inferred.iter().filter(|inferred| !**inferred).count())
         });
     }
     templates
@@ -176,7 +177,12 @@ impl Reader<'_> {
             "assert!" | "assert_eq!" => {
                 node.children.first().is_some_and(|actual| self.check(actual))
             }
-            head if self.variables.contains_key(head) || self.outcome(node, None).is_some() => true,
+            head if self.variables.contains_key(head) => {
+                let look = self.look_at_lender(head);
+                self.calls.extend(look);
+                true
+            }
+            _ if self.outcome(node, None).is_some() => true,
             head => self.is_check(head) && self.check(&node.children[0]),
         }
     }
@@ -191,7 +197,7 @@ impl Reader<'_> {
             )
         });
         if !is_call {
-            self.calls.truncate(count);
+            self.rewind(count);
         }
         is_call
     }
@@ -210,6 +216,31 @@ impl Reader<'_> {
                 && views
                     .filter_map(Node::template)
                     .any(|view| view.head == head && !view.children.is_empty())
+    }
+
+    /// A literal that the callee keeps for writing becomes a value, which later statements may check.
+    fn lent_argument(&mut self, node: &Node, param: &Param) -> Option<Arg> {
+        let arg = self.argument(node, param.ty)?;
+        let holder = self.catalog.api.holder_for(param).filter(|_| arg.literal().is_some());
+        let Some(function) = holder else { return Some(arg) };
+        self.calls.push(Call { function, args: vec![arg] });
+        let held = Arg::Value(self.calls.len() - 1);
+        if let Some((_, outcome)) = self.variables.get_mut(&node.head) {
+            *outcome = Some(held.clone());
+        }
+        Some(held)
+    }
+
+    /// The call that a check of such a variable stands for.
+    fn look_at_lender(&self, variable: &str) -> Option<Call> {
+        let (api, held) = (&self.catalog.api, self.variables.get(variable)?.1.clone()?);
+        let holder = &api[self.calls[held.source()?].function];
+        let (function, _) = api.usable_functions().find(|(_, look)| {
+            holder.role == Some(Role::Holder)
+                && look.observer == Some(Observer::DebugText)
+                && look.params[0].ty == holder.returns.value
+        })?;
+        Some(Call { function, args: vec![held] })
     }
 
     fn argument(&mut self, node: &Node, ty: TypeId) -> Option<Arg> {
@@ -263,14 +294,22 @@ impl Reader<'_> {
             let args = holes
                 .into_iter()
                 .zip(&function.params)
-                .map(|(hole, param)| self.argument(hole, param.ty));
+                .map(|(hole, param)| self.lent_argument(hole, param));
             if let Some(args) = args.collect() {
                 self.calls.push(Call { function: *id, args });
                 return Some(self.calls.len() - 1);
             }
-            self.calls.truncate(count);
+            self.rewind(count);
         }
         None
+    }
+
+    /// Forgets the calls from this position on.
+    fn rewind(&mut self, count: usize) {
+        self.calls.truncate(count);
+        for (_, outcome) in self.variables.values_mut() {
+            outcome.take_if(|outcome| outcome.source() >= Some(count));
+        }
     }
 
     fn type_of(&self, outcome: &Arg) -> TypeId {
