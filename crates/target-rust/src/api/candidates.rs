@@ -136,7 +136,7 @@ impl Search<'_> {
         let mut types = Vec::new();
         for (_, Obligation { bound, .. }) in obligations {
             match (bound.key(), bound.trait_args()) {
-                ("std::borrow::Borrow", [target]) if !target.is_unsized() => {
+                ("std::borrow::Borrow", [target]) if !self.analysis.world.is_unsized(target) => {
                     types.push(target.clone())
                 }
                 ("std::convert::AsRef" | "std::borrow::Borrow", [target]) => {
@@ -169,7 +169,7 @@ impl Search<'_> {
     fn is_candidate(&self, block: &Impl) -> bool {
         let key = block.owner.without_references().key();
         let names = &self.analysis.names;
-        !block.owner.is_unsized()
+        !self.analysis.world.is_unsized(&block.owner)
             && self.sees(names.mark(key).and_then(|path| names.scope_of_text(&path)))
     }
 

@@ -104,7 +104,7 @@ impl<'a> Shapes<'a> {
         }
         if let Some(target) = ty.referent() {
             let exclusive = ty.head == Head::Exclusive;
-            let target = (!target.is_unsized()).then(|| self.intern(target, scope))?;
+            let target = (!self.analysis.world.is_unsized(target)).then(|| self.intern(target, scope))?;
             return Some((Shape::Reference { target, exclusive }, Form::Reference));
         }
         let variants = match self.view(ty, scope) {
@@ -184,7 +184,7 @@ impl<'a> Shapes<'a> {
 
     /// Tuples, and types of std that a constructor and accessors show.
     fn view(&mut self, ty: &Ty, scope: ScopeId) -> Option<(Variant, VariantSyntax)> {
-        let inner = ty.args.first().cloned().filter(|inner| !inner.is_unsized());
+        let inner = ty.args.first().cloned().filter(|inner| !self.analysis.world.is_unsized(inner));
         let path = self.analysis.names.mark(ty.key()).unwrap_or_default();
         let field = |name: &str, ty: Ty, accessor: &str| (name.to_owned(), ty, accessor.to_owned());
         let (spelling, fields) = match ty.key() {

@@ -141,7 +141,7 @@ impl Analysis {
                 Some(folder.within("$0.file().to_str().unwrap()"))
             }
             Head::Tuple if ty.args.len() > 4 => self.tuple(ty, place),
-            _ if ty.is_unsized() => None,
+            _ if self.world.is_unsized(ty) => None,
             _ if self.names.can_name(ty, place.reach) => {
                 Some(Fragment::hole(place, ty.clone(), Mode::Owned))
             }
@@ -184,7 +184,7 @@ impl Analysis {
                 hole.within(&method)
             });
         }
-        if target.is_unsized() {
+        if self.world.is_unsized(target) {
             return Some(Fragment::hole(place, ty.clone(), Mode::Owned));
         }
         let mut value = self.argument(target, place)?;

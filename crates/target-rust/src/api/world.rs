@@ -214,6 +214,15 @@ impl World {
         }
     }
 
+    /// Unlike [`Ty::is_unsized`], it knows the structs that end in such a field.
+    pub fn is_unsized(&self, ty: &Ty) -> bool {
+        let def = self.types.get(ty.key()).filter(|def| !def.is_enum);
+        let last = def.and_then(|def| {
+            Some(def.variants.first()?.fields.last()?.ty.substitute(&def.generics.bind(&ty.args)))
+        });
+        ty.is_unsized() || last.is_some_and(|last| self.is_unsized(&last))
+    }
+
     /// The supertraits that `bound` names directly, as bounds on `ty`.
     pub fn supertraits(&self, ty: &Ty, bound: &Ty) -> Vec<Ty> {
         let Some(def) = self.traits.get(bound.key()) else { return Vec::new() };
