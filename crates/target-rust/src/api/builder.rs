@@ -233,8 +233,10 @@ impl<'a> Builder<'a> {
         }
         let is_unit = self.shapes.types[returns.value.index()].name == "()";
         // How much was allocated is no part of a value, and changes with the version of std.
-let is_telling = &*callable.name != "capacity" &&
-            !is_unit && returns.value != only.ty && self.shapes.is_transparent(returns.value);
+        let is_telling = &*callable.name != "capacity"
+            && !is_unit
+            && returns.value != only.ty
+            && self.shapes.is_transparent(returns.value);
         match only.mode {
             _ if !is_telling || callable.facts.deprecated || callable.facts.documents_panic => None,
             Mode::Shared => Some(Observer::Getter),

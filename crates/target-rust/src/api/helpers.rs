@@ -30,7 +30,10 @@ impl Builder<'_> {
             let payloads =
                 if matches!(ty.key(), OPTION | RESULT) { ty.args.clone() } else { vec![ty] };
             for payload in payloads {
-                let ty = payload.referent().filter(|it| !self.analysis.world.is_unsized(it)).unwrap_or(&payload);
+                let ty = payload
+                    .referent()
+                    .filter(|it| !self.analysis.world.is_unsized(it))
+                    .unwrap_or(&payload);
                 let is_public = self.analysis.names.can_name(ty, Reach::Public);
                 if (is_public || (private && reach == Reach::Inside)) && observed.insert(ty.clone())
                 {

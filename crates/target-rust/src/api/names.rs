@@ -213,8 +213,9 @@ impl Names {
         let defaults = self.defaults.get(ty.key()).map_or(&[][..], Vec::as_slice);
         let is_default = |index: usize| {
             // An expression with no argument at all infers them, which only std's constructors settle.
-            let is_settled = index > 0 ||
-                is_built_in(ty.key()) || matches!(ty.args[index].head, Head::Unsupported(_));
+            let is_settled = index > 0
+                || is_built_in(ty.key())
+                || matches!(ty.args[index].head, Head::Unsupported(_));
             is_settled && defaults.get(index).is_some_and(|d| d.as_ref() == Some(&ty.args[index]))
         };
         let needed = (0..ty.args.len()).rfind(|index| !is_default(*index));

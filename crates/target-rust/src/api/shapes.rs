@@ -104,7 +104,8 @@ impl<'a> Shapes<'a> {
         }
         if let Some(target) = ty.referent() {
             let exclusive = ty.head == Head::Exclusive;
-            let target = (!self.analysis.world.is_unsized(target)).then(|| self.intern(target, scope))?;
+            let target =
+                (!self.analysis.world.is_unsized(target)).then(|| self.intern(target, scope))?;
             return Some((Shape::Reference { target, exclusive }, Form::Reference));
         }
         let variants = match self.view(ty, scope) {

@@ -114,7 +114,7 @@ pub fn width(text: &str) -> usize {
 
 fn binding(template: &Code) -> Binding {
     let sample = template.expand(|_| "path".to_owned(), |_| "hole".to_owned());
-match syn::parse_str(&sample.replace("vec!hole", "vec![]")) {
+    match syn::parse_str(&sample.replace("vec!hole", "vec![]")) {
         Ok(syn::Expr::Unary(_) | syn::Expr::Reference(_)) => Binding::Prefix,
         Ok(
             syn::Expr::Array(_)
@@ -148,7 +148,10 @@ mod tests {
         assert_eq!(sum.within("$0.abs()").text, "(a + -1).abs()");
         assert_eq!(sum.within("f(&$0)").text, "f(&(a + -1))");
         assert_eq!(sum.within("!$0").text, "!(a + -1)");
-assert_eq!(Expression::atom("[1]").within("vec!$0").within("$0.len()").text, "vec![1].len()");
+        assert_eq!(
+            Expression::atom("[1]").within("vec!$0").within("$0.len()").text,
+            "vec![1].len()"
+        );
         assert_eq!(Expression::atom("-1i8").within("$0.abs()").text, "(-1i8).abs()");
     }
 

@@ -186,8 +186,12 @@ impl<'a> Layout<'a> {
         }
         let param_name = &self.function(user).params[index].name;
         let noun = if failed { "error" } else { self.printer.noun(ty) };
-let says_little = noun == "result" || self.function(position).role == Some(Role::Holder);
-let name = self.variables.declare(&if says_little { [param_name, noun] } else { [noun, param_name] });
+        let says_little = noun == "result" || self.function(position).role == Some(Role::Holder);
+        let name = self.variables.declare(&if says_little {
+            [param_name, noun]
+        } else {
+            [noun, param_name]
+        });
         let changes = |&(user, index): &Use| {
             let param = &self.function(user).params[index];
             param.mode == Mode::Exclusive && param.ty == ty

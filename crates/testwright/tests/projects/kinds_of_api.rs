@@ -7,8 +7,10 @@ use crate::fixture::{Fixture, assert_all_covered, assert_status, function};
 #[test]
 fn generics() {
     let report = Fixture::copy("generics").generate_and_test(&[]);
-    let names =
-        ["largest", "joined", "length", "filled", "at", "size", "is_big", "is_heavy", "window", "middle"];
+    let names = [
+        "largest", "joined", "length", "filled", "at", "size", "is_big", "is_heavy", "window",
+        "middle",
+    ];
     assert_all_covered(&report, &names);
     // A literal of these types does not show their parameters.
     assert_all_covered(&report, &["digits", "is_left"]);
