@@ -86,7 +86,8 @@ enum End {
 impl Interpreter {
     fn new(scopes: &[Tables]) -> Self {
         let mut counters = Counters::new();
-        counters.collect(true, &mut Vec::new());
+        counters.collect(&mut Vec::new());
+        counters.reset();
         Self {
             thunks: by_index(scopes.iter().map(|scope| scope.thunks)),
             frame: Frame::new(by_index(scopes.iter().map(|scope| scope.decoders))),
@@ -148,17 +149,19 @@ impl Interpreter {
                 end = End::Panicked(panic);
             }
         }
-        self.counters.collect(true, &mut self.ran);
-
+        let mut is_wanted = true;
         if self.detail == detail::NOVEL {
-            if !matches!(end, End::Completed | End::Stopped) {
-                comparisons::undo_improvements();
-            } else if !self.is_novel(cost) {
-                return false;
+            match end {
+                End::Completed | End::Stopped => is_wanted = self.is_novel(cost),
+                _ => comparisons::undo_improvements(),
             }
         }
-        self.write_outcome(position, &end, (allowance - self.fuel) as u64);
-        true
+        if is_wanted {
+            self.counters.collect(&mut self.ran);
+            self.write_outcome(position, &end, (allowance - self.fuel) as u64);
+        }
+        self.counters.reset();
+        is_wanted
     }
 
     fn guarded(&mut self, work: impl FnOnce(&mut Self) -> End) -> End {
@@ -203,7 +206,7 @@ impl Interpreter {
             let wants_hints = index + 1 == count && self.detail == detail::NOVEL;
             if wants_hints && position % CALLER_SAMPLING == 0 {
                 self.knows_caller = true;
-                self.counters.collect(false, &mut self.ran_before);
+                self.counters.collect(&mut self.ran_before);
             }
 
             let thunk = fitting(self.thunks.get(function as usize).copied().flatten());
@@ -278,6 +281,10 @@ impl Interpreter {
     }
 
     fn is_novel(&mut self, cost: u32) -> bool {
+        match self.knows_caller {
+            true => self.counters.collect(&mut self.ran),
+            false => self.counters.collect_unseen(cost, &mut self.ran),
+        }
         let cheaper = self.novelty.note_blocks(&self.ran, cost);
         comparisons::keep_improvements(&mut self.novelty.hints);
         if let (Some(class), Some(last)) = (self.class, self.calls.last()) {

@@ -63,7 +63,13 @@ impl Novelty {
 
     /// Credits `function` with the blocks that have run more often than `before` its call. A call
     /// that failed counts as another caller, as a failure hides what its blocks computed.
-    pub fn note_caller(&mut self, function: u32, failed: bool, ran: &[(u32, u32)], before: &[(u32, u32)]) {
+    pub fn note_caller(
+        &mut self,
+        function: u32,
+        failed: bool,
+        ran: &[(u32, u32)],
+        before: &[(u32, u32)],
+    ) {
         let function = function << 1 | u32::from(failed);
         let caller = (function % u32::from(u16::MAX)) as u16 + 1;
         for &(block, count) in ran {

@@ -105,7 +105,9 @@ impl Source<'_> {
     fn swap(&mut self, bytes: &mut Vec<u8>, old: &[u8], new: &[u8]) -> bool {
         let places = (bytes.len() + 1).saturating_sub(old.len());
         let start = self.below(places);
-        let found = (start..places).chain(0..start).find(|&at| bytes[at..].starts_with(old));
+        let starts_at =
+            |at: usize| old.iter().zip(&bytes[at..]).all(|(wanted, byte)| wanted == byte);
+        let found = (start..places).chain(0..start).find(|&at| starts_at(at));
         found.map(|at| text::replace(bytes, at..at + old.len(), new)).is_some()
     }
 

@@ -21,7 +21,7 @@ const BUILDS: usize = 12;
 const VARIATIONS: u64 = 64;
 
 /// A program of this many steps takes about twice as long as the shortest.
-const QUICK_STEPS: u64 = 250;
+const QUICK_STEPS: u64 = 150;
 
 /// What a character of a literal costs to copy and to send, and how it dilutes each mutation.
 const STEPS_PER_COST: u64 = 4;

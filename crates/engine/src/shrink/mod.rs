@@ -55,6 +55,7 @@ pub fn shrink(
     shrinker.simplify_literals()?;
     while shrinker.drop_calls()? {}
     shrinker.give_effect()?;
+    shrinker.separate_twins()?;
     Ok(shrinker.program)
 }
 
@@ -92,7 +93,10 @@ impl Shrinker<'_, '_> {
         let Context { api, graph, .. } = *self.context;
         for position in 0..self.program.calls.len() {
             let (program, present) = (self.program.clone(), self.program.calls[position].function);
-            let rank = |id: FunctionId| (api[id].scope, api[id].cost, api[id].observer, id);
+            let is_new =
+                |id: FunctionId| api[id].item.is_some_and(|it| api[it].name.ends_with("::new"));
+            let rank =
+                |id: FunctionId| (api[id].scope, api[id].cost, api[id].observer, !is_new(id), id);
             let mut twins: Vec<_> =
                 graph.twins(present).filter(|twin| rank(*twin) < rank(present)).collect();
             twins.sort_by_key(|twin| rank(*twin));
@@ -103,6 +107,24 @@ impl Shrinker<'_, '_> {
             }))?;
         }
         Ok(())
+    }
+
+    /// A value that is compared with itself reads as a tautology, and may take a shortcut.
+    fn separate_twins(&mut self) -> Attempt {
+        let (mut program, last) = (self.program.clone(), self.program.calls.len() - 1);
+        let [Arg::Value(first), Arg::Value(second)] = program.calls[last].args[..] else {
+            return Ok(false);
+        };
+        let copy = |front: &mut Program| {
+            let made = front.clone();
+            let calls = edit::history(self.context.api, &made, 1 << first);
+            (first == second).then(|| edit::append(front, &made, calls, first))
+        };
+        let Some((twin, moved_to)) = edit::insert(&mut program, last, copy) else {
+            return Ok(false);
+        };
+        program.calls[moved_to].args[1] = Arg::Value(twin);
+        self.attempt([program])
     }
 
     /// Programs in which the value of a call comes from an earlier call, or from the simplest known

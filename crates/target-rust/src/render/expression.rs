@@ -128,6 +128,7 @@ fn binding(template: &Code) -> Binding {
             | syn::Expr::Path(_)
             | syn::Expr::Repeat(_)
             | syn::Expr::Struct(_)
+            | syn::Expr::Try(_)
             | syn::Expr::Tuple(_),
         ) => Binding::Postfix,
         _ => Binding::Infix,
