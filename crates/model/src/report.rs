@@ -217,6 +217,16 @@ pub struct Comparison {
     /// How many of those ran in calls that were compared.
     pub reached_regions: usize,
     pub uncompared: Vec<Uncompared>,
+    pub broken_laws: Vec<BrokenLaw>,
+}
+
+/// A law that always held in one version, and has a counterexample in the other.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct BrokenLaw {
+    pub statement: String,
+    pub broken_in: Version,
+    /// Statements that show the counterexample. They pass in that version only.
+    pub test: String,
 }
 
 /// A function that was not compared, or not in full.

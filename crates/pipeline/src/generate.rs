@@ -172,9 +172,9 @@ impl Run<'_> {
         let Found { rerecorded, generated, .. } = found;
         let wanted = regions.iter().zip(wanted).filter(|(_, wanted)| **wanted);
         let wanted = wanted.map(|(span, _)| span.clone()).collect();
-        // Where the existing tests leave nothing to add, laws add nothing either.
+        // Beside an existing suite, every new test must cover something new.
         let mut laws = generated.laws.laws;
-        laws.retain(|law| !law.law.contract && !generated.cases.is_empty());
+        laws.retain(|law| !law.law.contract && !ledger.has_suite && !generated.cases.is_empty());
         let kills = Kills::new(generated.fates, rerecorded.len());
         let killers = if ledger.has_suite { BTreeSet::new() } else { kills.killers() };
         let mut verified =

@@ -86,7 +86,7 @@ pub fn laws(
     Ok(report)
 }
 
-/// Divides the engine's budget in `generate` between the search and the laws.
+/// Divides the engine's budget in `generate` or `diff` between the search and the laws.
 pub(crate) fn divide(budget: Budget, settings: &Settings) -> (Budget, Option<Budget>) {
     let share = budget.scaled(SHARE_OF_GENERATE);
     let is_enough = match share {

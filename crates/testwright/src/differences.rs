@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use console::style;
 use indicatif::HumanCount;
-use testwright_model::report::{Comparison, Difference, Report, Uncompared, Version};
+use testwright_model::report::{BrokenLaw, Comparison, Difference, Report, Uncompared, Version};
 
 use crate::summary::{code, count, entries, heading, join, notes, section, written};
 
@@ -19,6 +19,16 @@ pub(crate) fn text(report: &Report, comparison: &Comparison) -> String {
     let mut sections: Vec<_> =
         report.differences.iter().take(MOST_DIFFERENCES).map(difference_text).collect();
     sections.push(Vec::from_iter(omitted(report)));
+    sections.push(section(
+        "Laws that one version breaks",
+        &comparison.broken_laws,
+        usize::MAX,
+        |law| {
+            let test = law.test.lines().map(|line| format!("    {line}"));
+            let head = [style(&law.statement).cyan().to_string(), format!("  {}", breach(law))];
+            head.into_iter().chain(test).collect()
+        },
+    ));
     let groups = by_cause(&comparison.uncompared);
     sections.push(section("Not compared, by cause", &groups, usize::MAX, |(code, group)| {
         let title = format!("{} ({})", style(code).yellow().bold(), group.len());
@@ -41,6 +51,10 @@ pub(crate) fn markdown(report: &Report, comparison: &Comparison) -> String {
         vec![vec![format!("## {}", verdict(report, comparison))], vec![effort(report, comparison)]];
     sections.extend(report.differences.iter().take(MOST_DIFFERENCES).map(difference_markdown));
     sections.push(Vec::from_iter(omitted(report)));
+    sections.extend(comparison.broken_laws.iter().map(|law| {
+        let title = format!("### Law: {}\n", inline(&law.statement));
+        vec![title, format!("{}\n", breach(law)), fenced(&law.test)]
+    }));
     if !comparison.uncompared.is_empty() {
         let total = count(comparison.uncompared.len(), "function");
         let mut lines = vec![format!("<details><summary>Not compared: {total}</summary>\n")];
@@ -74,13 +88,25 @@ fn difference_text(difference: &Difference) -> Vec<String> {
 
 fn difference_markdown(difference: &Difference) -> Vec<String> {
     let (before, after) = values(difference);
-    let fence = "`".repeat(longest_ticks(&difference.test).max(2) + 1);
+
     vec![
         format!("### {}{}\n", inline(&difference.function), circumstances(difference)),
         format!("- before: {}\n- after: {}\n", inline(&before), inline(&after)),
         format!("{}\n", caption(difference)),
-        format!("{fence}rust\n{}\n{fence}", difference.test.trim_end()),
+        fenced(&difference.test),
     ]
+}
+
+fn fenced(code: &str) -> String {
+    let fence = "`".repeat(longest_ticks(code).max(2) + 1);
+    format!("{fence}rust\n{}\n{fence}", code.trim_end())
+}
+
+fn breach(law: &BrokenLaw) -> &'static str {
+    match law.broken_in {
+        Version::After => "It held before. Now:",
+        Version::Before => "It holds now. Before:",
+    }
 }
 
 fn circumstances(difference: &Difference) -> String {

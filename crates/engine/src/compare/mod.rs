@@ -4,6 +4,7 @@
 
 mod aim;
 mod bridge;
+mod broken;
 mod conduct;
 mod contrast;
 mod examine;
@@ -17,6 +18,7 @@ mod twin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use testwright_model::law::Inferred;
 use testwright_model::{
     Api, Case, Dictionary, Harness, HarnessError, ItemId, Place, Program, Reason, Span, TypeId,
     Value,
@@ -55,12 +57,16 @@ pub struct Task<'a> {
     pub jobs: usize,
     /// An execution is one program, run in both versions.
     pub budget: Budget,
+    /// What may be spent on laws afterwards, if there is a difference.
+    pub laws: Option<Budget>,
 }
 
 #[derive(Debug)]
 pub struct Compared {
     /// Those of edited functions first.
     pub differences: Vec<Difference>,
+    /// For each version, the laws that it breaks and the other keeps.
+    pub broken_laws: Both<Vec<Inferred>>,
     /// What was not compared, or not in full.
     pub gaps: Vec<Gap>,
     /// How many items were called in both versions.
@@ -126,7 +132,12 @@ pub fn compare(task: &Task, control: &Control) -> Result<Compared, HarnessError>
         let item = bridge.joint[call.function].item;
         (!item.is_some_and(|item| aim.edited_items.new[item.index()]), item)
     });
+    let broken_laws = match task.laws.filter(|_| !examined.differences.is_empty()) {
+        Some(budget) => broken::broken_laws(task, &examined.differences, budget, control)?,
+        None => Both::default(),
+    };
     Ok(Compared {
+        broken_laws,
         gaps: gaps::list(task, &bridge, &aim, &searched.ledger, &examined.doubts),
         differences: examined.differences,
         compared_items: searched.ledger.compared.len(),

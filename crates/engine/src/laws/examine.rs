@@ -114,7 +114,9 @@ impl Examination {
     /// Counts instances, and decides whether the law is viable and under which condition.
     pub fn count(&mut self, lab: &Lab, bench: &mut Bench) -> Result<(), HarnessError> {
         let trials = self.sample(lab, bench, SCREENING_DRAWS)?;
-        if matches!(self.law.relation, Relation::Constant | Relation::Shifted) {
+        if matches!(self.law.relation, Relation::Constant | Relation::Shifted)
+            && self.law.constant.is_none()
+        {
             self.law.constant = self.usual_constant(lab, &trials);
             if self.law.constant.is_none() {
                 return Ok(());

@@ -23,7 +23,7 @@ mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use testwright_model::law::{Class, Inferred};
+use testwright_model::law::{Class, Inferred, Law};
 use testwright_model::{Api, FunctionId, Harness, HarnessError, TypeId};
 
 use crate::graph::Graph;
@@ -68,6 +68,8 @@ pub enum Inquiry<'a> {
     Best,
     /// That the functions of these two types, modules or functions give the same results.
     Comparison(&'a str, &'a str),
+    /// Those of these laws that have a counterexample, in the same order.
+    Breaches(&'a [Law]),
 }
 
 #[derive(Debug, Default)]
@@ -145,6 +147,9 @@ fn infer_after(
     if let Inquiry::Comparison(first, second) = inquiry {
         lab.mirror = Mirror::between(lab.api, first, second);
     }
+    if let Inquiry::Breaches(laws) = inquiry {
+        return breaches(&lab, &mut session, laws);
+    }
     let mut examinations = lab.candidates();
     let tried =
         session.each(&mut examinations, Some(COUNTING_END), |bench, law| law.count(&lab, bench))?;
@@ -158,6 +163,31 @@ fn infer_after(
     }
     let laws = finish(&lab, &mut session, ranked)?;
     Ok(Laws { laws, untried, executions: session.executions })
+}
+
+/// Each law is examined as a contract, which no condition excuses.
+fn breaches(lab: &Lab, session: &mut Session, laws: &[Law]) -> Result<Laws, HarnessError> {
+    let template = |law: &Law| TEMPLATES.iter().find(|template| template.name == law.template);
+    let is_profiled =
+        |law: &&Law| law.steps.iter().all(|step| lab.profiles.contains_key(&step.function));
+    let examine = |law: &Law| {
+        Some(Examination::new(lab, template(law)?, Law { contract: true, ..law.clone() }))
+    };
+    let mut examinations: Vec<_> = laws.iter().filter(is_profiled).filter_map(examine).collect();
+    session.each(&mut examinations, Some(COUNTING_END), |bench, law| law.count(lab, bench))?;
+    attack(lab, session, &mut examinations)?;
+    examinations.retain(|examination| examination.viable && examination.class() == Class::Common);
+    let broken = finish(lab, session, examinations)?;
+    let as_given = |law: &Law| {
+        let contract = Law { contract: true, ..law.clone() };
+        let inferred = broken.iter().find(|inferred| inferred.law == contract)?;
+        Some(Inferred { law: law.clone(), ..inferred.clone() })
+    };
+    Ok(Laws {
+        laws: laws.iter().filter_map(as_given).collect(),
+        untried: 0,
+        executions: session.executions,
+    })
 }
 
 impl<'a> Lab<'a> {

@@ -20,6 +20,7 @@ use crate::search::Found;
 use hunt::Hunt;
 use revise::Offer;
 use trial::Trials;
+pub use trial::fails;
 
 /// How much the suite may grow for the sake of mutants, in calls and checks.
 const MOST_GROWTH: f64 = 0.4;

@@ -33,6 +33,7 @@ fn run(edited: &[&str], edit: fn(&mut Fake)) -> Compared {
         seed: 0,
         jobs: 2,
         budget: Budget::Executions(20_000),
+        laws: None,
     };
     compare(&task, &Control { interrupted: &AtomicBool::new(false), progress: &|_| {} }).unwrap()
 }

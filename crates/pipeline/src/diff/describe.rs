@@ -1,7 +1,8 @@
 //! Puts what the engine found into the words of a report.
 
 use testwright_engine::compare::{self, Behaviour, Both, Gap};
-use testwright_model::report::{Difference, Uncompared, Version};
+use testwright_model::law::Inferred;
+use testwright_model::report::{BrokenLaw, Difference, Uncompared, Version};
 use testwright_model::target::Subject;
 use testwright_model::{Api, Place, Shape, TypeId, Value, Variant};
 
@@ -38,6 +39,22 @@ pub(super) fn difference(
         after: behaviour(api, &after.behaviour),
         feature_sets: Vec::new(),
     }
+}
+
+/// Those that the work tree breaks come first.
+pub(super) fn broken_laws(
+    laws: &Both<Vec<Inferred>>,
+    part: &Part,
+    old: &dyn Subject,
+) -> Vec<BrokenLaw> {
+    let sides = [(&laws.new, &*part.subject, Version::After), (&laws.old, old, Version::Before)];
+    let of_side = sides.into_iter().flat_map(|(laws, subject, broken_in)| {
+        laws.iter().filter_map(move |inferred| {
+            let test = subject.test(inferred.counterexample.as_ref()?, false);
+            Some(BrokenLaw { statement: subject.statement(&inferred.law), broken_in, test })
+        })
+    });
+    of_side.collect()
 }
 
 pub(super) fn gap(gap: &Gap, part: &Part, old: &dyn Subject) -> Uncompared {

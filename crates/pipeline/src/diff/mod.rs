@@ -193,6 +193,11 @@ impl Run<'_> {
                 comparison.uncompared.push(gap);
             }
         }
+        for law in describe::broken_laws(&compared.broken_laws, part, old) {
+            if comparison.broken_laws.iter().all(|known| known.statement != law.statement) {
+                comparison.broken_laws.push(law);
+            }
+        }
         let mut cases = Vec::new();
         for found in compared.differences {
             let mut new = describe::difference(&found, part, old);

@@ -40,7 +40,9 @@ pub(super) fn compare(
     });
     let old_choices = filter.choose(part.subject.folder(), &old.api().items);
     let old_use = |choice| if choice == Choice::Selected { Use::Test } else { Use::Never };
+    let (budget, laws) = crate::laws::divide(budget, settings);
     let task = Task {
+        laws,
         versions,
         dictionary: &joint_dictionary(subjects.map(|subject| subject.dictionary(!settings.fresh))),
         uses: Both { old: old_choices.into_iter().map(old_use).collect(), new: search::uses(part) },

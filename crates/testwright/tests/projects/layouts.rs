@@ -6,7 +6,9 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use testwright_model::report::Report;
 use testwright_model::report::Status::{Skipped, Tested};
 
-use crate::fixture::{Fixture, assert_all_covered, assert_status};
+use crate::fixture::{
+    BUDGET, Finished, Fixture, TESTWRIGHT, assert_all_covered, assert_status, skip,
+};
 
 fn names(report: &Report) -> Vec<&str> {
     report.functions.iter().map(|function| function.definition.name.as_str()).collect()
@@ -136,6 +138,34 @@ fn toolchain() {
     assert_all_covered(&report, &["shape", "hidden", "has_one", "gen"]);
     // `BTreeMap::from` came after that package's `rust-version`.
     assert!(!fixture.written(&report).contains("BTreeMap::from("));
+}
+
+#[test]
+fn toolchain_file() {
+    let fixture = Fixture::copy("plain");
+    if fixture.command("rustup", &["--version"]).output().is_err() {
+        return skip("only rustup reads rust-toolchain.toml, and it is not installed");
+    }
+    let sysroot = fixture.command("rustc", &["--print", "sysroot"]).output().unwrap().stdout;
+    let (sysroot, pinned) = (String::from_utf8(sysroot).unwrap(), fixture.outside().join("pinned"));
+    fs::create_dir_all(pinned.join("bin")).unwrap();
+    for tool in ["cargo", "rustc"] {
+        let script = format!(
+            "#!/bin/sh\necho \"$@\" >>\"$0.log\"\nexec '{}/bin/{tool}' \"$@\"\n",
+            sysroot.trim()
+        );
+        fs::write(pinned.join("bin").join(tool), script).unwrap();
+        fs::set_permissions(pinned.join("bin").join(tool), Permissions::from_mode(0o755)).unwrap();
+    }
+    fixture.write("rust-toolchain.toml", format!("[toolchain]\npath = {pinned:?}\n"));
+
+    let mut command = fixture.command(TESTWRIGHT, &[&["generate", "--json"], &BUDGET[..]].concat());
+    let run = Finished::from(
+        command.env_remove("RUSTUP_TOOLCHAIN").env_remove("CARGO").output().unwrap(),
+    );
+    assert_status(&run.expect(0).report(), Tested, &["sign"]);
+    let log = fs::read_to_string(pinned.join("bin/rustc.log")).unwrap();
+    assert!(log.contains("--crate-name plain") && log.contains("-Cinstrument-coverage"), "{log}");
 }
 
 #[test]

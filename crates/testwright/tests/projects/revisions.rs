@@ -164,3 +164,17 @@ fn a_wrong_request_gets_a_clear_error() {
     fixture.variables.push(("PATH", empty.display().to_string()));
     diff(&fixture, &[]).expect_error(2, "`diff` needs git");
 }
+
+#[test]
+fn a_law_that_only_one_version_keeps_is_reported() {
+    let fixture = Fixture::copy("collections");
+    commit(&fixture);
+    fixture.replace("src/stack.rs", "self.items.last()", "self.items.first()");
+    let flags = ["diff", "HEAD", "--json", "--jobs", "2", "--executions", "2000000"];
+    let report =
+        fixture.testwright(&[&flags[..], &["--only", "stack::*"]].concat()).expect(1).report();
+    let laws = report.comparison.unwrap().broken_laws;
+    let broken = laws.iter().find(|law| law.statement == "stack.pop() == old(stack.peek())");
+    assert_eq!(broken.map(|law| law.broken_in), Some(Version::After), "{laws:#?}");
+    assert!(laws.iter().all(|law| law.statement.contains("peek")), "{laws:#?}");
+}

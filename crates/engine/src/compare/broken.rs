@@ -1,0 +1,157 @@
+//! Finds the laws about differing functions that one version keeps and the other breaks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use testwright_model::law::{Class, Inferred, Law, Term};
+use testwright_model::{Api, Case, Detail, FunctionId, Harness, HarnessError, ItemId};
+
+use super::{Both, Difference, Task, Version};
+use crate::runner::Runner;
+use crate::{Budget, Control, Inquiry, Use, infer, mutants, ownership};
+
+/// The shares of the budget for inferring one version's laws, and for trying them on the other.
+const INFERENCE_SHARE: f64 = 0.35;
+const TRIAL_SHARE: f64 = 0.15;
+
+/// How many are reported for each version.
+const MOST_BROKEN: usize = 5;
+
+/// One version, with the functions that laws must speak of.
+struct Side<'a> {
+    version: &'a Version<'a>,
+    uses: Vec<Use>,
+    by_key: BTreeMap<&'a str, FunctionId>,
+    harnesses: Vec<Box<dyn Harness>>,
+}
+
+/// For each version, in the terms of its own API, the universal laws of the other that it breaks.
+pub fn broken_laws(
+    task: &Task,
+    differences: &[Difference],
+    budget: Budget,
+    control: &Control,
+) -> Result<Both<Vec<Inferred>>, HarnessError> {
+    let mut blamed = Both::<BTreeSet<ItemId>>::default();
+    for Difference { conduct, culprit, .. } in differences {
+        let items = (task.versions.as_ref().zip(conduct.as_ref()))
+            .map(|(version, conduct)| version.api[conduct.program.calls[*culprit].function].item);
+        blamed.old.extend(items.old);
+        blamed.new.extend(items.new);
+    }
+    let mut old = Side::new(&task.versions.old, &task.uses.old, &blamed.old, task.jobs)?;
+    let mut new = Side::new(&task.versions.new, &task.uses.new, &blamed.new, task.jobs)?;
+    Ok(Both {
+        old: broken(&mut new, &mut old, task, budget, control)?,
+        new: broken(&mut old, &mut new, task, budget, control)?,
+    })
+}
+
+fn broken(
+    keeper: &mut Side,
+    breaker: &mut Side,
+    task: &Task,
+    budget: Budget,
+    control: &Control,
+) -> Result<Vec<Inferred>, HarnessError> {
+    let kept = keeper.infer(Inquiry::All, task, budget.scaled(INFERENCE_SHARE), control)?;
+    let universal = kept.iter().filter(|inferred| inferred.class == Class::Universal);
+    let laws: Vec<Law> =
+        universal.filter_map(|inferred| breaker.adopt(keeper.version.api, &inferred.law)).collect();
+    let mut broken = Vec::new();
+    let breaches =
+        breaker.infer(Inquiry::Breaches(&laws), task, budget.scaled(TRIAL_SHARE), control)?;
+    for inferred in breaches {
+        // The first search may have missed a counterexample that both versions have.
+        if let Some(case) = &inferred.counterexample
+            && broken.len() < MOST_BROKEN
+            && keeper.fails(breaker.version.api, case)?
+        {
+            broken.push(inferred);
+        }
+    }
+    Ok(broken)
+}
+
+impl<'a> Side<'a> {
+    fn new(
+        version: &'a Version<'a>,
+        uses: &[Use],
+        blamed: &BTreeSet<ItemId>,
+        jobs: usize,
+    ) -> Result<Self, HarnessError> {
+        let use_of = |(index, usual): (usize, &Use)| match usual {
+            Use::Never => Use::Never,
+            _ if blamed.contains(&ItemId::new(index)) => Use::Test,
+            _ => Use::Support,
+        };
+        let functions = version.api.usable_functions();
+        Ok(Self {
+            version,
+            uses: uses.iter().enumerate().map(use_of).collect(),
+            by_key: functions.map(|(id, function)| (function.key.as_str(), id)).collect(),
+            harnesses: (0..jobs).map(|_| (version.start)()).collect::<Result<_, _>>()?,
+        })
+    }
+
+    fn infer(
+        &mut self,
+        inquiry: Inquiry,
+        task: &Task,
+        budget: Budget,
+        control: &Control,
+    ) -> Result<Vec<Inferred>, HarnessError> {
+        let Version { api, regions, .. } = *self.version;
+        let task = crate::Task {
+            api,
+            dictionary: task.dictionary,
+            regions,
+            wanted: vec![true; regions.len()],
+            uses: self.uses.clone(),
+            seed: task.seed,
+            budget,
+            laws: None,
+        };
+        let quiet = Control { interrupted: control.interrupted, progress: &|_| {} };
+        Ok(infer(&task, inquiry, &mut self.harnesses, &quiet)?.laws)
+    }
+
+    /// Its function of the same path and types as one of the other version.
+    fn counterpart(&self, other: &Api, function: FunctionId) -> Option<FunctionId> {
+        let own = *self.by_key.get(other[function].key.as_str())?;
+        let signature = |api: &Api, id: FunctionId| {
+            let params =
+                api[id].params.iter().map(|param| (api[param.ty].name.clone(), param.mode));
+            (params.collect::<Vec<_>>(), api[api[id].returns.whole].name.clone())
+        };
+        (signature(self.version.api, own) == signature(other, function)).then_some(own)
+    }
+
+    /// The other version's law in the terms of this one.
+    fn adopt(&self, other: &Api, law: &Law) -> Option<Law> {
+        let mut law = law.clone();
+        for step in &mut law.steps {
+            step.function = self.counterpart(other, step.function)?;
+        }
+        for (index, variable) in law.variables.iter_mut().enumerate() {
+            let mut uses = (law.steps.iter())
+                .flat_map(|step| step.args.iter().zip(&self.version.api[step.function].params));
+            variable.ty = uses.find(|(term, _)| **term == Term::Variable(index))?.1.ty;
+        }
+        Some(law)
+    }
+
+    /// Whether the other version's case would fail here.
+    fn fails(&mut self, other: &Api, case: &Case) -> Result<bool, HarnessError> {
+        let mut program = case.program.clone();
+        for call in &mut program.calls {
+            let Some(function) = self.counterpart(other, call.function) else { return Ok(false) };
+            call.function = function;
+        }
+        if !ownership::is_valid(self.version.api, &program) {
+            return Ok(false);
+        }
+        let outcome =
+            Runner::new(self.harnesses[0].as_mut(), None).one(&program, Detail::Values)?;
+        Ok(mutants::fails(case, &outcome))
+    }
+}
