@@ -15,8 +15,10 @@ const INFECTED: u8 = 2;
 
 static ACTIVE: AtomicU32 = AtomicU32::new(NO_MUTANT);
 
-// Only constants can be repeated in an array.
+// Before Rust 1.79, only named constants can be repeated in an array.
+#[allow(clippy::declare_interior_mutable_const)]
 const UNTOUCHED: AtomicU8 = AtomicU8::new(0);
+#[allow(clippy::declare_interior_mutable_const)]
 const VACANT: AtomicU32 = AtomicU32::new(0);
 static STATES: [AtomicU8; MOST_MUTANTS] = [UNTOUCHED; MOST_MUTANTS];
 /// The mutants whose state is not zero, and how many there are.
