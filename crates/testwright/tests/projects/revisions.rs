@@ -174,7 +174,8 @@ fn a_law_that_only_one_version_keeps_is_reported() {
     let report =
         fixture.testwright(&[&flags[..], &["--only", "stack::*"]].concat()).expect(1).report();
     let laws = report.comparison.unwrap().broken_laws;
-    let broken = laws.iter().find(|law| law.statement == "stack.pop() == old(stack.peek())");
+    let statement = "stack.pop() == old(stack.peek()).cloned()";
+    let broken = laws.iter().find(|law| law.statement == statement);
     assert_eq!(broken.map(|law| law.broken_in), Some(Version::After), "{laws:#?}");
     assert!(laws.iter().all(|law| law.statement.contains("peek")), "{laws:#?}");
 }
