@@ -29,6 +29,10 @@ const STEPS_PER_COST: u64 = 4;
 /// The search ends when this share of its budget has passed without a new region.
 const PLATEAU_SHARE: f64 = 0.25;
 
+/// While more than one region in this many is missing, it waits twice as long: one lucky input
+/// may still open a whole branch of a grammar.
+const MANY_MISSING: usize = 20;
+
 /// Or, which ends it sooner on a small subject, this many executions for each missing region.
 const PLATEAU_EXECUTIONS_PER_REGION: u64 = 40_000;
 
@@ -118,7 +122,8 @@ impl<'a> Island<'a> {
             }
             let patience = LEAST_PLATEAU_EXECUTIONS
                 + PLATEAU_EXECUTIONS_PER_REGION * (wanted - reached) as u64;
-            let timed_plateau = progress - progress_then > PLATEAU_SHARE
+            let waits = if (wanted - reached) * MANY_MISSING > wanted { 2.0 } else { 1.0 };
+            let timed_plateau = progress - progress_then > waits * PLATEAU_SHARE
                 && !self.context.schedule.is_reproducible();
             if progress >= 1.0 || timed_plateau || self.effort - effort_then > patience {
                 break;

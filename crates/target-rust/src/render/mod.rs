@@ -134,10 +134,13 @@ impl Printer<'_> {
         }
         let mut tables: BTreeMap<Title, Vec<Test>> = BTreeMap::new();
         for mut rows in shapes.into_values().filter(|rows| rows.len() >= LEAST_ROWS) {
-            rows.sort_by_cached_key(|(at, _)| {
-                (self.name(&cases[*at]), cases[*at].program.cost(&self.catalog.api))
-            });
-            for rows in rows.chunks(rows.len().div_ceil(rows.len().div_ceil(MOST_ROWS))) {
+            // Where one table will not do, like inputs stay together.
+            rows.sort_by_cached_key(|(at, _)| (self.name(&cases[*at]), &cases[*at].program));
+            let length = rows.len().div_ceil(rows.len().div_ceil(MOST_ROWS));
+            for rows in rows.chunks_mut(length) {
+                rows.sort_by_cached_key(|(at, _)| {
+                    (self.name(&cases[*at]), cases[*at].program.cost(&self.catalog.api))
+                });
                 let (mut positions, rows): (Vec<usize>, Vec<_>) =
                     rows.iter().map(|(at, row)| (*at, row)).unzip();
                 let first = &cases[positions[0]];

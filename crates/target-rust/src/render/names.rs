@@ -81,6 +81,7 @@ impl Register {
             .iter()
             .flatten()
             .filter(|feature| share(&features[at], feature) >= 50)
+            .filter(|feature| !format!("_{stem}_").contains(&format!("_{feature}_")))
             .collect();
         own.sort_by_key(|feature| {
             let others = features.iter().enumerate().filter(|(other, _)| *other != at);
@@ -347,6 +348,9 @@ fn describe(value: &Value, noun: &str) -> Vec<String> {
             .split(|c: char| !c.is_ascii_alphabetic())
             .filter(|word| (2..=12).contains(&word.len()));
         features.extend(words.take(2).map(str::to_lowercase));
+        let prefixes = (2..=3).filter_map(|length| text.get(..length)).filter(|_| text.len() > 3);
+        let capitals = prefixes.filter(|prefix| prefix.chars().all(|c| c.is_ascii_uppercase()));
+        features.extend(capitals.map(|prefix| format!("prefix_{prefix}")));
     }
     features.extend(value.parts().iter().take(2).flat_map(|part| describe(part, noun)));
     features
