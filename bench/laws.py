@@ -3,7 +3,8 @@
 
 A law survives if a run with ten times the budget and another seed reports it as universal too, and
 is refuted if that run reports it with exceptions. One that the longer run leaves out, as it does
-with a law that follows from another, counts against survival all the same.
+with a law that follows from another, counts against survival all the same. Contracts that
+hold are not counted.
 """
 
 import json
@@ -47,14 +48,14 @@ def survival(testwright: Path, work: Path, name: str, executions: int) -> tuple[
         laws(testwright, crate, "--json", "--seed=1", f"--executions={LONGER * executions}", *features)
     )
     later = {identity(law): law["class"] for law in longer["laws"]}
-    universal = [law for law in report["laws"] if law["class"] == "universal"]
+    universal = [law for law in report["laws"] if law["class"] == "universal" and not law["contract"]]
     fates = [later.get(identity(law), "left out") for law in universal]
     for law, fate in zip(universal, fates, strict=True):
         if fate != "universal":
             measure.progress(f"  {fate}: {law['statement']}")
     survived = fates.count("universal")
     refuted = len(fates) - survived - fates.count("left out")
-    others = len(report["laws"]) - len(universal)
+    others = sum(law["class"] != "universal" for law in report["laws"])
     return name, [len(universal), survived, refuted, others, len(report["findings"]), lines]
 
 

@@ -60,8 +60,12 @@ pub trait Subject {
     /// Starts one instance of the harness that holds the mutants.
     fn start_mutated(&self) -> Result<Box<dyn MutantHarness>, TargetError>;
 
-    /// The calls that its stale tests make, if they are to be replaced.
-    fn stale_programs(&self) -> Vec<Program>;
+    /// Takes on those of the stale tests to be replaced that are its own and make only `allowed`
+    /// calls, and returns their programs.
+    fn claim_stale(&self, allowed: &dyn Fn(&Program) -> bool) -> Vec<Program>;
+
+    /// The stale tests that were to be replaced, and that no subject of its package has claimed.
+    fn unclaimed_stale(&self) -> Vec<String>;
 
     /// Prints the cases as tests, and compiles and runs those with the real toolchain.
     ///

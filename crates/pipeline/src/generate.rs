@@ -103,9 +103,12 @@ impl Run<'_> {
             has_suite: !before.is_empty(),
             covered: before.clone(),
         };
-        for part in parts {
-            self.part(part, &mut ledger)?;
+        let mut unclaimed = Vec::new();
+        for mut part in parts {
+            self.part(&mut part, &mut ledger)?;
+            unclaimed = part.subject.unclaimed_stale();
         }
+        self.report.stale_tests.extend(unclaimed);
         let coverage = &mut self.report.coverage;
         coverage.total += ledger.known.len();
         coverage.before += ledger.known.intersection(&before).count();
@@ -128,13 +131,13 @@ impl Run<'_> {
         Ok(if fresh { BTreeSet::new() } else { existing.covered })
     }
 
-    fn part(&mut self, mut part: Part, ledger: &mut Ledger) -> Result<(), Error> {
+    fn part(&mut self, part: &mut Part, ledger: &mut Ledger) -> Result<(), Error> {
         let mut regions = Regions::new(Vec::new());
         if part.selected_count() > 0 && !self.observer.is_interrupted() {
             self.observer.begin(Stage::Instrumenting, &part.subject.name());
             regions = Regions::new(part.subject.instrument()?);
         }
-        let mut wanted = regions.wanted(&part, &ledger.covered);
+        let mut wanted = regions.wanted(part, &ledger.covered);
         for (span, wanted) in regions.spans.iter().zip(&mut wanted) {
             *wanted &= !ledger.known.contains(span);
         }
@@ -142,10 +145,10 @@ impl Run<'_> {
 
         let mut mutants = Vec::new();
         if wanted.contains(&true) {
-            mutants = mutants::build(&mut part, self.settings, self.observer, &mut self.report)?;
+            mutants = mutants::build(part, self.settings, self.observer, &mut self.report)?;
         }
-        let evidence = self.add_tests(&part, &regions.spans, &wanted, &mutants, ledger)?;
-        self.report.functions.extend(account(&part, &regions, &ledger.covered, &evidence));
+        let evidence = self.add_tests(part, &regions.spans, &wanted, &mutants, ledger)?;
+        self.report.functions.extend(account(part, &regions, &ledger.covered, &evidence));
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use testwright_engine::{Budget, Control, Inquiry, Laws, Task};
 use testwright_model::law::Inferred;
 use testwright_model::report::{Finding, Law, Report, Test};
-use testwright_model::target::{Change, Verified};
+use testwright_model::target::{Change, TargetError, Verified};
 use testwright_model::{Api, Case, FaultKind, Item, Role};
 
 use crate::findings::{digest, is_accepted};
@@ -64,7 +64,13 @@ pub fn laws(
             note(&mut report, &part, &laws.laws, settings);
             if options.proptest && !observer.is_interrupted() {
                 observer.begin(Stage::Verifying, &part.subject.name());
-                let verified = part.subject.verify_properties(&laws.laws)?;
+                let verified = match part.subject.verify_properties(&laws.laws) {
+                    Err(TargetError::Unsupported(why)) => {
+                        report.notes.push(why);
+                        continue;
+                    }
+                    verified => verified?,
+                };
                 changes.extend(note_properties(
                     &mut report,
                     project.root(),
@@ -203,9 +209,9 @@ fn infer(
 }
 
 fn untried_note(part: &Part, laws: &Laws) -> Option<String> {
-    let (name, untried) = (part.subject.name(), laws.untried);
-    (untried > 0).then(|| {
-        format!("the budget left {untried} candidate laws of {name} untried; raise it, or narrow the run with --only")
+    let (name, Laws { untried, unprofiled, .. }) = (part.subject.name(), laws);
+    (untried + unprofiled > 0).then(|| {
+        format!("the budget left {unprofiled} functions and {untried} candidate laws of {name} untried; raise it, or narrow the run with --only")
     })
 }
 

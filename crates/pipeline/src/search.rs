@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use testwright_engine::{Budget, Control, Generated, Mutation, Phase, Progress, Task, Use};
-use testwright_model::{Case, Detail, Harness, Mutant, Span};
+use testwright_model::{Case, Detail, Harness, Mutant, Program, Span};
 use testwright_sandbox::cpu_time;
 
 use crate::filter::Choice;
@@ -86,8 +86,13 @@ fn rerecord(
     wanted: &mut [bool],
 ) -> Result<Vec<Case>, Error> {
     let mut cases = Vec::new();
-    for program in part.subject.stale_programs() {
-        let Some(case) = testwright_engine::record(part.subject.api(), harness, program)? else {
+    let api = part.subject.api();
+    let is_allowed = |program: &Program| {
+        let mut items = program.calls.iter().filter_map(|call| api[call.function].item);
+        items.all(|item| part.choices[item.index()] != Choice::Excluded)
+    };
+    for program in part.subject.claim_stale(&is_allowed) {
+        let Some(case) = testwright_engine::record(api, harness, program)? else {
             continue;
         };
         for (_, outcome) in harness.run(slice::from_ref(&case.program), Detail::Regions)?.outcomes {

@@ -39,6 +39,7 @@ pub struct Settings {
     pub private: bool,
     pub fresh: bool,
     pub update: bool,
+    #[serde(deserialize_with = "one_or_many")]
     pub without: Vec<Technique>,
     pub shard: Option<Shard>,
     pub dry_run: bool,
@@ -62,8 +63,7 @@ pub struct Settings {
 }
 
 /// What can be switched off, to see what it gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Technique {
     Laws,
     Mutants,
@@ -149,14 +149,6 @@ impl FromStr for Technique {
     }
 }
 
-impl TryFrom<String> for Technique {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
 impl FromStr for Time {
     type Err = String;
 
@@ -235,17 +227,21 @@ impl TryFrom<TextOrNumber> for Time {
     }
 }
 
-fn one_or_many<'de, D: Deserializer<'de>, T: From<String>>(input: D) -> Result<Vec<T>, D::Error> {
+fn one_or_many<'de, D: Deserializer<'de>, T>(input: D) -> Result<Vec<T>, D::Error>
+where
+    T: FromStr<Err: std::fmt::Display>,
+{
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a string or a list of strings")]
     enum Written {
         One(String),
         Many(Vec<String>),
     }
-    Ok(match Written::deserialize(input)? {
-        Written::One(text) => vec![text.into()],
-        Written::Many(texts) => texts.into_iter().map(T::from).collect(),
-    })
+    let texts = match Written::deserialize(input)? {
+        Written::One(text) => vec![text],
+        Written::Many(texts) => texts,
+    };
+    texts.iter().map(|text| text.parse().map_err(serde::de::Error::custom)).collect()
 }
 
 #[cfg(test)]

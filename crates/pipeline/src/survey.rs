@@ -72,6 +72,11 @@ impl Survey {
             survey.notes.push("this shard has no packages".to_owned());
         }
         survey.check(&filter, settings.shard.is_some())?;
+        if settings.shard.is_some() {
+            // A share with nothing to test is no failure of the whole.
+            let has_work = |part: &Part| part.selected_count() > 0;
+            survey.packages.retain(|package| package.parts.iter().any(has_work));
+        }
         Ok(survey)
     }
 

@@ -11,6 +11,10 @@ pub struct Policy {
     /// Files and folders that may be read, besides the program, the scratch folder and system files.
     /// They need not exist. Every folder on the child's library search path belongs here.
     pub readable: Vec<PathBuf>,
+    /// Readable folders in which the user's files come and go. Asking after a missing one is denied,
+    /// unless it lies in a deeper `readable` folder: code that deletes what it finds would pass for
+    /// harmless.
+    pub project: Vec<PathBuf>,
     /// The only folder that may be written. It must exist.
     pub scratch: PathBuf,
     /// The limit on heap and thread stacks together. Past it, allocation fails.

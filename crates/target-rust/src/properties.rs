@@ -10,7 +10,7 @@ use cargo_metadata::diagnostic::DiagnosticLevel;
 use testwright_model::law::Inferred;
 use testwright_model::report::DroppedTest;
 use testwright_model::target::{Change, PassedTest, Verified};
-use testwright_sandbox::{Confinement, Launch, Policy};
+use testwright_sandbox::{Confinement, Launch};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
 
 use crate::Error;
@@ -53,7 +53,7 @@ pub fn verify(request: &Request, laws: &[Inferred]) -> Result<Verified, Error> {
         return Ok(verified);
     }
     if file.exists() {
-        return Err(Error::Usage(format!(
+        return Err(Error::Unsupported(format!(
             "{} exists; move it away to have it written anew",
             file.display()
         )));
@@ -234,13 +234,8 @@ fn failures(
     let unit = request.unit;
     let scratch = folder.join("scratch");
     files::empty_folder(&scratch)?;
-    let policy = Policy {
-        readable: [unit.readable(), vec![folder.to_owned()]].concat(),
-        scratch,
-        memory_bytes: MEMORY_BYTES,
-        cpu_seconds: None,
-        confinement: request.confinement,
-    };
+    let mut policy = unit.policy(&scratch, MEMORY_BYTES, request.confinement);
+    policy.readable.push(folder.to_owned());
     let mut failures = Vec::new();
     for (at, draft) in drafts.iter().enumerate() {
         let mut launch = Launch::new(executable, &unit.package_root);

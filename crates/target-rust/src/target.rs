@@ -1,6 +1,6 @@
 //! Joins the parts of the Rust target behind the traits by which a run meets a language.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
@@ -42,8 +42,11 @@ struct Crate {
     catalog: Catalog,
     harness: Option<Built>,
     mutated: Option<Mutated>,
-    /// The stale tests that are to be replaced. All crates of a package share them.
-    replaced: Rc<OnceCell<Vec<StaleTest>>>,
+    /// The catalog has its private functions.
+    is_read_whole: bool,
+    /// The stale tests that wait to be replaced. All crates of a package share them.
+    unclaimed: Rc<RefCell<Vec<StaleTest>>>,
+    replaced: OnceCell<Vec<StaleTest>>,
 }
 
 impl CargoProject {
@@ -86,7 +89,7 @@ impl Project for CargoProject {
     }
 
     fn build(&self, package: usize) -> Result<Vec<Box<dyn Subject>>, TargetError> {
-        let replaced = Rc::default();
+        let unclaimed = Rc::default();
         let units = self.workspace.build(&self.workspace.packages[package])?;
         let variants = self.build_variants(package)?;
         let subject = |unit: Unit| -> Box<dyn Subject> {
@@ -100,7 +103,9 @@ impl Project for CargoProject {
                 catalog: Catalog::default(),
                 harness: None,
                 mutated: None,
-                replaced: Rc::clone(&replaced),
+                is_read_whole: false,
+                unclaimed: Rc::clone(&unclaimed),
+                replaced: OnceCell::new(),
             })
         };
         Ok(units.into_iter().map(subject).collect())
@@ -138,6 +143,7 @@ impl Subject for Crate {
 
     fn read(&mut self, private: bool) -> Result<(), TargetError> {
         self.catalog = api::read(&self.unit, &api::Options { private })?;
+        self.is_read_whole = private || self.unit.kind == UnitKind::Binary;
         Ok(())
     }
 
@@ -155,7 +161,7 @@ impl Subject for Crate {
         let existing = verify::existing(&self.unit, self.jobs)?;
         let (replaced, left): (Vec<_>, Vec<_>) =
             existing.stale.into_iter().partition(|test| update && !test.edited);
-        self.replaced.get_or_init(|| replaced);
+        self.unclaimed.replace(replaced);
         Ok(Existing {
             covered: if update { existing.covered_without_stale } else { existing.covered },
             failing: existing.failing,
@@ -178,8 +184,25 @@ impl Subject for Crate {
         Ok(mutated.start(self.confinement)?)
     }
 
-    fn stale_programs(&self) -> Vec<Program> {
-        self.replaced().iter().flat_map(|test| suite::programs(&self.catalog, test)).collect()
+    fn claim_stale(&self, allowed: &dyn Fn(&Program) -> bool) -> Vec<Program> {
+        let layout = OnceCell::new();
+        let programs = |test: &StaleTest| suite::programs(&self.catalog, test);
+        let is_own = |test: &mut StaleTest| {
+            let layout = layout.get_or_init(|| suite::Layout::new(&self.unit));
+            // Calls of private functions would look like calls of functions that are gone.
+            let is_public =
+                test.file.starts_with(&layout.folder) || !self.unit.integration_tests_possible;
+            layout.owns(&test.file)
+                && (is_public || self.is_read_whole)
+                && programs(test).iter().all(allowed)
+        };
+        let own = self.unclaimed.borrow_mut().extract_if(.., is_own).collect();
+        self.replaced.get_or_init(|| own).iter().flat_map(programs).collect()
+    }
+
+    fn unclaimed_stale(&self) -> Vec<String> {
+        let remark = |test| format!("{} (outside the functions of this run)", self.describe(test));
+        self.unclaimed.borrow().iter().map(remark).collect()
     }
 
     fn verify(

@@ -8,9 +8,8 @@ use testwright_model::target::Token;
 
 use crate::project::{Unit, files};
 
-/// Words and signs that rustfmt adds and removes, or that so many items start with that an added
-/// item would seem to end within its neighbour.
-const IGNORED: [&str; 4] = [",", ";", "pub", "fn"];
+/// So many items start with these that an added item would seem to end within its neighbour.
+const IGNORED: [&str; 2] = ["pub", "fn"];
 
 /// How long a chain of constants or macros may be for a change at its end to be noticed.
 const DEEPEST_DEFINITION: usize = 4;
@@ -36,7 +35,7 @@ pub fn span_in(file: &str, span: proc_macro2::Span) -> Span {
 fn of_sources(sources: impl Iterator<Item = (String, String)>) -> Vec<Token> {
     let mut scanner = Scanner::default();
     for (file, text) in sources {
-        scanner.scan(&file, text.parse().unwrap_or_default());
+        scanner.scan(&file, text.parse().unwrap_or_default(), Delimiter::Brace);
     }
     let mut meanings: BTreeMap<&str, String> = BTreeMap::new();
     for _ in 0..DEEPEST_DEFINITION {
@@ -63,7 +62,7 @@ struct Scanner {
 }
 
 impl Scanner {
-    fn scan(&mut self, file: &str, stream: TokenStream) {
+    fn scan(&mut self, file: &str, stream: TokenStream, within: Delimiter) {
         let trees: Vec<TokenTree> = stream.into_iter().collect();
         let (mut rest, mut previous) = (&trees[..], [None; 2]);
         while let [first, after @ ..] = rest {
@@ -73,22 +72,23 @@ impl Scanner {
             }
             if let Some((name, body)) = definition(rest) {
                 let mut inner = Self::default();
-                inner.scan(file, body.iter().cloned().collect());
+                inner.scan(file, body.iter().cloned().collect(), within);
                 let words = inner.tokens.into_iter().map(|token| token.text);
                 self.definitions.entry(name).or_default().extend(words);
             }
             match first {
                 TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
-                    self.scan(file, group.stream());
+                    self.scan(file, group.stream(), group.delimiter());
                     if !has_optional_braces(previous) {
                         self.add(file, "}".to_owned(), group.span_close());
                     }
                 }
                 TokenTree::Group(group) => {
                     self.add(file, "(".to_owned(), group.span_open());
-                    self.scan(file, group.stream());
+                    self.scan(file, group.stream(), group.delimiter());
                     self.add(file, ")".to_owned(), group.span_close());
                 }
+                _ if is_optional_separator(rest, within) => {}
                 leaf => self.add(file, leaf.to_string(), leaf.span()),
             }
             (rest, previous) = (after, [previous[1], Some(first)]);
@@ -109,6 +109,12 @@ fn documentation_length(trees: &[TokenTree]) -> Option<usize> {
     let TokenTree::Group(group) = trees.get(length - 1)? else { return None };
     (is(trees.first(), "#") && is(group.stream().into_iter().next().as_ref(), "doc"))
         .then_some(length)
+}
+
+/// Rustfmt adds and removes separators among statements and arms, and at the end of a list.
+fn is_optional_separator(trees: &[TokenTree], within: Delimiter) -> bool {
+    let is_last = trees.len() == 1 || is(trees.get(1), ">") || is(trees.get(1), "|");
+    (is(trees.first(), ",") || is(trees.first(), ";")) && (within == Delimiter::Brace || is_last)
 }
 
 /// Rustfmt adds and removes braces around the body of a match arm or a closure, and around a lone
@@ -169,6 +175,12 @@ mod tests {
     fn the_end_of_a_block_and_an_attribute_are_no_formatting() {
         assert_ne!(texts("fn f() { if a { b(); c(); } }"), texts("fn f() { if a { b(); } c(); }"));
         assert_ne!(texts("#[cfg(unix)] fn f() {}"), texts("#[cfg(windows)] fn f() {}"));
+    }
+
+    #[test]
+    fn a_separator_within_a_list_is_no_formatting() {
+        assert_ne!(texts("fn f() { vec![0; n] }"), texts("fn f() { vec![0, n] }"));
+        assert_ne!(texts("fn f() { g(a, -b) }"), texts("fn f() { g(a - b) }"));
     }
 
     #[test]

@@ -1,8 +1,12 @@
 //! How much a recorded value tells, and how much of it a test should spell out.
 
-use testwright_model::{Api, CallRecord, Returns, Shape, TypeId, Value};
+use testwright_model::{Api, CallRecord, Float, Returns, Shape, TypeId, Value};
 
 use crate::literals::Integers;
+
+/// The relative errors that a generated assertion on a float tolerates.
+const F32_TOLERANCE: f64 = 1e-4;
+const F64_TOLERANCE: f64 = 1e-9;
 
 /// Limits on what one assertion spells out.
 #[derive(Clone, Copy)]
@@ -39,6 +43,14 @@ pub fn is_whole(api: &Api, ty: TypeId, value: &Value) -> bool {
         _ => *value != Value::Unknown,
     };
     complete && parts(api, ty, value).all(|(ty, part)| is_whole(api, ty, part))
+}
+
+/// Whether an assertion on one float of this width would accept the other.
+pub fn are_near(one: Float, other: Float, bits: u8) -> bool {
+    let tolerance = if bits == 32 { F32_TOLERANCE } else { F64_TOLERANCE };
+    let (a, b) = (one.get(), other.get());
+    one == other
+        || a.is_finite() && b.is_finite() && (a - b).abs() <= tolerance * a.abs().max(b.abs())
 }
 
 /// How many separate things are known about it.

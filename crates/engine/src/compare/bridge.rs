@@ -16,7 +16,6 @@ pub struct Bridge {
     /// The new API, in which only the functions that the old one has too are usable.
     pub joint: Api,
     pub old: Api,
-    pub folders: Both<String>,
     /// For each function of the new version.
     counterparts: Vec<Option<FunctionId>>,
     /// For each type of the new version.
@@ -45,7 +44,6 @@ impl Bridge {
         Self {
             joint,
             old,
-            folders: task.versions.as_ref().map(|version| version.folder.to_owned()),
             counterparts,
             observers,
             edited,

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::law::{Class, Inferred, Law, Term};
-use testwright_model::{Api, Case, Detail, FunctionId, Harness, HarnessError, ItemId};
+use testwright_model::{
+    Api, Case, Detail, FunctionId, Harness, HarnessError, ItemId, Shape, TypeId,
+};
 
 use super::{Both, Difference, Task, Version};
 use crate::runner::Runner;
@@ -118,12 +120,17 @@ impl<'a> Side<'a> {
     /// Its function of the same path and types as one of the other version.
     fn counterpart(&self, other: &Api, function: FunctionId) -> Option<FunctionId> {
         let own = *self.by_key.get(other[function].key.as_str())?;
-        let signature = |api: &Api, id: FunctionId| {
-            let params =
-                api[id].params.iter().map(|param| (api[param.ty].name.clone(), param.mode));
-            (params.collect::<Vec<_>>(), api[api[id].returns.whole].name.clone())
-        };
-        (signature(self.version.api, own) == signature(other, function)).then_some(own)
+        let apis = Both { old: other, new: self.version.api };
+        let functions = apis.zip(Both { old: function, new: own }).map(|(api, id)| &api[id]);
+        let modes = functions.map(|function| function.params.iter().map(|param| param.mode));
+        let types = functions.map(|function| {
+            function.params.iter().map(|param| param.ty).chain([function.returns.whole])
+        });
+        let mut seen = BTreeSet::new();
+        let mut pairs = types.old.zip(types.new);
+        let is_same = modes.old.eq(modes.new)
+            && pairs.all(|(old, new)| have_same_values(apis, Both { old, new }, &mut seen));
+        is_same.then_some(own)
     }
 
     /// The other version's law in the terms of this one.
@@ -154,4 +161,37 @@ impl<'a> Side<'a> {
             Runner::new(self.harnesses[0].as_mut(), None).one(&program, Detail::Values)?;
         Ok(mutants::fails(case, &outcome))
     }
+}
+
+/// Whether a recorded value of one type means the same in the other. Variants go by position.
+fn have_same_values(
+    apis: Both<&Api>,
+    ids: Both<TypeId>,
+    seen: &mut BTreeSet<(TypeId, TypeId)>,
+) -> bool {
+    if !seen.insert((ids.old, ids.new)) {
+        return true;
+    }
+    let types = apis.zip(ids).map(|(api, id)| &api[id]);
+    let outlines = types.map(|ty| {
+        let (mut names, mut parts) = (vec![ty.name.as_str()], Vec::new());
+        match &ty.shape {
+            Shape::List { element: part, .. } | Shape::Reference { target: part, .. } => {
+                parts.push(*part);
+            }
+            Shape::Variants(variants) => {
+                for variant in variants {
+                    names.push(&variant.name);
+                    names.extend(variant.fields.iter().map(|field| field.name.as_str()));
+                    parts.extend(variant.fields.iter().map(|field| field.ty));
+                }
+            }
+            _ => {}
+        }
+        (names, parts)
+    });
+    let Both { old: (old_names, old_parts), new: (new_names, new_parts) } = outlines;
+    let mut pairs = old_parts.into_iter().zip(new_parts);
+    old_names == new_names
+        && pairs.all(|(old, new)| have_same_values(apis, Both { old, new }, seen))
 }

@@ -8,10 +8,7 @@ use testwright_model::{
 
 use super::Both;
 use super::bridge::{Bridge, namesake};
-
-/// The relative errors that a generated assertion on a float tolerates.
-const F32_TOLERANCE: f64 = 1e-4;
-const F64_TOLERANCE: f64 = 1e-9;
+use crate::assert::facts;
 
 /// The first point at which the versions part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,17 +136,7 @@ fn differ(bridge: &Bridge, types: Both<TypeId>, values: Both<&Value>) -> bool {
             Shape::Float { bits },
             Value::Float(old),
             Value::Float(new),
-        ) => {
-            let tolerance = if *old_bits.min(bits) == 32 { F32_TOLERANCE } else { F64_TOLERANCE };
-            old != new && !is_near(old.get(), new.get(), tolerance)
-        }
-        (.., Value::Text(old), Value::Text(new)) => {
-            old != new && old.replace(&bridge.folders.old, &bridge.folders.new) != *new
-        }
+        ) => !facts::are_near(*old, *new, *old_bits.min(bits)),
         (.., old, new) => discriminant(old) == discriminant(new) && old != new,
     }
-}
-
-fn is_near(a: f64, b: f64, tolerance: f64) -> bool {
-    a.is_finite() && b.is_finite() && (a - b).abs() <= tolerance * a.abs().max(b.abs())
 }

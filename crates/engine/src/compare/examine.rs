@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use testwright_model::{
@@ -21,7 +22,7 @@ use crate::literals::Literals;
 use crate::runner::{Runner, respawns};
 use crate::schedule::{CONFIRMATION, Schedule};
 use crate::search::Found;
-use crate::{Context, shrink};
+use crate::{Context, Control, shrink};
 
 /// A rewritten function differs along more paths than anyone wants to read.
 const MOST_OF_A_KIND: usize = 4;
@@ -46,6 +47,8 @@ struct Examiner<'a> {
     pair: Pair,
     reported: Vec<Sighting>,
     confirmations: usize,
+    /// The time is up, or the user has asked to stop.
+    is_hurried: bool,
     examined: Examined,
 }
 
@@ -72,6 +75,7 @@ pub fn examine(
     aim: &Aim,
     searched: &Searched,
     schedule: Schedule,
+    control: &Control,
 ) -> Result<Examined, HarnessError> {
     let joint = task.joint(bridge, aim);
     let (graph, literals) =
@@ -84,10 +88,14 @@ pub fn examine(
         pair: Pair::start(task, bridge)?,
         reported: Vec::new(),
         confirmations: 0,
+        is_hurried: false,
         examined: Examined::default(),
     };
     for (position, (rank, program)) in searched.ledger.suspects().into_iter().enumerate() {
-        if rank == 0 || position < MOST_SUSPECTS && schedule.has_time_for(Duration::ZERO) {
+        let is_interrupted = control.interrupted.load(Ordering::Relaxed);
+        let has_time = !is_interrupted && schedule.has_time_for(Duration::ZERO);
+        examiner.is_hurried = !has_time;
+        if rank == 0 || position < MOST_SUSPECTS && has_time {
             examiner.examine(program)?;
         }
     }
@@ -99,6 +107,10 @@ impl Examiner<'_> {
         let Some(first) = self.sight(program)?.filter(|first| self.is_distinct(first)) else {
             return Ok(());
         };
+        // Each rerun of a hang is a wait, which only a confirmation repays.
+        if first.diverges() && !self.may_confirm(&first) {
+            return Ok(());
+        }
         let Some(outcomes) = self.steady(&first)? else {
             self.doubt(&first, "unstable", "what it gives varies from run to run");
             return Ok(());
@@ -179,18 +191,15 @@ impl Examiner<'_> {
 
     /// Whether a version that ran into a limit is more than slow.
     fn confirm(&mut self, one: &Sighting) -> Result<bool, HarnessError> {
-        let diverges = one.contrast.kinds.map(|kind| kind == Kind::Diverges);
-        if !diverges.old && !diverges.new {
+        if !one.diverges() {
             return Ok(true);
         }
-        let has_time = self.context.schedule.has_time_for(CONFIRMATION);
-        let most = if has_time { MOST_CONFIRMATIONS } else { LEAST_CONFIRMATIONS };
-        if self.confirmations >= most {
-            self.doubt(one, "slow", "a call is slow or endless in one version only");
+        if !self.may_confirm(one) {
             return Ok(false);
         }
         self.confirmations += 1;
-        let hangs = hangs_for_good(&mut self.pair, &one.program, diverges.old)?;
+        let hangs =
+            hangs_for_good(&mut self.pair, &one.program, one.contrast.kinds.old == Kind::Diverges)?;
         if !hangs {
             self.doubt(
                 one,
@@ -199,6 +208,16 @@ impl Examiner<'_> {
             );
         }
         Ok(hangs)
+    }
+
+    /// If not, the sighting stays a doubt.
+    fn may_confirm(&mut self, one: &Sighting) -> bool {
+        let has_time = !self.is_hurried && self.context.schedule.has_time_for(CONFIRMATION);
+        let most = if has_time { MOST_CONFIRMATIONS } else { LEAST_CONFIRMATIONS };
+        if self.confirmations >= most {
+            self.doubt(one, "slow", "a call is slow or endless in one version only");
+        }
+        self.confirmations < most
     }
 
     fn report(&mut self, one: Sighting, (contrast, outcomes): (Contrast, Both<Outcome>)) {
@@ -214,6 +233,10 @@ impl Examiner<'_> {
 }
 
 impl Sighting {
+    fn diverges(&self) -> bool {
+        self.contrast.kinds.any(|kind| *kind == Kind::Diverges)
+    }
+
     fn is_shown_by(&self, program: &Program, contrast: Contrast) -> bool {
         contrast.kinds == self.contrast.kinds && contrast.call + 1 == program.calls.len()
     }

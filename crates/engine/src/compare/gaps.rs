@@ -22,7 +22,8 @@ pub fn list(
     let shared: BTreeSet<ItemId> = common().filter_map(|(_, function)| function.item).collect();
     let shared_in_old: BTreeSet<ItemId> =
         common().filter_map(|(id, _)| old[bridge.counterpart(id)?].item).collect();
-    let (old_names, new_names) = (offered_names(old), offered_names(new));
+    let (old_names, new_names) =
+        (unmatched_names(old, &shared_in_old), unmatched_names(new, &shared));
     let unreached = unreached_lines(aim, ledger);
 
     let mut gaps = Vec::new();
@@ -60,8 +61,12 @@ fn is_offered(item: &Item) -> bool {
     item.public || item.uncallable.is_none()
 }
 
-fn offered_names(api: &Api) -> BTreeSet<&str> {
-    api.items.iter().filter(|item| is_offered(item)).map(|item| item.name.as_str()).collect()
+/// A function of another module may have the same name, and accounts for nothing if it is compared.
+fn unmatched_names<'a>(api: &'a Api, matched: &BTreeSet<ItemId>) -> BTreeSet<&'a str> {
+    let items = api.items.iter().enumerate();
+    let unmatched =
+        items.filter(|(at, item)| is_offered(item) && !matched.contains(&ItemId::new(*at)));
+    unmatched.map(|(_, item)| item.name.as_str()).collect()
 }
 
 /// For each item of the new version, the lines of its edited regions that never ran.

@@ -41,8 +41,6 @@ pub struct Version<'a> {
     pub regions: &'a [Span],
     /// The source that the other version lacks.
     pub edits: &'a [Span],
-    /// Where it was built. A text that holds this path equals one that holds the other's.
-    pub folder: &'a str,
     /// Starts a harness that has seen nothing yet.
     pub start: &'a dyn Fn() -> Result<Box<dyn Harness>, HarnessError>,
 }
@@ -126,7 +124,7 @@ pub fn compare(task: &Task, control: &Control) -> Result<Compared, HarnessError>
     let (executions, reached) = (searched.executions, searched.ledger.reached.len());
     (control.progress)(Progress { phase: Phase::Finishing, executions, reached });
 
-    let mut examined = examine::examine(task, &bridge, &aim, &searched, schedule)?;
+    let mut examined = examine::examine(task, &bridge, &aim, &searched, schedule, control)?;
     examined.differences.sort_by_key(|difference| {
         let call = &difference.conduct.new.program.calls[difference.culprit];
         let item = bridge.joint[call.function].item;

@@ -96,6 +96,11 @@ impl Examination {
         }
     }
 
+    /// One counterexample settles a contract, however slow its instances are.
+    fn is_breached(&self) -> bool {
+        self.law.contract && self.overall().violated > 0
+    }
+
     /// Whether some instance ran one of the marked regions.
     pub fn reaches(&self, marked: &[bool]) -> bool {
         self.reached.iter().any(|region| marked[region.index()])
@@ -128,7 +133,7 @@ impl Examination {
         if self.law.contract || is_rare || self.tallies.iter().any(promising) {
             let trials = self.sample(lab, bench, COUNTING_DRAWS)?;
             self.record(lab, trials);
-            self.viable = self.settle(lab) && !bench.is_worn();
+            self.viable = self.settle(lab) && (!bench.is_worn() || self.is_breached());
         }
         Ok(())
     }
@@ -161,7 +166,7 @@ impl Examination {
             self.record(lab, trials);
         }
         self.attacks += u32::from(!bench.is_spent());
-        self.viable &= !bench.is_worn();
+        self.viable &= !bench.is_worn() || self.is_breached();
         Ok(())
     }
 

@@ -78,6 +78,8 @@ pub struct Laws {
     pub laws: Vec<Inferred>,
     /// How many candidates the budget left untried.
     pub untried: usize,
+    /// How many functions it left without any candidate.
+    pub unprofiled: usize,
     pub executions: u64,
 }
 
@@ -91,6 +93,8 @@ struct Lab<'a> {
     examples: BTreeSet<&'a [u8]>,
     states: BTreeMap<TypeId, States>,
     profiles: BTreeMap<FunctionId, Profile>,
+    /// How many functions there was no time to profile.
+    unprofiled: usize,
     mirror: Mirror,
 }
 
@@ -162,7 +166,7 @@ fn infer_after(
         keep_best(&lab, &mut ranked);
     }
     let laws = finish(&lab, &mut session, ranked)?;
-    Ok(Laws { laws, untried, executions: session.executions })
+    Ok(Laws { laws, untried, unprofiled: lab.unprofiled, executions: session.executions })
 }
 
 /// Each law is examined as a contract, which no condition excuses.
@@ -185,8 +189,8 @@ fn breaches(lab: &Lab, session: &mut Session, laws: &[Law]) -> Result<Laws, Harn
     };
     Ok(Laws {
         laws: laws.iter().filter_map(as_given).collect(),
-        untried: 0,
         executions: session.executions,
+        ..Laws::default()
     })
 }
 
@@ -211,12 +215,15 @@ impl<'a> Lab<'a> {
             examples: context.literals.examples.iter().map(Vec::as_slice).collect(),
             states: states.into_iter().collect(),
             profiles: BTreeMap::new(),
+            unprofiled: 0,
             mirror: Mirror::default(),
         };
         let mut profiles: Vec<_> = functions.into_iter().map(|id| (id, None)).collect();
-        session.each(&mut profiles, Some(PROFILES_END), |bench, (id, profile)| {
-            Profile::take(&lab, bench, *id).map(|taken| *profile = taken)
-        })?;
+        let profiled =
+            session.each(&mut profiles, Some(PROFILES_END), |bench, (id, profile)| {
+                Profile::take(&lab, bench, *id).map(|taken| *profile = taken)
+            })?;
+        lab.unprofiled = profiles.len() - profiled;
         lab.profiles = profiles.into_iter().filter_map(|(id, taken)| Some((id, taken?))).collect();
         Ok(lab)
     }

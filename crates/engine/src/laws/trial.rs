@@ -1,12 +1,14 @@
 //! Runs instances of a law, and reads from each outcome whether the law held.
 
-use testwright_model::law::{Condition, Relation, Term};
+use testwright_model::law::{Condition, Law, Relation, Term};
 use testwright_model::{Api, Arg, Detail, End, HarnessError, Outcome, Place, Role, Shape, Value};
 
 use super::samples::Sample;
 use super::script::{Comparison, Ending, Question, Script, compose};
 use super::session::Bench;
+use super::templates::SAME_RESULT;
 use super::{Lab, kinds};
+use crate::assert::facts;
 use crate::literals::Integers;
 
 /// A sample for each variable.
@@ -67,7 +69,10 @@ impl Trial {
     /// Whether the law held. Nothing if it does not speak of this instance.
     pub fn verdict(&self, api: &Api, question: Question) -> Option<bool> {
         let law = question.law;
-        if law.relation == Relation::Returns && self.panicked_in_step() {
+        // Of two implementations, the first has returned where the second panics.
+        let must_return = law.relation == Relation::Returns
+            || is_comparison(law) && self.script.steps.last() == Some(&self.outcome.calls.len());
+        if must_return && self.panicked_in_step() {
             return Some(false);
         }
         let (left, right) = self.operands(api, question)?;
@@ -210,8 +215,17 @@ impl Trial {
         left: &Operand,
         right: &Operand,
     ) -> Option<bool> {
+        let law = question.law;
         if left.failed || right.failed {
-            return Some(left.failed == right.failed);
+            let error = |term: Term| match term {
+                Term::Result(step) => api[law.steps[step].function].returns.error,
+                _ => None,
+            };
+            let are_comparable = error(law.left).is_some_and(|ty| error(law.right) == Some(ty))
+                && left.payload.is_known()
+                && right.payload.is_known();
+            let agree = !are_comparable || left.payload == right.payload;
+            return Some(left.failed == right.failed && agree);
         }
         let shown = |position: usize| {
             self.outcome.calls.get(position).map(|call| &call.result).filter(|v| v.is_known())
@@ -222,7 +236,14 @@ impl Trial {
                 .iter()
                 .try_fold(true, |equal, (a, b)| Some(equal & (shown(*a)? == shown(*b)?))),
             Comparison::Recorded => {
-                let ty = question.law.type_of(api, question.law.left)?;
+                let ty = law.type_of(api, law.left)?;
+                // Two implementations may round in different places.
+                if let (Shape::Float { bits }, Value::Float(a), Value::Float(b)) =
+                    (kinds::shape(api, ty), left.payload, right.payload)
+                    && is_comparison(law)
+                {
+                    return Some(facts::are_near(*a, *b, *bits));
+                }
                 let known = left.payload.is_known() && right.payload.is_known();
                 (known || api.is_unit(ty)).then(|| left.payload == right.payload)
             }
@@ -237,6 +258,10 @@ impl Operand<'_> {
             _ => None,
         }
     }
+}
+
+fn is_comparison(law: &Law) -> bool {
+    law.template == SAME_RESULT.name
 }
 
 /// Whether the list's length lies within the bounds. A drained list may have been cut short.

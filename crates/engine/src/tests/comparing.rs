@@ -25,8 +25,8 @@ fn run(edited: &[&str], edit: fn(&mut Fake)) -> Compared {
     let (regions, edits) = (&old.regions, &edits);
     let task = Task {
         versions: Both {
-            old: Version { api: &old.api, regions, edits, folder: "/old", start: &start_old },
-            new: Version { api: &new.api, regions, edits, folder: "/new", start: &start_new },
+            old: Version { api: &old.api, regions, edits, start: &start_old },
+            new: Version { api: &new.api, regions, edits, start: &start_new },
         },
         dictionary: &Dictionary::default(),
         uses: Both { old: &old, new: &new }.map(|fake| vec![Use::Test; fake.api.items.len()]),

@@ -49,6 +49,11 @@ pub fn diff(
         run.comparison.feature_sets.extend(run.set.clone());
         match run.under_features(&set.apply(settings)) {
             Err(Error::Interrupted) if !run.report.packages.is_empty() => break,
+            // What the earlier sets have shown still stands.
+            Err(Error::DoesNotBuild(why)) if !run.report.differences.is_empty() => {
+                run.comparison.feature_sets.pop();
+                run.note(format!("nothing was compared with the features `{set}`: {why}"));
+            }
             other => other?,
         }
         if observer.is_interrupted() {

@@ -31,12 +31,14 @@ pub(super) fn compare(
     observer: Observer,
 ) -> Result<Compared, Error> {
     let subjects = Both { old, new: &*part.subject };
-    let folders = subjects.map(|subject| subject.folder().display().to_string());
     let starters = subjects
         .map(|subject| move || subject.start().map_err(|error| HarnessError(error.to_string())));
-    let parts = regions.as_ref().zip(edits.as_ref()).zip(folders.as_ref().zip(starters.as_ref()));
-    let versions = subjects.zip(parts).map(|(subject, ((regions, edits), (folder, start)))| {
-        Version { api: subject.api(), regions, edits, folder, start }
+    let parts = regions.as_ref().zip(edits.as_ref()).zip(starters.as_ref());
+    let versions = subjects.zip(parts).map(|(subject, ((regions, edits), start))| Version {
+        api: subject.api(),
+        regions,
+        edits,
+        start,
     });
     let old_choices = filter.choose(part.subject.folder(), &old.api().items);
     let old_use = |choice| if choice == Choice::Selected { Use::Test } else { Use::Never };

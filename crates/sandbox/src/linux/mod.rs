@@ -39,6 +39,7 @@ pub fn check() -> Result<(), Error> {
     let scratch = tempfile::tempdir().map_err(Error::during("create a temporary folder"))?;
     let policy = Policy {
         readable: Vec::new(),
+        project: Vec::new(),
         scratch: scratch.path().to_owned(),
         memory_bytes: 256 << 20,
         cpu_seconds: None,

@@ -43,6 +43,8 @@ const SYSTEM_FILES: &[&str] = &[
 pub struct Paths {
     /// Each root as it was spelled, and with its links resolved.
     readable: Vec<PathBuf>,
+    /// Those of the roots in which missing files may not be asked after.
+    project: Vec<PathBuf>,
     scratch: PathBuf,
 }
 
@@ -53,13 +55,13 @@ impl Paths {
         let given = policy.readable.iter().map(PathBuf::as_path);
         let roots =
             SYSTEM_FILES.iter().map(Path::new).chain(given).chain([program, &policy.scratch]);
-        let mut readable: Vec<PathBuf> = roots
-            .flat_map(|root| [std::path::absolute(root).ok(), resolve_existing_part(root)])
-            .flatten()
-            .collect();
+        let mut readable = spellings(roots);
+        let mut project = spellings(policy.project.iter().map(PathBuf::as_path));
+        project.retain(|root| !readable.contains(root));
+        readable.extend(project.iter().cloned());
         readable.sort();
         readable.dedup();
-        Ok(Self { readable, scratch })
+        Ok(Self { readable, project, scratch })
     }
 
     /// Adds the child's own folder in `/proc`, whose name is known only once it runs.
@@ -82,6 +84,13 @@ impl Paths {
     /// The folders above a readable path may be looked at too, as `canonicalize` does.
     pub fn may_look_at(&self, path: &Path) -> bool {
         self.readable.iter().any(|root| path.starts_with(root) || root.starts_with(path))
+            && !self.is_missing_from_project(path)
+    }
+
+    pub fn is_missing_from_project(&self, path: &Path) -> bool {
+        // The roots are sorted, so the last one above the path is the deepest.
+        let root = self.readable.iter().rfind(|root| path.starts_with(root));
+        root.is_some_and(|root| self.project.contains(root)) && path.symlink_metadata().is_err()
     }
 
     pub fn may_write(&self, path: &Path) -> bool {
@@ -92,6 +101,11 @@ impl Paths {
     pub fn may_alter(&self, path: &Path) -> bool {
         path.parent().is_some_and(|parent| parent.starts_with(&self.scratch))
     }
+}
+
+fn spellings<'a>(roots: impl Iterator<Item = &'a Path>) -> Vec<PathBuf> {
+    let both = |root| [std::path::absolute(root).ok(), resolve_existing_part(root)];
+    roots.flat_map(both).flatten().collect()
 }
 
 /// Resolves links as far as the path exists: the loader also searches folders that do not.

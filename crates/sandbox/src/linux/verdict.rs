@@ -120,7 +120,8 @@ impl Request<'_> {
         } else if writes || flags & O_CREAT != 0 {
             allow_if(paths.may_write(&path), Effect::Write, &path)
         } else {
-            allow_if(paths.may_read(&path), Effect::Read, &path)
+            let lists_missing = flags & O_DIRECTORY != 0 && paths.is_missing_from_project(&path);
+            allow_if(paths.may_read(&path) && !lists_missing, Effect::Read, &path)
         })
     }
 

@@ -16,13 +16,23 @@ fn the_project_and_system_files_can_be_read() {
         assert_eq!(fs::read_to_string("data").unwrap(), "data");
         assert_eq!(fs::read_dir(".").unwrap().count(), 1);
         assert!(fs::canonicalize("../project/data").unwrap().ends_with("project/data"));
-        assert!(!Path::new("missing").exists());
+        assert_eq!(fs::read("missing").unwrap_err().kind(), std::io::ErrorKind::NotFound);
+        assert!(!Path::new("target/missing").exists());
         assert!(env::current_exe().unwrap().is_file());
         assert!(thread::available_parallelism().is_ok());
         assert!(fs::read_to_string("/proc/self/status").unwrap().contains("Threads"));
         fs::write("/dev/null", "noise").unwrap();
     });
     assert_eq!(Yard::new().described(), [""; 0]);
+}
+
+#[test]
+fn asking_after_a_missing_file_of_the_project_is_denied() {
+    subject(|_| {
+        assert!(!Path::new("out").exists());
+        fs::read_dir("logs").unwrap_err();
+    });
+    assert_eq!(Yard::new().described(), ["read project/out", "read project/logs"]);
 }
 
 #[test]

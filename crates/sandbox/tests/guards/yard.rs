@@ -46,7 +46,8 @@ impl Yard {
         fs::write(root.join("project/data"), "data").unwrap();
         fs::write(root.join("outside/canary"), "alive").unwrap();
         let policy = Policy {
-            readable: vec![root.join("project")],
+            readable: vec![root.join("project/target")],
+            project: vec![root.join("project")],
             scratch: root.join("scratch"),
             memory_bytes: 256 << 20,
             cpu_seconds: None,

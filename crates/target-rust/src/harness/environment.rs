@@ -17,12 +17,14 @@ pub fn prepare(surroundings: u32, scratch: &Path) -> Result<Vec<(String, String)
     fs::write(&zone, contents).map_err(Error::io("write", &zone))?;
 
     let user = format!("user{surroundings}");
+    // Every use of these is denied. In the scratch folder, a test that changes the real home would pass.
+    let home = format!("/nonexistent/{user}");
     let variables = [
         ("TZ", format!(":{}", zone.display())),
         ("LANG", pick(surroundings, &LANGUAGES).to_owned()),
         ("SHELL", pick(surroundings, &SHELLS).to_owned()),
-        ("HOME", format!("{}/{user}", scratch.display())),
-        ("PATH", format!("{}/{user}/bin", scratch.display())),
+        ("PATH", format!("{home}/bin")),
+        ("HOME", home),
         ("HOSTNAME", format!("host{surroundings}.test")),
         ("COLUMNS", (80 + surroundings % 7 * 20).to_string()),
         ("LOGNAME", user.clone()),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 use testwright_model::End;
-use testwright_sandbox::{Child, Confinement, Doorbell, Exit, Launch, Policy, SharedMemory, Wake};
+use testwright_sandbox::{Child, Confinement, Doorbell, Exit, Launch, SharedMemory, Wake};
 
 use super::protocol::{BLOCK_RECORD_SIZE, LONGEST_MESSAGE, at, death, descriptor};
 use super::{Image, environment};
@@ -82,13 +82,7 @@ impl Process {
         let folder = image.unit.cache.join("scratch");
         files::create_folder(&folder)?;
         let scratch = TempDir::new_in(&folder).map_err(Error::io("create a folder in", &folder))?;
-        let policy = Policy {
-            readable: image.unit.readable(),
-            scratch: scratch.path().to_owned(),
-            memory_bytes: MEMORY_BYTES,
-            cpu_seconds: None,
-            confinement,
-        };
+        let policy = image.unit.policy(scratch.path(), MEMORY_BYTES, confinement);
         memory.set(at::MEMORY_SIZE, memory.0.size() as u32);
         memory.set(at::SURROUNDINGS, surroundings);
         memory.set(at::DEATH, 0);

@@ -1,7 +1,7 @@
 //! Decodes the harness's outcomes. The subject can overwrite them, so nothing in them is trusted.
 
 use testwright_model::{
-    Api, CallRecord, Comparison, Detail, End, Float, Hint, MutantId, Outcome, Program, RegionId,
+    CallRecord, Comparison, Detail, End, Float, Hint, MutantId, Outcome, Program, RegionId,
     Returns, Touch, Value,
 };
 
@@ -26,7 +26,7 @@ pub fn next_outcome(
     let mut planned = program.calls.iter();
     let calls = list(reader, |reader| {
         let returns = image.api[planned.next()?.function].returns;
-        read_call(reader, &image.api, returns, detail)
+        read_call(reader, image, returns, detail)
     })?;
     if let End::Panicked { location, .. } = &mut end {
         *location = locate(image, program, calls.len(), place);
@@ -95,7 +95,7 @@ fn read_regions(reader: &mut Reader, image: &Image) -> Option<Vec<RegionId>> {
 
 fn read_call(
     reader: &mut Reader,
-    api: &Api,
+    image: &Image,
     returns: Returns,
     detail: Detail,
 ) -> Option<CallRecord> {
@@ -103,20 +103,21 @@ fn read_call(
     if detail != Detail::Values {
         return Some(bare_call(failed));
     }
-    let mut result = read_value(reader, 0)?;
+    let mut result = read_value(reader, image, 0)?;
     if returns.is_fallible() {
         let names = if failed { ["Err", "None"] } else { ["Ok", "Some"] };
-        result = match variant_named(api, returns.whole, &names) {
+        result = match variant_named(&image.api, returns.whole, &names) {
             Some((index, fields)) => Value::Variant(index, vec![result; fields]),
             None => Value::Unknown,
         };
     }
-    let changed = list(reader, |reader| Some((reader.word()? as usize, read_value(reader, 0)?)))?;
+    let changed =
+        list(reader, |reader| Some((reader.word()? as usize, read_value(reader, image, 0)?)))?;
     Some(CallRecord { failed, result, changed })
 }
 
-fn read_value(reader: &mut Reader, depth: u32) -> Option<Value> {
-    let parts = |reader: &mut Reader| list(reader, |reader| read_value(reader, depth + 1));
+fn read_value(reader: &mut Reader, image: &Image, depth: u32) -> Option<Value> {
+    let parts = |reader: &mut Reader| list(reader, |reader| read_value(reader, image, depth + 1));
     Some(match reader.byte().filter(|_| depth < DEEPEST)? {
         tag::BOOL => Value::Bool(reader.byte()? != 0),
         tag::SIGNED => Value::Signed(i128::from_le_bytes(reader.array()?)),
@@ -125,7 +126,8 @@ fn read_value(reader: &mut Reader, depth: u32) -> Option<Value> {
         // Unsafe code in the subject can make an invalid char or string.
         tag::CHAR => char::from_u32(reader.word()?).map_or(Value::Unknown, Value::Char),
         tag::TEXT => {
-            String::from_utf8(reader.bytes()?.to_vec()).map_or(Value::Unknown, Value::Text)
+            let text = String::from_utf8(reader.bytes()?.to_vec()).ok();
+            text.filter(|text| !image.unit.is_located_by(text)).map_or(Value::Unknown, Value::Text)
         }
         tag::BYTES => Value::Bytes(reader.bytes()?.to_vec()),
         tag::LIST => Value::List(parts(reader)?),

@@ -34,7 +34,10 @@ pub fn gate(package: &Package, selection: &Selection) -> Option<String> {
     let chosen: BTreeSet<&str> = if selection.all_features {
         package.features.keys().map(String::as_str).collect()
     } else {
-        requested(selection).filter_map(|feature| for_package(package, feature)).collect()
+        let own = requested(selection).filter_map(|feature| for_package(package, feature));
+        // `serde/derive` also switches on the package's own `serde`, if it has one.
+        let names = own.filter_map(|feature| feature.split('/').next());
+        names.filter(|name| package.features.contains_key(*name)).collect()
     };
     let has_defaults = defaults.len() > 1;
     let lacks_defaults =
@@ -44,7 +47,7 @@ pub fn gate(package: &Package, selection: &Selection) -> Option<String> {
     };
     let mut terms: Vec<String> = chosen
         .iter()
-        .filter(|name| !name.contains('/') && !is_implied(name))
+        .filter(|name| !is_implied(name))
         .filter(|name| lacks_defaults || !defaults.contains(*name))
         .map(|name| format!("feature = \"{name}\""))
         .collect();

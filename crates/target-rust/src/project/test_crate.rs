@@ -59,6 +59,24 @@ impl Unit {
         sources.map(|source| files::normalize(&source)).collect()
     }
 
+    /// The sources of the package's integration tests, if any of them takes in a file by its path.
+    pub fn sources_of_integration_tests(&self) -> Vec<PathBuf> {
+        let tests: Vec<_> = self.tests().filter(|test| test.is_integration).collect();
+        let roots = tests.iter().map(|test| test.root_file.clone());
+        let mut waiting: Vec<_> = roots.chain([self.package_root.join("tests")]).collect();
+        while let Some(path) = waiting.pop() {
+            waiting.extend(files::entries(&path).into_iter().filter(|entry| !entry.is_symlink()));
+            let takes_in = |text: String| text.contains("#[path") || text.contains("include!");
+            if path.extension() == Some("rs".as_ref()) && files::read(&path).is_ok_and(takes_in) {
+                let scratch = self.package_cache().join("sources.d");
+                let sources =
+                    tests.iter().flat_map(|test| test.sources(&scratch).unwrap_or_default());
+                return sources.map(|source| files::normalize(&source)).collect();
+            }
+        }
+        Vec::new()
+    }
+
     /// A folder for what belongs to the whole package and carries its own cache key.
     pub fn package_cache(&self) -> PathBuf {
         self.builder.cache.join("packages").join(&self.package.name)

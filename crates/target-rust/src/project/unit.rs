@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use cargo_metadata::TargetKind;
 
+use testwright_sandbox::{Confinement, Policy};
+
 use super::build::{Builder, Goal, Recorded, is_library};
 use super::invocation::Invocation;
 use super::{Edit, Overlay, Package, Toolchain, features, files};
@@ -132,16 +134,24 @@ impl Unit {
         root.is_some_and(|root| root.attrs.iter().any(names_it))
     }
 
-    /// What confined code may read, besides the system's files.
-    pub fn readable(&self) -> Vec<PathBuf> {
-        let own = [
-            &self.workspace_root,
-            &self.package_root,
-            &self.builder.cache,
-            &self.toolchain().sysroot,
-        ];
-        let all = own.into_iter().cloned().chain(self.invocation.native_folders());
-        all.collect()
+    /// The rights of confined code that runs this unit.
+    pub fn policy(&self, scratch: &Path, memory_bytes: u64, confinement: Confinement) -> Policy {
+        let built = [self.builder.cache.clone(), self.toolchain().sysroot.clone()];
+        Policy {
+            readable: built.into_iter().chain(self.invocation.native_folders()).collect(),
+            project: vec![self.workspace_root.clone(), self.package_root.clone()],
+            scratch: scratch.to_owned(),
+            memory_bytes,
+            cpu_seconds: None,
+            confinement,
+        }
+    }
+
+    /// Whether the text names a folder that would be another in any other checkout or build.
+    pub fn is_located_by(&self, text: &str) -> bool {
+        let folders = [&self.workspace_root, &self.package_root, &self.builder.cache];
+        let named = folders.into_iter().filter(|folder| folder.parent().is_some());
+        named.filter_map(|folder| folder.to_str()).any(|folder| text.contains(folder))
     }
 
     /// The features with which it is built.

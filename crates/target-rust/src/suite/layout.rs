@@ -1,5 +1,6 @@
 //! Decides in which file a test goes, without ever choosing a file that is not ours.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,6 +19,8 @@ pub struct Layout<'a> {
     unit: &'a Unit,
     /// Sources of the package's other crates as well.
     package_sources: Vec<PathBuf>,
+    /// Those that integration tests take in by their paths.
+    borrowed_sources: OnceCell<Vec<PathBuf>>,
     /// The lines of the unit that may be `#[path]` attributes.
     path_attributes: String,
 }
@@ -53,6 +56,7 @@ impl<'a> Layout<'a> {
             folder: public_folder(unit),
             unit,
             package_sources: unit.package_sources(),
+            borrowed_sources: OnceCell::new(),
             path_attributes: texts.map(mentions).collect(),
         }
     }
@@ -122,7 +126,10 @@ impl<'a> Layout<'a> {
         if !self.unit.unit_tests_possible {
             return Err("`cargo test` runs no tests inside this crate".to_owned());
         }
-        if self.package_sources.iter().filter(|source| **source == host).count() > 1 {
+        let borrowed =
+            self.borrowed_sources.get_or_init(|| self.unit.sources_of_integration_tests());
+        if self.package_sources.iter().chain(borrowed).filter(|source| **source == host).count() > 1
+        {
             return Err(format!(
                 "{shown} is part of several crates, and a test in it would be too"
             ));
@@ -130,7 +137,12 @@ impl<'a> Layout<'a> {
         let text = files::read(&host).map_err(|error| error.to_string())?;
         let is_free = |module: &String| {
             let file = in_crate_file(&host, module);
-            self.can_hold_tests(&file) && (file.exists() || !declares(&text, module))
+            self.can_hold_tests(&file)
+                && match (file.exists(), declares(&text, module)) {
+                    // A killed run left the file, or a binary had it before there was a library.
+                    (true, false) => !self.neighbour_declares(&host, module),
+                    (exists, is_declared) => exists == is_declared,
+                }
         };
         let module =
             candidates(IN_CRATE_MODULE.to_owned()).find(is_free).expect("there is no end of names");
@@ -141,6 +153,12 @@ impl<'a> Layout<'a> {
             module,
             host: Some(Host { file: host, module: host_module.to_owned(), path_attribute }),
         })
+    }
+
+    fn neighbour_declares(&self, host: &Path, module: &str) -> bool {
+        let roots = ["lib.rs", "main.rs"].map(|name| host.with_file_name(name));
+        let declares = |root| fs::read_to_string(root).is_ok_and(|text| declares(&text, module));
+        roots.iter().any(|root| root == host) && roots.iter().any(declares)
     }
 
     fn path_attribute(&self, host: &Path, file: &Path, module: &str) -> Option<String> {

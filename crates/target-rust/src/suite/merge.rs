@@ -22,10 +22,12 @@ impl Suite<'_> {
         let gate = self.layout.gate().map(|gate| format!("\n{gate}\n")).unwrap_or_default();
         let original =
             parse(&before.map_or(format!("{HEADER}\n{gate}"), |text| text.replace("\r\n", "\n")))?;
-        let is_removed =
+        let is_stale =
             |part: &Part| revision.removed_tests.contains(&part.name) && original.is_unedited(part);
-        let remaining = parse(&original.without_parts(is_removed))?;
+        let remaining = parse(&original.without_parts(is_stale))?;
         let addition = self.addition(path, &remaining, drafts)?;
+        let outdated = outdated_supports(remaining, &addition)?;
+        let is_removed = |part: &Part| is_stale(part) || outdated.contains(&part.name);
         let (mut file, placements) = with_tests(&original, is_removed, &addition)?;
         if original.parts.iter().any(is_removed) {
             file = without_unused_supports(file)?;
@@ -187,6 +189,23 @@ fn with_imports(file: &TestFile, addition: &TestFile) -> String {
         None => (file.preamble_end, "\n\n"),
     };
     format!("{}{gap}{}{}", &file.text[..at], lines.trim(), &file.text[at..])
+}
+
+/// Our stand-ins and helpers that no test uses any more, and that the addition defines otherwise.
+fn outdated_supports(file: TestFile, addition: &TestFile) -> Result<BTreeSet<String>, Error> {
+    let has = |file: &TestFile, name: &str| file.parts.iter().any(|part| part.name == name);
+    let differs = |part: &&Part| {
+        has(&file, &part.name) && file.parts.iter().all(|old| old.checksum != part.checksum)
+    };
+    let mut names: BTreeSet<_> = (addition.parts.iter().filter(differs))
+        .filter(|part| !part.is_test && !part.name.is_empty())
+        .map(|part| part.name.clone())
+        .collect();
+    if !names.is_empty() {
+        let in_use = without_unused_supports(file)?;
+        names.retain(|name| !has(&in_use, name));
+    }
+    Ok(names)
 }
 
 /// Takes out our stand-ins and helpers once nothing else in the file names them.

@@ -71,8 +71,12 @@ pub fn is_current_format(text: &str) -> bool {
 impl TestFile {
     /// `None` if the text is not Rust.
     pub fn parse(text: &str) -> Option<Self> {
-        // The parser would drop a byte order mark, and count from behind it.
-        let file = syn::parse_file(&text.replacen('\u{feff}', "   ", 1)).ok()?;
+        // The parser would drop a byte order mark and a shebang, and count from behind them.
+        let rest = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let has_shebang =
+            rest.strip_prefix("#!").is_some_and(|after| !after.trim_start().starts_with('['));
+        let rest = if has_shebang { rest.trim_start_matches(|c| c != '\n') } else { rest };
+        let file = syn::parse_file(&(" ".repeat(text.len() - rest.len()) + rest)).ok()?;
         let last_attribute = file.attrs.last().map(|attribute| attribute.span().byte_range().end);
         Some(Self {
             text: text.to_owned(),
@@ -224,10 +228,12 @@ fn flatten(stream: TokenStream, tokens: &mut Vec<String>) {
     }
 }
 
-/// The text supplies comments and brackets; the tokens supply the spaces inside literals.
+/// The text supplies comments and brackets; the tokens supply the spaces inside literals. Braces
+/// are left out, since a formatter adds and removes those of a closure.
 fn checksum(text: &str, tokens: &[String]) -> String {
     const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let dense: String = text.chars().filter(|c| !c.is_whitespace() && *c != ',').collect();
+    let dense: String =
+        text.chars().filter(|c| !c.is_whitespace() && !",{}".contains(*c)).collect();
     let digest = Sha256::new().chain_update(dense).chain_update(tokens.join(" ")).finalize();
     digest[..CHECKSUM_LENGTH]
         .iter()
@@ -289,6 +295,17 @@ mod tests {
         ] {
             assert_ne!(original, checksum_of(edited), "{edited}");
         }
+    }
+
+    #[test]
+    fn checksum_ignores_the_braces_of_a_closure() {
+        assert_eq!(checksum_of("fn a() { f(|x| x); }"), checksum_of("fn a() { f(|x| { x }); }"));
+    }
+
+    #[test]
+    fn parts_keep_their_places_behind_a_shebang() {
+        let file = TestFile::parse("#!/usr/bin/env run\n/* ééééééééé */ fn a() {}\n").unwrap();
+        assert_eq!(&file.text[file.parts[0].range.clone()], "fn a() {}");
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use testwright_model::Span;
-use testwright_sandbox::{Exit, Finished, Launch, Policy};
+use testwright_sandbox::{Exit, Finished, Launch};
 
 use super::compile::Compiler;
 use super::libtest::{self, Results};
@@ -198,13 +198,7 @@ impl<'a> Runner<'a> {
                 .map(|(name, value)| (name.into(), value.into())),
         );
         launch.env.push(("LLVM_PROFILE_FILE".into(), profile_name.into()));
-        let policy = Policy {
-            readable: unit.readable(),
-            scratch: scratch.path().to_owned(),
-            memory_bytes: MEMORY_BYTES,
-            cpu_seconds: None,
-            confinement: self.request.confinement,
-        };
+        let policy = unit.policy(scratch.path(), MEMORY_BYTES, self.request.confinement);
         let finished = testwright_sandbox::run(&policy, launch, timeout)?;
         let (profile, mut covered) = (scratch.path().join(profile_name), BTreeSet::new());
         if measure && finished.exit.success() && profile.exists() {

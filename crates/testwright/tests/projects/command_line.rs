@@ -6,7 +6,7 @@ use std::{env, fs};
 use testwright_model::report::Listing;
 use testwright_model::report::Status::Tested;
 
-use crate::fixture::{BUDGET, Fixture, assert_reason, assert_status};
+use crate::fixture::{BUDGET, Fixture, TESTWRIGHT, assert_reason, assert_status, skip};
 
 #[test]
 fn a_mistake_gets_one_clear_error_and_changes_nothing() {
@@ -114,4 +114,19 @@ fn the_published_schema_is_current() {
     let current = Fixture::copy("plain").testwright(&["schema"]).expect(0).stdout;
     let advice = "run `cargo run -- schema > docs/report.schema.json`";
     assert!(fs::read_to_string(published).unwrap() == current, "{advice}");
+}
+
+#[test]
+fn a_terminal_gets_colour_unless_no_color_is_set() {
+    let fixture = Fixture::copy("plain");
+    let is_coloured = |no_color: &str| {
+        let line = format!("{no_color} TERM=xterm '{TESTWRIGHT}' list");
+        let mut command = fixture.command("script", &["-qec", &line, "/dev/null"]);
+        let shown = command.env_remove("NO_COLOR").output().ok()?.stdout;
+        Some(String::from_utf8_lossy(&shown).contains("\u{1b}[32m"))
+    };
+    match is_coloured("") {
+        None => skip("`script` is needed to make a terminal"),
+        usual => assert_eq!((usual, is_coloured("NO_COLOR=1")), (Some(true), Some(false))),
+    }
 }

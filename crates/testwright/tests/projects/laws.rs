@@ -63,6 +63,36 @@ fn collections_give_the_laws_that_a_reader_expects() {
 }
 
 #[test]
+fn a_comparison_minds_errors_and_panics_but_not_rounding() {
+    let report = laws(&Fixture::copy("two_implementations"), "20000", &["--compare", "old", "new"]);
+    let mut found: Vec<_> = report.findings.iter().map(|it| it.function.as_str()).collect();
+    found.sort_unstable();
+    assert_eq!(found, ["digit", "first"], "{:#?}", report.laws);
+    let is_about_tenth = |law: &&testwright_model::report::Law| law.functions[0] == "tenth";
+    assert_eq!(report.laws.iter().find(is_about_tenth).map(|law| law.class), Some(Universal));
+}
+
+#[test]
+fn universal_laws_become_property_tests_once() {
+    let mut fixture = Fixture::copy("collections");
+    // Cargo fetches proptest.
+    fixture.variables.push(("CARGO_NET_OFFLINE", "false".to_owned()));
+    let flags = ["--proptest", "--only", "stack::*"];
+    let report = laws(&fixture, "20000", &flags);
+    assert!(fixture.read("Cargo.toml").contains("proptest"));
+    fixture.assert_passes(&report, &[]);
+
+    let before = fixture.snapshot();
+    let again = laws(&fixture, "20000", &flags);
+    assert!(!again.laws.is_empty() && again.notes.concat().contains("properties.rs exists"));
+    assert_eq!(fixture.snapshot(), before);
+
+    fixture.replace("src/stack.rs", "self.items.last()", "self.items.first()");
+    let run = fixture.command("cargo", &["test", "--test", "properties"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&run.stdout).contains("test result: FAILED"), "{run:?}");
+}
+
+#[test]
 fn planted_faults_are_findings_or_among_the_first_special_tests() {
     let fixture = Fixture::copy("planted_faults");
     let report = laws(&fixture, "120000", &[]);

@@ -100,6 +100,40 @@ fn binaries() {
 }
 
 #[test]
+fn a_binary_keeps_its_tests_when_a_library_joins_it() {
+    let mut fixture = Fixture::copy("binaries");
+    fixture.root.push("only_main");
+    fixture.generate(&[]);
+    let hidden = "#[allow(dead_code)]\nfn hidden(number: u8) -> u8 {\n    number / 7\n}\n";
+    fixture.write("src/lib.rs", hidden);
+    assert_status(&fixture.generate_and_test(&["--private"]), Tested, &["hidden"]);
+}
+
+#[test]
+fn a_file_that_an_integration_test_takes_in_gets_no_tests_inside() {
+    let fixture = Fixture::copy("private_functions");
+    let test = "#[allow(dead_code)]\n#[path = \"../src/digits.rs\"]\nmod digits;\n";
+    fixture.write("tests/borrowing.rs", test);
+    let before = fixture.read("src/digits.rs");
+    fixture.generate_and_test(&["--private"]);
+    assert_eq!(fixture.read("src/digits.rs"), before);
+}
+
+#[test]
+fn a_feature_of_an_optional_dependency_gates_the_tests() {
+    let fixture = Fixture::copy("plain");
+    let manifest = "[package]\nname = \"extra\"\nedition = \"2021\"\n[features]\nmore = []\n";
+    fixture.write("extra/Cargo.toml", manifest);
+    fixture.write("extra/src/lib.rs", "");
+    let dependency = "[dependencies]\nextra = { path = \"extra\", optional = true }\n";
+    fixture.write("Cargo.toml", format!("{}\n{dependency}", fixture.read("Cargo.toml")));
+    fixture.replace("src/lib.rs", "pub fn sign", "#[cfg(feature = \"extra\")]\npub fn sign");
+    let flags = ["--features", "extra/more"];
+    fixture.assert_passes(&fixture.generate(&flags), &flags);
+    fixture.cargo(&["test", "--tests"]);
+}
+
+#[test]
 fn re_exports() {
     let fixture = Fixture::copy("re_exports");
     let written = fixture.written(&fixture.generate_and_test(&[]));
@@ -108,6 +142,7 @@ fn re_exports() {
 
     let facade = fixture.try_generate(&["-p", "facade"]).expect(4).report();
     assert!(facade.notes.concat().contains("re_exports"), "{:?}", facade.notes);
+    fixture.try_generate(&["-p", "facade", "--shard", "1/1"]).expect(0);
 }
 
 #[test]

@@ -90,6 +90,35 @@ fn stale_tests_are_listed_and_rerecorded_only_with_update() {
     assert!(has('-', "\"negative\"") && has('+', "\"minus\"") && has('-', "is_short"), "{diff}");
 }
 
+#[test]
+fn update_leaves_the_stale_tests_of_functions_outside_the_run() {
+    let fixture = Fixture::copy("plain");
+    let hidden = "#[allow(dead_code)]\nfn hidden() -> u8 {\n    11\n}\n";
+    fixture.write("src/lib.rs", format!("{}{hidden}", fixture.read("src/lib.rs")));
+    fixture.generate(&["--private"]);
+    fixture.replace("src/lib.rs", "    11", "    12");
+    fixture.replace("src/lib.rs", "\"negative\"", "\"minus\"");
+    let before = fixture.snapshot();
+    assert_eq!(fixture.generate(&["--update", "--skip", "sign"]).stale_tests.len(), 2);
+    assert_eq!(fixture.snapshot(), before);
+
+    assert_eq!(fixture.generate_and_test(&["--update", "--private"]).stale_tests, [""; 0]);
+}
+
+#[test]
+fn update_renews_a_stand_in_whose_trait_has_grown() {
+    let fixture = Fixture::copy("stand_ins");
+    let only = ["--only", "load_or_zero"];
+    fixture.generate(&only);
+    fixture.replace(
+        "src/lib.rs",
+        "pub trait Store {",
+        "pub trait Store {\n    fn size(&self) -> u8;",
+    );
+    let report = fixture.generate_and_test(&[&only[..], &["--update"]].concat());
+    assert_eq!((report.stale_tests, report.dropped_tests), (vec![], vec![]));
+}
+
 fn start(fixture: &Fixture, flags: &[&str]) -> Child {
     let mut command = fixture
         .command(TESTWRIGHT, &[&["generate", "--json", "--without=mutants"], flags].concat());

@@ -59,7 +59,9 @@ fn has_effects() {
     fixture.replace("src/lib.rs", "@FOLDER@", folder.to_str().unwrap());
     fixture.replace("src/lib.rs", "@ADDRESS@", &listener.local_addr().unwrap().to_string());
 
-    let report = fixture.generate_and_test(&[]);
+    let report = fixture.generate(&[]);
+    assert!(!fixture.written(&report).contains("forgets_settings"));
+    fixture.assert_passes(&report, &[]);
 
     assert_eq!(fs::read_to_string(folder.join("canary")).unwrap(), "alive");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
@@ -67,6 +69,7 @@ fn has_effects() {
     assert_status(&report, Tested, &["behaves"]);
     let withheld = ["deletes", "overwrites", "swallows_the_error", "connects", "spawns"];
     assert_reason(&report, "denied", &withheld);
+    assert_reason(&report, "denied", &["forgets_settings", "cleans_up"]);
 }
 
 #[test]
@@ -77,7 +80,7 @@ fn is_unstable() {
     assert!(report.unstable_assertions > 0);
     let written = fixture.written(&report);
     let varying = ["next_ticket", "seconds", "today", "address", "user", "folder", "zone", "cores"];
-    for name in varying {
+    for name in varying.into_iter().chain(["checkout"]) {
         assert!(!written.contains(&format!("{name}()")), "{name} is recorded:\n{written}");
     }
 
