@@ -10,8 +10,11 @@ mod values;
 
 use std::time::Duration;
 
-use testwright_model::{Arg, Detail, FunctionId, HarnessError, Outcome, Program};
+use testwright_model::{
+    Arg, Detail, Function, FunctionId, HarnessError, Outcome, Program, Role, Shape,
+};
 
+use crate::assert::facts;
 use crate::runner::Runner;
 use crate::search::Found;
 use crate::{Context, edit, ownership};
@@ -49,7 +52,7 @@ pub fn shrink(
     let waste_limit = runner.waste + MOST_WASTE;
     let mut shrinker =
         Shrinker { context, found, runner, keeps, program, waste_limit, stock_values: 0 };
-    while shrinker.drop_calls()? || shrinker.replace_calls()? {}
+    while shrinker.drop_calls()? || shrinker.replace_calls()? || shrinker.spell_out()? {}
     shrinker.attempt(edit::in_reading_order(context.api, &shrinker.program))?;
     shrinker.use_usual_functions()?;
     shrinker.simplify_literals()?;
@@ -78,6 +81,36 @@ impl Shrinker<'_, '_> {
     fn replace_calls(&mut self) -> Attempt {
         let positions = (0..self.program.calls.len()).rev();
         self.attempt_cheaper(positions.flat_map(|position| self.replacements(position)).collect())
+    }
+
+    /// Takes one step toward literals in place of the texts and numbers that earlier calls compute.
+    fn spell_out(&mut self) -> Attempt {
+        let (api, program) = (self.context.api, self.program.clone());
+        let is_computed = |position: &usize| {
+            let Function { params, returns, role, .. } = &api[program.calls[*position].function];
+            let ty = &api[returns.value];
+            let uses = program.calls.iter().flat_map(|call| &call.args);
+            !params.is_empty()
+                && *role != Some(Role::Holder)
+                && ty.literal
+                && matches!(ty.shape, Shape::Text | Shape::Int { .. })
+                && uses.filter(|arg| **arg == Arg::Value(*position)).count() == 1
+        };
+        let computed: Vec<_> = (0..program.calls.len()).rev().filter(is_computed).collect();
+        if computed.is_empty() || !self.may_run() {
+            return Ok(false);
+        }
+        let outcome = self.runner.one(&program, Detail::Values)?;
+        let spelled = |position: usize| {
+            let (record, call) = (outcome.calls.get(position)?, &program.calls[position]);
+            let (ty, value) = facts::payload(api[call.function].returns, record, &record.result)?;
+            let value = facts::trim(api, ty, value, facts::READABLE);
+            let literal = Some(value).filter(|value| value.is_known() && !record.failed)?;
+            let mut spelled = program.clone();
+            edit::rewire(&mut spelled, position + 1, &Arg::Value(position), &Arg::Literal(literal));
+            Some(edit::only(&spelled, !(1 << position)))
+        };
+        self.attempt(computed.into_iter().filter_map(spelled))
     }
 
     fn attempt_cheaper(&mut self, mut candidates: Vec<Program>) -> Attempt {

@@ -30,6 +30,11 @@ impl Shrinker<'_, '_> {
     pub(super) fn simplify_text(&mut self, slot: &Slot, text: &str) -> Result<(), HarnessError> {
         let wrap = |chars: &[char]| Value::Text(chars.iter().collect());
         let chars = self.delete_stretches(slot, text.chars().collect(), wrap)?;
+        // Where only the length matters, one character repeated is printed briefly.
+        let runs = PLAIN_CHARS[..2].iter().map(|plain| wrap(&vec![*plain; chars.len()]));
+        if chars.len() > MOST_MODEL_CHARS && self.offer(slot, runs)? {
+            return Ok(());
+        }
         let chars = self.plain_items(slot, chars, &plainer_chars, wrap)?;
         let chars = self.delete_stretches(slot, chars, wrap)?;
         if chars.is_empty() {
