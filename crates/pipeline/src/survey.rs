@@ -166,6 +166,7 @@ impl Part {
 /// The one place that knows which languages there are.
 pub(crate) fn open(settings: &Settings) -> Result<Box<dyn Project>, Error> {
     let select = |settings: &Settings| Selection {
+        target_folder: None,
         path: settings.path.clone(),
         packages: settings.package.clone(),
         workspace: settings.workspace,

@@ -247,6 +247,7 @@ impl Analysis {
             text += &match &piece[..piece.len() - rest.len()] {
                 "" => "?".to_owned(),
                 "Whole" => self.names.spell(&instance.owner)?,
+                "Bare" => self.names.mark(instance.owner.key())?,
                 "Self" => self.owner(callable, instance, inferable)?,
                 name => self.names.spell(lookup(&instance.arguments, name)?)?,
             };

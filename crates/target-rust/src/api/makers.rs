@@ -102,8 +102,12 @@ fn from_impl(world: &World, block: &Impl) -> Vec<Callable> {
 fn constructors(world: &World, key: &Name, def: &TypeDef, variant: &VariantDef) -> Vec<Callable> {
     let lifetimes = Vec::from_iter(world.with_lifetime.contains(key).then(|| "'*".into()));
     let ty = Ty::with_lifetimes(Head::Named(key.clone()), def.generics.as_args(), lifetimes);
+    // A literal cannot state a default that has no spelling, so its surroundings must.
+    let first_default = def.generics.params.first().and_then(|param| param.default.as_ref());
+    let hides_default = first_default.is_some_and(|ty| matches!(ty.head, Head::Unsupported(_)));
+    let owner = if hides_default { "?Bare" } else { "?Self" };
     let path =
-        if def.is_enum { format!("?Self::{}", escape(&variant.name)) } else { "?Self".into() };
+        if def.is_enum { format!("{owner}::{}", escape(&variant.name)) } else { owner.into() };
     let inside = Visibility::Within(super::ty::crate_of(key).into());
     let widest = if variant.open { inside } else { Visibility::Public };
     let visibility = variant.fields.iter().fold(widest, |v, field| narrower(&v, &field.visibility));
@@ -112,7 +116,11 @@ fn constructors(world: &World, key: &Name, def: &TypeDef, variant: &VariantDef) 
             Style::Record => (field.name.clone(), field.ty.clone()),
             _ => (heck::AsSnakeCase(&*variant.name).to_string().into(), field.ty.clone()),
         };
-        let template = Template::new(variant_text(&path, variant.style, fields, rest));
+        let text = variant_text(&path, variant.style, fields, rest);
+        let template = Template::new(match hides_default {
+            true => format!("«std::convert::identity»::<?Whole>({text})"),
+            false => text,
+        });
         let mut maker = Callable::helper(
             &variant.name,
             template,

@@ -162,7 +162,12 @@ impl Names {
             return Some(format!("<{}>", self.spell(ty)?));
         }
         let spelled = self.spell_with(ty, Some("_")).filter(|text| text != "_")?;
-        Some(spelled.replacen('<', "::<", 1))
+        // A default that cannot be spelled applies only where a type is expected.
+        let hides_default = matches!(ty.head, Head::Named(_))
+            && !is_built_in(ty.key())
+            && ty.args.first().is_some_and(|first| matches!(first.head, Head::Unsupported(_)))
+            && !spelled.contains('<');
+        Some(if hides_default { format!("<{spelled}>") } else { spelled.replacen('<', "::<", 1) })
     }
 
     fn spell_with(&self, ty: &Ty, blank: Option<&str>) -> Option<String> {

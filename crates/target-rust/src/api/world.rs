@@ -148,7 +148,8 @@ pub struct Facts {
 }
 
 /// An expression in which `$0` is an argument, `$0.` a receiver, `*$0` an operand, and `?T` the
-/// type for which the parameter `T` stands. `?Self` is `Self` in an expression, `?Whole` in a type.
+/// type for which the parameter `T` stands. `?Self` is `Self` in an expression, `?Whole` in a type,
+/// and `?Bare` its path alone.
 #[derive(Clone, Default)]
 pub struct Template {
     pub text: String,

@@ -26,6 +26,8 @@ pub struct Selection {
     pub no_default_features: bool,
     pub offline: bool,
     pub locked: bool,
+    /// In place of the one that cargo would choose.
+    pub target_folder: Option<PathBuf>,
 }
 
 /// While it or one of its units lives, no other run can open the same project.
@@ -49,9 +51,10 @@ const LOCK_ATTEMPTS: u32 = 20;
 const LOCK_PAUSE: Duration = Duration::from_millis(50);
 
 impl Selection {
-    /// What plain `cargo test` would select at `path`.
+    /// What plain `cargo test` would select at `path`, built there whatever the environment says.
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), ..Self::default() }
+        let path = path.into();
+        Self { target_folder: Some(path.join("target")), path, ..Self::default() }
     }
 }
 
@@ -61,7 +64,8 @@ impl Workspace {
         let metadata = read_metadata(&folder)?;
         let packages = select(&metadata, selection)?;
         check_features(&packages, selection)?;
-        let cache = metadata.target_directory.as_std_path().join("testwright");
+        let usual = metadata.target_directory.as_std_path();
+        let cache = selection.target_folder.as_deref().unwrap_or(usual).join("testwright");
         let lock = lock(&cache)?;
         let builder = Arc::new(Builder::new(selection.clone(), folder, cache, lock)?);
         Ok(Self { root: metadata.workspace_root.into(), packages, builder })

@@ -139,7 +139,7 @@ impl Printer<'_> {
             let length = rows.len().div_ceil(rows.len().div_ceil(MOST_ROWS));
             for rows in rows.chunks_mut(length) {
                 rows.sort_by_cached_key(|(at, _)| {
-                    (self.name(&cases[*at]), cases[*at].program.cost(&self.catalog.api))
+                    (self.name(&cases[*at]), cases[*at].program.cost(&self.catalog.api), *at)
                 });
                 let (mut positions, rows): (Vec<usize>, Vec<_>) =
                     rows.iter().map(|(at, row)| (*at, row)).unzip();

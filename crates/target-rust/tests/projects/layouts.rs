@@ -23,10 +23,11 @@ fn selects_packages_as_cargo_does() {
         ("ab/Cargo.toml", &format!("{}[lib]\nproc-macro = true\n", member("ab"))),
         ("ab/src/lib.rs", ""),
     ]);
+    let at =
+        |folder: &str| Selection { path: sample.path(folder), ..Selection::at(sample.path("")) };
     let names = |folder: &str, packages: &[&str]| {
         let packages = packages.iter().map(|name| (*name).to_owned()).collect();
-        let workspace =
-            Workspace::open(&Selection { packages, ..Selection::at(sample.path(folder)) });
+        let workspace = Workspace::open(&Selection { packages, ..at(folder) });
         workspace.map(|workspace| {
             workspace.packages.iter().map(|one| one.name.clone()).collect::<Vec<_>>()
         })
@@ -37,7 +38,7 @@ fn selects_packages_as_cargo_does() {
     assert!(matches!(names("", &["b"]), Err(Error::Usage(_))));
     assert!(matches!(names("missing", &[]), Err(Error::Usage(_))));
 
-    let workspace = Workspace::open(&Selection::at(sample.path("ab"))).unwrap();
+    let workspace = Workspace::open(&at("ab")).unwrap();
     assert!(matches!(workspace.build(&workspace.packages[0]), Err(Error::Unsupported(_))));
     assert!(names("", &[]).unwrap_err().to_string().contains("another testwright"));
 }

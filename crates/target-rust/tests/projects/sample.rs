@@ -47,7 +47,11 @@ impl Sample {
     }
 
     pub fn units(&self, selection: Selection) -> Result<Vec<Unit>, Error> {
-        let workspace = Workspace::open(&Selection { path: self.path(""), ..selection })?;
+        let workspace = Workspace::open(&Selection {
+            path: self.path(""),
+            target_folder: Some(self.path("target")),
+            ..selection
+        })?;
         workspace.build(&workspace.packages[0])
     }
 
@@ -59,6 +63,7 @@ impl Sample {
     pub fn cargo(&self, arguments: &str) -> String {
         let mut cargo = Command::new("cargo");
         cargo.args(arguments.split(' ')).current_dir(self.path("")).env("RUSTFLAGS", "-Dwarnings");
+        cargo.env("CARGO_TARGET_DIR", self.path("target"));
         let output = cargo.output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(output.status.success(), "{text}");

@@ -13,7 +13,7 @@ fn generics() {
     ];
     assert_all_covered(&report, &names);
     // A literal of these types does not show their parameters.
-    assert_all_covered(&report, &["digits", "is_left"]);
+    assert_all_covered(&report, &["digits", "is_left", "padding", "columns"]);
 }
 
 #[test]
