@@ -1,10 +1,8 @@
 #!/usr/bin/env python3
 """Measure `testwright laws`: how many universal laws it reports, and how many survive a longer search.
 
-A law survives if a run with ten times the budget and another seed reports it as universal too, and
-is refuted if that run reports it with exceptions. One that the longer run leaves out, as it does
-with a law that follows from another, counts against survival all the same. Contracts that
-hold are not counted.
+The longer search is `--challenge`: it attacks those very laws, with ten times the budget and another
+seed. A law that it could not attack counts against survival. Contracts that hold are not counted.
 """
 
 import json
@@ -17,7 +15,6 @@ import subjects
 from judge import Json, JudgeError
 
 SUBJECTS = ("semver", "uuid", "slab", "arrayvec")
-LONGER = 10
 # Its linked list has twenty methods.
 COLLECTIONS = Path(__file__).resolve().parents[1] / "crates/testwright/tests/fixtures/collections"
 
@@ -44,9 +41,7 @@ def survival(testwright: Path, work: Path, name: str, executions: int) -> tuple[
     flags = [*features, f"--executions={executions}"]
     report: Json = json.loads(laws(testwright, crate, "--json", *flags))
     lines = laws(testwright, crate, *flags).count("\n")
-    longer: Json = json.loads(
-        laws(testwright, crate, "--json", "--seed=1", f"--executions={LONGER * executions}", *features)
-    )
+    longer: Json = json.loads(laws(testwright, crate, "--json", "--challenge", *flags))
     later = {identity(law): law["class"] for law in longer["laws"]}
     universal = [law for law in report["laws"] if law["class"] == "universal" and not law["contract"]]
     fates = [later.get(identity(law), "left out") for law in universal]

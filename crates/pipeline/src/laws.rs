@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use testwright_engine::{Budget, Control, Inquiry, Laws, Task};
-use testwright_model::law::Inferred;
+use testwright_model::law::{Class, Inferred};
 use testwright_model::report::{Finding, Law, Report, Test};
 use testwright_model::target::{Change, TargetError, Verified};
 use testwright_model::{Api, Case, FaultKind, Item, Role};
@@ -25,11 +25,16 @@ const SHARE_OF_GENERATE: f64 = 0.05;
 const LEAST_EXECUTIONS_IN_GENERATE: u64 = 5_000;
 const LEAST_TIME_IN_GENERATE: Duration = Duration::from_millis(300);
 
+/// How many times the budget a challenge takes.
+const CHALLENGE_FACTOR: f64 = 10.0;
+
 /// What `laws` does besides reporting.
 #[derive(Clone, Debug, Default)]
 pub struct LawOptions {
     /// Write the universal laws as property tests.
     pub proptest: bool,
+    /// Attack the universal laws again, for much longer.
+    pub challenge: bool,
     /// Check these two implementations against each other instead.
     pub compare: Option<(String, String)>,
 }
@@ -57,7 +62,8 @@ pub fn laws(
         for mut part in parts.into_iter().take_while(|_| !observer.is_interrupted()) {
             let budget =
                 budget(settings, functions).scaled(part.selected_count() as f64 / functions as f64);
-            let (laws, took) = infer(&mut part, inquiry, budget, settings, observer)?;
+            let (laws, took) =
+                infer(&mut part, inquiry, options.challenge, budget, settings, observer)?;
             report.search.executions += laws.executions;
             report.search.seconds += took.as_secs_f64();
             report.notes.extend(untried_note(&part, &laws));
@@ -182,6 +188,7 @@ fn budget(settings: &Settings, functions: usize) -> Budget {
 fn infer(
     part: &mut Part,
     inquiry: Inquiry,
+    is_challenged: bool,
     budget: Budget,
     settings: &Settings,
     observer: Observer,
@@ -201,10 +208,23 @@ fn infer(
         laws: None,
     };
     let jobs = 0..settings.jobs_or_default();
-    let mut harnesses = jobs.map(|_| part.subject.start()).collect::<Result<Vec<_>, _>>()?;
+    let start = || jobs.clone().map(|_| part.subject.start()).collect::<Result<Vec<_>, _>>();
     observer.begin(Stage::Inferring, &name);
     let control = Control { interrupted: observer.interrupted, progress: &|_| {} };
-    let laws = testwright_engine::infer(&task, inquiry, &mut harnesses, &control)?;
+    let mut laws = testwright_engine::infer(&task, inquiry, &mut start()?, &control)?;
+    if is_challenged && !observer.is_interrupted() {
+        let is_claim =
+            |inferred: &mut Inferred| inferred.class == Class::Universal && !inferred.law.contract;
+        let claims: Vec<_> = laws.laws.extract_if(.., is_claim).map(|it| it.law).collect();
+        let (seed, budget) = (task.seed.wrapping_add(1), budget.scaled(CHALLENGE_FACTOR));
+        let (task, inquiry) = (Task { seed, budget, ..task }, Inquiry::Challenge(&claims));
+        let tried = testwright_engine::infer(&task, inquiry, &mut start()?, &control)?;
+        laws.executions += tried.executions;
+        laws.untried += claims.len() - tried.laws.len();
+        laws.laws.extend(tried.laws);
+        laws.laws
+            .sort_by_key(|it| (it.class == Class::Universal, it.law.contract != it.is_breach()));
+    }
     Ok((laws, started.elapsed()))
 }
 

@@ -113,6 +113,9 @@ pub(crate) struct LawFlags {
     /// Write the universal laws to tests/properties.rs, and add proptest as a dev-dependency
     #[arg(long)]
     proptest: bool,
+    /// Attack the universal laws again, ten times as long and with another seed
+    #[arg(long, conflicts_with = "compare")]
+    challenge: bool,
     /// Check two types, modules or functions of one interface against each other
     #[arg(long, num_args = 2, value_names = ["A", "B"], action = clap::ArgAction::Set, conflicts_with = "proptest")]
     compare: Vec<String>,
@@ -227,7 +230,7 @@ impl From<GenerateFlags> for Settings {
 impl LawFlags {
     pub(crate) fn options(&self) -> LawOptions {
         let compare = self.compare.first().cloned().zip(self.compare.get(1).cloned());
-        LawOptions { proptest: self.proptest, compare }
+        LawOptions { proptest: self.proptest, challenge: self.challenge, compare }
     }
 }
 

@@ -61,7 +61,7 @@ fn broken(
         universal.filter_map(|inferred| breaker.adopt(keeper.version.api, &inferred.law)).collect();
     let mut broken = Vec::new();
     let breaches =
-        breaker.infer(Inquiry::Breaches(&laws), task, budget.scaled(TRIAL_SHARE), control)?;
+        breaker.infer(Inquiry::Challenge(&laws), task, budget.scaled(TRIAL_SHARE), control)?;
     for inferred in breaches {
         // The first search may have missed a counterexample that both versions have.
         if let Some(case) = &inferred.counterexample

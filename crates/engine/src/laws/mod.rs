@@ -68,8 +68,9 @@ pub enum Inquiry<'a> {
     Best,
     /// That the functions of these two types, modules or functions give the same results.
     Comparison(&'a str, &'a str),
-    /// Those of these laws that have a counterexample, in the same order.
-    Breaches(&'a [Law]),
+    /// These laws, in the same order, each with a counterexample if one is found. Those that could
+    /// not be attacked are left out.
+    Challenge(&'a [Law]),
 }
 
 #[derive(Debug, Default)]
@@ -151,8 +152,8 @@ fn infer_after(
     if let Inquiry::Comparison(first, second) = inquiry {
         lab.mirror = Mirror::between(lab.api, first, second);
     }
-    if let Inquiry::Breaches(laws) = inquiry {
-        return breaches(&lab, &mut session, laws);
+    if let Inquiry::Challenge(laws) = inquiry {
+        return challenge(&lab, &mut session, laws);
     }
     let mut examinations = lab.candidates();
     let tried =
@@ -170,7 +171,7 @@ fn infer_after(
 }
 
 /// Each law is examined as a contract, which no condition excuses.
-fn breaches(lab: &Lab, session: &mut Session, laws: &[Law]) -> Result<Laws, HarnessError> {
+fn challenge(lab: &Lab, session: &mut Session, laws: &[Law]) -> Result<Laws, HarnessError> {
     let template = |law: &Law| TEMPLATES.iter().find(|template| template.name == law.template);
     let is_profiled =
         |law: &&Law| law.steps.iter().all(|step| lab.profiles.contains_key(&step.function));
@@ -180,11 +181,12 @@ fn breaches(lab: &Lab, session: &mut Session, laws: &[Law]) -> Result<Laws, Harn
     let mut examinations: Vec<_> = laws.iter().filter(is_profiled).filter_map(examine).collect();
     session.each(&mut examinations, Some(COUNTING_END), |bench, law| law.count(lab, bench))?;
     attack(lab, session, &mut examinations)?;
-    examinations.retain(|examination| examination.viable && examination.class() == Class::Common);
-    let broken = finish(lab, session, examinations)?;
+    examinations.retain(|examination| examination.viable && examination.is_supported(lab));
+    examinations.sort_by_key(|examination| examination.class() != Class::Common);
+    let concluded = finish(lab, session, examinations)?;
     let as_given = |law: &Law| {
         let contract = Law { contract: true, ..law.clone() };
-        let inferred = broken.iter().find(|inferred| inferred.law == contract)?;
+        let inferred = concluded.iter().find(|inferred| inferred.law == contract)?;
         Some(Inferred { law: law.clone(), ..inferred.clone() })
     };
     Ok(Laws {

@@ -81,7 +81,10 @@ impl Process {
     ) -> Result<Self, Error> {
         let folder = image.unit.cache.join("scratch");
         files::create_folder(&folder)?;
-        let scratch = TempDir::new_in(&folder).map_err(Error::io("create a folder in", &folder))?;
+        // A value that depends on the length of a temporary path must come out unstable.
+        let padding = "_".repeat(surroundings as usize % 8 * 24);
+        let scratch = TempDir::with_prefix_in(padding, &folder)
+            .map_err(Error::io("create a folder in", &folder))?;
         let policy = image.unit.policy(scratch.path(), MEMORY_BYTES, confinement);
         memory.set(at::MEMORY_SIZE, memory.0.size() as u32);
         memory.set(at::SURROUNDINGS, surroundings);

@@ -63,6 +63,19 @@ fn collections_give_the_laws_that_a_reader_expects() {
 }
 
 #[test]
+fn a_challenge_gathers_more_evidence_for_the_laws_that_stand() {
+    let fixture = Fixture::copy("collections");
+    let held = |flags: &[&str]| {
+        let report = laws(&fixture, "10000", &[&["--only", "Heap::*"], flags].concat());
+        let law = report.laws.iter().find(|law| law.statement == "heap.pop() == old(heap.peek())");
+        law.filter(|law| law.class == Universal)
+            .unwrap_or_else(|| panic!("{:#?}", report.laws))
+            .held
+    };
+    assert!(held(&["--challenge"]) > 2 * held(&[]));
+}
+
+#[test]
 fn a_comparison_minds_errors_and_panics_but_not_rounding() {
     let report = laws(&Fixture::copy("two_implementations"), "20000", &["--compare", "old", "new"]);
     let mut found: Vec<_> = report.findings.iter().map(|it| it.function.as_str()).collect();

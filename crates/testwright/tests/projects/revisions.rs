@@ -179,3 +179,14 @@ fn a_law_that_only_one_version_keeps_is_reported() {
     assert_eq!(broken.map(|law| law.broken_in), Some(Version::After), "{laws:#?}");
     assert!(laws.iter().all(|law| law.statement.contains("peek")), "{laws:#?}");
 }
+
+#[test]
+fn the_length_of_a_temporary_path_is_no_difference() {
+    let fixture = Fixture::copy("plain");
+    let source = "pub fn length(path: &std::path::Path) -> Option<usize> {\n    \
+                  path.is_file().then(|| path.as_os_str().len())\n}\n";
+    fixture.write("src/lib.rs", source);
+    commit(&fixture);
+    let gaps = diff(&fixture, &["--json"]).expect(0).report().comparison.unwrap().uncompared;
+    assert!(gaps.len() == 1 && gaps[0].reason.starts_with("unstable"), "{gaps:?}");
+}
