@@ -6,6 +6,7 @@ seed. A law that it could not attack counts against survival. Contracts that hol
 """
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,6 +16,7 @@ import subjects
 from judge import Json, JudgeError
 
 SUBJECTS = ("semver", "uuid", "slab", "arrayvec")
+CHALLENGE = re.compile(r"of (\d+) universal laws of \S+, the challenge upheld (\d+) and refuted (\d+)")
 # Its linked list has twenty methods.
 COLLECTIONS = Path(__file__).resolve().parents[1] / "crates/testwright/tests/fixtures/collections"
 
@@ -39,24 +41,14 @@ def survival(testwright: Path, work: Path, name: str, executions: int) -> tuple[
     measure.progress(name)
     crate, features = subjects.prepare(name, work), subjects.feature_flags(name)
     flags = [*features, f"--executions={executions}"]
-    report: Json = json.loads(laws(testwright, crate, "--json", *flags))
     lines = laws(testwright, crate, *flags).count("\n")
-    longer: Json = json.loads(laws(testwright, crate, "--json", "--challenge", *flags))
-    later = {identity(law): law["class"] for law in longer["laws"]}
-    universal = [law for law in report["laws"] if law["class"] == "universal" and not law["contract"]]
-    fates = [later.get(identity(law), "left out") for law in universal]
-    for law, fate in zip(universal, fates, strict=True):
-        if fate != "universal":
-            measure.progress(f"  {fate}: {law['statement']}")
-    survived = fates.count("universal")
-    refuted = len(fates) - survived - fates.count("left out")
-    others = sum(law["class"] != "universal" for law in report["laws"])
-    return name, [len(universal), survived, refuted, others, len(report["findings"]), lines]
-
-
-def identity(law: Json) -> tuple[str, ...]:
-    """A law is the same whatever condition was fitted to it."""
-    return (law["template"], law["statement"].partition(", when ")[0], *law["functions"])
+    report: Json = json.loads(laws(testwright, crate, "--json", "--challenge", *flags))
+    result = CHALLENGE.search("\n".join(report["notes"]))
+    if result is None:
+        raise JudgeError(f"the report on {name} has no note on the challenge")
+    universal, survived, refuted = map(int, result.groups())
+    others = sum(law["class"] != "universal" for law in report["laws"]) - refuted
+    return name, [universal, survived, refuted, others, len(report["findings"]), lines]
 
 
 def time_list(testwright: Path, work: Path) -> int:

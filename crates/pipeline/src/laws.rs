@@ -62,8 +62,8 @@ pub fn laws(
         for mut part in parts.into_iter().take_while(|_| !observer.is_interrupted()) {
             let budget =
                 budget(settings, functions).scaled(part.selected_count() as f64 / functions as f64);
-            let (laws, took) =
-                infer(&mut part, inquiry, options.challenge, budget, settings, observer)?;
+            let challenge = options.challenge.then_some(&mut report.notes);
+            let (laws, took) = infer(&mut part, inquiry, challenge, budget, settings, observer)?;
             report.search.executions += laws.executions;
             report.search.seconds += took.as_secs_f64();
             report.notes.extend(untried_note(&part, &laws));
@@ -184,11 +184,11 @@ fn budget(settings: &Settings, functions: usize) -> Budget {
     }
 }
 
-/// The laws, and how long they took after the build.
+/// The laws, and how long they took after the build. A `challenge` gets a note of its result.
 fn infer(
     part: &mut Part,
     inquiry: Inquiry,
-    is_challenged: bool,
+    challenge: Option<&mut Vec<String>>,
     budget: Budget,
     settings: &Settings,
     observer: Observer,
@@ -212,7 +212,7 @@ fn infer(
     observer.begin(Stage::Inferring, &name);
     let control = Control { interrupted: observer.interrupted, progress: &|_| {} };
     let mut laws = testwright_engine::infer(&task, inquiry, &mut start()?, &control)?;
-    if is_challenged && !observer.is_interrupted() {
+    if let Some(notes) = challenge.filter(|_| !observer.is_interrupted()) {
         let is_claim =
             |inferred: &mut Inferred| inferred.class == Class::Universal && !inferred.law.contract;
         let claims: Vec<_> = laws.laws.extract_if(.., is_claim).map(|it| it.law).collect();
@@ -220,7 +220,11 @@ fn infer(
         let (task, inquiry) = (Task { seed, budget, ..task }, Inquiry::Challenge(&claims));
         let tried = testwright_engine::infer(&task, inquiry, &mut start()?, &control)?;
         laws.executions += tried.executions;
-        laws.untried += claims.len() - tried.laws.len();
+        let upheld = tried.laws.iter().filter(|it| it.class == Class::Universal).count();
+        let (all, refuted) = (claims.len(), tried.laws.len() - upheld);
+        notes.push(format!(
+            "of {all} universal laws of {name}, the challenge upheld {upheld} and refuted {refuted}"
+        ));
         laws.laws.extend(tried.laws);
         laws.laws
             .sort_by_key(|it| (it.class == Class::Universal, it.law.contract != it.is_breach()));

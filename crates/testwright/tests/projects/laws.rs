@@ -67,6 +67,7 @@ fn a_challenge_gathers_more_evidence_for_the_laws_that_stand() {
     let fixture = Fixture::copy("collections");
     let held = |flags: &[&str]| {
         let report = laws(&fixture, "10000", &[&["--only", "Heap::*"], flags].concat());
+        assert_eq!(report.notes.concat().contains("and refuted 0"), !flags.is_empty());
         let law = report.laws.iter().find(|law| law.statement == "heap.pop() == old(heap.peek())");
         law.filter(|law| law.class == Universal)
             .unwrap_or_else(|| panic!("{:#?}", report.laws))
