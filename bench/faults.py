@@ -65,18 +65,28 @@ def measure(fault: Fault, attempt: Attempt, testwright: Path, work: Path) -> tup
     suspects = failing_tests(fault.variant("undone", work), files) if files else []
     miss = "other-change: the tests that notice the fix do not show this fault in the faulty release"
     for test in suspects:
-        alone = only(test, files)
         try:
-            if failing_tests(fault.variant("faulty", work), alone):
-                if not failing_tests(fault.variant("mended", work), alone):
-                    return True, test
+            if shows(fault, test, files, work):
+                return True, test
         except JudgeError:
             miss = f"other-api: {test} notices the fix, but does not compile with the faulty release"
     return False, miss if suspects else cause(fault, report, work)
 
 
-def only(test: str, files: Mapping[str, str]) -> dict[str, str]:
-    """Return the suite with one test left, and only the imports that are still in use."""
+def shows(fault: Fault, test: str, files: Mapping[str, str], work: Path) -> bool:
+    """Say whether the test alone fails on the faulty release, and passes once the fault is mended."""
+    # The faulty release may have an edition that needs this, and may lack what other tests import.
+    declaration = f"extern crate {fault.crate.replace('-', '_')};\n"
+    files = {**files, "main.rs": files["main.rs"].replace(declaration, "") + declaration}
+    try:
+        fails = failing_tests(fault.variant("faulty", work), alone := only(test, files, keep_imports=True))
+    except JudgeError:
+        fails = failing_tests(fault.variant("faulty", work), alone := only(test, files, keep_imports=False))
+    return bool(fails) and not failing_tests(fault.variant("mended", work), alone)
+
+
+def only(test: str, files: Mapping[str, str], keep_imports: bool) -> dict[str, str]:
+    """Return the suite with one test left, and the imports that are still in use or all of its file's."""
 
     def reduced(file: str, text: str) -> str:
         module = "" if file == "main.rs" else file.removesuffix(".rs").removesuffix("/mod").replace("/", "::") + "::"
@@ -89,7 +99,7 @@ def only(test: str, files: Mapping[str, str]) -> dict[str, str]:
             needed = (name for name in names if name in words or ("test" in words and name not in words_before))
             return "".join(f"use {found[1]}::{name};\n" for name in needed)
 
-        return IMPORT.sub(imports, text)
+        return text if keep_imports and TEST.search(text) else IMPORT.sub(imports, text)
 
     return {file: reduced(file, text) for file, text in files.items()}
 

@@ -143,7 +143,15 @@ pub fn generate(
     let mut fates = BTreeMap::new();
     if let Some(mutation) = mutation.filter(|_| !control.interrupted.load(Ordering::Relaxed)) {
         let cases = &mut selection.cases;
-        fates = mutants::sharpen(&context, &found, &mut runner, &mut observers, cases, mutation)?;
+        fates = mutants::sharpen(
+            &context,
+            &found,
+            &mut runner,
+            &mut observers,
+            cases,
+            mutation,
+            control,
+        )?;
     }
     let laws = laws::best(&context, &found, harnesses, control)?;
     Ok(Generated {

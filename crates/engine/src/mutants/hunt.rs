@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
@@ -71,10 +72,16 @@ impl<'a, 't> Hunt<'a, 't> {
     }
 
     /// Ends at the latest with `enough` killers.
-    pub fn run(mut self, cases: &[Case], enough: usize) -> Result<Vec<Killer>, HarnessError> {
+    pub fn run(
+        mut self,
+        cases: &[Case],
+        enough: usize,
+        interrupted: &AtomicBool,
+    ) -> Result<Vec<Killer>, HarnessError> {
         let start = self.trials.executions;
         let goes_on = |hunt: &Self| {
             hunt.killers.len() < enough
+                && !interrupted.load(Ordering::Relaxed)
                 && !hunt.alive.is_empty()
                 && hunt.context.schedule.may_hunt(hunt.trials.executions - start)
         };

@@ -13,10 +13,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{Api, Case, HarnessError, Mutant, MutantHarness, MutantId, Program, Span};
 
-use crate::Context;
 use crate::assert::Observers;
 use crate::runner::Runner;
 use crate::search::Found;
+use crate::{Context, Control};
 use hunt::Hunt;
 use revise::Offer;
 use trial::Trials;
@@ -61,6 +61,7 @@ pub fn sharpen(
     observers: &mut Observers,
     cases: &mut Vec<Case>,
     Mutation { mutants, harnesses }: Mutation,
+    control: &Control,
 ) -> Result<BTreeMap<MutantId, Fate>, HarnessError> {
     let mut crew = Crew(harnesses.iter_mut().map(|harness| Trials::new(&mut **harness)).collect());
     let wanted = wanted(context, mutants);
@@ -77,7 +78,7 @@ pub fn sharpen(
     let alive: Vec<MutantId> = alive.collect();
     let enough = room.div_ceil(crew.0.len());
     let killers = crew.share(&alive, |trials, job, mutants| {
-        Hunt::new(context, found, trials, job, mutants).run(cases, enough)
+        Hunt::new(context, found, trials, job, mutants).run(cases, enough, control.interrupted)
     })?;
     let mut offers = revise::offers(context, runner, observers, cases, killers)?;
     let offered: Vec<Case> = offers.iter().map(|offer| offer.case.clone()).collect();

@@ -4,7 +4,8 @@ use std::sync::atomic::AtomicBool;
 
 use testwright_model::{Arg, Dictionary, End, Harness, Shape, Span, Value};
 
-use super::fake::{Fake, MAGIC, number};
+use super::declarations::number;
+use super::fake::{Fake, MAGIC};
 use crate::compare::{Behaviour, Both, Compared, Task, Version, compare};
 use crate::{Budget, Control, Use};
 

@@ -3,16 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{
-    Api, Arg, Batch, CallRecord, Comparison, Detail, End, Field, Function, FunctionId, Harness,
-    HarnessError, Item, ItemId, Mode, MutantHarness, MutantId, Observer, Outcome, Param, Program,
-    RegionId, Returns, Scope, ScopeId, Shape, Span, Touch, Type, TypeId, Value, Variant,
+    Api, Arg, Batch, CallRecord, Comparison, Detail, End, Function, FunctionId, Harness,
+    HarnessError, Item, Mode, MutantHarness, MutantId, Observer, Outcome, Program, RegionId, Scope,
+    Shape, Span, Touch, TypeId, Value,
 };
 
-const UNIT: TypeId = TypeId(0);
-const BOOL: TypeId = TypeId(1);
-const NUMBER: TypeId = TypeId(2);
-const TEXT: TypeId = TypeId(3);
-const MAYBE_NUMBER: TypeId = TypeId(4);
+use super::declarations::{BOOL, MAYBE_NUMBER, NUMBER, UNIT, declare, number, types};
+
+const TEXT: TypeId = TypeId(4);
 const STACK: TypeId = TypeId(5);
 const VIEW: TypeId = TypeId(6);
 const GUARD: TypeId = TypeId(7);
@@ -62,7 +60,11 @@ impl Trace {
 
 impl Fake {
     pub fn new() -> Self {
-        let api = Api { types: types(), scopes: vec![Scope { parent: None }], ..Api::default() };
+        let mut types = types(Shape::Text);
+        types[VIEW.index()].borrows = true;
+        types[GUARD.index()].borrows = true;
+        types[GUARD.index()].holds_loans_until_dropped = true;
+        let api = Api { types, scopes: vec![Scope { parent: None }], ..Api::default() };
         let mut fake = Self {
             api,
             regions: Vec::new(),
@@ -158,36 +160,9 @@ impl Fake {
         let span =
             |line, end_line| Span { file: name.into(), line, column: 1, end_line, end_column: 9 };
         self.regions.extend((1..=REGIONS_EACH as u32).map(|line| span(line, line)));
-        self.api.items.push(Item {
-            name: name.into(),
-            span: span(1, 9),
-            public: true,
-            ..Item::default()
-        });
-        let param = |&(ty, mode)| Param {
-            name: String::new(),
-            ty,
-            mode,
-            kept_by_result: false,
-            kept_by_argument: false,
-        };
-        self.api.functions.push(Function {
-            key: name.into(),
-            item: Some(ItemId::new(self.bodies.len())),
-            params: params.iter().map(param).collect(),
-            returns: Returns {
-                whole,
-                value: if whole == MAYBE_NUMBER { NUMBER } else { whole },
-                error: None,
-            },
-            scope: ScopeId::PUBLIC,
-            observer: None,
-            role: None,
-            cost: 1,
-            usable: true,
-        });
         self.bodies.push(body);
-        self.api.functions.last_mut().unwrap()
+        let item = Item { name: name.into(), span: span(1, 9), ..Item::default() };
+        declare(&mut self.api, item, params, whole)
     }
 
     /// Panics if the program uses a value that was moved.
@@ -290,36 +265,4 @@ impl MutantHarness for Fake {
     fn switch(&mut self, mutant: Option<MutantId>) {
         self.mutant = mutant;
     }
-}
-
-pub fn number(value: &Value) -> u128 {
-    let Value::Unsigned(number) = value else { panic!("{value:?} is no number") };
-    *number
-}
-
-fn types() -> Vec<Type> {
-    let variant = |name: &str, fields: &[TypeId]| Variant {
-        name: name.into(),
-        fields: fields.iter().map(|&ty| Field { name: "0".into(), ty }).collect(),
-        complete: true,
-    };
-    let shapes = [
-        Shape::Variants(vec![variant("unit", &[])]),
-        Shape::Bool,
-        Shape::Int { signed: false, bits: 32, pointer_sized: false },
-        Shape::Text,
-        Shape::Variants(vec![variant("none", &[]), variant("some", &[NUMBER])]),
-        Shape::Opaque,
-        Shape::Opaque,
-        Shape::Opaque,
-    ];
-    let ty = |(index, shape): (usize, Shape)| Type {
-        name: format!("type{index}"),
-        literal: shape != Shape::Opaque,
-        copied: shape != Shape::Opaque,
-        borrows: [VIEW, GUARD].contains(&TypeId::new(index)),
-        holds_loans_until_dropped: TypeId::new(index) == GUARD,
-        shape,
-    };
-    shapes.into_iter().enumerate().map(ty).collect()
 }

@@ -1,6 +1,7 @@
 //! The whole engine, on a target that needs no compiler.
 
 mod comparing;
+pub mod declarations;
 mod fake;
 mod mutants;
 

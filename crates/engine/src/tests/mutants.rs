@@ -4,7 +4,8 @@ use std::sync::atomic::AtomicBool;
 
 use testwright_model::{Dictionary, Harness, Mutant, MutantHarness, MutantId, Span, Value};
 
-use super::fake::{Fake, REGIONS_EACH, number};
+use super::declarations::number;
+use super::fake::{Fake, REGIONS_EACH};
 use super::{cases_of, first_arguments, task};
 use crate::{Control, Fate, Generated, Mutation, generate};
 

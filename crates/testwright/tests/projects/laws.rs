@@ -4,7 +4,7 @@ use testwright_model::FaultKind;
 use testwright_model::law::Class::{self, Conditional, Universal};
 use testwright_model::report::Report;
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, skip};
 
 #[track_caller]
 fn laws(fixture: &Fixture, executions: &str, flags: &[&str]) -> Report {
@@ -89,8 +89,14 @@ fn a_comparison_minds_errors_and_panics_but_not_rounding() {
 #[test]
 fn universal_laws_become_property_tests_once() {
     let mut fixture = Fixture::copy("collections");
-    // Cargo fetches proptest.
     fixture.variables.push(("CARGO_NET_OFFLINE", "false".to_owned()));
+    let manifest = "[package]\nname = \"probe\"\n[dependencies]\nproptest = \"1\"\n";
+    fixture.write("../probe/Cargo.toml", manifest);
+    fixture.write("../probe/src/lib.rs", "");
+    let mut fetch = fixture.command("cargo", &["fetch", "--manifest-path", "../probe/Cargo.toml"]);
+    if !fetch.output().unwrap().status.success() {
+        return skip("cargo cannot fetch proptest");
+    }
     let flags = ["--proptest", "--only", "stack::*"];
     let report = laws(&fixture, "20000", &flags);
     assert!(fixture.read("Cargo.toml").contains("proptest"));

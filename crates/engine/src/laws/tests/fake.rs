@@ -1,15 +1,12 @@
 //! An in-memory target with laws: two bounded stacks, one of them faulty, and a few functions of numbers.
 
 use testwright_model::{
-    Api, Arg, Batch, CallRecord, Detail, End, Field, Function, Harness, HarnessError, Item, ItemId,
-    Mode, Observer, Outcome, Param, Program, RegionId, Returns, Role, Scope, ScopeId, Shape, Type,
-    TypeId, Value, Variant,
+    Api, Arg, Batch, CallRecord, Detail, End, Function, Harness, HarnessError, Item, Mode,
+    Observer, Outcome, Program, RegionId, Role, Scope, Shape, TypeId, Value,
 };
 
-const UNIT: TypeId = TypeId(0);
-const BOOL: TypeId = TypeId(1);
-const NUMBER: TypeId = TypeId(2);
-const MAYBE: TypeId = TypeId(3);
+use crate::tests::declarations::{BOOL, MAYBE_NUMBER, NUMBER, UNIT, declare, number, types};
+
 const NUMBERS: TypeId = TypeId(4);
 const STACK: TypeId = TypeId(5);
 const LEAKY: TypeId = TypeId(6);
@@ -32,7 +29,11 @@ pub struct Fake {
 
 impl Fake {
     pub fn new() -> Self {
-        let api = Api { types: types(), scopes: vec![Scope { parent: None }], ..Api::default() };
+        let api = Api {
+            types: types(Shape::List { element: NUMBER, length: None }),
+            scopes: vec![Scope { parent: None }],
+            ..Api::default()
+        };
         let mut fake = Self { api, ..Self::default() };
         fake.add_stack("Stack", STACK, |args, _| push(args));
         fake.add_stack("Leaky", LEAKY, |args, _| match number(&args[1]) {
@@ -57,7 +58,7 @@ impl Fake {
         let (reads, changes) = ((ty, Mode::Shared), (ty, Mode::Exclusive));
         self.add(&name("new"), &[], ty, |_, _| Value::List(Vec::new()));
         self.add(&name("push"), &[changes, (NUMBER, Mode::Owned)], BOOL, push);
-        self.add(&name("pop"), &[changes], MAYBE, |args, _| {
+        self.add(&name("pop"), &[changes], MAYBE_NUMBER, |args, _| {
             let mut items = args[0].parts().to_vec();
             let top = Vec::from_iter(items.pop());
             args[0] = Value::List(items);
@@ -95,31 +96,8 @@ impl Fake {
         whole: TypeId,
         body: Body,
     ) -> &mut Function {
-        let param = |&(ty, mode)| Param {
-            name: String::new(),
-            ty,
-            mode,
-            kept_by_result: false,
-            kept_by_argument: false,
-        };
-        self.api.items.push(Item { name: name.into(), public: true, ..Item::default() });
-        self.api.functions.push(Function {
-            key: name.into(),
-            item: Some(ItemId::new(self.bodies.len())),
-            params: params.iter().map(param).collect(),
-            returns: Returns {
-                whole,
-                value: if whole == MAYBE { NUMBER } else { whole },
-                error: None,
-            },
-            scope: ScopeId::PUBLIC,
-            observer: None,
-            role: None,
-            cost: 1,
-            usable: true,
-        });
         self.bodies.push(body);
-        self.api.functions.last_mut().unwrap()
+        declare(&mut self.api, Item { name: name.into(), ..Item::default() }, params, whole)
     }
 
     /// Each function is one region.
@@ -174,36 +152,4 @@ fn push(args: &mut [Value]) -> Value {
         args[0] = Value::List([args[0].parts(), &args[1..]].concat());
     }
     Value::Bool(has_room)
-}
-
-fn number(value: &Value) -> u128 {
-    let Value::Unsigned(number) = value else { panic!("{value:?} is no number") };
-    *number
-}
-
-fn types() -> Vec<Type> {
-    let variant = |name: &str, fields: &[TypeId]| Variant {
-        name: name.into(),
-        fields: fields.iter().map(|&ty| Field { name: "0".into(), ty }).collect(),
-        complete: true,
-    };
-    let shapes = [
-        Shape::Variants(vec![variant("unit", &[])]),
-        Shape::Bool,
-        Shape::Int { signed: false, bits: 32, pointer_sized: false },
-        Shape::Variants(vec![variant("none", &[]), variant("some", &[NUMBER])]),
-        Shape::List { element: NUMBER, length: None },
-        Shape::Opaque,
-        Shape::Opaque,
-        Shape::Opaque,
-    ];
-    let ty = |(index, shape): (usize, Shape)| Type {
-        name: format!("type{index}"),
-        literal: shape != Shape::Opaque,
-        copied: shape != Shape::Opaque,
-        borrows: false,
-        holds_loans_until_dropped: false,
-        shape,
-    };
-    shapes.into_iter().enumerate().map(ty).collect()
 }
