@@ -121,7 +121,7 @@ impl<'a> Builder<'a> {
             let (arg, ty) = self.output(program, position)?;
             let free =
                 param.mode != Mode::Owned || self.api[ty].copied || !program.is_used(position);
-            (free && ownership::serves(self.api, ty, param)).then_some(arg)
+            (free && self.api.serves(ty, param)).then_some(arg)
         })
     }
 
@@ -132,7 +132,7 @@ impl<'a> Builder<'a> {
         for _ in 0..ATTEMPTS {
             let recipe = archive.recipes(ty).choose(self.random)?;
             let fits = program.calls.len() + recipe.program.calls.len() < MOST_CALLS;
-            if fits && self.admits(recipe.scope) {
+            if fits && self.api.serves(recipe.ty, param) && self.admits(recipe.scope) {
                 self.scope = self.api.joint_scope(self.scope, recipe.scope)?;
                 return Some(recipe.append_to(program));
             }
@@ -142,18 +142,30 @@ impl<'a> Builder<'a> {
 
     fn maker(&mut self, param: &Param, depth: u32) -> Option<Maker> {
         let graph = self.graph;
-        let ty = self.serving_type(param, |ty| !graph.makers(ty).is_empty())?;
-        let all = graph.makers(ty);
-        let shallowest = &all[..all.partition_point(|maker| maker.depth == all[0].depth)];
+        let own = self.serving_type(param, |ty| !graph.makers(ty).is_empty());
+        (own.is_some() || !graph.subtypes(param).is_empty()).then_some(())?;
+        let least_depth = |ty: TypeId| graph.makers(ty)[0].depth;
         let mut chosen = None;
         for attempt in 0..ATTEMPTS {
             let shallow = depth >= FREE_DEPTH && attempt < ATTEMPTS - 1 || self.random.random();
+            let subtype = self
+                .subtype(param)
+                .filter(|ty| !shallow || own.is_none_or(|own| least_depth(*ty) < least_depth(own)));
+            let all = graph.makers(subtype.or(own)?);
+            let shallowest = &all[..all.partition_point(|maker| maker.depth == all[0].depth)];
             chosen = if shallow { shallowest } else { all }.choose(self.random).copied();
             if self.admits(self.api[chosen?.function].scope) {
                 break;
             }
         }
         chosen
+    }
+
+    /// Each subtype is as likely as each maker of the parameter's own type, for which there is none.
+    pub fn subtype(&mut self, param: &Param) -> Option<TypeId> {
+        let subtypes = Some(self.graph.subtypes(param)).filter(|it| !it.is_empty())?;
+        let choices = subtypes.len() + self.graph.makers(param.ty).len();
+        subtypes.get(self.random.random_range(0..choices)).copied()
     }
 
     /// Mostly the parameter's own type, sometimes a reference to it.

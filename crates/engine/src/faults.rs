@@ -119,7 +119,7 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
 
 fn kind(end: &End) -> Option<FaultKind> {
     match end {
-        End::Panicked { .. } => Some(FaultKind::Panic),
+        End::Panicked(_) => Some(FaultKind::Panic),
         End::Aborted { .. } => Some(FaultKind::Abort),
         End::Hung { .. } => Some(FaultKind::Hang),
         End::OutOfMemory => Some(FaultKind::Memory),
@@ -130,7 +130,7 @@ fn kind(end: &End) -> Option<FaultKind> {
 /// The message, and the location of a panic.
 fn describe(end: &End) -> (String, Option<String>) {
     match end {
-        End::Panicked { message, location } => (message.clone(), Some(location.clone())),
+        End::Panicked(panic) => (panic.text(), Some(panic.origin.clone())),
         End::Aborted { message } => (message.clone(), None),
         End::OutOfMemory => ("it asks for more memory than the limit allows".to_owned(), None),
         _ => ("it does not return".to_owned(), None),

@@ -11,6 +11,8 @@ pub struct Graph<'a> {
     makers: Vec<Vec<Maker>>,
     /// For each type, the references to it.
     references: Vec<Vec<TypeId>>,
+    /// For each type, those that can be made.
+    subtypes: Vec<Vec<TypeId>>,
     /// For each type.
     takers: Vec<Vec<Taker>>,
     /// For each type, the takers that change it in place or turn it into another of its kind.
@@ -43,6 +45,7 @@ impl<'a> Graph<'a> {
             uses,
             makers: vec![Vec::new(); types],
             references: vec![Vec::new(); types],
+            subtypes: vec![Vec::new(); types],
             takers: vec![Vec::new(); types],
             changers: vec![Vec::new(); types],
             instances: vec![Vec::new(); api.items.len()],
@@ -51,6 +54,9 @@ impl<'a> Graph<'a> {
         for (index, ty) in api.types.iter().enumerate() {
             if let Shape::Reference { target, .. } = ty.shape {
                 graph.references[target.index()].push(TypeId::new(index));
+            }
+            for supertype in &ty.supertypes {
+                graph.subtypes[supertype.index()].push(TypeId::new(index));
             }
         }
         let allowed =
@@ -69,6 +75,9 @@ impl<'a> Graph<'a> {
             }
             ready.into_iter().for_each(|function| graph.add(function, depth));
         }
+        for subtypes in &mut graph.subtypes {
+            subtypes.retain(|ty| !graph.makers[ty.index()].is_empty());
+        }
         graph.subjects = (0..api.items.len())
             .filter(|&item| uses[item] == Use::Test && !graph.instances[item].is_empty())
             .map(ItemId::new)
@@ -76,11 +85,15 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    /// The types whose values can be passed for the parameter, its own first.
+    /// The parameter's own type, and then the references that can be passed for it.
     pub fn serving(&self, param: &Param) -> impl Iterator<Item = TypeId> + Clone {
         let references = self.references[param.ty.index()].iter().copied();
-        std::iter::once(param.ty)
-            .chain(references.filter(|ty| crate::ownership::serves(self.api, *ty, param)))
+        std::iter::once(param.ty).chain(references.filter(|ty| self.api.serves(*ty, param)))
+    }
+
+    /// The other types whose values can be passed for it.
+    pub fn subtypes(&self, param: &Param) -> &[TypeId] {
+        if param.exact { &[] } else { &self.subtypes[param.ty.index()] }
     }
 
     pub fn makers(&self, ty: TypeId) -> &[Maker] {
@@ -103,7 +116,10 @@ impl<'a> Graph<'a> {
     pub fn twins(&self, id: FunctionId) -> impl Iterator<Item = FunctionId> {
         let signature = |id: FunctionId| {
             let function = &self.api[id];
-            (function.returns.whole, function.params.iter().map(|param| (param.ty, param.mode)))
+            (
+                (function.returns.whole, function.returns.is_fallible()),
+                function.params.iter().map(|param| (param.ty, param.mode)),
+            )
         };
         let makers = self.makers(self.api[id].returns.value).iter().map(|maker| maker.function);
         makers.filter(move |other| {
@@ -126,7 +142,8 @@ impl<'a> Graph<'a> {
     }
 
     fn can_make(&self, param: &Param) -> bool {
-        self.api[param.ty].literal || self.serving(param).any(|ty| !self.makers(ty).is_empty())
+        let mut types = self.serving(param).chain(self.subtypes(param).iter().copied());
+        self.api[param.ty].literal || types.any(|ty| !self.makers(ty).is_empty())
     }
 
     fn add(&mut self, id: FunctionId, depth: u32) {
@@ -142,7 +159,8 @@ impl<'a> Graph<'a> {
         }
         for (index, param) in function.params.iter().enumerate() {
             let taker = Taker { function: id, param: index };
-            for ty in self.serving(param).collect::<Vec<_>>() {
+            let types = self.serving(param).chain(self.subtypes(param).iter().copied());
+            for ty in types.collect::<Vec<_>>() {
                 self.takers[ty.index()].push(taker);
                 if param.mode == Mode::Exclusive || returns.value == ty {
                     self.changers[ty.index()].push(taker);

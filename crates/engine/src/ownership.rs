@@ -1,9 +1,10 @@
 //! Decides whether a program respects moves, loans and visibility.
 //!
 //! The harness erases lifetimes, so this check is what keeps it free of dangling references, and
-//! what lets the printed test pass a borrow checker.
+//! what lets the printed test pass a borrow checker. For a language without ownership, it leaves
+//! types, visibility and the few values that a call uses up.
 
-use testwright_model::{Api, Arg, Call, Mode, Param, Program, Shape, Sharing, TypeId};
+use testwright_model::{Api, Arg, Call, Mode, Param, Program, Sharing, TypeId};
 
 /// Sets of values are bit masks over the positions of their calls.
 pub const MOST_CALLS: usize = 32;
@@ -43,11 +44,15 @@ pub fn type_of(api: &Api, program: &Program, arg: &Arg) -> Option<TypeId> {
     if matches!(arg, Arg::Error(_)) { returns.error } else { Some(returns.value) }
 }
 
-/// Whether a value of this type can be passed for the parameter.
-pub fn serves(api: &Api, ty: TypeId, param: &Param) -> bool {
-    ty == param.ty
-        || matches!(api[ty].shape, Shape::Reference { target, exclusive } if target == param.ty
-            && (param.mode == Mode::Shared || param.mode == Mode::Exclusive && exclusive))
+/// The supertypes of its own as which calls take this argument.
+pub fn supertypes_taken(api: &Api, program: &Program, arg: &Arg) -> Vec<TypeId> {
+    let all = type_of(api, program, arg).map_or(&[][..], |ty| &api[ty].supertypes);
+    let is_taken = |ty: &&TypeId| {
+        let mut uses =
+            program.calls.iter().flat_map(|call| call.args.iter().zip(&api[call.function].params));
+        uses.any(|(given, param)| given == arg && param.ty == **ty)
+    };
+    all.iter().filter(is_taken).copied().collect()
 }
 
 #[derive(Clone, Copy, Default)]
@@ -72,13 +77,18 @@ impl Ledger {
         let call = &program.calls[position];
         let function = &api[call.function];
         let (mut read, mut written, mut moved) = (0, 0, 0);
+        // A helper that made a value a part of itself would only lead to false findings.
+        let may_alias = api.aliasing && function.item.is_some();
         for (arg, param) in call.args.iter().zip(&function.params) {
             let Some(source) = arg.source() else { continue };
             let ty = type_of(api, program, arg).filter(|_| source < position)?;
             let bit = 1 << source;
             let moves = param.mode == Mode::Owned && !api[ty].copied;
             let writes = moves || param.mode == Mode::Exclusive;
-            require(serves(api, ty, param) && written & bit == 0 && !(writes && read & bit != 0))?;
+            let is_alone = written & bit == 0 && !(writes && read & bit != 0);
+            require(
+                api.serves(ty, param) && (is_alone || may_alias && !moves && moved & bit == 0),
+            )?;
             *(if writes { &mut written } else { &mut read }) |= bit;
             moved |= if moves { bit } else { 0 };
             let as_error = matches!(arg, Arg::Error(_));

@@ -353,8 +353,8 @@ fn never_returned(end: &End) -> Reason {
             "denied",
             format!("it attempts an effect that the sandbox denies: {effect}"),
         ),
-        End::Panicked { message, .. } => {
-            Reason::new("always-panics", format!("every call panicked: {message}"))
+        End::Panicked(panic) => {
+            Reason::new("always-panics", format!("every call panicked: {}", panic.text()))
         }
         End::Hung { .. } => Reason::new("hangs", "no call of it returned in time"),
         End::Aborted { message } => {

@@ -167,7 +167,8 @@ impl<'a> Specimens<'a> {
     /// usual start is their blank state. An enum's variants are all equally ordinary.
     fn printer(&self, ty: TypeId) -> Option<FunctionId> {
         let api = self.context.api;
-        let is_enum = matches!(&api[ty].shape, Shape::Variants(variants) if variants.len() > 1);
+        let is_enum = api[ty].nullable
+            || matches!(&api[ty].shape, Shape::Variants(variants) if variants.len() > 1);
         let observers = assert::observers_of(self.context, &self.found.mishaps, ty);
         let of_kind = |kind| observers.iter().copied().find(|id| api[*id].observer == Some(kind));
         let printer = of_kind(Observer::Text);

@@ -26,7 +26,9 @@ fn a_value_is_passed_on_and_a_missing_error_stops_the_program() {
     ];
     let outcome = subject.once(&calls, Detail::Values);
     assert_eq!((outcome.end, outcome.calls.len()), (End::Stopped, 2));
-    assert_eq!(outcome.calls[0].result, Value::Variant(0, vec![Value::Unsigned(20)]));
+    let returns = subject.api[subject.program(&calls).calls[0].function].returns;
+    let ending = returns.ending(false, &outcome.calls[0].result);
+    assert_eq!(ending, Ending::Value(&Value::Unsigned(20)));
     assert_eq!(outcome.calls[1].result, Value::Unsigned(5));
 }
 
@@ -45,7 +47,8 @@ fn a_panic_has_a_message_a_place_and_a_culprit() {
     let Some(subject) = specimen() else { return };
     let calls: [(&str, &[Arg]); 2] = [("guess", &[number(1)]), ("divide", &[number(0)])];
     let outcome = subject.once(&calls, Detail::Values);
-    let End::Panicked { message, location } = outcome.end else { panic!("{outcome:?}") };
+    let End::Panicked(panic) = outcome.end else { panic!("{outcome:?}") };
+    let (message, location) = (panic.text(), panic.origin);
     assert!(message.ends_with("divide by zero"), "{message}");
     assert_eq!(location, format!("{}:{}", subject.file, subject.line_with("// divides")));
     assert_eq!(outcome.calls.len(), 1);

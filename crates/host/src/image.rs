@@ -1,7 +1,9 @@
 //! What a target tells the host about a harness that it has built.
 
+use std::collections::BTreeMap;
+
 use tempfile::TempDir;
-use testwright_model::{Api, End, RegionId, Returns, Value};
+use testwright_model::{Api, End, RegionId, Returns, TypeId, Value};
 use testwright_sandbox::{Confinement, Launch, Policy};
 use testwright_target_common::Error;
 
@@ -22,7 +24,7 @@ pub trait Image: Send + Sync {
         true
     }
 
-    /// The whole result of a fallible call, for a runtime that records only its payload.
+    /// The whole result of a call that fails in band. A runtime records only its payload.
     fn whole_result(&self, _returns: Returns, _failed: bool, recorded: Value) -> Value {
         recorded
     }
@@ -53,6 +55,12 @@ pub struct Description {
     /// Its process goes on after a denied effect, so only the latest denial can be the present
     /// program's. Otherwise the first is to blame.
     pub survives_denials: bool,
+    /// Its runtime puts static state back after each program, and tells what that was.
+    pub tells_traces: bool,
+    /// The types that its runtime can name as those of dynamic values.
+    pub dynamic_types: BTreeMap<String, TypeId>,
+    /// How many programs could run in the time that a process takes to start.
+    pub restart_cost: u64,
 }
 
 /// One process that is about to start, with its limits.

@@ -26,9 +26,9 @@ impl Ledger {
                 }
                 is_novel
             }
-            End::Panicked { location, .. } => {
+            End::Panicked(panic) => {
                 let function = program.calls.get(outcome.calls.len()).map(|call| call.function);
-                lower(self.panics.entry((function, location.clone())).or_insert(u32::MAX))
+                lower(self.panics.entry((function, panic.origin.clone())).or_insert(u32::MAX))
             }
             _ => true,
         }

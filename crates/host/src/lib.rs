@@ -15,5 +15,4 @@ mod response;
 mod runner;
 
 pub use image::{Description, Image, Start};
-pub use response::Traces;
 pub use runner::Runner;

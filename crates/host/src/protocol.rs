@@ -86,7 +86,10 @@ listed! {
         /// Each outcome: position, a byte of [`super::end`], `u64` steps, then five lists: calls,
         /// blocks, hints, comparisons, touches.
         ///
-        /// A call: a byte for failure and, with values, its result and a list of pairs of a
+        /// With values, a runtime that [tells traces](crate::Description::tells_traces) adds them:
+        /// two lists of texts and a byte.
+        ///
+        /// A call: a byte for failure and, with values, its value or error and a list of pairs of a
         /// position and a value. A hint: goal and a byte of distance. A comparison: a byte of width
         /// and two `u64`, or a zero byte and two byte strings. A touch: a mutant and a byte for
         /// whether it was infected.
@@ -131,9 +134,6 @@ listed! {
         pub const PATIENT: u32 = 4;
         pub const DIGESTS: u32 = 5;
         pub const WHOLE: u32 = 6;
-        /// As `REGIONS`, and each outcome is followed by its [`Traces`](crate::Traces): two lists
-        /// of texts and a byte. Only a runtime that puts static state back is asked for them.
-        pub const TRACES: u32 = 7;
     }
 
     pub mod argument {
@@ -147,7 +147,8 @@ listed! {
         pub const COMPLETED: u8 = 0;
         pub const STOPPED: u8 = 1;
         pub const MISMATCHED: u8 = 2;
-        /// A message, a file and a line follow.
+        /// The name of a type, a byte for whether the message counts, a message, a file and a
+        /// line follow.
         pub const PANICKED: u8 = 3;
         pub const OUT_OF_STEPS: u8 = 4;
         /// A message follows.
@@ -190,5 +191,9 @@ listed! {
         pub const UNKNOWN: u8 = 10;
         /// Eight bytes follow.
         pub const DIGEST: u8 = 11;
+        pub const NULL: u8 = 12;
+        pub const PRESENT: u8 = 13;
+        /// The name of a type and a value follow. A position would make digests differ by build.
+        pub const DYNAMIC: u8 = 14;
     }
 }

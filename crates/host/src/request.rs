@@ -93,7 +93,8 @@ fn encode_value(value: &Value, out: &mut Writer, note: &mut impl FnMut(usize)) {
             fixed(tag::VARIANT, &index.to_le_bytes());
             out.raw(&length(parts.len()));
         }
-        Value::Unknown | Value::Digest(_) => out.byte(tag::UNKNOWN),
+        // Only runs record the others.
+        _ => return out.byte(tag::UNKNOWN),
     }
     value.parts().iter().for_each(|part| encode_value(part, out, note));
 }

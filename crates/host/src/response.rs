@@ -1,8 +1,8 @@
 //! Decodes the harness's outcomes. The subject can overwrite them, so nothing in them is trusted.
 
 use testwright_model::{
-    CallRecord, Comparison, Detail, End, Float, Hint, MutantId, Outcome, Program, RegionId,
-    Returns, Touch, Value,
+    CallRecord, Comparison, Detail, End, Float, Hint, MutantId, Outcome, Panic, Program, RegionId,
+    Returns, Touch, Traces, Value,
 };
 
 use crate::Image;
@@ -11,17 +11,6 @@ use crate::protocol::{end, limit, tag};
 
 /// A map takes two levels for each that a runtime counts, and a result may be wrapped in a few more.
 const DEEPEST_VALUE: u32 = 2 * limit::DEPTH + 8;
-
-/// How a program depends on, or changes, what lies outside its own values.
-#[derive(Clone, Debug, Default)]
-pub struct Traces {
-    /// The static variables and fields of them that it changed. Empty for one without a spelling.
-    pub variables: Vec<String>,
-    /// The unset environment variables that it read or set.
-    pub environment: Vec<String>,
-    /// It left a thread or a task behind.
-    pub leaks: bool,
-}
 
 /// The next outcome and the position of its program, or `None` if the response is corrupt.
 pub fn next_outcome(
@@ -39,8 +28,8 @@ pub fn next_outcome(
         let returns = image.description().api[planned.next()?.function].returns;
         read_call(reader, image, returns, detail)
     })?;
-    if let End::Panicked { location, .. } = &mut end {
-        *location = locate(image, program, calls.len(), place);
+    if let End::Panicked(panic) = &mut end {
+        panic.origin = locate(image, program, calls.len(), place);
     }
     let regions = read_regions(reader, image)?;
     let hints =
@@ -50,16 +39,11 @@ pub fn next_outcome(
         Some(Touch { mutant: MutantId(reader.word()?), infected: reader.byte()? != 0 })
     })?;
     touches.sort_unstable_by_key(|touch| touch.mutant);
-    Some((position, Outcome { end, calls, regions, hints, comparisons, touches, steps }))
-}
-
-/// They follow an outcome if they were asked for.
-pub fn next_traces(reader: &mut Reader) -> Option<Traces> {
-    Some(Traces {
-        variables: list(reader, read_text)?,
-        environment: list(reader, read_text)?,
-        leaks: reader.byte()? != 0,
-    })
+    let traces = match detail.has_values() && image.description().tells_traces {
+        true => read_traces(reader)?,
+        false => Traces::default(),
+    };
+    Some((position, Outcome { end, calls, regions, hints, comparisons, touches, steps, traces }))
 }
 
 /// A record without values.
@@ -74,9 +58,13 @@ fn read_end<'a>(reader: &mut Reader<'a>) -> Option<(End, (&'a str, u32))> {
         end::STOPPED => End::Stopped,
         end::MISMATCHED => End::Mismatched,
         end::PANICKED => {
-            let message = read_text(reader)?;
+            let (type_name, has_message) = (read_text(reader)?, reader.byte()? != 0);
+            let message = Some(read_text(reader)?).filter(|_| has_message);
             let place = (str::from_utf8(reader.bytes()?).ok()?, reader.word()?);
-            return Some((End::Panicked { message, location: String::new() }, place));
+            return Some((
+                End::Panicked(Panic { type_name, message, origin: String::new() }),
+                place,
+            ));
         }
         end::OUT_OF_STEPS => End::Hung { waited: false },
         end::ABORTED => End::Aborted { message: read_text(reader)? },
@@ -134,8 +122,10 @@ fn read_call(
         return Some(bare_call(failed));
     }
     let mut result = read_value(reader, image, 0)?;
-    if returns.is_fallible() {
+    if returns.is_in_band() {
         result = image.whole_result(returns, failed, result);
+    } else if returns.is_fallible() {
+        result = returns.whole_of(failed, result);
     }
     let changed =
         list(reader, |reader| Some((reader.word()? as usize, read_value(reader, image, 0)?)))?;
@@ -165,7 +155,22 @@ fn read_value(reader: &mut Reader, image: &dyn Image, depth: u32) -> Option<Valu
         tag::VARIANT => Value::Variant(reader.word()?, parts(reader)?),
         tag::DIGEST => Value::Digest(u64::from_le_bytes(reader.array()?)),
         tag::UNKNOWN => Value::Unknown,
+        tag::NULL => Value::Null,
+        tag::PRESENT => Value::Present,
+        tag::DYNAMIC => {
+            let ty =
+                image.description().dynamic_types.get(str::from_utf8(reader.bytes()?).ok()?)?;
+            Value::Dynamic(*ty, Box::new(read_value(reader, image, depth + 1)?))
+        }
         _ => return None,
+    })
+}
+
+fn read_traces(reader: &mut Reader) -> Option<Traces> {
+    Some(Traces {
+        variables: list(reader, read_text)?,
+        environment: list(reader, read_text)?,
+        leaks: reader.byte()? != 0,
     })
 }
 
@@ -226,6 +231,8 @@ mod tests {
         let mut out = Writer::default();
         out.word(position);
         out.byte(end::PANICKED);
+        out.bytes(b"");
+        out.byte(1);
         out.bytes(b"oops");
         out.bytes(b"file");
         out.word(7);
@@ -242,7 +249,7 @@ mod tests {
 
     #[test]
     fn blocks_become_sorted_and_distinct_regions() {
-        let end = End::Panicked { message: "oops".into(), location: "the test".into() };
+        let end = End::Panicked(Panic::new("oops", "the test"));
         let regions = vec![RegionId(3), RegionId(70)];
         let expected = Outcome { end, regions, steps: 9, ..Outcome::default() };
         assert_eq!(read(&response(0, &[1, 0])), Some(expected));

@@ -12,8 +12,8 @@ use crate::ledger::Ledger;
 use crate::memory::Memory;
 use crate::message::{Reader, Writer};
 use crate::process::{Answer, Process};
-use crate::protocol::{self, at, limit, mutant};
-use crate::{Image, Traces, request, response};
+use crate::protocol::{at, limit, mutant};
+use crate::{Image, request, response};
 
 pub struct Runner {
     image: Arc<dyn Image>,
@@ -24,8 +24,6 @@ pub struct Runner {
     process: Option<Process>,
     request: Writer,
     ledger: Ledger,
-    /// Present while they are asked for.
-    traces: Option<Traces>,
 }
 
 impl Runner {
@@ -41,16 +39,7 @@ impl Runner {
             mutant: None,
             memory,
             request: Writer::default(),
-            traces: None,
         })
-    }
-
-    /// Only a runtime that puts static state back can tell them. They are empty if the process dies.
-    pub fn traces(&mut self, program: &Program) -> Result<Traces, Error> {
-        self.traces = Some(Traces::default());
-        let ran = self.run_until_death(std::slice::from_ref(program), Detail::Regions);
-        let traces = self.traces.take().unwrap_or_default();
-        ran.map(|_| traces)
     }
 
     fn run_until_death(&mut self, programs: &[Program], detail: Detail) -> Result<Batch, Error> {
@@ -82,11 +71,7 @@ impl Runner {
         };
         self.memory.write(at::REQUEST, &self.request.0);
         self.memory.set(at::PROGRAMS, sent as u32);
-        let code = match self.traces {
-            Some(_) => protocol::detail::TRACES,
-            None => request::detail_code(detail),
-        };
-        self.memory.set(at::DETAIL, code);
+        self.memory.set(at::DETAIL, request::detail_code(detail));
         self.memory.set(at::MUTANT, self.mutant.map_or(mutant::NONE, |mutant| mutant.0));
         let answer = process.serve(detail == Detail::Patient);
 
@@ -129,9 +114,6 @@ impl Runner {
         while !reader.0.is_empty() {
             let (position, outcome) =
                 response::next_outcome(&mut reader, &*self.image, programs, detail)?;
-            if let Some(traces) = &mut self.traces {
-                *traces = response::next_traces(&mut reader)?;
-            }
             // A process that is killed may have written one outcome more than it counted.
             if position < executed
                 && (detail != Detail::Novel || self.is_novel(&programs[position], &outcome))
@@ -162,6 +144,10 @@ impl Harness for Runner {
     fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError> {
         (self.process, self.surroundings) = (None, surroundings);
         Ok(())
+    }
+
+    fn restart_cost(&self) -> u64 {
+        self.image.description().restart_cost
     }
 }
 

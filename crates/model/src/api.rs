@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FunctionId, ItemId, ScopeId, TypeId};
+use crate::{FunctionId, ItemId, Returns, ScopeId, Type, TypeId};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Api {
@@ -16,6 +16,10 @@ pub struct Api {
     pub scopes: Vec<Scope>,
     #[serde(default)]
     pub mocks: crate::mock::Mocks,
+    /// Its language has no ownership, so a call may take one value twice although it changes it.
+    /// Such an API has no loans either.
+    #[serde(default)]
+    pub aliasing: bool,
 }
 
 /// A function as the user wrote it. The report accounts for each one.
@@ -25,6 +29,9 @@ pub struct Item {
     pub name: String,
     /// The path of the module that defines it, empty for the root: `parse::number`.
     pub module: String,
+    /// What sets it apart from overloads of the same path: `(int, String)`. Empty if it has none.
+    #[serde(default)]
+    pub signature: String,
     /// Its language joins names with `.`, not with `::`.
     pub dotted: bool,
     /// The whole definition, body included.
@@ -44,7 +51,7 @@ pub struct Reason {
     pub detail: String,
 }
 
-/// A stretch of source. Lines and columns count from 1.
+/// A stretch of source, and the key of a region. Lines and columns count from 1.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
     /// Relative to the package's folder, with `/` between its parts.
@@ -53,6 +60,9 @@ pub struct Span {
     pub column: u32,
     pub end_line: u32,
     pub end_column: u32,
+    /// Sets apart the regions of one stretch, for a toolchain that knows only their lines.
+    #[serde(default)]
+    pub ordinal: u32,
 }
 
 /// One concrete expression with typed holes: an instantiation of an item, or a helper that makes,
@@ -123,6 +133,9 @@ pub struct Param {
     pub name: String,
     pub ty: TypeId,
     pub mode: Mode,
+    /// A value of a subtype will not do.
+    #[serde(default)]
+    pub exact: bool,
     /// The result may hold on to this loan, or to what this argument itself has borrowed.
     pub kept_by_result: bool,
     /// Another argument, passed exclusively, may hold on to it in the same way.
@@ -133,98 +146,10 @@ pub struct Param {
 pub enum Mode {
     /// Moved, or copied if the type is [`Type::copied`].
     Owned,
-    /// Lent for reading. A [`Shape::Reference`] to the type serves too.
+    /// Lent for reading. A [reference](crate::Shape::Reference) to the type serves too.
     Shared,
-    /// Lent for writing. An exclusive [`Shape::Reference`] to the type serves too.
+    /// Lent for writing. An exclusive reference to the type serves too.
     Exclusive,
-}
-
-/// What a call leaves for later calls.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Returns {
-    /// The type of the whole result, as it is recorded and checked.
-    pub whole: TypeId,
-    /// What [`Arg::Value`](crate::Arg::Value) gives: `whole`, or its payload on success.
-    pub value: TypeId,
-    /// What [`Arg::Error`](crate::Arg::Error) gives, if a failure has a payload.
-    pub error: Option<TypeId>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Type {
-    /// As people say it, for messages: `Vec<u8>`.
-    pub name: String,
-    pub shape: Shape,
-    /// The harness can build one from a [`Value`](crate::Value), and so it can for every part.
-    pub literal: bool,
-    /// Passing one leaves the original usable.
-    pub copied: bool,
-    /// It may hold loans of other values.
-    pub borrows: bool,
-    /// Its destructor may use those loans, so they last to the end of the program.
-    pub holds_loans_until_dropped: bool,
-    pub sharing: Sharing,
-}
-
-/// Whether other values can reach one of this type without a loan that says so.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Sharing {
-    #[default]
-    Never,
-    /// It may be a part of the value that it came from, so that changing it changes that too.
-    Aliased,
-    /// It collects what others write, so any later call may change it: a buffer, a recorder.
-    Sink,
-}
-
-/// What can be seen of a value from outside.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Shape {
-    Bool,
-    /// Recorded as `Value::Signed` or `Value::Unsigned`.
-    Int {
-        signed: bool,
-        bits: u8,
-        /// Its width depends on the machine, so tests keep to 32 bits.
-        pointer_sized: bool,
-    },
-    Float {
-        bits: u8,
-    },
-    Char,
-    Text,
-    /// A list of bytes, recorded as `Value::Bytes`.
-    Bytes {
-        length: Option<usize>,
-    },
-    /// Any other collection. A map is a list of pairs.
-    List {
-        element: TypeId,
-        length: Option<usize>,
-    },
-    /// An enum. A record, a tuple and the unit type have one variant.
-    Variants(Vec<Variant>),
-    /// Recorded as the value that it refers to.
-    Reference {
-        target: TypeId,
-        exclusive: bool,
-    },
-    Opaque,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Variant {
-    pub name: String,
-    /// The visible fields only.
-    pub fields: Vec<Field>,
-    /// It has no hidden fields.
-    pub complete: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Field {
-    pub name: String,
-    pub ty: TypeId,
 }
 
 /// A place where a test can stand. It sees all that its parent sees.
@@ -256,20 +181,6 @@ impl Api {
         outer == ScopeId::PUBLIC
             || std::iter::successors(Some(inner), |scope| self[*scope].parent).any(|s| s == outer)
     }
-
-    /// The type behind any references.
-    pub fn referent(&self, ty: TypeId) -> TypeId {
-        match self[ty].shape {
-            Shape::Reference { target, .. } => self.referent(target),
-            _ => ty,
-        }
-    }
-
-    /// Whether the type has one value only, so that checking it says nothing.
-    pub fn is_unit(&self, ty: TypeId) -> bool {
-        matches!(&self[ty].shape, Shape::Variants(variants)
-            if matches!(&variants[..], [only] if only.complete && only.fields.is_empty()))
-    }
 }
 
 impl Item {
@@ -280,6 +191,11 @@ impl Item {
         } else {
             [&self.module, self.separator(), &self.name].concat()
         }
+    }
+
+    /// What names it in another build.
+    pub fn key(&self) -> String {
+        self.path() + &self.signature
     }
 
     pub fn separator(&self) -> &'static str {
@@ -300,17 +216,6 @@ impl Function {
     /// It is no use as a maker or a taker of values.
     pub fn only_serves_its_role(&self) -> bool {
         self.role.is_some() && self.item.is_none() && self.observer.is_none()
-    }
-}
-
-impl Returns {
-    /// A call that cannot fail.
-    pub fn plain(ty: TypeId) -> Self {
-        Self { whole: ty, value: ty, error: None }
-    }
-
-    pub fn is_fallible(&self) -> bool {
-        self.whole != self.value
     }
 }
 
@@ -364,6 +269,12 @@ index_by!(
 );
 
 impl Param {
+    /// One that nothing holds on to.
+    pub fn new(name: impl Into<String>, ty: TypeId, mode: Mode) -> Self {
+        let name = name.into();
+        Self { name, ty, mode, exact: false, kept_by_result: false, kept_by_argument: false }
+    }
+
     /// Later calls may write to the argument without naming it.
     pub fn is_kept_for_writing(&self) -> bool {
         self.mode == Mode::Exclusive && (self.kept_by_result || self.kept_by_argument)

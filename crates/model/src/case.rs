@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ItemId, Program, RegionId, Value};
+use crate::{ItemId, Panic, Program, RegionId, Traces, Value};
 
 /// A finished program with its assertions. A target may print several cases as one test.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Case {
     /// Observer calls included.
     pub program: Program,
@@ -15,8 +15,10 @@ pub struct Case {
     pub failed: Vec<bool>,
     /// In the order of their calls. Each is made right after its call.
     pub checks: Vec<Check>,
-    /// The last call panics with this message, as its documentation says.
-    pub panic: Option<String>,
+    /// The last call panics so, as its documentation says.
+    pub panic: Option<Panic>,
+    /// What the program leaves behind, and its test must put right.
+    pub traces: Traces,
     /// The regions that no earlier case and no existing test reaches.
     pub new_regions: Vec<RegionId>,
 }
@@ -33,7 +35,7 @@ pub struct Check {
 pub enum Place {
     /// The call's whole result.
     Result,
-    /// The exclusively lent argument at this position.
+    /// The exclusively lent argument at this position. For one of a subtype, see [`Value::as_type`].
     Argument(usize),
 }
 

@@ -11,6 +11,11 @@ pub trait Harness: Send {
     /// Continues in a fresh process. Each number of `surroundings` stands for a fixed clock, date,
     /// time zone, environment, hash seed and memory layout. A harness starts with 0.
     fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError>;
+
+    /// How many programs could run in the time that a fresh process takes to start.
+    fn restart_cost(&self) -> u64 {
+        1
+    }
 }
 
 /// Which outcomes the caller wants, and how much of each.
@@ -67,6 +72,42 @@ pub struct Outcome {
     pub touches: Vec<Touch>,
     /// A measure of the work done that is the same in every run.
     pub steps: u64,
+    /// With values, from a harness that puts static state back after each program.
+    pub traces: Traces,
+}
+
+/// How a program depends on, or changes, what lies outside its own values.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Traces {
+    /// The static variables and fields of them that it changed. Empty for one without a spelling.
+    pub variables: Vec<String>,
+    /// The unset environment variables that it read or set.
+    pub environment: Vec<String>,
+    /// It left a thread or a task behind.
+    pub leaks: bool,
+}
+
+/// A panic, or an exception that is no declared failure of the call.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Panic {
+    /// The type of what was raised, as its language names it. Empty if the runtime cannot tell.
+    pub type_name: String,
+    /// `None` if it has none, or one that a test could not expect.
+    pub message: Option<String>,
+    /// `file:line`, the file relative to the package if it lies within.
+    pub origin: String,
+}
+
+impl Panic {
+    /// One of no known type.
+    pub fn new(message: impl Into<String>, origin: impl Into<String>) -> Self {
+        Self { type_name: String::new(), message: Some(message.into()), origin: origin.into() }
+    }
+
+    /// The message, or else words that stand for it.
+    pub fn text(&self) -> String {
+        self.message.clone().unwrap_or_else(|| format!("a value of type {}", self.type_name))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -77,11 +118,7 @@ pub enum End {
     Stopped,
     /// The target described the function wrongly: it cannot take these arguments.
     Mismatched,
-    Panicked {
-        message: String,
-        /// `file:line`, the file relative to the package if it lies within.
-        location: String,
-    },
+    Panicked(Panic),
     /// The process ended: a signal, a stack overflow or an exit.
     Aborted {
         message: String,
@@ -104,6 +141,7 @@ pub struct CallRecord {
     /// Under [`Detail::Values`], the whole result as the call returned it.
     pub result: Value,
     /// Under [`Detail::Values`], each exclusively lent argument after the call, by its position.
+    /// One of a subtype is a [`Value::Dynamic`] of its own type, which [`Value::as_type`] takes off.
     pub changed: Vec<(usize, Value)>,
 }
 

@@ -29,7 +29,7 @@ ids! {
     ItemId,
     /// An index into `Api::scopes`.
     ScopeId,
-    /// An index into a harness's list of region spans. The span names it in another build.
+    /// An index into a harness's list of region spans. Its span, with the ordinal, names it in another build.
     RegionId,
     /// An index into a subject's list of mutants.
     MutantId

@@ -12,22 +12,23 @@ pub mod mock;
 mod mutant;
 mod program;
 pub mod report;
+mod returns;
 mod secrets;
 pub mod stale;
 pub mod target;
 pub mod template;
+mod types;
 mod value;
 
-pub use api::{
-    Api, Field, Function, Item, Mode, Observer, Param, Reason, Returns, Role, Scope, Shape,
-    Sharing, Span, Type, Variant,
-};
+pub use api::{Api, Function, Item, Mode, Observer, Param, Reason, Role, Scope, Span};
 pub use case::{Case, Check, Fault, FaultKind, Place};
 pub use harness::{
-    Batch, CallRecord, Comparison, Detail, End, Harness, HarnessError, Hint, Outcome,
+    Batch, CallRecord, Comparison, Detail, End, Harness, HarnessError, Hint, Outcome, Panic, Traces,
 };
 pub use ids::{FunctionId, ItemId, MutantId, RegionId, ScopeId, TypeId};
 pub use mutant::*;
 pub use program::{Arg, Call, Program};
+pub use returns::{Ending, Returns};
 pub use secrets::Secrets;
+pub use types::{Field, Shape, Sharing, Type, Variant};
 pub use value::{Dictionary, Float, Value};

@@ -1,6 +1,6 @@
 //! A test as data: calls whose arguments are literals or earlier results.
 
-use crate::{Api, FunctionId, ScopeId, Value};
+use crate::{Api, FunctionId, Param, ScopeId, Value};
 
 /// Values that were not moved are dropped at the end, latest first.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,7 +39,15 @@ impl Program {
         for call in &self.calls {
             let function = &api[call.function];
             private |= function.scope != ScopeId::PUBLIC;
-            cost += CALL_COST * function.cost;
+            // A reader has to work out why a value of another type will do.
+            let is_of_subtype = |(arg, param): &(&Arg, &Param)| {
+                let maker = arg.source().and_then(|source| self.calls.get(source));
+                maker.is_some_and(|it| {
+                    api[api[it.function].returns.value].supertypes.contains(&param.ty)
+                })
+            };
+            let subtypes = call.args.iter().zip(&function.params).filter(is_of_subtype).count();
+            cost += CALL_COST * (function.cost + subtypes as u32);
         }
         cost + self.literal_cost() + if private { PRIVATE_COST } else { 0 }
     }

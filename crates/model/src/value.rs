@@ -1,8 +1,10 @@
 //! Value trees: the literals of a program, and what a run records.
 
+use std::slice;
+
 use serde::{Deserialize, Serialize};
 
-use crate::Program;
+use crate::{Program, TypeId};
 
 /// A value laid out as its type's [`Shape`](crate::Shape) says.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -22,6 +24,15 @@ pub enum Value {
     /// A hash of all of a value that was too large to send. Only [`Detail::Digests`](crate::Detail)
     /// and [`Detail::Whole`](crate::Detail) give one.
     Digest(u64),
+    Null,
+    /// All that is known of it is that it is not null.
+    Present,
+    /// A value of an abstract type, with the type that it really has.
+    Dynamic(TypeId, Box<Value>),
+    /// The whole result of a call that might have raised an error or given null, and did neither.
+    Returned(Box<Value>),
+    /// The whole result of a call that raised an error, with the type by which that is recorded.
+    Raised(TypeId, Box<Value>),
 }
 
 /// A float by the bits of its `f64` form, so that it can be compared and hashed.
@@ -55,18 +66,59 @@ impl Value {
             Self::Char(value) => byte_cost((*value as u32).min(255) as u8),
             Self::Text(text) => text.bytes().map(byte_cost).sum(),
             Self::Bytes(bytes) => bytes.iter().copied().map(byte_cost).sum(),
-            Self::List(parts) | Self::Variant(_, parts) => {
-                parts.iter().map(|part| 2 + part.cost()).sum()
-            }
-            Self::Unknown | Self::Digest(_) => 0,
+            _ => self.parts().iter().map(|part| 2 + part.cost()).sum(),
         }
     }
 
-    /// The elements of a list or the fields of a variant.
+    /// The elements of a list, the fields of a variant, or the one value that another wraps.
     pub fn parts(&self) -> &[Value] {
         match self {
             Self::List(parts) | Self::Variant(_, parts) => parts,
+            Self::Dynamic(_, inner) | Self::Returned(inner) | Self::Raised(_, inner) => {
+                slice::from_ref(inner)
+            }
             _ => &[],
+        }
+    }
+
+    pub fn parts_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::List(parts) | Self::Variant(_, parts) => parts,
+            Self::Dynamic(_, inner) | Self::Returned(inner) | Self::Raised(_, inner) => {
+                slice::from_mut(inner)
+            }
+            _ => &mut [],
+        }
+    }
+
+    /// A copy with other parts, each made from its position and the present one.
+    pub fn map_parts(&self, mut map: impl FnMut(usize, &Value) -> Value) -> Value {
+        let mut all = || self.parts().iter().enumerate().map(|(at, part)| map(at, part)).collect();
+        match self {
+            Self::List(_) => Self::List(all()),
+            Self::Variant(index, _) => Self::Variant(*index, all()),
+            Self::Dynamic(ty, inner) => Self::Dynamic(*ty, Box::new(map(0, inner))),
+            Self::Returned(inner) => Self::Returned(Box::new(map(0, inner))),
+            Self::Raised(ty, inner) => Self::Raised(*ty, Box::new(map(0, inner))),
+            _ => self.clone(),
+        }
+    }
+
+    /// Whether both are the same variant or wrapper, so that their parts correspond.
+    pub fn is_same_case(&self, other: &Value) -> bool {
+        match (self, other) {
+            (Self::Variant(own, _), Self::Variant(other, _)) => own == other,
+            (Self::Dynamic(own, _), Self::Dynamic(other, _)) => own == other,
+            (Self::Returned(_), Self::Returned(_)) | (Self::Raised(..), Self::Raised(..)) => true,
+            _ => false,
+        }
+    }
+
+    /// As a variable of type `ty` holds it: without a dynamic type that is `ty` itself.
+    pub fn as_type(&self, ty: TypeId) -> &Value {
+        match self {
+            Self::Dynamic(own, inner) if *own == ty => inner,
+            _ => self,
         }
     }
 

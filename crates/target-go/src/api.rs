@@ -1,10 +1,8 @@
 //! Gives the engine the catalog in the model's terms. Types and functions keep their positions.
 
-use std::collections::BTreeMap;
-
 use testwright_model::{
-    Api, Field, Function, Item, ItemId, Mode, Param, Returns, Scope, ScopeId, Shape, Sharing, Type,
-    TypeId, Variant,
+    Api, Field, Function, Item, ItemId, Mode, Param, Returns, Scope, ScopeId, Shape, Type, TypeId,
+    Variant,
 };
 
 use crate::catalog::{self, Catalog, Kind};
@@ -14,7 +12,7 @@ use crate::mock;
 const PRIVATE: ScopeId = ScopeId(1);
 
 pub fn describe(catalog: &Catalog, package_name: &str) -> Api {
-    let mut builder = Builder { catalog, more: Vec::new(), wholes: BTreeMap::new() };
+    let mut builder = Builder { catalog, more: Vec::new() };
     let mut types: Vec<_> = catalog.types.iter().map(|ty| builder.ty(ty)).collect();
     let functions = catalog.functions.iter().map(|function| builder.function(function)).collect();
     types.extend(builder.more);
@@ -22,6 +20,7 @@ pub fn describe(catalog: &Catalog, package_name: &str) -> Api {
     let item = |item: &catalog::Item| Item {
         name: item.name.clone(),
         module: package_name.to_owned(),
+        signature: String::new(),
         dotted: true,
         span: item.span.clone(),
         public: item.public,
@@ -35,6 +34,7 @@ pub fn describe(catalog: &Catalog, package_name: &str) -> Api {
         types,
         scopes,
         mocks: mock::describe(catalog),
+        aliasing: true,
     }
 }
 
@@ -42,22 +42,24 @@ struct Builder<'a> {
     catalog: &'a Catalog,
     /// The types that Go has no name for. They follow the catalog's.
     more: Vec<Type>,
-    /// For each type, that of the result of a call that can fail to give it.
-    wholes: BTreeMap<usize, TypeId>,
 }
 
 impl Builder<'_> {
     fn ty(&mut self, ty: &catalog::Type) -> Type {
         let shape = self.shape(ty);
-        Type { literal: ty.literal, sharing: ty.sharing, ..plain_type(ty.name.clone(), shape) }
+        Type {
+            literal: ty.literal,
+            sharing: ty.sharing,
+            nullable: ty.kind.is_nullable(),
+            supertypes: ty.supertypes.iter().map(|it| TypeId::new(it.ty)).collect(),
+            ..plain_type(ty.name.clone(), shape)
+        }
     }
 
     fn shape(&mut self, ty: &catalog::Type) -> Shape {
         let types = &self.catalog.types;
-        let (nil, other) =
-            (variant("nil", []), Variant { complete: false, ..variant("non-nil", []) });
         match ty.kind {
-            Kind::Opaque => Shape::Opaque,
+            Kind::Opaque | Kind::Handle => Shape::Opaque,
             Kind::Bool => Shape::Bool,
             Kind::Int | Kind::Uint => Shape::Int {
                 signed: ty.kind == Kind::Int,
@@ -90,11 +92,8 @@ impl Builder<'_> {
                 Shape::Variants(vec![variant("", ty.fields.iter().map(|field| field.ty))])
             }
             Kind::Variable => Shape::Variants(vec![variant(&ty.noun, [ty.elem])]),
-            Kind::Pointer => Shape::Variants(vec![nil, variant("&", [ty.elem])]),
-            Kind::Handle | Kind::Interface => {
-                let known = ty.cases.iter().map(|case| variant(&types[*case].name, [*case]));
-                Shape::Variants([nil, other].into_iter().chain(known).collect())
-            }
+            Kind::Pointer => Shape::Reference { target: TypeId::new(ty.elem), exclusive: true },
+            Kind::Interface => Shape::Abstract(ty.cases.iter().copied().map(TypeId::new).collect()),
             Kind::Error => {
                 self.more.push(plain_type("string".to_owned(), Shape::Text));
                 let text = types.len() + self.more.len() - 1;
@@ -105,24 +104,21 @@ impl Builder<'_> {
                     let is_exported = name.contains('.') || name.starts_with(char::is_uppercase);
                     variant(if is_exported { name } else { "error" }, [text])
                 });
-                let plain = [nil, variant("error", [text])];
+                let plain = [variant("error", [text])];
                 Shape::Variants(plain.into_iter().chain(known).chain(worded).collect())
             }
         }
     }
 
-    fn function(&mut self, function: &catalog::Function) -> Function {
+    fn function(&self, function: &catalog::Function) -> Function {
         let types = &self.catalog.types;
-        let param = |param: &catalog::Param| Param {
-            name: param.name.clone(),
-            ty: TypeId::new(param.ty),
-            mode: match param.changes {
+        let param = |param: &catalog::Param| {
+            let mode = match param.changes {
                 _ if function.gives_mock() && param.ty == function.value => Mode::Owned,
                 true => Mode::Exclusive,
                 false => Mode::Shared,
-            },
-            kept_by_result: false,
-            kept_by_argument: false,
+            };
+            Param { exact: param.exact, ..Param::new(&param.name, TypeId::new(param.ty), mode) }
         };
         // A value and a pointer to it share a type here, and one template may take either.
         let name = |param: &catalog::Param| {
@@ -134,28 +130,17 @@ impl Builder<'_> {
             key: format!("{template} #{part} ({}) {}", names.join(", "), types[*value].name),
             item: function.item.map(ItemId::new),
             params: function.params.iter().map(param).collect(),
-            returns: self.returns(function),
+            returns: Returns {
+                error: function.errs.then_some(TypeId::new(self.catalog.error_type)),
+                nullable: function.nilable,
+                ..Returns::plain(TypeId::new(*value))
+            },
             scope: if function.private { PRIVATE } else { ScopeId::PUBLIC },
             observer: function.observer,
             role: function.role,
             cost: function.cost,
             usable: true,
         }
-    }
-
-    /// A nil counts as a failure, so that no later call is given one by accident.
-    fn returns(&mut self, function: &catalog::Function) -> Returns {
-        let (value, error) = (function.value, self.catalog.error_type);
-        if !function.is_fallible() {
-            return Returns::plain(TypeId::new(value));
-        }
-        if !self.wholes.contains_key(&value) {
-            let variants = vec![variant("", [value]), variant("", [error]), variant("nil", [])];
-            let whole = self.add(self.catalog.types[value].name.clone(), variants);
-            self.wholes.insert(value, whole);
-        }
-        let error = function.errs.then_some(TypeId::new(error));
-        Returns { whole: self.wholes[&value], value: TypeId::new(value), error }
     }
 
     fn add(&mut self, name: String, variants: Vec<Variant>) -> TypeId {
@@ -165,15 +150,7 @@ impl Builder<'_> {
 }
 
 fn plain_type(name: String, shape: Shape) -> Type {
-    Type {
-        name,
-        shape,
-        literal: false,
-        copied: true,
-        borrows: false,
-        holds_loans_until_dropped: false,
-        sharing: Sharing::Never,
-    }
+    Type { name, shape, copied: true, ..Type::default() }
 }
 
 fn variant(name: &str, parts: impl IntoIterator<Item = usize>) -> Variant {

@@ -60,6 +60,7 @@ pub struct Type {
     pub fields: Vec<Field>,
     pub complete: bool,
     pub cases: Vec<usize>,
+    pub supertypes: Vec<Supertype>,
     pub constants: Vec<Constant>,
     pub literal: bool,
     pub sharing: Sharing,
@@ -88,19 +89,12 @@ pub enum Kind {
     Tuple,
 }
 
-/// The variants of a pointer, an interface, a handle and an error.
-pub mod variant {
-    pub const NIL: u32 = 0;
-    pub const SOME: u32 = 1;
-    /// An interface's dynamic types and the sentinel errors follow, in order.
-    pub const FIRST_KNOWN: u32 = 2;
-}
-
-/// The variants of the whole result of a call that can fail.
-pub mod result {
-    pub const VALUE: u32 = 0;
-    pub const ERROR: u32 = 1;
-    pub const NIL: u32 = 2;
+/// An interface or a channel type for which a variable of some type can be passed as it is.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Supertype {
+    pub ty: usize,
+    /// It is the variable's address that is passed.
+    pub pointer: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -167,9 +161,24 @@ pub struct Param {
     pub pointer: bool,
     pub changes: bool,
     pub hidden: bool,
+    pub exact: bool,
 }
 
 impl Catalog {
+    /// The parameter as it takes a value of type `given`, which may be a subtype.
+    pub fn taking(&self, param: &Param, given: usize) -> Param {
+        match self.types[given].supertypes.iter().find(|it| it.ty == param.ty) {
+            Some(supertype) => Param { ty: given, pointer: supertype.pointer, ..param.clone() },
+            None => param.clone(),
+        }
+    }
+
+    /// The name of a recorded error, if it has one. The first variant of errors is that of all others.
+    pub fn sentinel(&self, error: &Value) -> Option<&String> {
+        let Value::Variant(index, _) = error else { return None };
+        self.sentinels.get(index.checked_sub(1)? as usize)
+    }
+
     /// The name of one of the standard packages that every test may import.
     pub fn import<'a>(&'a self, path: &'a str) -> &'a str {
         self.imports.iter().find(|(_, known)| *known == path).map_or(path, |(name, _)| name)
@@ -206,6 +215,10 @@ impl Index<FunctionId> for Catalog {
 }
 
 impl Kind {
+    pub fn is_nullable(self) -> bool {
+        matches!(self, Self::Pointer | Self::Interface | Self::Error | Self::Handle)
+    }
+
     pub fn is_scalar(self) -> bool {
         matches!(self, Self::Bool | Self::Int | Self::Uint | Self::Float | Self::Char | Self::Text)
     }

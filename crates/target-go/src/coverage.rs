@@ -42,7 +42,14 @@ impl Counted {
             (package, name) if package == own_package => name.to_owned(),
             (package, name) => self.folders.get(package)?.join(name).to_str()?.to_owned(),
         };
-        Some(Span { file, line: next()?, column: next()?, end_line: next()?, end_column: next()? })
+        Some(Span {
+            file,
+            line: next()?,
+            column: next()?,
+            end_line: next()?,
+            end_column: next()?,
+            ordinal: 0,
+        })
     }
 }
 
@@ -76,7 +83,14 @@ mod tests {
         let counted = Counted { folders, ..Counted::default() };
         let block = |line| counted.block(line, "example.test/m");
         let span = |file: &str| {
-            Some(Span { file: file.to_owned(), line: 3, column: 14, end_line: 5, end_column: 2 })
+            Some(Span {
+                file: file.to_owned(),
+                line: 3,
+                column: 14,
+                end_line: 5,
+                end_column: 2,
+                ordinal: 0,
+            })
         };
         assert_eq!(block("example.test/m/a.go:3.14,5.2 2 1"), span("a.go"));
         assert_eq!(block("example.test/m/b/a.go:3.14,5.2 2 1"), span("/m/b/a.go"));

@@ -339,6 +339,8 @@ impl Interpreter {
             End::Mismatched => out.byte(end::MISMATCHED),
             End::Panicked(panic) => {
                 out.byte(end::PANICKED);
+                out.bytes(b"");
+                out.byte(1);
                 out.bytes(panic.message.as_bytes());
                 out.bytes(panic.file.as_bytes());
                 out.word(panic.line);

@@ -54,7 +54,6 @@ pub mod detail {
     pub const PATIENT: u32 = 4;
     pub const DIGESTS: u32 = 5;
     pub const WHOLE: u32 = 6;
-    pub const TRACES: u32 = 7;
 }
 
 pub mod argument {
@@ -95,6 +94,9 @@ pub mod tag {
     pub const VARIANT: u8 = 9;
     pub const UNKNOWN: u8 = 10;
     pub const DIGEST: u8 = 11;
+    pub const NULL: u8 = 12;
+    pub const PRESENT: u8 = 13;
+    pub const DYNAMIC: u8 = 14;
 }
 
 /// Reads from the front of a message. Each method gives `None` past the end.

@@ -29,6 +29,7 @@ pub fn span_in(file: &str, span: proc_macro2::Span) -> Span {
         column: start.column as u32 + 1,
         end_line: end.line as u32,
         end_column: end.column as u32 + 1,
+        ordinal: 0,
     }
 }
 

@@ -1,6 +1,6 @@
 //! How much a recorded value tells, and how much of it a test should spell out.
 
-use testwright_model::{Api, CallRecord, Float, Returns, Shape, TypeId, Value};
+use testwright_model::{Api, CallRecord, Ending, Float, Returns, Shape, TypeId, Value};
 
 use crate::literals::Integers;
 
@@ -25,6 +25,7 @@ pub const BEARABLE: Size = Size { text: 2000, bytes: 256, elements: 32 };
 pub fn says_something(api: &Api, ty: TypeId, value: &Value) -> bool {
     match (&api[api.referent(ty)].shape, value) {
         (_, Value::Unknown) => false,
+        _ if api[ty].nullable => true,
         (Shape::Variants(variants), _) if variants.len() > 1 => true,
         (
             Shape::Variants(_)
@@ -40,7 +41,7 @@ pub fn says_something(api: &Api, ty: TypeId, value: &Value) -> bool {
 pub fn is_whole(api: &Api, ty: TypeId, value: &Value) -> bool {
     let complete = match (&api[api.referent(ty)].shape, value) {
         (Shape::Variants(variants), Value::Variant(index, _)) => variants[*index as usize].complete,
-        _ => *value != Value::Unknown,
+        _ => !matches!(value, Value::Unknown | Value::Present),
     };
     complete && parts(api, ty, value).all(|(ty, part)| is_whole(api, ty, part))
 }
@@ -56,35 +57,30 @@ pub fn are_near(one: Float, other: Float, bits: u8) -> bool {
 /// How many separate things are known about it.
 pub fn count(value: &Value) -> usize {
     match value {
-        Value::Unknown => 0,
-        Value::List(parts) | Value::Variant(_, parts) if !parts.is_empty() => {
-            parts.iter().map(count).sum()
-        }
-        _ => 1,
+        Value::Unknown | Value::Present => 0,
+        _ if value.parts().is_empty() => 1,
+        _ => value.parts().iter().map(count).sum(),
     }
 }
 
 /// The value without the parts that are too long to read or that depend on the machine.
 pub fn trim(api: &Api, ty: TypeId, value: &Value, size: Size) -> Value {
     let shape = &api[api.referent(ty)].shape;
-    let trimmed_parts =
-        || parts(api, ty, value).map(|(ty, part)| trim(api, ty, part, size)).collect();
+    let hidden = if api[ty].nullable { Value::Present } else { Value::Unknown };
     match value {
-        Value::Text(text) if text.len() > size.text => Value::Unknown,
+        Value::Text(text) if text.len() > size.text => hidden,
         Value::Bytes(bytes) if bytes.len() > size.bytes => {
             Value::List(vec![Value::Unknown; bytes.len()])
         }
         Value::List(elements) if elements.len() > size.elements => {
             Value::List(vec![Value::Unknown; elements.len()])
         }
-        Value::List(_) => Value::List(trimmed_parts()),
-        Value::Variant(index, _) => Value::Variant(*index, trimmed_parts()),
         _ if Integers::read(value)
             .is_some_and(|number| !Integers::of(shape).is_portable(number)) =>
         {
-            Value::Unknown
+            hidden
         }
-        _ => value.clone(),
+        _ => value.map_parts(|at, part| trim(api, api.part_type(ty, value, at), part, size)),
     }
 }
 
@@ -94,20 +90,13 @@ pub fn payload<'v>(
     record: &CallRecord,
     result: &'v Value,
 ) -> Option<(TypeId, &'v Value)> {
-    if !returns.is_fallible() {
-        return Some((returns.value, result));
+    match returns.ending(record.failed, result) {
+        Ending::Value(value) => Some((returns.value, value)),
+        Ending::Error(error) => returns.error.zip(Some(error)),
+        Ending::Absent => None,
     }
-    let ty = if record.failed { returns.error? } else { returns.value };
-    Some((ty, result.parts().first().unwrap_or(&Value::Unknown)))
 }
 
 fn parts<'v>(api: &Api, ty: TypeId, value: &'v Value) -> impl Iterator<Item = (TypeId, &'v Value)> {
-    let shape = &api[api.referent(ty)].shape;
-    value.parts().iter().enumerate().map(move |(at, part)| match (shape, value) {
-        (Shape::List { element, .. }, _) => (*element, part),
-        (Shape::Variants(variants), Value::Variant(index, _)) => {
-            (variants[*index as usize].fields[at].ty, part)
-        }
-        _ => (ty, part),
-    })
+    value.parts().iter().enumerate().map(move |(at, part)| (api.part_type(ty, value, at), part))
 }

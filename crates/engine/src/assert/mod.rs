@@ -68,7 +68,7 @@ pub fn readable(api: &Api, ty: TypeId, value: &Value) -> Value {
 /// Whether the program ended in a panic that its last call's documentation announces.
 pub fn is_documented_panic(api: &Api, program: &Program, end: &End) -> bool {
     let item = program.calls.last().and_then(|call| api[call.function].item);
-    matches!(end, End::Panicked { .. }) && item.is_some_and(|item| api[item].documents_panic)
+    matches!(end, End::Panicked(_)) && item.is_some_and(|item| api[item].documents_panic)
 }
 
 impl Recording {
@@ -81,10 +81,10 @@ impl Recording {
         let panic = match &outcome.end {
             End::Completed => None,
             _ if is_mocked => return None,
-            End::Panicked { message, .. }
+            End::Panicked(panic)
                 if in_last_call && is_documented_panic(api, program, &outcome.end) =>
             {
-                Some(message.clone())
+                Some(panic.clone())
             }
             _ => return None,
         };
@@ -110,6 +110,7 @@ impl Recording {
             failed,
             checks,
             panic,
+            traces: outcome.traces.clone(),
             new_regions: Vec::new(),
         })
     }
@@ -145,7 +146,12 @@ impl Recording {
                 let untouched =
                     matches!(&call.args[*index], Arg::Literal(before) if before == value);
                 let alone = checks.last().is_none_or(|check| check.call != position);
-                if says_something(api, ty, &expected)
+                let arg = &call.args[*index];
+                let given = ownership::type_of(api, &self.program, arg).unwrap_or(ty);
+                let is_repeated = arg.source().is_some()
+                    && record.changed.iter().any(|(at, _)| at < index && call.args[*at] == *arg);
+                if says_something(api, given, expected.as_type(given))
+                    && !is_repeated
                     && (alone || !untouched)
                     && !self.still_lent(api, *index)
                 {

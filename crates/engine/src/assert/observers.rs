@@ -77,9 +77,11 @@ pub fn watched_values(api: &Api, program: &Program, outcome: &Outcome) -> Vec<Wa
     let returns = api[call.function].returns;
     let changed = record.changed.iter().filter_map(|(index, value)| {
         let arg = &call.args[*index];
-        Some((arg.clone(), ownership::type_of(api, program, arg)?, value))
+        let ty = ownership::type_of(api, program, arg)?;
+        Some((arg.clone(), ty, value.as_type(ty)))
     });
-    let lent: Vec<_> = changed.collect();
+    let mut seen = BTreeSet::new();
+    let lent: Vec<_> = changed.filter(|(arg, ..)| seen.insert(arg.clone())).collect();
     let result = facts::payload(returns, record, &record.result)
         .filter(|(ty, _)| !api.is_unit(*ty) || record.failed)
         .filter(|(ty, _)| {

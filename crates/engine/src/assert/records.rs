@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use testwright_model::{Api, Outcome, Program, Shape, TypeId, Value};
 
 use super::facts;
+use crate::ownership;
 
 /// A record with up to this many fields is always checked in full.
 const MOST_FIELDS: usize = 5;
@@ -21,6 +22,10 @@ impl Records {
     pub fn abridge(&mut self, api: &Api, ty: TypeId, value: &mut Value) {
         let ty = api.referent(ty);
         match (&api[ty].shape, value) {
+            (_, Value::Returned(inner)) => self.abridge(api, ty, inner),
+            (_, Value::Dynamic(own, inner) | Value::Raised(own, inner)) => {
+                self.abridge(api, *own, inner);
+            }
             (Shape::List { element, .. }, Value::List(elements)) => {
                 elements.iter_mut().for_each(|value| self.abridge(api, *element, value));
             }
@@ -70,18 +75,30 @@ pub fn keep_changes(
         };
         match arg.source() {
             Some(source) if observed.contains(&source) => *after = Value::Unknown,
-            Some(source) => latest(source).into_iter().for_each(|old| forget_same(after, old)),
+            Some(source) => {
+                let (Some(old), Some(ty)) = (latest(source), ownership::type_of(api, program, arg))
+                else {
+                    continue;
+                };
+                // Either call may have taken it as a supertype.
+                match after {
+                    Value::Dynamic(own, now) if *own == ty && **now != *old.as_type(ty) => {
+                        forget_same(now, old.as_type(ty));
+                    }
+                    Value::Dynamic(own, _) if *own == ty => *after = Value::Unknown,
+                    _ => forget_same(after, old.as_type(ty)),
+                }
+            }
             None => arg.literal().into_iter().for_each(|old| forget_same(after, old)),
         }
     }
 }
 
 fn forget_same(after: &mut Value, before: &Value) {
-    match (&mut *after, before) {
-        (after, before) if after == before => *after = Value::Unknown,
-        (Value::Variant(index, parts), Value::Variant(old_index, old)) if index == old_index => {
-            parts.iter_mut().zip(old).for_each(|(part, old)| forget_same(part, old));
-        }
-        _ => {}
+    if after == before {
+        *after = Value::Unknown;
+    } else if after.is_same_case(before) {
+        let parts = after.parts_mut().iter_mut();
+        parts.zip(before.parts()).for_each(|(part, old)| forget_same(part, old));
     }
 }

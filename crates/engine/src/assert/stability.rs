@@ -48,7 +48,7 @@ pub fn stabilise(
 fn keep_common(recorded: &mut Outcome, other: &Outcome) -> Option<usize> {
     let failures =
         |outcome: &Outcome| outcome.calls.iter().map(|call| call.failed).collect::<Vec<_>>();
-    let ran = matches!(other.end, End::Completed | End::Panicked { .. });
+    let ran = matches!(other.end, End::Completed | End::Panicked(_));
     if !ran || recorded.end != other.end || failures(recorded) != failures(other) {
         return None;
     }
@@ -75,9 +75,8 @@ pub fn forget_differences(value: &mut Value, other: &Value) -> bool {
     };
     match (&mut *value, other) {
         (Value::Unknown, _) => false,
-        (Value::Variant(index, parts), Value::Variant(other_index, _)) if index == other_index => {
-            forget_parts(parts)
-        }
+        (Value::Present, other) if !matches!(other, Value::Null | Value::Unknown) => false,
+        (value, other) if value.is_same_case(other) => forget_parts(value.parts_mut()),
         (Value::List(parts), Value::List(others)) if parts.len() == others.len() => {
             // Elements that agree may do so by luck, when it is their order that varies.
             let lost = forget_parts(parts);

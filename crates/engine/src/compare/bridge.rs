@@ -138,7 +138,9 @@ fn fits(functions: Both<(&Api, &Function)>) -> bool {
     let values = functions.map(|(api, function)| &api[api.referent(function.returns.value)]);
     let are_alike = match (&values.old.shape, &values.new.shape) {
         (Shape::Int { signed: old, .. }, Shape::Int { signed: new, .. }) => old == new,
-        (Shape::Variants(_), Shape::Variants(_)) => values.old.name == values.new.name,
+        (Shape::Variants(_), Shape::Variants(_)) | (Shape::Abstract(_), Shape::Abstract(_)) => {
+            values.old.name == values.new.name
+        }
         (old, new) => discriminant(old) == discriminant(new) || values.old.name == values.new.name,
     };
     modes.old.eq(modes.new) && ways_to_fail.old == ways_to_fail.new && are_alike

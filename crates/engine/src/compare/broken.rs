@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::law::{Class, Inferred, Law, Term};
 use testwright_model::{
-    Api, Case, Detail, FunctionId, Harness, HarnessError, ItemId, Shape, TypeId,
+    Api, Case, Detail, FunctionId, Harness, HarnessError, ItemId, Returns, Shape, TypeId, Value,
 };
 
 use super::{Both, Difference, Task, Version};
@@ -124,11 +124,14 @@ impl<'a> Side<'a> {
         let functions = apis.zip(Both { old: function, new: own }).map(|(api, id)| &api[id]);
         let modes = functions.map(|function| function.params.iter().map(|param| param.mode));
         let types = functions.map(|function| {
-            function.params.iter().map(|param| param.ty).chain([function.returns.whole])
+            let Returns { whole, error, .. } = function.returns;
+            function.params.iter().map(|param| param.ty).chain([whole]).chain(error)
         });
+        let failures = functions.map(|it| (it.returns.error.is_some(), it.returns.nullable));
         let mut seen = BTreeSet::new();
         let mut pairs = types.old.zip(types.new);
         let is_same = modes.old.eq(modes.new)
+            && failures.old == failures.new
             && pairs.all(|(old, new)| have_same_values(apis, Both { old, new }, &mut seen));
         is_same.then_some(own)
     }
@@ -144,7 +147,19 @@ impl<'a> Side<'a> {
                 .flat_map(|step| step.args.iter().zip(&self.version.api[step.function].params));
             variable.ty = uses.find(|(term, _)| **term == Term::Variable(index))?.1.ty;
         }
+        law.constant = law.constant.map(|constant| self.retyped(other, &constant));
         Some(law)
+    }
+
+    /// A value of the other version, with the types that it names as this one numbers them.
+    fn retyped(&self, other: &Api, value: &Value) -> Value {
+        let mut value = value.map_parts(|_, part| self.retyped(other, part));
+        if let Value::Dynamic(ty, _) | Value::Raised(ty, _) = &mut value {
+            let own = self.version.api.types.iter().position(|own| own.name == other[*ty].name);
+            let Some(own) = own else { return Value::Present };
+            *ty = TypeId::new(own);
+        }
+        value
     }
 
     /// Whether the other version's case would fail here.
@@ -159,7 +174,9 @@ impl<'a> Side<'a> {
         }
         let outcome =
             Runner::new(self.harnesses[0].as_mut(), None).one(&program, Detail::Values)?;
-        Ok(mutants::fails(case, &outcome))
+        let mut case = case.clone();
+        case.checks.iter_mut().for_each(|it| it.expected = self.retyped(other, &it.expected));
+        Ok(mutants::fails(&case, &outcome))
     }
 }
 

@@ -114,31 +114,26 @@ fn pointed(value: &Value, path: &[usize]) -> Option<Value> {
             _ => Some(outline(value)),
         };
     };
-    let mut parts = vec![Value::Unknown; value.parts().len()];
-    if let Some(part) = value.parts().get(at) {
-        parts[at] = pointed(part, rest)?;
+    let mut kept = value.map_parts(|_, _| Value::Unknown);
+    if let Some((part, slot)) = value.parts().get(at).zip(kept.parts_mut().get_mut(at)) {
+        *slot = pointed(part, rest)?;
         // It may be an entry of a map, which a test finds by its key.
-        if let (Value::List(_), [key, _], Value::Variant(_, entry)) =
-            (value, part.parts(), &mut parts[at])
+        if let (Value::List(_), [key, _], Value::Variant(_, entry)) = (value, part.parts(), slot)
             && entry[0] == Value::Unknown
         {
             entry[0] = outline(key);
         }
     }
-    Some(match value {
-        Value::Variant(index, _) => Value::Variant(*index, parts),
-        _ => Value::List(parts),
-    })
+    Some(kept)
 }
 
 /// Its variants, its scalars and the lengths of its lists. Go's empty lists may or may not be nil.
 fn outline(value: &Value) -> Value {
     match value {
-        Value::Variant(index, parts) => Value::Variant(*index, parts.iter().map(outline).collect()),
         Value::List(parts) if !parts.is_empty() => Value::List(vec![Value::Unknown; parts.len()]),
         Value::Text(text) if text.len() > LONGEST_OTHER_TEXT => Value::Unknown,
         Value::List(_) | Value::Bytes(_) | Value::Digest(_) => Value::Unknown,
-        _ => value.clone(),
+        _ => value.map_parts(|_, part| outline(part)),
     }
 }
 
@@ -153,14 +148,8 @@ fn conduct(
 ) -> Conduct {
     let last = program.calls.len() - 1;
     let failed = outcome.calls.iter().map(|call| call.failed).collect();
-    let mut case = Case {
-        program: program.clone(),
-        focus,
-        failed,
-        checks: Vec::new(),
-        panic: None,
-        new_regions: Vec::new(),
-    };
+    let traces = outcome.traces.clone();
+    let mut case = Case { program: program.clone(), focus, failed, traces, ..Case::default() };
     let mut passes = outcome.end == End::Completed;
     let behaviour = match &outcome.end {
         _ if kind.has_value() => {
@@ -170,11 +159,11 @@ fn conduct(
             case.checks.extend(expected.map(|expected| Check { call: last, place, expected }));
             Behaviour::Gives(ty, value)
         }
-        End::Panicked { message, .. } => {
+        End::Panicked(panic) => {
             passes =
                 outcome.calls.len() == last && is_documented_panic(api, &program, &outcome.end);
-            (case.focus, case.panic) = (last, Some(message.clone()));
-            Behaviour::Panics(message.clone())
+            (case.focus, case.panic) = (last, Some(panic.clone()));
+            Behaviour::Panics(panic.text())
         }
         End::Aborted { message } => Behaviour::Aborts(message.clone()),
         End::OutOfMemory => Behaviour::ExhaustsMemory,

@@ -37,7 +37,7 @@ impl Kind {
     pub fn of_end(end: &End) -> Option<Self> {
         match end {
             End::Completed => Some(Self::Returns),
-            End::Panicked { .. } => Some(Self::Panics),
+            End::Panicked(_) => Some(Self::Panics),
             End::Aborted { .. } => Some(Self::Aborts),
             End::Hung { .. } | End::OutOfMemory => Some(Self::Diverges),
             End::Stopped | End::Mismatched | End::Denied { .. } => None,

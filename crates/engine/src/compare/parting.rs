@@ -39,6 +39,23 @@ impl Judge<'_> {
                     && (self.rigour == Rigour::Suspicion
                         || self.is_digested_alike(types, &mut BTreeSet::new()))
             }
+            (.., Value::Null, _) | (.., Value::Null) => values.old != values.new,
+            (.., Value::Returned(old), Value::Returned(new)) => {
+                return self.within(types, Both { old, new });
+            }
+            (.., Value::Raised(old_ty, old), Value::Raised(ty, new)) => {
+                return self.within(Both { old: *old_ty, new: *ty }, Both { old, new });
+            }
+            (.., Value::Dynamic(old_ty, old), Value::Dynamic(ty, new)) => {
+                let own = Both { old: *old_ty, new: *ty };
+                if self.are_namesakes(own) {
+                    return self.within(own, Both { old, new });
+                }
+                true
+            }
+            (.., Value::Dynamic(..) | Value::Returned(_) | Value::Raised(..), _)
+            | (.., Value::Dynamic(..) | Value::Returned(_) | Value::Raised(..)) => true,
+            (.., Value::Present, _) | (.., Value::Present) => false,
             (
                 Shape::Variants(old_variants),
                 Shape::Variants(variants),
@@ -72,6 +89,14 @@ impl Judge<'_> {
             (.., old, new) => discriminant(old) == discriminant(new) && old != new,
         };
         differs.then(Vec::new)
+    }
+
+    fn within(self, types: Both<TypeId>, inner: Both<&Value>) -> Option<Path> {
+        Some([vec![Both { old: 0, new: 0 }], self.parting(types, inner)?].concat())
+    }
+
+    fn are_namesakes(self, types: Both<TypeId>) -> bool {
+        self.bridge.old[types.old].name == self.bridge.joint[types.new].name
     }
 
     fn in_fields(self, variants: Both<&Variant>, values: Both<&Vec<Value>>) -> Option<Path> {
@@ -113,6 +138,11 @@ impl Judge<'_> {
                         })
                 };
                 old.len() == new.len() && old.iter().zip(new).all(is_alike)
+            }
+            (Shape::Abstract(old), Shape::Abstract(new)) => {
+                let mut pairs = old.iter().zip(new).map(|(&old, &new)| Both { old, new });
+                old.len() == new.len()
+                    && pairs.all(|own| self.are_namesakes(own) && self.is_digested_alike(own, met))
             }
             (old, new) => old == new,
         }

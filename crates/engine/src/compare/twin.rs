@@ -201,6 +201,10 @@ impl Harness for Twin {
     fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError> {
         self.pair.restart(surroundings)
     }
+
+    fn restart_cost(&self) -> u64 {
+        self.pair.harnesses.new.restart_cost()
+    }
 }
 
 fn is_costly(outcome: &Outcome) -> bool {

@@ -8,7 +8,6 @@ use testwright_model::{Api, FunctionId, Mode, Observer, Param, Shape};
 use super::kinds::{self, Kind};
 use super::templates::{Hole, Slot, Standing, Template};
 use super::{Lab, profile};
-use crate::ownership;
 
 /// Keeps an API of thousands of functions from drowning the later templates.
 const MOST_PER_TEMPLATE: usize = 2_000;
@@ -115,7 +114,7 @@ impl<'a> Binder<'a> {
             && (function.item.is_some() || function.observer == Some(Observer::Text));
         let is_function = is_plain
             && kinds::is_pure(function)
-            && !api.is_unit(function.returns.whole)
+            && (function.returns.is_fallible() || !api.is_unit(function.returns.value))
             && (function.params.is_empty() || profile.monotony() < 1.0);
         match slot {
             Slot::M | Slot::N => is_plain && profile.effect > 0.0,
@@ -174,8 +173,7 @@ impl<'a> Binder<'a> {
             }
             Term::Result(_) => {
                 !api.is_unit(ty)
-                    && (ownership::serves(api, ty, param)
-                        || as_literal && kinds::is_visible(api, ty))
+                    && (api.serves(ty, param) || as_literal && kinds::is_visible(api, ty))
             }
             _ => as_literal,
         }

@@ -65,7 +65,7 @@ fn alike_within(api: &Api, first: TypeId, second: TypeId, depth: u32) -> bool {
 
 fn visible_within(api: &Api, ty: TypeId, depth: u32) -> bool {
     match shape(api, ty) {
-        Shape::Opaque => false,
+        Shape::Opaque | Shape::Abstract(_) => false,
         _ if depth == 0 => true,
         Shape::List { element, .. } => visible_within(api, *element, depth - 1),
         Shape::Variants(variants) => variants.iter().all(|variant| {

@@ -269,7 +269,7 @@ fn record(api: &Api, law: &Law, trial: &Trial) -> Option<Case> {
     let Trial { script, outcome, .. } = trial;
     let (ending, mut program) = (script.ending.as_ref()?, script.program.clone());
     let panic = match &outcome.end {
-        End::Panicked { message, .. } => Some(message.clone()),
+        End::Panicked(panic) => Some(panic.clone()),
         _ => None,
     };
     let focus = *script.steps.last()?;
@@ -318,6 +318,7 @@ fn record(api: &Api, law: &Law, trial: &Trial) -> Option<Case> {
         failed,
         checks,
         panic,
+        traces: outcome.traces.clone(),
         new_regions: Vec::new(),
     })
 }

@@ -97,11 +97,7 @@ impl Composer<'_> {
             let mut args = Vec::with_capacity(params.len());
             for (term, param) in step.args.iter().zip(params) {
                 if let Term::Result(source) = *term
-                    && !ownership::serves(
-                        self.lab.api,
-                        self.law.type_of(self.lab.api, *term)?,
-                        param,
-                    )
+                    && !self.lab.api.serves(self.law.type_of(self.lab.api, *term)?, param)
                 {
                     self.script.relay = Some(self.script.steps[source]);
                     let Some(value) = self.relayed else { return Some(false) };

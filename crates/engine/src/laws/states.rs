@@ -108,10 +108,11 @@ fn chains(context: &Context, found: &Found, ty: TypeId) -> Vec<(Observer, Chain)
     let mut chains = Vec::new();
     for first in unary(ty) {
         let function = &api[first];
-        let is_list = matches!(
-            kinds::shape(api, function.returns.whole),
-            Shape::List { .. } | Shape::Bytes { .. }
-        );
+        let is_list = !function.returns.is_fallible()
+            && matches!(
+                kinds::shape(api, function.returns.whole),
+                Shape::List { .. } | Shape::Bytes { .. }
+            );
         match function.observer {
             Some(_) if is_list && shows(&first) => chains.push((Observer::Drain, vec![first])),
             Some(kind) if shows(&first) => chains.push((kind, vec![first])),

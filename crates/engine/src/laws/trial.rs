@@ -127,7 +127,7 @@ impl Trial {
     }
 
     pub fn panicked_in_step(&self) -> bool {
-        matches!(self.outcome.end, End::Panicked { .. })
+        matches!(self.outcome.end, End::Panicked(_))
             && self.script.steps.contains(&self.outcome.calls.len())
     }
 
@@ -172,11 +172,9 @@ impl Trial {
 
     fn result(&self, api: &Api, position: usize) -> Operand<'_> {
         let record = &self.outcome.calls[position];
-        let payload = match api[self.script.program.calls[position].function].returns.is_fallible()
-        {
-            true => record.result.parts().first().unwrap_or(&Value::Unknown),
-            false => &record.result,
-        };
+        let returns = api[self.script.program.calls[position].function].returns;
+        let payload =
+            facts::payload(returns, record, &record.result).map_or(&Value::Unknown, |it| it.1);
         Operand { failed: record.failed, payload }
     }
 
@@ -186,7 +184,7 @@ impl Trial {
         let record = self.outcome.calls.get(position)?;
         let returns = api[self.script.program.calls[position].function].returns;
         match *kinds::shape(api, returns.whole) {
-            Shape::Bool => Some(record.result == Value::Bool(true)),
+            Shape::Bool if !returns.is_fallible() => Some(record.result == Value::Bool(true)),
             _ => Some(!record.failed),
         }
     }

@@ -185,7 +185,7 @@ impl<'a> Source<'a> {
                 let fields = variants[index].fields.iter();
                 Value::Variant(index as u32, fields.map(|f| self.fill(f.ty, name)).collect())
             }
-            Shape::Reference { .. } | Shape::Opaque => Value::Unknown,
+            Shape::Reference { .. } | Shape::Abstract(_) | Shape::Opaque => Value::Unknown,
         };
         self.room -= size::of_text(&value);
         value

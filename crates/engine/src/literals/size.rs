@@ -66,6 +66,8 @@ mod tests {
             literal: true,
             copied: false,
             borrows: false,
+            nullable: false,
+            supertypes: Vec::new(),
             holds_loans_until_dropped: false,
             sharing: Sharing::Never,
         };
@@ -98,6 +100,7 @@ mod tests {
             name: String::new(),
             ty,
             mode: Mode::Owned,
+            exact: false,
             kept_by_result: false,
             kept_by_argument: false,
         };

@@ -68,7 +68,7 @@ impl Literals<'_> {
                 let fields = fields.map(|field| self.stock_within(lists, field.ty, param, count));
                 Value::Variant(index as u32, fields.collect::<Option<_>>()?)
             }
-            Shape::Reference { .. } | Shape::Opaque => return None,
+            Shape::Reference { .. } | Shape::Abstract(_) | Shape::Opaque => return None,
         })
     }
 }

@@ -8,7 +8,7 @@ mod finish;
 mod vary;
 
 use testwright_model::mock::{NO_ANSWER, Need, Reached};
-use testwright_model::{Api, Arg, Call, End, Program, Role, ScopeId};
+use testwright_model::{Api, Arg, Call, End, Panic, Program, Role, ScopeId};
 
 use crate::edit::{self, Calls};
 pub use cover::{Blame, Mocker};
@@ -67,7 +67,8 @@ pub fn real_callees(api: &Api, program: &Program) -> Vec<usize> {
 
 /// The program gave too few answers, which is no fault of the subject.
 pub fn ran_out(end: &End) -> bool {
-    matches!(end, End::Panicked { message, .. } | End::Aborted { message } if message.contains(NO_ANSWER))
+    matches!(end, End::Panicked(Panic { message: Some(message), .. }) | End::Aborted { message }
+        if message.contains(NO_ANSWER))
 }
 
 /// Whether a user of the public API could meet what the program met. That is in doubt if

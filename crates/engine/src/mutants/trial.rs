@@ -62,7 +62,7 @@ pub fn infects(outcome: &Outcome, mutant: MutantId) -> bool {
 pub fn fails(case: &Case, outcome: &Outcome) -> bool {
     let ends_as_expected = match (&case.panic, &outcome.end) {
         (_, End::Denied { .. } | End::Mismatched) => return false,
-        (Some(expected), End::Panicked { message, .. }) => return !message.contains(expected),
+        (Some(expected), End::Panicked(panic)) => return !panic.text().contains(&expected.text()),
         (Some(_), _) => false,
         (None, end) => *end == End::Completed,
     };
@@ -110,6 +110,7 @@ fn satisfies(actual: &Value, expected: &Value) -> bool {
     };
     match (actual, expected) {
         (_, Value::Unknown) => true,
+        (_, Value::Present) => *actual != Value::Null,
         (Value::Float(actual), Value::Float(expected)) => {
             let (a, e) = (actual.get(), expected.get());
             actual == expected || e.is_finite() && (a - e).abs() <= NOTICEABLE * e.abs().max(1.0)
@@ -117,7 +118,7 @@ fn satisfies(actual: &Value, expected: &Value) -> bool {
         // Only the length of so many bytes is checked.
         (Value::Bytes(bytes), Value::List(unknown)) => bytes.len() == unknown.len(),
         (Value::List(_), Value::List(_)) => all_parts(),
-        (Value::Variant(index, _), Value::Variant(other, _)) => index == other && all_parts(),
+        _ if actual.is_same_case(expected) => all_parts(),
         _ => actual == expected,
     }
 }

@@ -1,10 +1,11 @@
 //! The best program for each goal, and known ways to make each type.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use rand::{Rng, SeedableRng};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use testwright_model::{Api, Arg, Hint, Outcome, Program, RegionId, ScopeId, TypeId};
 
 use crate::literals::Learned;
@@ -29,8 +30,11 @@ pub struct Entry {
 }
 
 /// Calls that are known to make a value.
+#[derive(Clone)]
 pub struct Recipe {
     pub program: Program,
+    /// That of the value. It may be filed under a supertype too.
+    pub ty: TypeId,
     pub scope: ScopeId,
     output: usize,
     failed: bool,
@@ -193,25 +197,29 @@ impl Archive {
         }
         let mut program = Program::default();
         let at = edit::append(&mut program, &entry.program, calls, position);
-        let fingerprint =
-            std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (&program, at));
-        if !self.known_recipes.insert(fingerprint) {
-            return None;
+        let (scope, failed) = (program.scope(api)?, output != Arg::Value(position));
+        let recipe = Recipe { program, ty, scope, output: at, failed };
+        for supertype in ownership::supertypes_taken(api, &entry.program, &output) {
+            self.file_recipe(api, supertype, recipe.clone(), gain);
         }
-        let (cost, scope, failed) =
-            (program.cost(api), program.scope(api)?, output != Arg::Value(position));
-        let simplest = &mut self.simplest[ty.index()];
+        self.file_recipe(api, ty, recipe, gain);
+        Some(())
+    }
+
+    fn file_recipe(&mut self, api: &Api, ty: TypeId, recipe: Recipe, gain: Gain) {
+        let key = (&recipe.program, recipe.output, (ty != recipe.ty).then_some(ty));
+        if !self.known_recipes.insert(FxBuildHasher.hash_one(key)) {
+            return;
+        }
+        let (cost, simplest) = (recipe.program.cost(api), &mut self.simplest[ty.index()]);
         if simplest.as_ref().is_none_or(|(least, _)| cost < *least) {
-            *simplest =
-                Some((cost, Recipe { program: program.clone(), scope, output: at, failed }));
+            *simplest = Some((cost, recipe.clone()));
         }
         let recipes = &mut self.recipes[ty.index()];
-        let recipe = Recipe { program, scope, output: at, failed };
         if recipes.len() < MOST_RECIPES {
             recipes.push(recipe);
         } else if gain == Gain::NewRegion || self.random.random_ratio(1, 6) {
             recipes[self.random.random_range(0..MOST_RECIPES)] = recipe;
         }
-        Some(())
     }
 }

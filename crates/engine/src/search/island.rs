@@ -79,11 +79,11 @@ impl<'a> Island<'a> {
         Self {
             context,
             job,
+            mishaps: Mishaps::new(harness.restart_cost()),
             harness,
             plateau: Plateau::default(),
             random: Random::seed_from_u64(context.task.seed ^ (job as u64) << 48),
             archive: Archive::new(context),
-            mishaps: Mishaps::default(),
             proposer: Proposer::new(context, job),
             mocker: Mocker::new(context.api),
             news: News::default(),

@@ -8,11 +8,8 @@ use testwright_model::{Api, Arg, End, FunctionId, Outcome, Program, RegionId, Va
 
 use crate::runner::respawns;
 
-/// A respawn of the harness takes about as long as this many executions.
-const RESPAWN_IN_EXECUTIONS: u64 = 1_000;
-
-/// What each function may waste before it is held back, in executions.
-const FREE_WASTE: u64 = 6_000;
+/// What each function may waste before it is held back, in respawns.
+const FREE_WASTE: u64 = 6;
 
 /// Beyond that, all mishaps together get one part in this many of the search.
 const WASTE_SHARE: u64 = 8;
@@ -29,8 +26,9 @@ pub struct Mishap {
     cost: u32,
 }
 
-#[derive(Default)]
 pub struct Mishaps {
+    /// A respawn of the harness takes about as long as this many executions.
+    respawn: u64,
     /// The cheapest for each function and site.
     examples: BTreeMap<(FunctionId, String), Mishap>,
     /// Executions' worth of time lost, by the function to blame and whether a number was huge.
@@ -63,14 +61,19 @@ impl Mishap {
 }
 
 impl Mishaps {
+    pub fn new(respawn: u64) -> Self {
+        let (examples, waste, reached) = Default::default();
+        Self { respawn, examples, waste, reached, unconfirmed_hangs: false }
+    }
+
     pub fn examples(&self) -> impl Iterator<Item = &Mishap> {
         self.examples.values()
     }
 
     pub fn record(&mut self, mishap: Mishap) {
         let waste = match mishap.end {
-            End::Mismatched => RESPAWN_IN_EXECUTIONS,
-            ref end => respawns(end) * RESPAWN_IN_EXECUTIONS,
+            End::Mismatched => self.respawn,
+            ref end => respawns(end) * self.respawn,
         };
         if waste > 0 {
             let account = (mishap.function(), has_huge_number(&mishap.program));
@@ -90,7 +93,8 @@ impl Mishaps {
         if self.waste.is_empty() {
             return true;
         }
-        let allowance = FREE_WASTE + executions / (WASTE_SHARE * self.waste.len() as u64);
+        let allowance =
+            FREE_WASTE * self.respawn + executions / (WASTE_SHARE * self.waste.len() as u64);
         let overdrawn = |account| self.waste.get(&account).is_some_and(|waste| *waste > allowance);
         !program.calls.iter().any(|call| {
             overdrawn((call.function, false))
@@ -132,7 +136,7 @@ fn has_huge_number(program: &Program) -> bool {
 
 fn site(end: &End) -> &str {
     match end {
-        End::Panicked { location, .. } => location,
+        End::Panicked(panic) => &panic.origin,
         End::Aborted { .. } => "abort",
         End::Hung { waited: true } => "stall",
         End::Hung { waited: false } => "loop",

@@ -43,7 +43,8 @@ impl<'a> Builder<'a> {
     /// Gives a parameter a value from one particular maker, such as a variant not yet seen there.
     pub fn remake_argument(&mut self, mut program: Program) -> Option<Program> {
         let (position, index, param) = self.some_made_argument(&program)?;
-        let maker = *self.graph.makers(param.ty).choose(self.random)?;
+        let ty = self.subtype(param).unwrap_or(param.ty);
+        let maker = *self.graph.makers(ty).choose(self.random)?;
         let (arg, moved_to) =
             edit::insert(&mut program, position, |front| self.make(front, maker, 1))?;
         program.calls[moved_to].args[index] = arg;

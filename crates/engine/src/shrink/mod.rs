@@ -181,20 +181,24 @@ impl Shrinker<'_, '_> {
             let Some(ty) = ownership::type_of(api, program, &old).filter(|_| used) else {
                 continue;
             };
-            for earlier in (0..position).map(Arg::Value) {
-                if ownership::type_of(api, program, &earlier) == Some(ty) {
-                    let mut bypassed = program.clone();
-                    edit::rewire(&mut bypassed, position + 1, &old, &earlier);
-                    candidates.push(edit::only(&bypassed, !(1 << position)));
+            for ty in ownership::supertypes_taken(api, program, &old).into_iter().chain([ty]) {
+                for earlier in (0..position).map(Arg::Value) {
+                    if ownership::type_of(api, program, &earlier).is_some_and(|it| api.fits(it, ty))
+                    {
+                        let mut bypassed = program.clone();
+                        edit::rewire(&mut bypassed, position + 1, &old, &earlier);
+                        candidates.push(edit::only(&bypassed, !(1 << position)));
+                    }
                 }
-            }
-            let mut remade = program.clone();
-            if let Some(recipe) = self.found.archive.simplest_recipe(ty)
-                && let Some((new, after)) =
-                    edit::insert(&mut remade, position + 1, |front| Some(recipe.append_to(front)))
-            {
-                edit::rewire(&mut remade, after, &old, &new);
-                candidates.push(edit::prune(api, &remade));
+                let mut remade = program.clone();
+                if let Some(recipe) = self.found.archive.simplest_recipe(ty)
+                    && let Some((new, after)) = edit::insert(&mut remade, position + 1, |front| {
+                        Some(recipe.append_to(front))
+                    })
+                {
+                    edit::rewire(&mut remade, after, &old, &new);
+                    candidates.push(edit::prune(api, &remade));
+                }
             }
         }
         candidates

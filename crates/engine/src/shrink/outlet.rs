@@ -1,8 +1,8 @@
 //! Gives a call whose only effect is output a sink to write to, so that its test can read that.
 
 use testwright_model::{
-    Arg, Call, Detail, End, FunctionId, HarnessError, Observer, Outcome, Program, Sharing, TypeId,
-    Value,
+    Arg, Call, Detail, End, FunctionId, HarnessError, Observer, Outcome, Param, Program, Sharing,
+    TypeId, Value,
 };
 
 use super::Shrinker;
@@ -63,16 +63,15 @@ impl Shrinker<'_, '_> {
             let ty = api[self.program.calls[position].function].returns.value;
             for taker in graph.changers(ty).iter().filter(|taker| taker.param == 0) {
                 let [_, outlet] = &api[taker.function].params[..] else { continue };
-                let Some((maker, adapter)) = self.sink_for(outlet.ty) else { continue };
+                let Some((maker, adapter)) = self.sink_for(outlet) else { continue };
                 let mut program = self.program.clone();
                 let attach = |front: &mut Program| {
                     let sink = front.calls.len();
-                    let attached = vec![Arg::Value(position), Arg::Value(sink + 1)];
-                    front.calls.extend([
-                        Call { function: maker, args: Vec::new() },
-                        Call { function: adapter, args: vec![Arg::Value(sink)] },
-                        Call { function: taker.function, args: attached },
-                    ]);
+                    front.calls.push(Call { function: maker, args: Vec::new() });
+                    let args = vec![Arg::Value(sink)];
+                    front.calls.extend(adapter.map(|function| Call { function, args }));
+                    let args = vec![Arg::Value(position), Arg::Value(front.calls.len() - 1)];
+                    front.calls.push(Call { function: taker.function, args });
                     Some(sink)
                 };
                 if let Some((sink, _)) = edit::insert(&mut program, position + 1, attach)
@@ -87,21 +86,23 @@ impl Shrinker<'_, '_> {
         candidates
     }
 
-    /// A maker of a sink, and the helper that turns the sink into a value of this type.
-    fn sink_for(&self, ty: TypeId) -> Option<(FunctionId, FunctionId)> {
+    /// A maker of a sink for the parameter, and the helper that adapts the sink if one must.
+    fn sink_for(&self, outlet: &Param) -> Option<(FunctionId, Option<FunctionId>)> {
         let (api, graph) = (self.context.api, self.context.graph);
         // A parameter that takes plain data too, as Go's `any` does, is no place for output.
-        (api[ty].sharing != Sharing::Never).then_some(())?;
-        graph.makers(ty).iter().find_map(|adapter| {
-            let [sink] = &api[adapter.function].params[..] else { return None };
+        (api[outlet.ty].sharing != Sharing::Never).then_some(())?;
+        let maker_of = |ty: TypeId| {
+            let makers = graph.makers(ty).iter().map(|maker| maker.function);
+            { makers }.find(|id| api[ty].sharing == Sharing::Sink && api[*id].params.is_empty())
+        };
+        let adapted = graph.makers(outlet.ty).iter().find_map(|adapter| {
+            let function = &api[adapter.function];
+            let [sink] = &function.params[..] else { return None };
             // An observer passes on what the sink holds now, and nothing is ever written to that.
-            let is_adapter = api[sink.ty].sharing == Sharing::Sink
-                && api[adapter.function].item.is_none()
-                && api[adapter.function].observer.is_none();
-            let makers = graph.makers(sink.ty).iter().filter(|_| is_adapter);
-            let maker = { makers }.find(|maker| api[maker.function].params.is_empty())?;
-            Some((maker.function, adapter.function))
-        })
+            (function.item.is_none() && function.observer.is_none()).then_some(())?;
+            Some((maker_of(sink.ty)?, Some(adapter.function)))
+        });
+        graph.subtypes(outlet).iter().find_map(|ty| Some((maker_of(*ty)?, None))).or(adapted)
     }
 
     /// Whether the last call changes what the sink at this position shows.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use testwright_model::{Arg, Dictionary, End, Harness, Shape, Span, Value};
+use testwright_model::{Arg, Dictionary, End, Harness, Panic, Shape, Span, Value};
 
 use super::declarations::number;
 use super::fake::{Fake, MAGIC};
@@ -110,7 +110,7 @@ fn panics_and_hangs_are_behaviour_but_their_places_are_not() {
         fake.rewrite("share", |args, _| Ok(Value::Unsigned(100 / number(&args[0]).max(1))));
         fake.rewrite("spin", |_, _| Ok(Value::Bool(true)));
         fake.rewrite("checked", |args, _| match number(&args[0]) {
-            0 => Err(End::Panicked { message: "zero".into(), location: "elsewhere:9".into() }),
+            0 => Err(End::Panicked(Panic::new("zero", "elsewhere:9"))),
             _ => Ok(args[0].clone()),
         });
     });

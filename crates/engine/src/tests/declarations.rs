@@ -31,10 +31,8 @@ pub fn types(fifth: Shape) -> Vec<Type> {
         name: format!("type{index}"),
         literal: shape != Shape::Opaque,
         copied: shape != Shape::Opaque,
-        borrows: false,
-        holds_loans_until_dropped: false,
-        sharing: Default::default(),
         shape,
+        ..Type::default()
     };
     shapes.into_iter().enumerate().map(ty).collect()
 }
@@ -46,19 +44,13 @@ pub fn declare<'a>(
     params: &[(TypeId, Mode)],
     whole: TypeId,
 ) -> &'a mut Function {
-    let param = |&(ty, mode)| Param {
-        name: String::new(),
-        ty,
-        mode,
-        kept_by_result: false,
-        kept_by_argument: false,
-    };
+    let param = |&(ty, mode)| Param::new("", ty, mode);
     let value = if whole == MAYBE_NUMBER { NUMBER } else { whole };
     api.functions.push(Function {
         key: item.name.clone(),
         item: Some(ItemId::new(api.items.len())),
         params: params.iter().map(param).collect(),
-        returns: Returns { whole, value, error: None },
+        returns: Returns { whole, ..Returns::plain(value) },
         scope: ScopeId::PUBLIC,
         observer: None,
         role: None,

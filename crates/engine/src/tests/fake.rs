@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{
     Api, Arg, Batch, CallRecord, Comparison, Detail, End, Function, FunctionId, Harness,
-    HarnessError, Item, Mode, MutantHarness, MutantId, Observer, Outcome, Program, RegionId, Scope,
-    Shape, Span, Touch, TypeId, Value,
+    HarnessError, Item, Mode, MutantHarness, MutantId, Observer, Outcome, Panic, Program, RegionId,
+    Scope, Shape, Span, Touch, TypeId, Value,
 };
 
 use super::declarations::{BOOL, MAYBE_NUMBER, NUMBER, UNIT, declare, number, types};
@@ -129,18 +129,12 @@ impl Fake {
             ))
         });
         self.add("share", number_only, NUMBER, |args, _| {
-            let panic = End::Panicked {
-                message: "attempt to divide by zero".into(),
-                location: "fake:1".into(),
-            };
+            let panic = End::Panicked(Panic::new("attempt to divide by zero", "fake:1"));
             100_u128.checked_div(number(&args[0])).map(Value::Unsigned).ok_or(panic)
         });
         self.add("checked", number_only, NUMBER, |args, trace| {
             match trace.branch(number(&args[0]) == 0) {
-                true => Err(End::Panicked {
-                    message: "must not be zero".into(),
-                    location: "fake:2".into(),
-                }),
+                true => Err(End::Panicked(Panic::new("must not be zero", "fake:2"))),
                 false => Ok(args[0].clone()),
             }
         });
@@ -157,8 +151,14 @@ impl Fake {
         whole: TypeId,
         body: Body,
     ) -> &mut Function {
-        let span =
-            |line, end_line| Span { file: name.into(), line, column: 1, end_line, end_column: 9 };
+        let span = |line, end_line| Span {
+            file: name.into(),
+            line,
+            column: 1,
+            end_line,
+            end_column: 9,
+            ordinal: 0,
+        };
         self.regions.extend((1..=REGIONS_EACH as u32).map(|line| span(line, line)));
         self.bodies.push(body);
         let item = Item { name: name.into(), span: span(1, 9), ..Item::default() };
@@ -239,6 +239,10 @@ impl Fake {
 }
 
 impl Harness for Fake {
+    fn restart_cost(&self) -> u64 {
+        1_000
+    }
+
     fn run(&mut self, programs: &[Program], detail: Detail) -> Result<Batch, HarnessError> {
         let mut batch = Batch::default();
         for program in programs {

@@ -4,6 +4,7 @@ mod comparing;
 pub mod declarations;
 mod fake;
 mod fickle;
+mod languages;
 mod mutants;
 
 use std::sync::atomic::AtomicBool;
@@ -140,7 +141,8 @@ fn an_undocumented_panic_is_a_fault_and_a_documented_one_a_case() {
         faults,
         [(FaultKind::Panic, vec![Arg::Literal(Value::Unsigned(0))]), (FaultKind::Hang, vec![])]
     );
-    let panics: Vec<_> = generated.cases.iter().filter_map(|case| case.panic.as_deref()).collect();
+    let panics: Vec<_> =
+        generated.cases.iter().filter_map(|case| case.panic.as_ref()?.message.as_deref()).collect();
     assert_eq!(panics, ["must not be zero"]);
 }
 

@@ -29,7 +29,8 @@ fn run(jobs: usize, wants_share: bool) -> Generated {
     let (fake, dictionary) = (subject(), Dictionary::default());
     let mut task = task(&fake, &dictionary, 0);
     task.wanted[fake.function("share").index() * REGIONS_EACH] = wants_share;
-    let span = Span { file: "share".into(), line: 1, column: 2, end_line: 1, end_column: 3 };
+    let span =
+        Span { file: "share".into(), line: 1, column: 2, end_line: 1, end_column: 3, ordinal: 0 };
     let mutants = vec![Mutant { span, change: String::new() }; 3];
     let mut harnesses: Vec<_> =
         (0..jobs).map(|_| Box::new(subject()) as Box<dyn Harness>).collect();

@@ -58,7 +58,7 @@ fn identify(part: &Part, fault: &Fault, place: &str) -> String {
 fn route(part: &Part, fault: &Fault) -> String {
     let location = fault.location.as_deref().unwrap_or_default();
     let file = location.rsplit('/').next().and_then(|name| name.split(':').next());
-    format!("{}\n{}", part.subject.api()[fault.item].path(), file.unwrap_or_default())
+    format!("{}\n{}", part.subject.api()[fault.item].key(), file.unwrap_or_default())
 }
 
 /// Describes a `file:line` of the subject by its function, its text, and how many lines of that
@@ -70,7 +70,7 @@ fn site(part: &Part, location: &str) -> Option<String> {
     // A relative path may also lead to another package of the project.
     (in_file.peek().is_some() || Path::new(file).is_relative()).then_some(())?;
     let owner = in_file.find(|item| (item.span.line..=item.span.end_line).contains(&line));
-    let (name, start) = owner.map_or((file.to_owned(), 1), |item| (item.path(), item.span.line));
+    let (name, start) = owner.map_or((file.to_owned(), 1), |item| (item.key(), item.span.line));
 
     let source = part.source(file)?;
     let lines: Vec<&str> = source.lines().map(str::trim).collect();

@@ -16,7 +16,7 @@ pub(crate) fn note(report: &mut Report, part: &Part, laws: &[Inferred], settings
         let functions: Vec<_> = items.iter().map(|item| api[*item].name.clone()).collect();
         let statement = printer.statement(&inferred.law);
         if let Some(case) = inferred.counterexample.as_ref().filter(|_| inferred.is_breach()) {
-            let paths: Vec<_> = items.iter().map(|item| api[*item].path()).collect();
+            let paths: Vec<_> = items.iter().map(|item| api[*item].key()).collect();
             let place = format!("{}\n{}", inferred.law.template, paths.join("\n"));
             let id = format!("contract-{}", digest(part, &place));
             let (function, span) =

@@ -95,7 +95,10 @@ impl Walk<'_, '_> {
 fn buildable(part: &Part, probe: &Probe) -> Vec<bool> {
     let api: &Api = part.subject.api();
     let mut buildable: Vec<bool> = api.types.iter().map(|ty| ty.literal).collect();
-    probe.made.iter().for_each(|ty| buildable[ty.index()] = true);
+    let note = |buildable: &mut [bool], ty: TypeId| {
+        api[ty].supertypes.iter().chain([&ty]).for_each(|ty| buildable[ty.index()] = true);
+    };
+    probe.made.iter().for_each(|ty| note(&mut buildable, *ty));
     let returns = |item: ItemId| {
         part.choices[item.index()] != Choice::Excluded
             && !matches!(probe.obstacle(item), "always-panics" | "denied" | "hangs" | "aborts")
@@ -110,7 +113,7 @@ fn buildable(part: &Part, probe: &Probe) -> Vec<bool> {
         if made.is_empty() {
             return buildable;
         }
-        made.into_iter().for_each(|ty| buildable[ty.index()] = true);
+        made.into_iter().for_each(|ty| note(&mut buildable, ty));
     }
 }
 

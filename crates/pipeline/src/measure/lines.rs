@@ -102,7 +102,7 @@ mod tests {
 ";
 
     fn span((line, column): (u32, u32), (end_line, end_column): (u32, u32)) -> Span {
-        Span { file: "a".into(), line, column, end_line, end_column }
+        Span { file: "a".into(), line, column, end_line, end_column, ordinal: 0 }
     }
 
     #[test]

@@ -82,7 +82,7 @@ mod tests {
     use super::*;
 
     fn span(file: &str, line: u32, end_line: u32) -> Span {
-        Span { file: file.into(), line, column: 1, end_line, end_column: 9 }
+        Span { file: file.into(), line, column: 1, end_line, end_column: 9, ordinal: 0 }
     }
 
     #[test]

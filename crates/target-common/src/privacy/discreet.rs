@@ -26,7 +26,8 @@ impl Harness for Discreet {
         for (position, outcome) in &mut batch.outcomes {
             let shown = outcome.calls.iter().position(|call| self.shows_secret(call));
             let said = match &outcome.end {
-                End::Panicked { message, .. } | End::Aborted { message } => message.as_str(),
+                End::Panicked(panic) => panic.message.as_deref().unwrap_or_default(),
+                End::Aborted { message } => message,
                 End::Denied { effect } => effect,
                 _ => "",
             };
@@ -35,6 +36,7 @@ impl Harness for Discreet {
                 outcome.calls.truncate(shown.unwrap_or(usize::MAX));
                 outcome.end = End::Denied { effect: EFFECT.to_owned() };
             }
+            outcome.traces.environment.retain(|name| !self.secrets.are_in(name));
             // The search would make an argument of what the subject compares one with.
             outcome.comparisons.retain(|comparison| match comparison {
                 Comparison::Bytes(left, right) => {
@@ -48,6 +50,10 @@ impl Harness for Discreet {
 
     fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError> {
         self.harness.restart(surroundings)
+    }
+
+    fn restart_cost(&self) -> u64 {
+        self.harness.restart_cost()
     }
 }
 

@@ -10,11 +10,12 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// The variants of the result of a call that can fail.
+// The ways in which a call can come out.
 const (
 	resultValue = iota
 	resultError
@@ -24,14 +25,13 @@ const (
 // overrunMessage is the value of the panic that stops a program at its limit.
 const overrunMessage = "testwright: out of steps"
 
-// opaquePanic stands for a value whose text may hold addresses.
-const opaquePanic = "a value of type "
-
 // What a call left for later calls. Only a tuple has more than one slot.
 type result struct {
 	slots Slots
 	err   interface{}
 	state int
+	// ty is the type of the value.
+	ty int
 }
 
 // A location without a file is unknown.
@@ -48,6 +48,11 @@ type execution struct {
 	end      int
 	message  string
 	location location
+	// raised is the type of a panic's value, whose text may be unfit for a message.
+	raised     string
+	hasMessage bool
+	// addressed gives, for each argument that is the address of a subtype's variable, that type.
+	addressed map[int]int
 	// function is the one that was called last, and args are what it was given.
 	function          int
 	args              Slots
@@ -89,7 +94,7 @@ func overrun() {
 }
 
 func (e *execution) run(program reader) {
-	*e = execution{recordsValues: e.recordsValues, results: e.results[:0], calls: e.calls[:0]}
+	*e = execution{recordsValues: e.recordsValues, results: e.results[:0], calls: e.calls[:0], addressed: e.addressed}
 	hasOverrun, stoppedMessage, largeArguments = false, "", largeArguments[:0]
 	header(atDenied).Store(0)
 	header(atReturned).Store(0)
@@ -115,7 +120,8 @@ func (e *execution) runCalls(program reader) {
 		if cause := recover(); cause != nil {
 			e.end, e.calls = endPanicked, e.calls[:recorded]
 			if !hasOverrun {
-				e.message, e.location = describePanic(cause), panicLocation()
+				e.message, e.hasMessage = describePanic(cause)
+				e.raised, e.location = fmt.Sprintf("%T", cause), panicLocation()
 			}
 		}
 	}()
@@ -137,14 +143,15 @@ func (e *execution) call(program *reader) bool {
 	e.function = program.count()
 	function := &subject.Functions[e.function]
 	e.isHollow, e.hasStub = e.isHollow || function.Hollow, e.hasStub || function.Stub
-	// The tables have the types of its value and its error already.
-	program.take(8)
+	// All errors have one type.
+	valueType, _ := program.count(), program.count()
 	if program.count() != len(function.Params) {
 		e.end = endMismatched
 		return false
 	}
 	args := make(Slots, len(function.Params))
 	e.args = args
+	clear(e.addressed)
 	for at := range args {
 		if args[at], e.end = e.argument(program, function, at); e.end != endCompleted {
 			return false
@@ -166,6 +173,7 @@ func (e *execution) call(program *reader) bool {
 		return false
 	}
 	made := classify(function, slots)
+	made.ty = valueType
 	e.calls.flag(made.state != resultValue)
 	if e.recordsValues {
 		e.record(function, args, made)
@@ -189,12 +197,32 @@ func (e *execution) argument(program *reader, function *Function, param int) (in
 	}
 	earlier := &e.results[program.count()]
 	if source == argumentError && earlier.state == resultError {
-		return earlier.err, endCompleted
+		return e.passed(earlier.err, subject.ErrorType, function, param)
 	}
 	if source == argumentValue && earlier.state == resultValue {
-		return earlier.slots[function.Part], endCompleted
+		return e.passed(earlier.slots[function.Part], earlier.ty, function, param)
 	}
 	return nil, endStopped
+}
+
+// passed puts a value of a subtype into a variable of the parameter's type, as a call in a test would.
+func (e *execution) passed(slot interface{}, ty int, function *Function, param int) (interface{}, int) {
+	wanted := function.Params[param]
+	if ty == wanted {
+		return slot, endCompleted
+	}
+	value, declared := reflect.ValueOf(slot), reflect.TypeOf(subject.Types[wanted].Nil)
+	if !slices.Contains(subject.Types[ty].Addressed, wanted) {
+		value = value.Elem()
+	} else if e.recordsValues {
+		e.addressed[param] = ty
+	}
+	if declared == nil || !value.Type().AssignableTo(declared.Elem()) {
+		return nil, endMismatched
+	}
+	variable := reflect.New(declared.Elem())
+	variable.Elem().Set(value)
+	return variable.Interface(), endCompleted
 }
 
 func classify(function *Function, slots Slots) result {
@@ -220,14 +248,10 @@ func (e *execution) record(function *Function, args Slots, made result) {
 	out := &e.calls
 	switch {
 	case made.state == resultNil:
-		out.variant(resultNil, 0)
+		out.tag(tagNull)
 	case made.state == resultError:
-		out.variant(resultError, 1)
 		view(out, reflect.ValueOf(made.err).Elem(), subject.ErrorType)
 	default:
-		if function.Errs || function.Nilable {
-			out.variant(resultValue, 1)
-		}
 		if len(function.Results) != 1 {
 			out.variant(0, len(function.Results))
 		}
@@ -238,19 +262,26 @@ func (e *execution) record(function *Function, args Slots, made result) {
 	out.count(len(function.Changes))
 	for _, at := range function.Changes {
 		out.count(at)
-		viewChanged(out, reflect.ValueOf(args[at]).Elem(), function.Params[at])
+		value := reflect.ValueOf(args[at]).Elem()
+		if ty, isAddressed := e.addressed[at]; isAddressed {
+			out.dynamic(ty)
+			view(out, value.Elem().Elem(), ty)
+		} else {
+			viewChanged(out, value, function.Params[at])
+		}
 	}
 }
 
-func describePanic(cause interface{}) string {
+// describePanic gives no message for a value whose text may hold addresses.
+func describePanic(cause interface{}) (message string, hasMessage bool) {
 	switch cause.(type) {
 	case string, error:
 		// Should the error's own method panic, fmt says so in the text.
 		if text := fmt.Sprint(cause); len(text) <= longestText && !differsInATest(text) {
-			return text
+			return text, true
 		}
 	}
-	return fmt.Sprintf("%s%T", opaquePanic, cause)
+	return "", false
 }
 
 var locations = map[uintptr]location{}

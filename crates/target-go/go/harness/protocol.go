@@ -44,7 +44,6 @@ const detailComparisons = 3
 const detailPatient = 4
 const detailDigests = 5
 const detailWhole = 6
-const detailTraces = 7
 
 const argumentLiteral = 0
 const argumentValue = 1
@@ -77,3 +76,6 @@ const tagUnordered = 8
 const tagVariant = 9
 const tagUnknown = 10
 const tagDigest = 11
+const tagNull = 12
+const tagPresent = 13
+const tagDynamic = 14

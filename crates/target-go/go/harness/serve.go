@@ -43,6 +43,8 @@ var (
 	cheapestPanics = map[panicSite]uint32{}
 	programsRun    int
 	recordings     int
+	// isRestored: the latest restoring of package-level variables was thorough.
+	isRestored bool
 
 	// The ballast spares a tiny heap a collection after every few programs.
 	ballast = make([]byte, 16<<20)
@@ -125,7 +127,7 @@ func die(cause uint32) {
 func runBatch(detail int) {
 	request := reader(memory[atRequest:atResponse])
 	response := memory[atResponse:atNovelty]
-	run := execution{recordsValues: hasValues(detail)}
+	run := execution{recordsValues: hasValues(detail), addressed: map[int]int{}}
 	var outcome writer
 	length := 0
 	for position := range int(header(atPrograms).Load()) {
@@ -170,12 +172,17 @@ func (e *execution) preferOddOne(usual writer, position int, program reader, det
 // report runs the program, and appends its outcome unless that is not wanted.
 func (e *execution) report(out writer, position int, cost uint32, program reader, detail int) writer {
 	prepare(detail)
+	// What a hasty restoring has overlooked must not count as this program's doing.
+	if e.recordsValues && !isRestored {
+		restoreState(true)
+	}
 	goroutines := runtime.NumGoroutine()
 	e.run(program)
 	e.cleanUp()
 	wantsHints, wantsComparisons, stepLimit = false, false, math.MaxInt64
 	programsRun++
-	changed := restoreState(detail == detailTraces || programsRun%thoroughInterval == 0)
+	isRestored = e.recordsValues || programsRun%thoroughInterval == 0
+	changed := restoreState(isRestored)
 	var hints []hint
 	if detail == detailNovel {
 		if last := len(e.results) - 1; e.end == endCompleted {
@@ -187,7 +194,7 @@ func (e *execution) report(out writer, position int, cost uint32, program reader
 	}
 	out.count(position)
 	e.write(&out, hints)
-	if detail == detailTraces {
+	if e.recordsValues {
 		writeTraces(&out, changed)
 		out.flag(runtime.NumGoroutine() > goroutines)
 	}
@@ -239,6 +246,8 @@ func (e *execution) write(out *writer, hints []hint) {
 	out.tag(byte(e.end))
 	switch e.end {
 	case endPanicked:
+		out.text(e.raised)
+		out.flag(e.hasMessage)
 		out.text(e.message)
 		out.text(e.location.file)
 		out.count(e.location.line)

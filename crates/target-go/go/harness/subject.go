@@ -11,7 +11,7 @@ type Subject struct {
 	Folder, Root string
 	Types        []Type
 	Functions    []Function
-	// Sentinels gives the errors that have a name, in the order of the error type's variants.
+	// Sentinels gives the errors that have a name, in the order of the error type's later variants.
 	Sentinels func() []error
 	ErrorType int
 }
@@ -42,12 +42,16 @@ const (
 // A Type is one entry of the catalog's table of types.
 type Type struct {
 	Kind Kind
-	// Nil is a nil pointer to the type, for literals and the dynamic types of interfaces.
+	// Name is set if values can be recorded with this as their dynamic type.
+	Name string
+	// Nil is a nil pointer to the type, for literals, interfaces and their dynamic types.
 	Nil       interface{}
 	Key, Elem int
 	// Parts are the types of a struct's visible fields, or the known dynamic types of an interface.
 	Parts   []int
 	Indices []int
+	// Addressed are the interfaces that take the address of a variable of this type, not its value.
+	Addressed []int
 }
 
 // Slots hold a pointer to each variable.

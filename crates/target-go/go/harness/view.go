@@ -22,11 +22,10 @@ const (
 	longestText  = 4096
 )
 
-// The variants of a pointer, an interface, a handle and an error start with these two.
+// The variants of an error. Each sentinel has one, and after those another with its message.
 const (
-	variantNil = iota
-	variantSome
-	firstKnownVariant
+	unnamedError = iota
+	firstSentinel
 )
 
 type viewer struct {
@@ -226,32 +225,40 @@ func orderOf(key reflect.Type) func(a, b reflect.Value) int {
 func (v *viewer) reference(value reflect.Value, described *Type, depth int) {
 	switch {
 	case value.IsNil():
-		v.variant(variantNil, 0)
+		v.tag(tagNull)
 	case described.Kind == KindError:
 		v.failure(value.Interface().(error))
 	case described.Kind == KindPointer && v.whole == nil && v.isWithin(value):
 		v.tag(tagUnknown)
 	case described.Kind == KindPointer:
-		v.variant(variantSome, 1)
-		if v.pointers++; v.pointers > mostPointers && v.whole == nil {
-			v.tag(tagUnknown)
-		} else {
-			v.value(value.Elem(), described.Elem, depth+1)
-		}
-		v.pointers--
+		v.pointee(value.Elem(), described.Elem, depth)
 	default:
 		known := dynamicType(value, described)
 		if known < 0 {
-			v.variant(variantSome, 0)
+			v.tag(tagPresent)
 			return
 		}
-		v.variant(firstKnownVariant+known, 1)
+		v.dynamic(described.Parts[known])
 		// A test would need a type assertion to look into a collaborator, and has no business there.
 		if v.whole == nil && depth > 0 && value.Elem().Kind() == reflect.Pointer {
 			v.tag(tagUnknown)
 		} else {
 			v.value(value.Elem(), described.Parts[known], depth+1)
 		}
+	}
+}
+
+// pointee records a pointer as what it points to, unless that would hide that it is not nil.
+func (v *viewer) pointee(value reflect.Value, ty, depth int) {
+	start := len(*v.writer)
+	if v.pointers++; v.pointers > mostPointers && v.whole == nil {
+		v.tag(tagUnknown)
+	} else {
+		v.value(value, ty, depth+1)
+	}
+	v.pointers--
+	if written := *v.writer; len(written) == start+1 && (written[start] == tagUnknown || written[start] == tagNull) {
+		written[start] = tagPresent
 	}
 }
 
@@ -273,11 +280,11 @@ func (v *viewer) failure(err error) {
 	sentinel, message, isReadable := describeError(err)
 	switch {
 	case sentinel < 0:
-		v.variant(variantSome, 1)
+		v.variant(unnamedError, 1)
 	case v.whole != nil:
-		v.variant(firstKnownVariant+len(subject.Sentinels())+sentinel, 1)
+		v.variant(firstSentinel+len(subject.Sentinels())+sentinel, 1)
 	default:
-		v.variant(firstKnownVariant+sentinel, 0)
+		v.variant(firstSentinel+sentinel, 0)
 		return
 	}
 	if isReadable {

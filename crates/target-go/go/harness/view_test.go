@@ -31,6 +31,7 @@ const (
 	ofPointer
 	ofError
 	ofLists
+	ofHidden
 )
 
 // recorded gives what a test could spell out if there is no room, and otherwise the whole value.
@@ -47,6 +48,7 @@ func recorded(value interface{}, ty, room int) []byte {
 		ofPointer:      {Kind: KindPointer, Elem: ofLink},
 		ofError:        {Kind: KindError},
 		ofLists:        {Kind: KindList, Elem: ofList},
+		ofHidden:       {Kind: KindPointer, Elem: ofOpaque},
 	}}
 	subject.Sentinels = func() []error { return []error{io.EOF} }
 	viewed := reflect.ValueOf(value)
@@ -95,6 +97,7 @@ func TestViewsTellValuesApartAsFarAsTheyReach(t *testing.T) {
 		{"a field that the catalog leaves out", ofLink, link{hidden: 1}, link{hidden: 2}, false, false},
 		{"equal values at two addresses", ofPointer, chain(2, "a"), chain(2, "a"), false, false},
 		{"a nil pointer", ofPointer, (*link)(nil), &link{}, true, true},
+		{"a nil pointer and one to what cannot be seen", ofHidden, (*link)(nil), &link{}, true, true},
 		{"behind two pointers", ofPointer, chain(2, "a"), chain(2, "b"), true, true},
 		{"behind three pointers", ofPointer, chain(3, "a"), chain(3, "b"), false, true},
 		{"the end of a long chain", ofPointer, chain(200, "a"), chain(200, "b"), false, true},

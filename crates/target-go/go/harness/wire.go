@@ -123,3 +123,9 @@ func (w *writer) variant(index, fields int) {
 	w.count(index)
 	w.count(fields)
 }
+
+// dynamic starts a value that comes with its type.
+func (w *writer) dynamic(ty int) {
+	w.tag(tagDynamic)
+	w.text(subject.Types[ty].Name)
+}

@@ -45,6 +45,13 @@ func (r *reading) argument(expression ast.Expr, ty *Type, isPointer, isExact boo
 			return r.made(position)
 		}
 	}
+	for _, subtype := range r.Types {
+		if supertype := subtype.supertype(ty.id); supertype != nil && !isExact {
+			if arg := r.argument(expression, subtype, supertype.Pointer, true); arg != nil {
+				return arg
+			}
+		}
+	}
 	return nil
 }
 

@@ -104,6 +104,7 @@ func buildCatalog(request CatalogRequest) (*builder, error) {
 	}
 	b.addScalars()
 	b.adoptHelpers(request.Ours, request.Helpers)
+	b.inheritSupertypes()
 	b.dropUnreachable()
 	mocker.link()
 	b.Restorer = b.standard.helper(b, "restoreAfter")
@@ -149,7 +150,7 @@ func (b *builder) later(work func()) { b.waiting = append(b.waiting, work) }
 
 // complete gives a function its types, or says why no test can call it.
 func (b *builder) complete(function *Function, holes []hole, results []types.Type) error {
-	for _, hole := range holes {
+	for at, hole := range holes {
 		param := Param{Name: hole.name, Changes: hole.changes, Hidden: hole.hidden}
 		model := hole.model
 		if model == nil {
@@ -158,6 +159,7 @@ func (b *builder) complete(function *Function, holes []hole, results []types.Typ
 			}
 		}
 		param.Type = model.id
+		param.Exact = param.Pointer || hole.hidden || hole.name == "self" || strings.Contains(function.Template, holeAt(at)+".")
 		function.Params = append(function.Params, param)
 	}
 	if len(results) > 0 || function.Form != formVariable {
@@ -208,16 +210,20 @@ func (b *builder) setResults(function *Function, results []types.Type) {
 
 // dropUnreachable removes the functions with an argument that nothing makes.
 func (b *builder) dropUnreachable() {
-	made := map[int]bool{}
+	made, served := map[int]bool{}, map[int]bool{}
 	missing := func(function *Function) int {
-		isMissing := func(param Param) bool { return !made[param.Type] && !b.Types[param.Type].Literal }
-		return slices.IndexFunc(function.Params, isMissing)
+		return slices.IndexFunc(function.Params, func(param Param) bool {
+			return !made[param.Type] && !b.Types[param.Type].Literal && (param.Exact || !served[param.Type])
+		})
 	}
 	for count := -1; count != len(made); {
 		count = len(made)
 		for _, function := range b.Functions {
 			if missing(function) < 0 {
 				made[function.Value] = true
+				for _, supertype := range b.Types[function.Value].Supertypes {
+					served[supertype.Type] = true
+				}
 			}
 		}
 	}

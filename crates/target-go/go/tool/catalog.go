@@ -69,14 +69,23 @@ type Type struct {
 	Fields   []Field `json:"fields,omitempty"`
 	Complete bool    `json:"complete,omitempty"`
 	// Cases are the dynamic types of an interface that are told apart.
-	Cases     []int      `json:"cases,omitempty"`
-	Constants []Constant `json:"constants,omitempty"`
-	Literal   bool       `json:"literal,omitempty"`
-	Sharing   string     `json:"sharing,omitempty"`
+	Cases []int `json:"cases,omitempty"`
+	// Supertypes are all for which a variable of this type can be passed as it is.
+	Supertypes []Supertype `json:"supertypes,omitempty"`
+	Constants  []Constant  `json:"constants,omitempty"`
+	Literal    bool        `json:"literal,omitempty"`
+	Sharing    string      `json:"sharing,omitempty"`
 
 	id                    int
 	source                types.Type
 	isSupplied, isOffered bool
+}
+
+// A Supertype is an interface, or the type of one direction of a channel.
+type Supertype struct {
+	Type int `json:"ty"`
+	// Pointer: it is the variable's address that is passed.
+	Pointer bool `json:"pointer"`
 }
 
 // A Field belongs to a struct or a tuple, or is the value of a package-level variable.
@@ -128,6 +137,8 @@ type Param struct {
 	Changes bool   `json:"changes,omitempty"`
 	// Hidden: it stands for a package-level variable that the function uses, and has no hole.
 	Hidden bool `json:"hidden,omitempty"`
+	// Exact: the template takes its address or selects from it, so no subtype will do.
+	Exact bool `json:"exact,omitempty"`
 }
 
 // The forms of functions.
@@ -143,7 +154,7 @@ const (
 	formComposite = "composite"
 	formSetter    = "setter"
 	formClosure   = "closure"
-	// formConvert gives its argument as a value of an interface.
+	// formConvert gives a literal as a value of an interface, or a variable in a second way.
 	formConvert = "convert"
 	formAssert  = "assert"
 	// formPart gives one of several results.

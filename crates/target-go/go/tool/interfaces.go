@@ -133,7 +133,7 @@ func (b *builder) addImplementors(model *Type, isCatalogued bool) {
 	hasStandard := isCatalogued
 	for _, implementor := range implementors {
 		if types.AssignableTo(implementor, model.source) && !types.Identical(implementor, model.source) {
-			b.addConversion(model, implementor)
+			b.addSubtype(model, implementor)
 			hasStandard = hasStandard || slices.Contains(b.standard.concrete, namedOf(implementor))
 		}
 	}
@@ -143,11 +143,41 @@ func (b *builder) addImplementors(model *Type, isCatalogued bool) {
 	}
 }
 
-func (b *builder) addConversion(model *Type, from types.Type) {
-	function := Function{Template: "$0", Form: formConvert, Label: nounOf(from), Loose: true}
-	source, _ := b.variableType(from)
-	changes := source.Sharing != "" || isPointer(from)
-	b.add(function, []hole{{name: source.Noun, ty: from, changes: changes}}, model.source)
+// addSubtype lets values of a type be passed for the model. A literal needs a function to carry it,
+// and so does a variable that is passed both by value and by address.
+func (b *builder) addSubtype(model *Type, from types.Type) {
+	source, isPointer := b.variableType(from)
+	known := source.supertype(model.id)
+	switch {
+	case !source.Nameable || known != nil && known.Pointer == isPointer:
+	case known == nil && !source.Literal && source != model:
+		source.Supertypes = append(source.Supertypes, Supertype{model.id, isPointer})
+		b.later(func() { b.supply(source) })
+	default:
+		function := Function{Template: "$0", Form: formConvert, Label: nounOf(from), Loose: true}
+		b.add(function, []hole{{name: source.Noun, ty: from, changes: source.Sharing != "" || isPointer}}, model.source)
+	}
+}
+
+func (t *Type) supertype(id int) *Supertype {
+	if at := slices.IndexFunc(t.Supertypes, func(it Supertype) bool { return it.Type == id }); at >= 0 {
+		return &t.Supertypes[at]
+	}
+	return nil
+}
+
+// inheritSupertypes gives each type the supertypes of its supertypes.
+func (b *builder) inheritSupertypes() {
+	for _, ty := range b.Types {
+		for at := 0; at < len(ty.Supertypes); at++ {
+			own := ty.Supertypes[at]
+			for _, further := range b.Types[own.Type].Supertypes {
+				if !further.Pointer && further.Type != ty.id && ty.supertype(further.Type) == nil {
+					ty.Supertypes = append(ty.Supertypes, Supertype{further.Type, own.Pointer})
+				}
+			}
+		}
+	}
 }
 
 func (b *builder) addSentinels(model *Type) {

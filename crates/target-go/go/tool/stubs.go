@@ -63,7 +63,7 @@ func (b *builder) addStub(model *Type) {
 	made.Kind, made.Sharing, made.Noun, made.isSupplied, made.isOffered = kindOpaque, "Sink", lowerFirst(noun), true, true
 	b.addStubUses(made, s.fields, calls)
 	model.Cases = append(model.Cases, b.typeOf(types.NewPointer(named)).id)
-	b.addConversion(model, types.NewPointer(named))
+	b.addSubtype(model, types.NewPointer(named))
 }
 
 func (b *builder) addStubUses(made *Type, answers []*types.Var, calls types.Type) {

@@ -177,8 +177,7 @@ func (b *builder) addCollections(model *Type) {
 			made("make(" + model.Name + ", 4)")
 			return
 		}
-		function.Form, function.Loose = formConvert, true
-		made("$0", hole{name: "channel", ty: types.NewChan(types.SendRecv, under.Elem()), changes: true})
+		b.addSubtype(model, types.NewChan(types.SendRecv, under.Elem()))
 	case *types.Pointer:
 		function.Template, function.Hollow = "new("+model.Name+")", true
 		b.add(function, nil, types.NewPointer(model.source))

@@ -216,7 +216,9 @@ fn revive_items(api: &mut Api) {
             return;
         }
         for function in ready {
-            made[function.returns.value.index()] = true;
+            let value = function.returns.value;
+            let supertypes = &api.types[value.index()].supertypes;
+            supertypes.iter().chain([&value]).for_each(|ty| made[ty.index()] = true);
             if let Some(item) = function.item {
                 api.items[item.index()].uncallable.take_if(|reason| reason.code == "no-value");
             }

@@ -8,7 +8,7 @@ use testwright_sandbox::Confinement;
 
 use super::Wanted;
 use super::helper::Helper;
-use crate::catalog::{Catalog, Form, Function, Type, result, variant};
+use crate::catalog::{Catalog, Form, Function, Type};
 use crate::harness;
 use crate::package::Package;
 use crate::{Error, api};
@@ -87,7 +87,7 @@ fn execute(
         let outcome = outcomes.into_iter().next().unwrap_or_default().1;
         let is_literal = !wanted.name.is_empty() && catalog.types[function.value].literal;
         match value_of(catalog, function, outcome) {
-            Ok(value) => literals.push((is_literal && is_whole(&value)).then_some(value)),
+            Ok(value) => literals.push((is_literal && value.is_known()).then_some(value)),
             Err(trouble) if wanted.name.is_empty() => return Ok(Err(format!("It {trouble}"))),
             Err(trouble) => return Ok(Err(format!("The code for `{}` {trouble}", wanted.name))),
         }
@@ -99,7 +99,7 @@ fn execute(
 fn value_of(catalog: &Catalog, function: &Function, outcome: Outcome) -> Result<Value, String> {
     let whole = match outcome.end {
         End::Completed => outcome.calls.into_iter().next().map_or(Value::Unknown, |it| it.result),
-        End::Panicked { message, .. } => return Err(format!("panics: {message}")),
+        End::Panicked(panic) => return Err(format!("panics: {}", panic.text())),
         End::Denied { .. } => return Err("attempts an effect that the sandbox denies.".to_owned()),
         End::Hung { .. } => return Err("takes too long, or waits for ever.".to_owned()),
         End::OutOfMemory => return Err("needs too much memory.".to_owned()),
@@ -107,23 +107,16 @@ fn value_of(catalog: &Catalog, function: &Function, outcome: Outcome) -> Result<
             return Err("ends the process.".to_owned());
         }
     };
-    match (&whole, whole.parts()) {
+    match whole {
         _ if !function.is_fallible() => Ok(whole),
-        (Value::Variant(result::VALUE, _), [value]) => Ok(value.clone()),
-        (Value::Variant(result::ERROR, _), [Value::Variant(index, parts)]) => {
-            let sentinel = index.checked_sub(variant::FIRST_KNOWN);
-            Err(match (sentinel.and_then(|at| catalog.sentinels.get(at as usize)), &parts[..]) {
-                (Some(name), _) => format!("fails with the error {name}."),
-                (None, [Value::Text(message)]) => format!("fails with the error {message:?}."),
-                _ => "fails with an error.".to_owned(),
-            })
-        }
+        Value::Returned(value) => Ok(*value),
+        Value::Raised(_, error) => Err(match (catalog.sentinel(&error), error.parts()) {
+            (Some(name), _) => format!("fails with the error {name}."),
+            (None, [Value::Text(message)]) => format!("fails with the error {message:?}."),
+            _ => "fails with an error.".to_owned(),
+        }),
         _ => Err("gives nil.".to_owned()),
     }
-}
-
-fn is_whole(value: &Value) -> bool {
-    *value != Value::Unknown && value.parts().iter().all(is_whole)
 }
 
 /// The model's server need not learn where things lie on this machine.

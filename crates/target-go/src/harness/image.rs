@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use testwright_host::{Description, Runner, Start};
-use testwright_model::{Api, End, RegionId, Span};
+use testwright_model::{Api, End, RegionId, Span, TypeId};
 use testwright_sandbox::{Confinement, Output, Policy};
 
 use crate::Error;
@@ -24,6 +24,7 @@ pub struct Image {
 
 impl Image {
     pub fn new(package: &Arc<Package>, api: &Api, binary: PathBuf, regions: Vec<Span>) -> Self {
+        let types = api.types.iter().enumerate();
         let description = Description {
             name: package.listing.import_path.clone(),
             api: api.clone(),
@@ -32,6 +33,10 @@ impl Image {
             table: Vec::new(),
             room: ROOM,
             survives_denials: true,
+            tells_traces: true,
+            // Of two types of one name, the first is the catalog's.
+            dynamic_types: types.rev().map(|(at, ty)| (ty.name.clone(), TypeId::new(at))).collect(),
+            restart_cost: 1_000,
         };
         Self { regions, package: Arc::clone(package), binary, description }
     }

@@ -17,10 +17,7 @@ use crate::catalog::Catalog;
 use crate::package::{Package, Refusal};
 use crate::{Error, embedded, source};
 pub use image::Image;
-pub use testwright_host::{Runner, Traces};
-
-/// Starts the message of a panic whose value is no text and no error.
-pub const OPAQUE_PANIC: &str = "a value of type ";
+pub use testwright_host::Runner;
 
 /// Where the overlay puts the runtime, below the module's folder.
 const RUNTIME_FOLDER: &str = "testwright_harness";

@@ -26,7 +26,8 @@ pub fn source(listing: &Listing, runtime: &str, catalog: &Catalog, api: &Api) ->
         let is_present = |name| !catalog.supports.contains_key(name) || supports.contains_key(name);
         ty.nameable && source::names(&ty.name).all(is_present)
     };
-    let dynamic: BTreeSet<_> = catalog.types.iter().flat_map(|ty| &ty.cases).collect();
+    let mut dynamic: BTreeSet<_> = catalog.types.iter().flat_map(|ty| &ty.cases).collect();
+    dynamic.extend(catalog.types.iter().flat_map(|ty| &ty.supertypes).map(|it| &it.ty));
     let types: String = (catalog.types.iter().enumerate())
         .map(|(at, ty)| type_entry(ty, (ty.literal || dynamic.contains(&at)) && is_declared(ty)))
         .collect();
@@ -103,6 +104,10 @@ fn type_entry(ty: &Type, is_made: bool) -> String {
     entry +=
         &numbers("Parts", ty.fields.iter().map(|field| field.ty).chain(ty.cases.iter().copied()));
     entry += &numbers("Indices", ty.fields.iter().map(|field| field.index));
+    entry += &numbers("Addressed", ty.supertypes.iter().filter(|it| it.pointer).map(|it| it.ty));
+    if is_made || !ty.supertypes.is_empty() {
+        entry += &format!(", Name: {}", quote(&ty.name));
+    }
     if is_made {
         entry += &format!(", Nil: (*{})(nil)", ty.name);
     }

@@ -9,7 +9,6 @@ use super::lines::{Body, Cell, Line};
 use super::plan::{Plan, Use};
 use super::values::{Spelled, Speller, elide};
 use crate::catalog::{Catalog, Form, Kind};
-use crate::harness::OPAQUE_PANIC;
 use crate::source;
 
 /// A longer expression gets a variable, and a longer composite literal a line for each field.
@@ -204,7 +203,7 @@ impl Writer<'_> {
         if fields.len() > 1 && self.length(&list) > LONGEST_INLINE {
             list = format!("\n\t{},\n", fields.join(",\n\t"));
         }
-        let takes_pointer = |&(user, index): &Use| self.plan.function(user).params[index].pointer;
+        let takes_pointer = |&(user, index): &Use| self.plan.param((user, index)).pointer;
         let is_pointer = self.plan.uses(literal).iter().any(takes_pointer);
         let name = &self.plan.catalog.types[self.plan.function(literal).value].name;
         let text = format!("{}{name}{{{list}}}", if is_pointer { "&" } else { "" });
@@ -216,7 +215,7 @@ impl Writer<'_> {
         let function = self.plan.function(position);
         let is_addressed = |&(user, index): &Use| {
             self.plan.is_inspected((user, index))
-                || self.plan.function(user).params[index].pointer && !code.is_pointer
+                || self.plan.param((user, index)).pointer && !code.is_pointer
         };
         let is_operand = |&(user, index): &Use| {
             let rest = self.plan.function(user).after_hole(index);
@@ -259,15 +258,16 @@ impl Writer<'_> {
                 .plan
                 .uses(position)
                 .iter()
-                .all(|&(user, index)| !self.plan.function(user).params[index].pointer)
+                .all(|&(user, index)| !self.plan.param((user, index)).pointer)
     }
 
     fn argument(&mut self, (position, index): Use) -> String {
         let function = self.plan.function(position);
-        let (param, rest) = (&function.params[index], function.after_hole(index));
+        let (param, rest) = (&self.plan.param((position, index)), function.after_hole(index));
         let is_spread = rest.starts_with("...");
         let is_receiver = rest.starts_with('.') && !is_spread;
-        let needs_type = is_receiver || function.form == Form::Convert;
+        let needs_type =
+            is_receiver || function.form == Form::Convert || param.ty != function.params[index].ty;
         let made = match &self.plan.call(position).args[index] {
             Arg::Literal(Value::List(elements)) if is_spread => {
                 return self.spread((position, index), elements);
@@ -364,9 +364,9 @@ impl Writer<'_> {
     }
 
     fn expect_panic(&mut self) {
-        let Some(message) = &self.plan.case.panic else { return };
-        let cell = (!message.starts_with(OPAQUE_PANIC))
-            .then(|| self.expectation("want", "string", claims::text(message)));
+        let Some(panic) = &self.plan.case.panic else { return };
+        let cell =
+            panic.message.as_ref().map(|it| self.expectation("want", "string", claims::text(it)));
         self.body.lines.push(Line::Panics(cell));
         self.assertions += 1;
     }

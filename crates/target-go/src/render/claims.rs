@@ -3,7 +3,7 @@
 use testwright_model::Value;
 
 use super::values::{Spelled, Speller, as_text, quote_bytes};
-use crate::catalog::{Catalog, Kind, Type, variant};
+use crate::catalog::{Catalog, Kind, Type};
 use crate::source::quote;
 
 /// A longer literal is checked part by part.
@@ -99,20 +99,15 @@ impl Examiner<'_> {
                 let parts = value.parts().iter();
                 parts.flat_map(|part| self.examine(place, ty.elem, part, depth)).collect()
             }
-            (Kind::Error, Value::Variant(index, parts)) => place.claim(self.error(*index, parts)),
-            (Kind::Pointer | Kind::Interface | Kind::Handle, Value::Variant(variant::NIL, _)) => {
-                place.claim(Claim::Nil)
-            }
+            (Kind::Error, _) => place.claim(self.error(value)),
+            (_, Value::Null) => place.claim(Claim::Nil),
+            (_, Value::Present) => place.claim(Claim::NotNil),
             (Kind::Pointer, _) => {
                 let target = Place { text: place.operand(), is_pointer: true };
-                let parts = value.parts().iter();
-                let inner: Vec<_> =
-                    parts.flat_map(|part| self.examine(&target, ty.elem, part, depth)).collect();
+                let inner = self.examine(&target, ty.elem, value, depth);
                 if inner.is_empty() { place.claim(Claim::NotNil) } else { inner }
             }
-            (Kind::Interface | Kind::Handle, Value::Variant(index, _)) => {
-                self.dynamic(place, id, *index, value, depth)
-            }
+            (_, Value::Dynamic(case, _)) => self.dynamic(place, id, case.index(), value, depth),
             (Kind::Struct, _) => {
                 self.whole(place, id, value).unwrap_or_else(|| self.fields(place, ty, value, depth))
             }
@@ -133,14 +128,12 @@ impl Examiner<'_> {
         })
     }
 
-    fn error(&self, index: u32, parts: &[Value]) -> Claim<Spelled> {
-        match (index, parts) {
-            (variant::NIL, _) => Claim::NoError,
-            (_, [Value::Text(message)]) => Claim::Message(text(message)),
-            (_, [_]) | (variant::SOME, _) => Claim::AnyError,
-            _ => Claim::Sentinel(
-                self.catalog.sentinels[(index - variant::FIRST_KNOWN) as usize].clone(),
-            ),
+    fn error(&self, error: &Value) -> Claim<Spelled> {
+        match (error.parts(), self.catalog.sentinel(error)) {
+            _ if *error == Value::Null => Claim::NoError,
+            ([Value::Text(message)], _) => Claim::Message(text(message)),
+            (_, Some(name)) => Claim::Sentinel(name.clone()),
+            _ => Claim::AnyError,
         }
     }
 
@@ -148,16 +141,10 @@ impl Examiner<'_> {
         &self,
         place: &Place,
         id: usize,
-        index: u32,
+        case: usize,
         value: &Value,
         depth: usize,
     ) -> Vec<Assertion> {
-        let cases = &self.catalog.types[id].cases;
-        let Some(&case) =
-            index.checked_sub(variant::FIRST_KNOWN).and_then(|at| cases.get(at as usize))
-        else {
-            return place.claim(Claim::NotNil);
-        };
         let dynamic = &self.catalog.types[case];
         match self.short_literal(id, value) {
             Some(want) if dynamic.kind.is_scalar() => place.claim(Claim::Equal(want, id)),

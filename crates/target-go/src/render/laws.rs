@@ -5,7 +5,7 @@ use testwright_model::Value;
 use testwright_model::law::{Condition, Law, Relation, Term};
 
 use super::values::Speller;
-use crate::catalog::{Catalog, Function, result};
+use crate::catalog::{Catalog, Function};
 
 struct Statement<'a> {
     catalog: &'a Catalog,
@@ -163,9 +163,7 @@ impl Statement<'_> {
         };
         match constant {
             Value::Bool(flag) => Some(self.truth(left, *flag)),
-            Value::Variant(result::VALUE, parts) if function.is_fallible() => {
-                parts.first().and_then(equal).or(Some(self.truth(left, true)))
-            }
+            Value::Returned(value) => equal(value).or(Some(self.truth(left, true))),
             _ if function.is_fallible() => Some(self.truth(left, false)),
             _ => equal(constant),
         }

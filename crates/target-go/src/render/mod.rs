@@ -17,7 +17,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use testwright_model::{Case, Program, Role};
 
 use crate::catalog::Catalog;
-use crate::harness::Traces;
 use crate::mock;
 use crate::source::quote;
 use lines::{Body, Line};
@@ -46,11 +45,10 @@ pub struct Row {
     body: Body,
 }
 
-/// A case, with its position and with what it leaves behind.
+/// A case, with its position.
 pub struct Entry<'a> {
     pub position: usize,
     pub case: &'a Case,
-    pub traces: Traces,
 }
 
 /// In the order of their first cases. A case that gives no assertion gives no test.
@@ -111,6 +109,7 @@ pub fn reproducer(catalog: &Catalog, program: &Program) -> String {
         failed: Vec::new(),
         checks: Vec::new(),
         panic: None,
+        traces: Default::default(),
         new_regions: Vec::new(),
     };
     statements(catalog, &case)
@@ -159,12 +158,9 @@ impl Draft {
     }
 }
 
-fn row(
-    catalog: &Catalog,
-    Entry { position, case, traces }: &Entry,
-    checks_all: bool,
-) -> Option<Row> {
+fn row(catalog: &Catalog, Entry { position, case }: &Entry, checks_all: bool) -> Option<Row> {
     // A function that announces some panics does not announce the runtime's.
+    let traces = &case.traces;
     let is_accident = |message: &String| {
         ["runtime error: ", "interface conversion: ", "assignment to entry in nil map", "reflect"]
             .iter()
@@ -173,7 +169,7 @@ fn row(
     let (mut body, asserts) = body::write(catalog, case, checks_all);
     if !asserts
         || !mock::is_guarded(catalog, &case.program)
-        || case.panic.as_ref().is_some_and(is_accident)
+        || case.panic.iter().flat_map(|panic| &panic.message).any(is_accident)
     {
         return None;
     }

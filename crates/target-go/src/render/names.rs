@@ -6,7 +6,7 @@ use heck::ToUpperCamelCase;
 use testwright_model::{Arg, Case, Value};
 
 use super::plan::{Ending, Plan};
-use crate::catalog::{Catalog, Form, variant};
+use crate::catalog::{Catalog, Form};
 use crate::source::upper_first;
 
 const LONGEST_WORD: usize = 16;
@@ -90,8 +90,8 @@ pub fn stem(item: &str) -> String {
 }
 
 fn sentinel(plan: &Plan) -> Option<String> {
-    let Ending::Error(Value::Variant(index, _)) = plan.ending(plan.case.focus) else { return None };
-    let name = plan.catalog.sentinels.get(index.checked_sub(variant::FIRST_KNOWN)? as usize)?;
+    let Ending::Error(error) = plan.ending(plan.case.focus) else { return None };
+    let name = plan.catalog.sentinel(error)?;
     Some(format!("With{}", upper_first(name.rsplit('.').next()?)))
 }
 

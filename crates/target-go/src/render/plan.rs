@@ -1,9 +1,9 @@
 //! Decides for each call of a case whether it is printed, and whether its value gets a variable.
 
-use testwright_model::{Arg, Call, Case, Place, Value};
+use testwright_model::{Arg, Call, Case, Place, TypeId, Value};
 
 use super::claims;
-use crate::catalog::{Catalog, Form, Function, Kind, result, variant};
+use crate::catalog::{Catalog, Form, Function, Kind, Param};
 
 /// A call, and one of its parameters.
 pub type Use = (usize, usize);
@@ -70,6 +70,15 @@ impl<'a> Plan<'a> {
         &self.catalog[self.call(position).function]
     }
 
+    /// The parameter, with the type of its argument if that is a subtype.
+    pub fn param(&self, (user, index): Use) -> Param {
+        let param = &self.function(user).params[index];
+        match self.call(user).args[index] {
+            Arg::Value(source) => self.catalog.taking(param, self.function(source).value),
+            _ => param.clone(),
+        }
+    }
+
     /// Where the value of a call is printed. The setters that fold into its literal do not count.
     pub fn uses(&self, position: usize) -> Vec<Use> {
         let later = (position + 1..self.is_live.len()).filter(|user| self.is_live[*user]);
@@ -119,9 +128,9 @@ impl<'a> Plan<'a> {
         let has_returned = self.case.failed.get(position);
         match whole {
             _ if !self.function(position).is_fallible() => Ending::Value(whole),
-            Value::Variant(result::VALUE, _) => Ending::Value(payload),
-            Value::Variant(result::ERROR, _) => Ending::Error(payload),
-            Value::Variant(result::NIL, _) => Ending::Nil,
+            Value::Returned(_) => Ending::Value(payload),
+            Value::Raised(..) => Ending::Error(payload),
+            Value::Null => Ending::Nil,
             _ if self.is_error_used(position) => Ending::Error(&Value::Unknown),
             _ if has_returned == Some(&false) || !self.uses(position).is_empty() => {
                 Ending::Value(&Value::Unknown)
@@ -173,20 +182,17 @@ impl<'a> Plan<'a> {
     }
 
     fn inspection(&self, after: usize, index: usize, value: &'a Value) -> Option<Inspection<'a>> {
+        let value = value.as_type(TypeId::new(self.param((after, index)).ty));
         let mut inspection = Inspection { after, variable: (after, index), value };
         if let Some(source) =
             self.call(after).args[index].source().filter(|at| self.is_transparent(*at))
         {
-            let Value::Variant(variant::FIRST_KNOWN.., dynamic) = value else { return None };
-            let target = dynamic
-                .first()?
-                .parts()
-                .first()
-                .filter(|_| self.function(source).params[0].pointer)?;
+            let Value::Dynamic(_, target) = value else { return None };
+            let is_seen = !matches!(**target, Value::Null | Value::Present);
+            (is_seen && self.function(source).params[0].pointer).then_some(())?;
             inspection = Inspection { after, variable: (source, 0), value: target };
         }
-        let (user, index) = inspection.variable;
-        let ty = self.function(user).params[index].ty;
+        let ty = self.param(inspection.variable).ty;
         let says_nothing = self.catalog.types[ty].kind == Kind::Tuple
             || claims::assertions(self.catalog, &claims::Place::default(), ty, inspection.value)
                 .is_empty();

@@ -6,7 +6,7 @@ use super::body::{Made, Writer};
 use super::claims::{self, Assertion, Claim, Place};
 use super::lines::{Body, Line};
 use super::plan::Ending;
-use crate::catalog::{Form, Kind, variant};
+use crate::catalog::{Form, Kind};
 use crate::source::upper_first;
 
 /// A longer expression is no label for a message.
@@ -66,7 +66,7 @@ impl Writer<'_> {
             else {
                 continue;
             };
-            let ty = self.plan.function(user).params[index].ty;
+            let ty = self.plan.param((user, index)).ty;
             let mut assertions = claims::assertions(self.plan.catalog, place, ty, inspection.value);
             // Beside a result or an observer, what a call does to unexported fields is a detail that may change.
             let is_hidden = |got: &str| {
@@ -90,7 +90,9 @@ impl Writer<'_> {
             taker.params[index].pointer
                 || taker.form == Form::Assert
                 || ty.kind == Kind::Handle
-                    && (taker.form == Form::Convert || taker.params[index].name == "self")
+                    && (taker.form == Form::Convert
+                        || taker.params[index].ty != function.value
+                        || taker.params[index].name == "self")
         };
         let needs_type = function.loose
             && (code.text == "nil" || self.plan.uses(position).iter().any(is_exacting));
@@ -165,8 +167,7 @@ impl Writer<'_> {
             (Ending::Value(value), [ty]) => {
                 let place = Place { text: names[0].clone(), is_pointer };
                 let mut inner = claims::assertions(catalog, &place, *ty, value);
-                let is_shown = !is_pointer
-                    && !matches!(value, Value::Unknown | Value::Variant(variant::SOME, _));
+                let is_shown = !is_pointer && !matches!(value, Value::Unknown | Value::Present);
                 if function.nilable && is_checked && !is_shown {
                     inner.retain(|assertion| is_pointer || assertion.claim != Claim::NotNil);
                     inner.splice(0..0, Place::of(&names[0]).claim(Claim::NotNil));

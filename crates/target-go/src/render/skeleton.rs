@@ -129,7 +129,7 @@ pub fn example_row(catalog: &Catalog, id: ItemId, case: &Case) -> Option<String>
 
 /// An argument as one expression, with the calls that make it nested in it.
 pub(super) fn expression(plan: &Plan, position: usize, index: usize) -> Option<String> {
-    let param = &plan.function(position).params[index];
+    let param = &plan.param((position, index));
     let speller = Speller { catalog: plan.catalog, takes_any_float: true };
     let source = match &plan.call(position).args[index] {
         Arg::Literal(value) => {

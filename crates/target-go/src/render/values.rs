@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use testwright_model::Value;
 
-use crate::catalog::{Catalog, Kind, Type, variant};
+use crate::catalog::{Catalog, Kind, Type};
 use crate::source::{quote, quote_char};
 
 /// A float in a composite value is compared exactly, so it must not be the result of rounding.
@@ -32,19 +32,13 @@ impl Speller<'_> {
             return self.scalar(ty, value);
         }
         match (ty.kind, value) {
-            (
-                Kind::Pointer | Kind::Interface | Kind::Error | Kind::Handle,
-                Value::Variant(variant::NIL, _),
-            ) => nil(ty),
-            (Kind::Interface, Value::Variant(index, parts)) => {
-                let dynamic = ty.cases.get(index.checked_sub(variant::FIRST_KNOWN)? as usize)?;
-                Some(both(self.spell(*dynamic, parts.first()?)?.typed))
+            (_, Value::Null) => nil(ty),
+            (Kind::Interface, Value::Dynamic(own, inner)) => {
+                Some(both(self.spell(own.index(), inner)?.typed))
             }
             _ if !ty.nameable => None,
-            (Kind::Pointer, Value::Variant(_, parts))
-                if self.catalog.types[ty.elem].kind == Kind::Struct =>
-            {
-                Some(both(format!("&{}", self.spell(ty.elem, parts.first()?)?.typed)))
+            (Kind::Pointer, _) if self.catalog.types[ty.elem].kind == Kind::Struct => {
+                Some(both(format!("&{}", self.spell(ty.elem, value)?.typed)))
             }
             (Kind::Bytes, Value::Bytes(bytes)) => bytes_of(ty, bytes),
             (Kind::List, Value::List(elements)) if elements.is_empty() && ty.length.is_none() => {
@@ -55,8 +49,8 @@ impl Speller<'_> {
             }
             (Kind::Map, Value::List(entries)) => self.map(ty, entries),
             (Kind::Struct, Value::Variant(_, parts)) if ty.complete => {
-                let set = ty.fields.iter().zip(parts).filter(|(_, part)| !is_zero(part, true));
-                let set = set.filter(|(field, part)| !self.is_zero_struct(field.ty, part));
+                let set =
+                    ty.fields.iter().zip(parts).filter(|(it, part)| !self.is_zero(it.ty, part));
                 composite(
                     ty,
                     set.map(|(field, part)| {
@@ -68,9 +62,16 @@ impl Speller<'_> {
         }
     }
 
-    fn is_zero_struct(&self, ty: usize, value: &Value) -> bool {
+    fn is_zero(&self, ty: usize, value: &Value) -> bool {
         let ty = &self.catalog.types[ty];
-        ty.kind == Kind::Struct && ty.complete && is_zero(value, false)
+        match value {
+            _ if ty.kind.is_nullable() => *value == Value::Null,
+            Value::Variant(_, parts) => {
+                let mut fields = ty.fields.iter().zip(parts);
+                ty.complete && fields.all(|(field, part)| self.is_zero(field.ty, part))
+            }
+            _ => is_zero(value),
+        }
     }
 
     fn scalar(&self, ty: &Type, value: &Value) -> Option<Spelled> {
@@ -169,8 +170,7 @@ pub fn elide(ty: &Type, text: &str) -> String {
     bare.filter(|bare| bare.starts_with('{')).unwrap_or(text).to_owned()
 }
 
-/// With `is_flat`, a struct never counts as zero.
-fn is_zero(value: &Value, is_flat: bool) -> bool {
+fn is_zero(value: &Value) -> bool {
     match value {
         Value::Bool(flag) => !flag,
         Value::Signed(number) => *number == 0,
@@ -180,10 +180,7 @@ fn is_zero(value: &Value, is_flat: bool) -> bool {
         Value::Text(text) => text.is_empty(),
         Value::Bytes(bytes) => bytes.is_empty(),
         Value::List(elements) => elements.is_empty(),
-        Value::Variant(index, parts) => {
-            *index == 0 && parts.iter().all(|part| !is_flat && is_zero(part, false))
-        }
-        Value::Unknown | Value::Digest(_) => false,
+        _ => false,
     }
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use testwright_model::target::{Proposal, TargetError, Verified};
-use testwright_model::{Api, Case, Harness, Span};
+use testwright_model::{Api, Harness, Span};
 use testwright_seam::Image;
 use testwright_target_common::privacy::discreet;
 
@@ -42,7 +42,7 @@ impl GoImage {
         self.image.start()
     }
 
-    fn drafts<'a>(&self, suite: &Suite, proposal: &Proposal<'a>) -> Result<Vec<Draft>, Error> {
+    fn drafts(&self, suite: &Suite, proposal: &Proposal) -> Result<Vec<Draft>, Error> {
         let Proposal { removed, rerecorded, new, laws, .. } = *proposal;
         let staying = suite
             .parts()
@@ -53,17 +53,10 @@ impl GoImage {
         // Each run would otherwise add a few more.
         let has_laws = taken.iter().any(|name| name.starts_with("TestLaw_"));
         taken.insert("TestMain".to_owned());
-        let (mut runner, mut drafts, mut first) = (self.runner()?, Vec::new(), 0);
-        let mut entry = |position, case: &'a Case| {
-            runner.traces(&case.program).map(|traces| Entry { position, case, traces })
-        };
+        let (mut drafts, mut first) = (Vec::new(), 0);
         for cases in [rerecorded, new] {
-            let entries = (first..).zip(cases).map(|(position, case)| entry(position, case));
-            drafts.extend(render::drafts(
-                &self.catalog,
-                &entries.collect::<Result<Vec<_>, _>>()?,
-                &mut taken,
-            ));
+            let entries = (first..).zip(cases).map(|(position, case)| Entry { position, case });
+            drafts.extend(render::drafts(&self.catalog, &Vec::from_iter(entries), &mut taken));
             first += cases.len();
         }
         for (position, inferred) in (first..).zip(laws).filter(|_| !has_laws) {
@@ -71,7 +64,7 @@ impl GoImage {
                 drafts.extend(render::law_draft(
                     &self.catalog,
                     &inferred.law,
-                    &entry(position, case)?,
+                    &Entry { position, case },
                     &mut taken,
                 ));
             }

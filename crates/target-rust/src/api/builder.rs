@@ -197,6 +197,7 @@ impl<'a> Builder<'a> {
                 name: hole.name.to_string(),
                 ty: self.shapes.intern(&hole.ty, scope),
                 mode: hole.mode,
+                exact: false,
                 kept_by_result: lends && by_result && world.borrows(output),
                 kept_by_argument: lends && by_argument,
             }
@@ -213,7 +214,8 @@ impl<'a> Builder<'a> {
             return Returns::plain(whole);
         }
         let value = self.shapes.intern(&output.args[0], scope);
-        Returns { whole, value, error: output.args.get(1).map(|ty| self.shapes.intern(ty, scope)) }
+        let error = output.args.get(1).map(|ty| self.shapes.intern(ty, scope));
+        Returns { whole, error, ..Returns::plain(value) }
     }
 
     fn observer(

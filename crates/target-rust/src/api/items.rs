@@ -147,6 +147,7 @@ impl Found<'_> {
             module: module.and_then(|key| key.strip_prefix("crate::")).unwrap_or("").to_owned(),
             span: facts.span.clone(),
             public: ways[0].visibility == Visibility::Public,
+            signature: String::new(),
             dotted: false,
             documents_panic: facts.documents_panic,
             uncallable: None,

@@ -53,6 +53,8 @@ impl<'a> Shapes<'a> {
             copied: analysis.implements(ty, COPY),
             borrows: analysis.world.borrows(ty),
             sharing: testwright_model::Sharing::Never,
+            nullable: false,
+            supertypes: Vec::new(),
             holds_loans_until_dropped: holds_until_dropped(&analysis.world, ty, &has_drop),
         });
         let debug = analysis.implements(ty, DEBUG);

@@ -103,6 +103,7 @@ impl Instance {
                 column: region.loc.column_start as u32,
                 end_line: region.loc.line_end as u32,
                 end_column: region.loc.column_end as u32,
+                ordinal: 0,
             };
             Some((span, sums.expand(region.count)))
         };

@@ -42,7 +42,8 @@ impl Image {
             room: blocks.regions.len() * BLOCK_RECORD_SIZE,
             blocks: blocks.regions,
             table: blocks.table,
-            survives_denials: false,
+            restart_cost: 1_000,
+            ..Description::default()
         };
         Self { unit: unit.clone(), executable, description, places }
     }

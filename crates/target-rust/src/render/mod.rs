@@ -110,6 +110,7 @@ pub fn reproducer(catalog: &Catalog, program: &Program, crate_name: &str) -> Str
         failed: vec![false; focus],
         checks: Vec::new(),
         panic: None,
+        traces: Default::default(),
         new_regions: Vec::new(),
     };
     let test = Test { cases: vec![0], text: printer.body(&case).text() };
@@ -171,7 +172,7 @@ impl Printer<'_> {
         let syntaxes = calls.map(|call| &self.catalog.functions[call.function.index()]);
         let allows: BTreeSet<_> = syntaxes.clone().flat_map(|syntax| &syntax.allows).collect();
         let traits: BTreeSet<_> = syntaxes.flat_map(|syntax| &syntax.traits).collect();
-        let panic = cases[test.cases[0]].panic.as_deref();
+        let panic = cases[test.cases[0]].panic.as_ref().and_then(|it| it.message.as_deref());
         let has_mocks = test.cases.iter().any(|at| self.has_mocks(&cases[*at].program));
         let mut draft = Draft {
             name,

@@ -198,8 +198,8 @@ impl Printer<'_> {
         } else {
             result
         };
-        if let Some(message) = &case.panic {
-            return joined("panics", "with", words(message));
+        if let Some(panic) = &case.panic {
+            return joined("panics", "with", words(&panic.text()));
         }
         if case.failed[focus] {
             let Some(error) = returns.error else { return "returns_none".to_owned() };

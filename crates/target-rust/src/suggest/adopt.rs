@@ -41,6 +41,7 @@ pub fn adopt(
             name: input.pat.to_token_stream().to_string(),
             ty: values::literal_type(catalog, &name)?,
             mode: Mode::Owned,
+            exact: false,
             kept_by_result: false,
             kept_by_argument: false,
         });

@@ -99,6 +99,7 @@ impl Maker<'_> {
                 name: unique(&mut taken, &[declared, &hole.name, noun(value)]),
                 ty: *ty,
                 mode: Mode::Owned,
+                exact: false,
                 kept_by_result: false,
                 kept_by_argument: false,
             }

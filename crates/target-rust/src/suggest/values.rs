@@ -38,6 +38,8 @@ pub fn literal_type(catalog: &mut Catalog, name: &str) -> Option<TypeId> {
             literal: true,
             copied: true,
             borrows: false,
+            nullable: false,
+            supertypes: Vec::new(),
             holds_loans_until_dropped: false,
             sharing: Sharing::Never,
         });

@@ -33,6 +33,8 @@ fn every_kind_of_signature_gets_tests_that_cover_it() {
             "Hello",
             "Guard",
             "status",
+            "Bag.Merge",
+            "GrowSquare",
         ],
     );
     assert_status(&report, Status::Tested, &["Offer", "Letters", "Size", "Mean"]);
@@ -47,6 +49,11 @@ fn every_kind_of_signature_gets_tests_that_cover_it() {
         ("TestSize", "tempFile(t, "),
         ("TestIndex", "recover()"),
         ("TestPrinter_Printf", "> value: "),
+        ("TestBag_Merge", "bag.Merge(bag)"),
+        ("TestGrowSquare", "Square{Side: 2}"),
+        ("TestNewLimit", "*got.Most"),
+        ("TestWiden", "\"wide\""),
+        ("TestSetGreeting", "(t, &greeting)"),
         ("TestHello", "httptest.NewRecorder()"),
     ] {
         assert!(

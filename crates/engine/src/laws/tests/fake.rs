@@ -135,6 +135,10 @@ impl Fake {
 }
 
 impl Harness for Fake {
+    fn restart_cost(&self) -> u64 {
+        1_000
+    }
+
     fn run(&mut self, programs: &[Program], _: Detail) -> Result<Batch, HarnessError> {
         let outcomes = programs.iter().map(|program| self.execute(program)).enumerate().collect();
         Ok(Batch { executed: programs.len(), outcomes })

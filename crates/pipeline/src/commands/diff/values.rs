@@ -108,17 +108,15 @@ impl<'a> Typed<'a> {
     }
 
     fn part(self, at: usize) -> Option<Self> {
-        let ty = match &self.api[self.api.referent(self.ty)].shape {
-            Shape::List { element, .. } => *element,
-            _ => self.variant()?.fields.get(at)?.ty,
-        };
-        Some(Self { ty, value: self.value.parts().get(at)?, ..self })
+        let value = self.value.parts().get(at)?;
+        Some(Self { ty: self.api.part_type(self.ty, self.value, at), value, ..self })
     }
 
-    /// There is none for the step into a wrapper, such as `Some` or a pointer.
+    /// There is none for the step into a wrapper, such as `Some`.
     fn label(self, at: usize) -> Option<String> {
         match self.variant().map(|variant| &variant.fields[..]) {
-            None => Some(format!("[{at} of {}]", self.value.parts().len())),
+            None => matches!(self.value, Value::List(_))
+                .then(|| format!("[{at} of {}]", self.value.parts().len())),
             Some([only]) if only.name == "0" => None,
             Some(fields) => Some(format!(".{}", fields[at].name)),
         }
@@ -128,15 +126,15 @@ impl<'a> Typed<'a> {
 /// What cannot be seen, or varies from run to run, is `_`.
 pub(super) fn value(api: &Api, ty: TypeId, shown: &Value) -> String {
     match (&api[api.referent(ty)].shape, shown) {
+        (_, Value::Null) => "nil".to_owned(),
+        (_, Value::Present) => "non-nil".to_owned(),
+        (_, Value::Returned(inner)) => value(api, ty, inner),
+        (_, Value::Raised(own, inner)) => value(api, *own, inner),
+        (_, Value::Dynamic(own, inner)) => {
+            format!("{}({})", api[*own].name, value(api, *own, inner))
+        }
         (Shape::Variants(variants), Value::Variant(index, fields)) => {
-            let own = &variants[*index as usize];
-            match &fields[..] {
-                // The value or the error of a Go call.
-                [only] if own.name.is_empty() && variants.len() > 1 => {
-                    value(api, own.fields[0].ty, only)
-                }
-                _ => variant(api, own, fields),
-            }
+            variant(api, &variants[*index as usize], fields)
         }
         (Shape::List { element, .. }, Value::List(elements)) => {
             let elements: Vec<_> = elements.iter().map(|each| value(api, *element, each)).collect();

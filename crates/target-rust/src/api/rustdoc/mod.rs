@@ -253,6 +253,7 @@ impl<'a> Converter<'a> {
             column: span.begin.1 as u32,
             end_line: span.end.0 as u32,
             end_column: span.end.1 as u32,
+            ordinal: 0,
         })
     }
 

@@ -88,10 +88,10 @@ fn calls_private_code_and_drops_only_what_is_refused() {
     files.dedup();
     assert_eq!(files, ["src/lib.rs", "src/outer/inner.rs"]);
     assert!(built.regions.iter().any(|span| span.line == 13), "uncalled functions count too");
-    let End::Panicked { location, .. } = run(&mut *harness, calls(7), Detail::Regions).end else {
+    let End::Panicked(panic) = run(&mut *harness, calls(7), Detail::Regions).end else {
         panic!("an odd size does not panic");
     };
-    assert_eq!(location, "src/outer/inner.rs:4");
+    assert_eq!(panic.origin, "src/outer/inner.rs:4");
 
     let executable = &built.image.executable;
     let (stamp, first) = (crate::project::files::stamp(executable), refused(&subject));

@@ -70,6 +70,8 @@ impl Fixture {
             literal,
             copied,
             borrows,
+            nullable: false,
+            supertypes: Vec::new(),
             holds_loans_until_dropped,
             sharing: Default::default(),
         };
@@ -118,14 +120,14 @@ impl Fixture {
                 _ => (Mode::Owned, *text),
             };
             let (name, ty) = (String::new(), self.ty(ty));
-            Param { name, ty, mode, kept_by_result: false, kept_by_argument: false }
+            Param { name, ty, mode, exact: false, kept_by_result: false, kept_by_argument: false }
         };
         let whole = self.ty(result);
         let returns = match crate::harness::lines::parts_of(&self.catalog.api[whole].shape)[..] {
             [value, error] if result.starts_with("Result<") => {
-                Returns { whole, value, error: Some(error) }
+                Returns { whole, error: Some(error), ..Returns::plain(value) }
             }
-            [value] if result.starts_with("Option<") => Returns { whole, value, error: None },
+            [value] if result.starts_with("Option<") => Returns { whole, ..Returns::plain(value) },
             _ => Returns::plain(whole),
         };
         let function = Function {

@@ -122,7 +122,7 @@ fn values_of_another_type_and_moved_ones_are_mismatched() {
 fn panics_of_destructors_and_of_tracked_calls_have_a_place() {
     let expect = |call: (&str, &[Arg]), message: &str, location: &str, returned| {
         let outcome = once(&[call], Detail::Regions);
-        let end = End::Panicked { message: message.into(), location: location.into() };
+        let end = End::Panicked(Panic::new(message, location));
         assert_eq!((outcome.end, outcome.calls.len()), (end, returned));
     };
     expect(("tracked", &[]), "blames the caller", "tracked:1", 0);

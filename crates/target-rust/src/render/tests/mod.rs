@@ -110,7 +110,7 @@ fn floats_get_a_tolerance() {
 #[test]
 fn a_documented_panic_is_expected_by_its_message() {
     let shop = Shop::new();
-    let panic = Some("capacity must not be zero".to_owned());
+    let panic = Some(testwright_model::Panic::new("capacity must not be zero", ""));
     let case = Case { panic, ..shop.simple("queue_with_capacity", number(0), UNCHECKED) };
     let expected = r#"
         use shop::Queue;

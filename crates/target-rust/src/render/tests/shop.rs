@@ -85,6 +85,7 @@ impl Shop {
                 .map(|(call, expected)| Check { call, place: Place::Result, expected })
                 .collect(),
             panic: None,
+            traces: Default::default(),
             new_regions: Vec::new(),
         }
     }
@@ -106,6 +107,8 @@ impl Shop {
             literal,
             copied: literal && name != "String",
             borrows: false,
+            nullable: false,
+            supertypes: Vec::new(),
             holds_loans_until_dropped: false,
             sharing: Default::default(),
         });
@@ -133,7 +136,14 @@ impl Shop {
             let modes = [("&mut ", Mode::Exclusive), ("&", Mode::Shared), ("", Mode::Owned)];
             let (borrow, mode) = modes.into_iter().find(|(it, _)| ty.starts_with(it)).unwrap();
             let ty = self.ty(&ty[borrow.len()..]);
-            Param { name: name.into(), ty, mode, kept_by_result: false, kept_by_argument: false }
+            Param {
+                name: name.into(),
+                ty,
+                mode,
+                exact: false,
+                kept_by_result: false,
+                kept_by_argument: false,
+            }
         };
         let mut returns = Returns::plain(self.ty(result));
         if result == "Result" {
