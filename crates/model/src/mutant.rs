@@ -10,6 +10,9 @@ pub struct Mutant {
     pub span: Span,
     /// For the report: ``replace `<` with `<=` ``.
     pub change: String,
+    /// It replaces a function's whole body: the function does nothing, and returns a zero value or
+    /// another plain one. A function can have several, such as `false` and `true`, with one span.
+    pub empties: bool,
 }
 
 /// Runs the functions of the subject's ordinary harness, under the same indices, in the build that

@@ -31,7 +31,7 @@ fn run(jobs: usize, wants_share: bool) -> Generated {
     task.wanted[fake.function("share").index() * REGIONS_EACH] = wants_share;
     let span =
         Span { file: "share".into(), line: 1, column: 2, end_line: 1, end_column: 3, ordinal: 0 };
-    let mutants = vec![Mutant { span, change: String::new() }; 3];
+    let mutants = vec![Mutant { span, change: String::new(), empties: false }; 3];
     let mut harnesses: Vec<_> =
         (0..jobs).map(|_| Box::new(subject()) as Box<dyn Harness>).collect();
     let mut mutated: Vec<_> =

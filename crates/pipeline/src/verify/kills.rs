@@ -66,7 +66,7 @@ impl Kills {
                 Fate::Unreached => counts.unreached += 1,
                 Fate::Untried => counts.untried += 1,
                 Fate::Survived => {
-                    let Mutant { span, change } = &mutants[mutant.index()];
+                    let Mutant { span, change, .. } = &mutants[mutant.index()];
                     let (file, line, column) =
                         (part.report_path(&span.file), span.line, span.column);
                     counts.survivors.push(Survivor { file, line, column, change: change.clone() });

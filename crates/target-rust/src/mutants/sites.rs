@@ -75,8 +75,11 @@ pub fn find(name: &str, text: &str, compiled_lines: &BTreeSet<u32>) -> Vec<Site>
 
 impl Site {
     pub fn mutants(&self) -> impl Iterator<Item = Mutant> {
-        let mutant =
-            |one: &Alternative| Mutant { span: self.span.clone(), change: one.change.clone() };
+        let mutant = |one: &Alternative| Mutant {
+            span: self.span.clone(),
+            change: one.change.clone(),
+            empties: self.form == Form::Result,
+        };
         self.alternatives.iter().map(mutant)
     }
 }
