@@ -14,9 +14,7 @@ mod program;
 pub mod report;
 mod returns;
 mod secrets;
-pub mod stale;
 pub mod target;
-pub mod template;
 mod types;
 mod value;
 

@@ -7,6 +7,7 @@ use testwright_languages::Language;
 use testwright_model::target::Change;
 use testwright_sandbox::Confinement;
 use testwright_seam::Project;
+use testwright_suite::{self as suite, Format};
 use testwright_target_go as go;
 use testwright_target_rust as rust;
 
@@ -30,14 +31,13 @@ pub fn without_tests(
     tests: &BTreeMap<PathBuf, BTreeSet<String>>,
 ) -> Result<Vec<Change>, String> {
     for language in Language::ALL {
-        changes = match language {
-            Language::Rust => {
-                rust::suite::without_tests(changes, tests).map_err(|error| error.to_string())?
-            }
-            Language::Go => go::without_tests(changes, tests),
+        let format: &dyn Format = match language {
+            Language::Rust => &rust::suite::Rust,
+            Language::Go => &go::Go,
         };
+        changes =
+            suite::without_tests(format, changes, tests).map_err(|error| error.to_string())?;
     }
-    changes.retain(|change| change.before.as_ref() != Some(&change.after));
     Ok(changes)
 }
 

@@ -2,10 +2,9 @@
 
 use testwright_model::consult::{Briefing, Goal, Verdict};
 use testwright_model::mock::Request;
-use testwright_model::stale::StaleTest;
 use testwright_model::target::TargetError;
-use testwright_model::template::Skeletons;
 use testwright_model::{Case, ItemId};
+use testwright_suite::{Sketch, Written};
 
 /// Each is `None` in a language that lacks it.
 pub trait Abilities {
@@ -39,19 +38,18 @@ pub trait Templater {
         Ok(())
     }
 
-    /// Lays out a table-driven test of each item, with a row from `examples` where one fits, and
-    /// tries it with the real toolchain.
-    fn skeletons(&self, items: &[ItemId], examples: &[Case]) -> Result<Skeletons, TargetError>;
+    /// A table-driven test of each item, with a row from `examples` where one fits.
+    fn sketches(&self, items: &[ItemId], examples: &[Case]) -> Vec<Sketch>;
 }
 
 /// For `--llm`, and for the tests that it has written.
 pub trait Adviser {
     /// Adds to the API the helpers of a language model that these tests call.
-    fn adopt_helpers(&mut self, tests: &[StaleTest]) -> Result<(), TargetError>;
+    fn adopt_helpers(&mut self, tests: &[Written]) -> Result<(), TargetError>;
 
     /// Describes the types for a language model. It may add the functions whose arguments nothing
     /// makes, which stay `uncallable` until an answer helps. The helpers of `adopted` tests stay.
-    fn brief(&mut self, adopted: &[StaleTest]) -> Result<Briefing, TargetError>;
+    fn brief(&mut self, adopted: &[Written]) -> Result<Briefing, TargetError>;
 
     /// Vets, compiles and runs a model's code, which is untrusted. If it is accepted, the API may
     /// have gained functions at its end.

@@ -1,8 +1,9 @@
-//! A built harness, which alone can run programs and have them verified as tests.
+//! A built harness, which alone can run programs.
 
 use testwright_model::law::Inferred;
-use testwright_model::target::{Proposal, TargetError, Verified};
+use testwright_model::target::TargetError;
 use testwright_model::{Harness, Mutant, MutantHarness, Span};
+use testwright_suite::{Composer, Verified};
 use testwright_trace::Tracer;
 
 /// It keeps the API that it was built from, whatever its subject gains later.
@@ -13,8 +14,7 @@ pub trait Image {
     /// Starts one instance of the harness.
     fn start(&self) -> Result<Box<dyn Harness>, TargetError>;
 
-    /// Prints the tests, and compiles and runs them with the real toolchain. It writes nothing.
-    fn verify(&self, proposal: &Proposal) -> Result<Verified, TargetError>;
+    fn composer(&self) -> &dyn Composer;
 
     /// Builds the harness again, with mutants in it. `None` if the language has none.
     fn mutate(&self) -> Result<Option<Box<dyn Mutated>>, TargetError> {

@@ -16,5 +16,5 @@ mod subject;
 
 pub use abilities::{Abilities, Adviser, Mocker, Templater};
 pub use image::{Image, Mutated, Properties};
-pub use project::{Project, Unit};
-pub use subject::{Coverage, ExistingTests, Printer, Subject};
+pub use project::{OtherBuild, Project, Unit};
+pub use subject::{Coverage, Printer, Subject};

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use testwright_model::Secrets;
-use testwright_model::stale::OtherBuild;
 use testwright_model::target::{Checkout, Sources, TargetError, Token};
 
 use crate::Subject;
@@ -53,4 +52,13 @@ pub trait Unit {
 
     /// A subject with no functions, through which a unit that cannot be read is still measured.
     fn unread(&self) -> Box<dyn Subject>;
+}
+
+/// Features or build tags of a package, other than the selected ones, under which tests were recorded.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OtherBuild {
+    /// As `--package` takes it.
+    pub package: String,
+    pub features: Vec<String>,
+    pub no_default_features: bool,
 }

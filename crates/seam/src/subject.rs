@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use testwright_model::law::Law;
-use testwright_model::stale::{Needs, ReadBack, StaleTest};
-use testwright_model::target::{Census, Existing, TargetError};
+use testwright_model::target::{Census, TargetError};
 use testwright_model::{Api, Case, Dictionary, FunctionId, ItemId, Program, Span};
+use testwright_suite::Suite;
 
 use crate::{Abilities, Image, Unit};
 
@@ -20,7 +20,7 @@ pub trait Subject {
 
     fn coverage(&self) -> &dyn Coverage;
 
-    fn existing_tests(&self) -> &dyn ExistingTests;
+    fn suite(&self) -> &dyn Suite;
 
     fn printer(&self) -> &dyn Printer;
 
@@ -39,24 +39,6 @@ pub trait Coverage {
     fn items_run(&self, _covered: &BTreeSet<Span>) -> BTreeSet<ItemId> {
         BTreeSet::new()
     }
-}
-
-/// The tests that a project has. The pipeline decides what becomes of the stale ones.
-pub trait ExistingTests {
-    /// Runs those of the subject's whole package. With `update`, the stale ones that are unedited
-    /// count for no coverage.
-    fn measure(&self, update: bool) -> Result<Existing, TargetError>;
-
-    /// Those of a package's tests that stand in this subject's files.
-    fn own(&self, tests: &[StaleTest]) -> Vec<StaleTest> {
-        tests.to_vec()
-    }
-
-    /// What the API must have for these to be read back.
-    fn needs(&self, tests: &[StaleTest]) -> Needs;
-
-    /// An entry for each of the tests, in terms of the API as it is now.
-    fn read_back(&self, tests: &[StaleTest]) -> Vec<ReadBack>;
 }
 
 /// Source code for reports and questions. None of it is compiled.

@@ -1,9 +1,8 @@
-//! What all targets do alike: files, tools, the surroundings of a run, and marks in generated files.
+//! What all targets do alike: files, tools and the surroundings of a run.
 //!
 //! This crate is internal to testwright and has no stable API.
 
 pub mod disk;
-pub mod earlier;
 pub mod environment;
 mod error;
 pub mod files;
@@ -11,7 +10,6 @@ mod owner;
 pub mod parallel;
 pub mod privacy;
 mod snapshot;
-pub mod stamp;
 pub mod tool;
 pub mod walk;
 mod write;

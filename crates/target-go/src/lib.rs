@@ -13,7 +13,6 @@ mod embedded;
 mod harness;
 mod inputs;
 mod mock;
-mod outline;
 mod package;
 mod project;
 mod render;
@@ -25,8 +24,7 @@ mod suite;
 mod tags;
 mod toolchain;
 mod verify;
-mod withdraw;
 
 pub use project::{GoProject, Selection};
+pub use suite::Go;
 use testwright_target_common::Error;
-pub use withdraw::without_tests;

@@ -5,9 +5,9 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use testwright_model::stale::OtherBuild;
 use testwright_model::target::{Checkout, Sources, TargetError};
 use testwright_sandbox::Confinement;
+use testwright_seam::OtherBuild;
 use testwright_seam::{Project, Unit};
 use testwright_target_common::{Snapshot, files, tool};
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use testwright_model::stale::OtherBuild;
+use testwright_seam::OtherBuild;
 use testwright_target_common::{tool, walk};
 
 use crate::package::Listing;
@@ -35,7 +35,7 @@ pub fn other_builds(
     };
     let built = listings.iter().flat_map(|it| it.test_files().map(|name| it.dir.join(name)));
     let built: BTreeSet<PathBuf> = built.collect();
-    texts.retain(|(path, text)| suite::is_ours(text) && !built.contains(path));
+    texts.retain(|(path, text)| testwright_suite::is_current_format(text) && !built.contains(path));
     let mut builds: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     let Some((first, _)) = texts.first() else { return Ok(builds) };
     let mut command = std::process::Command::new(&toolchain.go);

@@ -23,3 +23,36 @@ pub struct Draft {
     /// The positions, in the engine's list, of the cases that it holds.
     pub cases: Vec<usize>,
 }
+
+impl From<Draft> for testwright_suite::Draft {
+    fn from(draft: Draft) -> Self {
+        let has_mocks = crate::mock::is_used_by(&draft);
+        let Draft { name, scope, module, attributes, allows, body, traits: imports, cases } = draft;
+        Self {
+            scope,
+            attributes,
+            allows,
+            imports,
+            cases,
+            has_mocks,
+            ..Self::new(name, module, body.0)
+        }
+    }
+}
+
+impl From<&testwright_suite::Draft> for Draft {
+    fn from(draft: &testwright_suite::Draft) -> Self {
+        let testwright_suite::Draft {
+            name,
+            scope,
+            module,
+            attributes,
+            allows,
+            body,
+            imports,
+            cases,
+            ..
+        } = draft.clone();
+        Self { name, scope, module, attributes, allows, body: Code(body), traits: imports, cases }
+    }
+}

@@ -18,7 +18,6 @@ mod suggest;
 pub mod suite;
 mod template;
 mod tokens;
-mod update;
 pub mod verify;
 
 pub use testwright_target_common::Error;

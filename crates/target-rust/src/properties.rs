@@ -8,8 +8,9 @@ use cargo_metadata::Message;
 use cargo_metadata::diagnostic::DiagnosticLevel;
 use testwright_model::law::Inferred;
 use testwright_model::report::DroppedTest;
-use testwright_model::target::{Change, PassedTest, Verified};
+use testwright_model::target::Change;
 use testwright_sandbox::{Confinement, Launch};
+use testwright_suite::{PassedTest, Verified};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
 
 use crate::Error;

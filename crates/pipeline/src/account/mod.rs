@@ -9,8 +9,9 @@ pub(crate) mod secrets;
 use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::report::{Function, Status};
-use testwright_model::target::{Census, IGNORED, Verified};
+use testwright_model::target::{Census, IGNORED};
 use testwright_model::{Api, Case, Fault, Item, ItemId, Reason, Span};
+use testwright_suite::Verified;
 
 use crate::account::remedy::{is_deliberate, remedy};
 use crate::configure::filter::Choice;

@@ -7,8 +7,9 @@ use std::time::Instant;
 
 use testwright_model::Span;
 use testwright_model::report::{Report, Technique, Test};
-use testwright_model::target::{Census, Change, Proposal, Verified};
+use testwright_model::target::{Census, Change};
 use testwright_seam::Image;
+use testwright_suite::{Proposal, Verified};
 
 use super::update;
 use crate::account::findings::finding;
@@ -25,7 +26,7 @@ use crate::search::budget::{Allowance, less_verification};
 use crate::search::{self, Found, mutants, solver};
 use crate::survey::{Survey, mocks};
 use crate::verify::kills::Kills;
-use crate::verify::take_laws;
+use crate::verify::{propose, take_laws};
 use crate::write::publish::Publisher;
 use crate::write::{merge, write};
 use crate::{Error, Observer, Settings, Stage};
@@ -196,7 +197,7 @@ impl Run<'_> {
             return Ok(Evidence::default());
         }
         let started = Instant::now();
-        let claims = ledger.stale.claims(part);
+        let claims = ledger.stale.claims(part)?;
         let request = search::Request { part, image, wanted, mutated, claims: &claims, budget };
         let found = search::search(request, self.settings, self.observer)?;
         let engine_time = started.elapsed().saturating_sub(found.compile_time);
@@ -213,14 +214,18 @@ impl Run<'_> {
         laws.retain(|law| !law.law.contract && !ledger.has_suite && !generated.cases.is_empty());
         let mut kills = Kills::new(generated.fates, rerecorded.len());
         let killers = if ledger.has_suite { BTreeSet::new() } else { kills.killers() };
-        let mut verified = image.verify(&Proposal {
-            removed: &claims.removed,
-            rerecorded: &rerecorded,
-            new: &generated.cases,
-            laws: &laws,
-            wanted: &wanted,
-            killers: &killers,
-        })?;
+        let mut verified = propose(
+            part,
+            image,
+            &Proposal {
+                removed: &claims.removed,
+                rerecorded: &rerecorded,
+                new: &generated.cases,
+                laws: &laws,
+                wanted: &wanted,
+                killers: &killers,
+            },
+        )?;
         ledger.stale.settle(claims);
         ledger.allowance.spend(engine_time + verified.run_time, generated.executions);
 

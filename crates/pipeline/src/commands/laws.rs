@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use testwright_engine::{Budget, Control, Inquiry, Laws, Task};
 use testwright_model::law::{Class, Inferred};
 use testwright_model::report::{Report, Test};
-use testwright_model::target::{Change, TargetError, Verified};
+use testwright_model::target::{Change, TargetError};
 use testwright_seam::Image;
+use testwright_suite::Verified;
 
 use crate::account::laws::note;
 use crate::configure::check_sandbox;

@@ -7,9 +7,9 @@ use std::time::Duration;
 use testwright_engine::{Budget, Generated};
 use testwright_model::report::{Function, Report, Status, Test};
 use testwright_model::target::Change;
-use testwright_model::template::Skeleton;
 use testwright_model::{Case, Item, ItemId, Reason};
 use testwright_seam::{Image, Templater};
+use testwright_suite::{Family, Skeleton, lay_out};
 
 use crate::account::remedy::remedy;
 use crate::configure::check_sandbox;
@@ -90,7 +90,8 @@ impl Run<'_> {
         templater(part)?.prepare(&items)?;
         let examples = self.examples(part, &items, allowance)?;
         self.observer.begin(Stage::Verifying, &part.name());
-        let skeletons = templater(part)?.skeletons(&items, &examples)?;
+        let sketches = templater(part)?.sketches(&items, &examples);
+        let skeletons = lay_out(&*part.subject.suite().writer(Family::Templates)?, sketches)?;
         for (item, outcome) in skeletons.outcomes {
             self.note(part, &part.subject.api()[item], outcome);
         }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use testwright_model::report::{Report, Technique};
-use testwright_model::stale::OtherBuild;
 use testwright_model::target::{Change, TargetError};
+use testwright_seam::OtherBuild;
 
 use crate::account::mocks;
 use crate::configure::feature_set::FeatureSet;
@@ -38,11 +38,11 @@ pub(crate) fn without_search(
         }
         harness => harness?,
     };
-    let (api, claims) = (part.subject.api(), stale.claims(part));
+    let (api, claims) = (part.subject.api(), stale.claims(part)?);
     let Rerecorded { cases, notes } = rerecord(api, &claims, &mut *harness)?;
     drop(harness);
     observer.begin(Stage::Verifying, &part.name());
-    let verified = verify::regardless_of_coverage(&*image, &cases, &claims.removed)?;
+    let verified = verify::regardless_of_coverage(part, &*image, &cases, &claims.removed)?;
     stale.settle(claims);
     report.notes.extend(notes);
     Ok(verify::note(report, root, verified, |held| {

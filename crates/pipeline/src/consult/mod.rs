@@ -71,7 +71,7 @@ impl<'a> Consultant<'a> {
             for part in parts.iter_mut().filter(|part| part.selected_count() > 0) {
                 observer.stop_if_interrupted()?;
                 observer.begin(Stage::Reading, &part.name());
-                let adopted = stale.of(part);
+                let adopted = testwright_suite::written(part.subject.suite(), &stale.of(part))?;
                 match adviser(part).and_then(|adviser| adviser.brief(&adopted)) {
                     Err(TargetError::Unsupported(why)) => notes.push(why),
                     other => part.advice.briefing = Some(other?),

@@ -38,7 +38,7 @@ impl Probe {
         let mut settings: Settings = consultant.settings.clone();
         settings.without.push(Technique::Laws);
         let budget = Allowance::new(&settings, 1).share(1).scaled(share);
-        let claims = &stale.claims(part);
+        let claims = &stale.claims(part)?;
         let request =
             search::Request { part, image, wanted: &wanted, mutated: None, claims, budget };
         let found = search::search(request, &settings, consultant.observer)?;

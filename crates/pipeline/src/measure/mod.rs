@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 
 use testwright_model::Span;
 use testwright_model::report::Report;
-use testwright_model::target::{Census, Existing};
+use testwright_model::target::Census;
 use testwright_seam::Subject;
+use testwright_suite::Existing;
 
 use crate::measure::tally::Tally;
 use crate::package::Package;
@@ -87,7 +88,7 @@ fn measure(package: &mut Package, is_needed: bool, observer: Observer) -> Result
     match (measured, subjects(package).next()) {
         (None, Some(subject)) if is_needed && !observer.is_interrupted() => {
             observer.begin(Stage::Measuring, &package.name);
-            Ok(subject.existing_tests().measure(false)?)
+            package.stale.measure(subject, false)
         }
         (measured, _) => Ok(measured.unwrap_or_default()),
     }

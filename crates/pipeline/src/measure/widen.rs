@@ -3,8 +3,8 @@
 //! The search sees only what the run's own flags allow.
 
 use testwright_model::mock::Request;
-use testwright_model::stale::StaleTest;
 use testwright_model::target::TargetError;
+use testwright_suite::{StaleTest, needs, written};
 
 use crate::configure::filter::{Pattern, endings};
 use crate::package::{Package, Part};
@@ -23,7 +23,8 @@ pub(crate) fn for_stale_tests(
         let Some(first) = parts.first() else { continue };
         observer.stop_if_interrupted()?;
         observer.begin(Stage::Measuring, name);
-        stale.take_from(measured.insert(first.subject.existing_tests().measure(true)?));
+        let existing = stale.measure(&*first.subject, true)?;
+        stale.take_from(measured.insert(existing));
         for part in parts {
             let tests = stale.of(part);
             if !tests.is_empty() {
@@ -40,13 +41,14 @@ fn widen(
     settings: &Settings,
     observer: Observer,
 ) -> Result<(), Error> {
-    let needs = part.subject.existing_tests().needs(tests);
+    let needs = needs(part.subject.suite(), tests)?;
     part.renewal.has_stale = true;
     if needs.private || !needs.callees.is_empty() {
         observer.begin(Stage::Reading, &format!("the stale tests of {}", part.name()));
         part.renewal.asked = Some(part.subject.api().clone());
         part.renewal.has_gained_private = needs.private;
-        part.subject = part.subject.unit().read(needs.private || needs.has_private)?;
+        part.subject =
+            part.subject.unit().read(needs.private || part.subject.suite().has_private())?;
     }
     if part.renewal.asked.is_some() && (mocks::is_asked_for(settings) || !needs.callees.is_empty())
     {
@@ -66,8 +68,9 @@ fn widen(
             other => drop(other?),
         }
     }
+    let written = written(part.subject.suite(), tests)?;
     if let Some(adviser) = part.subject.abilities().adviser() {
-        adviser.adopt_helpers(tests)?;
+        adviser.adopt_helpers(&written)?;
     }
     Ok(())
 }

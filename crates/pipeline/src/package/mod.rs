@@ -8,8 +8,8 @@ pub(crate) mod stale;
 
 use std::path::Path;
 
-use testwright_model::target::Existing;
 use testwright_seam::{Project, Subject};
+use testwright_suite::Existing;
 
 use crate::configure::filter::Filter;
 pub(crate) use part::Part;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use testwright_model::stale::StaleTest;
 use testwright_model::{Api, Item, ScopeId};
+use testwright_suite::StaleTest;
 
 #[derive(Default)]
 pub(crate) struct Renewal {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use testwright_model::Program;
-use testwright_model::stale::{ReadBack, StaleTest};
-use testwright_model::target::Existing;
+use testwright_seam::Subject;
+use testwright_suite::{Existing, ReadBack, StaleTest, read_back};
 
 use super::part::Part;
+use crate::Error;
 use crate::configure::filter::Choice;
 use crate::paths::report_path;
 
@@ -36,6 +37,11 @@ impl StaleTests {
         Self { root: root.to_owned(), waiting: Vec::new(), causes: BTreeMap::new() }
     }
 
+    /// Runs the tests of the subject's package.
+    pub(crate) fn measure(&self, subject: &dyn Subject, update: bool) -> Result<Existing, Error> {
+        Ok(subject.suite().measure(update)?.sort(update, &self.root))
+    }
+
     /// Takes those out that are to be replaced, which are all that nobody has edited.
     pub(crate) fn take_from(&mut self, existing: &mut Existing) {
         self.waiting.extend(existing.stale.extract_if(.., |test| !test.edited));
@@ -48,26 +54,25 @@ impl StaleTests {
 
     /// Those that wait, less the ones of the package's other parts.
     pub(crate) fn of(&self, part: &Part) -> Vec<StaleTest> {
-        if self.waiting.is_empty() {
-            return Vec::new();
-        }
-        part.subject.existing_tests().own(&self.waiting)
+        let mut files = BTreeSet::from_iter(self.waiting.iter().map(|test| &test.file));
+        files.retain(|file| part.subject.suite().owns(file));
+        self.waiting.iter().filter(|test| files.contains(&test.file)).cloned().collect()
     }
 
     /// Reads the part's tests back against its API as it is now.
-    pub(crate) fn claims(&self, part: &Part) -> Claims {
+    pub(crate) fn claims(&self, part: &Part) -> Result<Claims, Error> {
         let (api, tests) = (part.subject.api(), self.of(part));
         if tests.is_empty() {
-            return Claims::default();
+            return Ok(Claims::default());
         }
-        let read = part.subject.existing_tests().read_back(&tests);
-        self.divide(tests.into_iter().zip(read), |test, programs| {
+        let read = read_back(part.subject.suite(), &tests)?;
+        Ok(self.divide(tests.into_iter().zip(read), |test, programs| {
             let calls = programs.iter().flat_map(|program| &program.calls);
             let mut items = calls.filter_map(|call| api[call.function].item);
             let skipped = items.find(|item| part.choices[item.index()] == Choice::Excluded);
             let cause = skipped.map(|item| format!("`skip` names {}", api[item].name));
             cause.or_else(|| part.renewal.unmockable.get(test).cloned())
-        })
+        }))
     }
 
     /// Records that the claims have been acted on.

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_engine::Fate;
 use testwright_model::report::{Mutants, Survivor};
-use testwright_model::target::Verified;
 use testwright_model::{Case, Mutant, MutantId};
 use testwright_seam::Mutated;
+use testwright_suite::Verified;
 
 use crate::Error;
 use crate::package::Part;
@@ -51,9 +51,17 @@ impl Kills {
     ) -> Result<(), Error> {
         let written = verified.passed.iter().flat_map(|test| &test.cases);
         let written: BTreeSet<usize> = written.copied().collect();
-        if written.len() < cases.len() && !self.0.is_empty() {
+        let mut cases = cases.to_vec();
+        verified.narrowed.iter().for_each(|(at, case)| cases[*at].clone_from(case));
+        for fate in self.0.values_mut() {
+            // The check that killed may be the one that has gone, so no case is credited for now.
+            if matches!(fate, Fate::Killed { case } if verified.narrowed.contains_key(case)) {
+                *fate = Fate::Killed { case: cases.len() };
+            }
+        }
+        if (written.len() < cases.len() || !verified.narrowed.is_empty()) && !self.0.is_empty() {
             let mut harness = mutated.start()?;
-            testwright_engine::judge_again(&mut *harness, cases, &written, &mut self.0)?;
+            testwright_engine::judge_again(&mut *harness, &cases, &written, &mut self.0)?;
         }
         Ok(())
     }

@@ -8,29 +8,36 @@ use std::path::Path;
 use testwright_model::Case;
 use testwright_model::law::Inferred;
 use testwright_model::report::{Report, Technique, Test};
-use testwright_model::stale::StaleTest;
-use testwright_model::target::{Change, Proposal, Verified};
+use testwright_model::target::Change;
 use testwright_seam::Image;
+use testwright_suite::{Family, Proposal, StaleTest, Verified};
 
 use crate::Error;
 use crate::package::Part;
 use crate::paths::report_path;
 
+pub(crate) fn propose(
+    part: &Part,
+    image: &dyn Image,
+    proposal: &Proposal,
+) -> Result<Verified, Error> {
+    let writer = part.subject.suite().writer(Family::Generated)?;
+    Ok(testwright_suite::verify(part.subject.api(), &*writer, image.composer(), proposal)?)
+}
+
 /// The cases become tests if they pass, and the `removed` tests go.
 pub(crate) fn regardless_of_coverage(
+    part: &Part,
     image: &dyn Image,
     cases: &[Case],
     removed: &[StaleTest],
 ) -> Result<Verified, Error> {
     let (wanted, killers) = (&BTreeSet::new(), &BTreeSet::new());
-    Ok(image.verify(&Proposal {
-        removed,
-        rerecorded: cases,
-        new: &[],
-        laws: &[],
-        wanted,
-        killers,
-    })?)
+    propose(
+        part,
+        image,
+        &Proposal { removed, rerecorded: cases, new: &[], laws: &[], wanted, killers },
+    )
 }
 
 /// Adds the new and the dropped tests to the report. `technique` takes the cases of one test.

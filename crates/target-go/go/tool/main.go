@@ -17,7 +17,6 @@ var commands = map[string]func() (any, error){
 	"brief":      serve(brief),
 	"catalog":    serve(readCatalog),
 	"instrument": serve(instrument),
-	"parts":      serve(divide),
 	"read-back":  serve(readBack),
 	"tidy":       serve(tidy),
 	"tokens":     serve(readTokens),

@@ -73,44 +73,6 @@ func scan(name string, source []byte, mode scanner.Mode) (tokens []Token) {
 	}
 }
 
-// A Part is a declaration of a test file, other than an import.
-type Part struct {
-	// Name is what it declares, or for a method the type.
-	Name string `json:"name"`
-	// Start and End count bytes, and take in the comment above it.
-	Start int `json:"start"`
-	End   int `json:"end"`
-	// Tokens include comments.
-	Tokens []string `json:"tokens"`
-}
-
-// divide gives nil for a text that is not Go.
-func divide(source string) ([]Part, error) {
-	fileSet := token.NewFileSet()
-	file, err := parser.ParseFile(fileSet, "", source, parser.ParseComments)
-	if err != nil {
-		return nil, nil
-	}
-	parts := []Part{}
-	for _, declaration := range file.Decls {
-		part := Part{Name: ownerOf(declaration), Start: int(declaration.Pos() - file.FileStart)}
-		if part.End = int(declaration.End() - file.FileStart); part.Name == "" {
-			continue
-		}
-		if comment := documentationOf(declaration); comment != nil {
-			part.Start = int(comment.Pos() - file.FileStart)
-		}
-		if rest, _, _ := strings.Cut(source[part.End:], "\n"); strings.HasPrefix(strings.TrimSpace(rest), "//") {
-			part.End += len(rest)
-		}
-		for _, scanned := range scan("", []byte(source[part.Start:part.End]), scanner.ScanComments) {
-			part.Tokens = append(part.Tokens, scanned.Text)
-		}
-		parts = append(parts, part)
-	}
-	return parts, nil
-}
-
 func ownerOf(declaration ast.Decl) (name string) {
 	if method, isFunction := declaration.(*ast.FuncDecl); isFunction && method.Recv.NumFields() > 0 {
 		ast.Inspect(method.Recv.List[0].Type, func(node ast.Node) bool {

@@ -5,8 +5,7 @@ use testwright_model::{Arg, Call, FunctionId, Value};
 
 use crate::catalog::{Catalog, Function, Param};
 use crate::package::Package;
-use crate::suite::Suite;
-use crate::{Error, source};
+use crate::{Error, source, suite};
 
 /// How the name of a helper starts that has a function of its own.
 pub const HELPER_PREFIX: &str = "newTest";
@@ -90,16 +89,20 @@ impl Helper {
         ty: usize,
         variable: &str,
     ) -> Result<String, Error> {
-        let (suite, ty) = (Suite::read(package)?, &catalog.types[ty]);
+        let (texts, ty) = (suite::read(package).files, &catalog.types[ty]);
+        let files =
+            Vec::from_iter(texts.values().filter_map(|it| suite::split(&it.replace("\r\n", "\n"))));
         let text = |name: &str| {
             format!("// {name} builds a value of type {}.\n{}", ty.name, self.declaration(name))
         };
         let serves = |name: &String| {
-            let mut earlier = suite.parts().filter(|(.., part)| part.name == *name);
+            let parts =
+                files.iter().flat_map(|file| file.parts.iter().map(move |part| (file, part)));
+            let mut earlier = parts.filter(|(_, part)| part.name == *name);
             match catalog.supports.get(name) {
                 Some(known) => *known == text(name),
                 None if catalog.reserved.contains(name) => false,
-                None => earlier.all(|(_, file, part)| file.source(part) == text(name).trim_end()),
+                None => earlier.all(|(file, part)| file.source(part) == text(name).trim_end()),
             }
         };
         let is_vague = ty.noun.starts_with("value") && !variable.is_empty();

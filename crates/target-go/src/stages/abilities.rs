@@ -6,16 +6,13 @@ use std::rc::Rc;
 use serde_json::json;
 use testwright_model::consult::{Briefing, Goal, Verdict};
 use testwright_model::mock::Request;
-use testwright_model::stale::StaleTest;
 use testwright_model::target::TargetError;
-use testwright_model::template::Skeletons;
 use testwright_model::{Case, ItemId};
 use testwright_seam::{Abilities, Adviser, Mocker, Templater};
+use testwright_suite::{Sketch, Written};
 
-use super::existing::source_of;
 use super::subject::GoSubject;
-use crate::suite::Suite;
-use crate::{consult, mock, skeleton, source};
+use crate::{consult, mock, skeleton};
 
 impl Abilities for GoSubject {
     fn mocker(&mut self) -> Option<&mut dyn Mocker> {
@@ -49,20 +46,18 @@ impl Mocker for GoSubject {
 }
 
 impl Templater for GoSubject {
-    fn skeletons(&self, items: &[ItemId], examples: &[Case]) -> Result<Skeletons, TargetError> {
-        Ok(skeleton::lay_out(&self.unit.package, &self.catalog, items, examples)?)
+    fn sketches(&self, items: &[ItemId], examples: &[Case]) -> Vec<Sketch> {
+        items.iter().map(|item| skeleton::sketch(&self.catalog, *item, examples)).collect()
     }
 }
 
 impl Adviser for GoSubject {
-    fn adopt_helpers(&mut self, tests: &[StaleTest]) -> Result<(), TargetError> {
-        let suite = Suite::read(&self.unit.package)?;
-        let mut helpers: BTreeSet<_> =
-            tests.iter().flat_map(|test| source::names(source_of(&suite, test))).collect();
-        // One that is stale itself no longer compiles.
-        helpers.retain(|name| {
-            name.starts_with(consult::HELPER_PREFIX) && tests.iter().all(|it| it.name != *name)
+    fn adopt_helpers(&mut self, tests: &[Written]) -> Result<(), TargetError> {
+        let sound = tests.iter().flat_map(|test| {
+            test.supports.iter().map(|it| &it.0).filter(|it| !test.broken.contains(*it))
         });
+        let helpers =
+            BTreeSet::from_iter(sound.filter(|name| name.starts_with(consult::HELPER_PREFIX)));
         if !helpers.is_empty() {
             self.catalog_request["helpers"] = json!(helpers);
             self.read_catalog()?;
@@ -70,7 +65,7 @@ impl Adviser for GoSubject {
         Ok(())
     }
 
-    fn brief(&mut self, _adopted: &[StaleTest]) -> Result<Briefing, TargetError> {
+    fn brief(&mut self, _adopted: &[Written]) -> Result<Briefing, TargetError> {
         let Self { unit, catalog, api, catalog_request: request, .. } = self;
         let (package, catalog) = (&*unit.package, Rc::make_mut(catalog));
         let briefing = consult::Adviser { package, catalog, api, request }.brief()?;

@@ -4,17 +4,18 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use testwright_model::target::{Proposal, TargetError, Verified};
-use testwright_model::{Api, Harness, Span};
+use testwright_model::law::Inferred;
+use testwright_model::target::TargetError;
+use testwright_model::{Api, Case, Harness, Span};
 use testwright_seam::Image;
+use testwright_suite::{Composer, Draft};
 use testwright_target_common::privacy::discreet;
 
+use crate::Error;
 use crate::catalog::Catalog;
 use crate::harness::{self, Runner};
 use crate::package::Package;
-use crate::render::{self, Draft, Entry};
-use crate::suite::Suite;
-use crate::{Error, verify};
+use crate::render::{self, Entry};
 
 pub(super) struct GoImage {
     package: Arc<Package>,
@@ -42,32 +43,52 @@ impl GoImage {
         self.image.start()
     }
 
-    fn drafts(&self, suite: &Suite, proposal: &Proposal) -> Result<Vec<Draft>, Error> {
-        let Proposal { removed, rerecorded, new, laws, .. } = *proposal;
-        let staying = suite
-            .parts()
-            .map(|(.., part)| &part.name)
-            .filter(|name| removed.iter().all(|test| test.name != **name));
-        let mut taken: BTreeSet<_> =
-            staying.chain(&suite.foreign_names).chain(&self.catalog.reserved).cloned().collect();
-        // Each run would otherwise add a few more.
-        let has_laws = taken.iter().any(|name| name.starts_with("TestLaw_"));
-        taken.insert("TestMain".to_owned());
-        let (mut drafts, mut first) = (Vec::new(), 0);
-        for cases in [rerecorded, new] {
-            let entries = (first..).zip(cases).map(|(position, case)| Entry { position, case });
-            drafts.extend(render::drafts(&self.catalog, &Vec::from_iter(entries), &mut taken));
-            first += cases.len();
+    fn neutral(&self, draft: render::Draft) -> Draft {
+        Draft {
+            cases: draft.cases(),
+            has_mocks: draft.has_mocks(),
+            leaks: draft.rows.iter().any(|row| row.leaks),
+            is_weak: draft.only_rules_out_nil(),
+            ..Draft::new(
+                draft.name.clone(),
+                draft.source_file.clone(),
+                draft.print(&self.catalog).0,
+            )
         }
-        for (position, inferred) in (first..).zip(laws).filter(|_| !has_laws) {
-            if let Some(case) = &inferred.example {
-                drafts.extend(render::law_draft(
-                    &self.catalog,
-                    &inferred.law,
-                    &Entry { position, case },
-                    &mut taken,
-                ));
-            }
+    }
+}
+
+impl Composer for GoImage {
+    fn drafts(
+        &self,
+        cases: &[(usize, &Case)],
+        taken: &mut BTreeSet<String>,
+    ) -> Result<Vec<Draft>, Error> {
+        let entries =
+            Vec::from_iter(cases.iter().map(|&(position, case)| Entry { position, case }));
+        Ok(render::drafts(&self.catalog, &entries, taken)
+            .into_iter()
+            .map(|it| self.neutral(it))
+            .collect())
+    }
+
+    fn law_drafts(
+        &self,
+        laws: &[Inferred],
+        first: usize,
+        taken: &mut BTreeSet<String>,
+    ) -> Result<Vec<Draft>, Error> {
+        let mut drafts = Vec::new();
+        if laws.is_empty() || taken.iter().any(|name| name.starts_with("TestLaw_")) {
+            return Ok(drafts);
+        }
+        for (position, inferred) in (first..).zip(laws) {
+            let Some(case) = &inferred.example else { continue };
+            let entry = Entry { position, case };
+            drafts.extend(
+                render::law_draft(&self.catalog, &inferred.law, &entry, taken)
+                    .map(|it| self.neutral(it)),
+            );
         }
         Ok(drafts)
     }
@@ -82,20 +103,8 @@ impl Image for GoImage {
         Ok(discreet(Box::new(self.runner()?), &self.package.privacy.secrets))
     }
 
-    fn verify(&self, proposal: &Proposal) -> Result<Verified, TargetError> {
-        let Proposal { removed, rerecorded, new, wanted, .. } = *proposal;
-        let suite = Suite::read(&self.package)?;
-        let drafts = self.drafts(&suite, proposal)?;
-        let request = verify::Request {
-            package: &self.package,
-            catalog: &self.catalog,
-            suite: &suite,
-            removed: removed.iter().map(|test| test.name.clone()).collect(),
-            wanted,
-            first_new: rerecorded.len(),
-            first_law: rerecorded.len() + new.len(),
-        };
-        Ok(verify::verify(&request, drafts)?)
+    fn composer(&self) -> &dyn Composer {
+        self
     }
 }
 
@@ -108,7 +117,22 @@ impl Image for Refused {
         Err(TargetError::Unsupported(self.0.clone()))
     }
 
-    fn verify(&self, _proposal: &Proposal) -> Result<Verified, TargetError> {
-        Err(TargetError::Unsupported(self.0.clone()))
+    fn composer(&self) -> &dyn Composer {
+        self
+    }
+}
+
+impl Composer for Refused {
+    fn drafts(&self, _: &[(usize, &Case)], _: &mut BTreeSet<String>) -> Result<Vec<Draft>, Error> {
+        Err(Error::Unsupported(self.0.clone()))
+    }
+
+    fn law_drafts(
+        &self,
+        _: &[Inferred],
+        _: usize,
+        _: &mut BTreeSet<String>,
+    ) -> Result<Vec<Draft>, Error> {
+        Err(Error::Unsupported(self.0.clone()))
     }
 }

@@ -1,10 +1,10 @@
 //! Joins the parts of the Go target behind the traits of the seam, with a file for each stage.
 
 mod abilities;
-mod existing;
 mod image;
 mod printer;
 mod subject;
+mod suite;
 mod unit;
 
 pub use unit::GoUnit;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use testwright_model::consult::Sheet;
 use testwright_model::target::{Census, TargetError};
 use testwright_model::{Api, Dictionary, Reason};
-use testwright_seam::{Abilities, Coverage, ExistingTests, Image, Printer, Subject, Unit};
+use testwright_seam::{Abilities, Coverage, Image, Printer, Subject, Unit};
+use testwright_suite::Suite;
 
 use super::image::{GoImage, Refused};
 use super::unit::GoUnit;
@@ -71,7 +72,7 @@ impl Subject for GoSubject {
         self
     }
 
-    fn existing_tests(&self) -> &dyn ExistingTests {
+    fn suite(&self) -> &dyn Suite {
         self
     }
 

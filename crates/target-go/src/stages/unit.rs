@@ -11,7 +11,7 @@ use testwright_seam::{Subject, Unit};
 
 use super::subject::GoSubject;
 use crate::package::Package;
-use crate::suite::Suite;
+use crate::suite;
 
 #[derive(Clone)]
 pub struct GoUnit {
@@ -49,7 +49,8 @@ impl Unit for GoUnit {
     }
 
     fn read(&self, private: bool) -> Result<Box<dyn Subject>, TargetError> {
-        let ours: Vec<_> = Suite::read(&self.package)?.files.into_keys().collect();
+        let files = suite::read(&self.package).files;
+        let ours = Vec::from_iter(files.keys().filter_map(|path| path.file_name()?.to_str()));
         let mut subject = GoSubject::new(self);
         subject.catalog_request =
             json!({ "private": private, "ours": ours, "ignored": self.package.ignored_files() });

@@ -1,125 +1,167 @@
-//! Builds the test binary with new tests in it, and finds out whose fault each complaint is.
+//! Vets and builds the test binary of a package through an overlay.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
 
-use crate::Error;
-use crate::catalog::Catalog;
+use testwright_suite::{Complaint, Family, Location, Objection, Outcome, Texts, Toolchain};
+
+use super::run::Binary;
 use crate::package::{Overlay, Package, Refusal};
-use crate::suite::{Addition, Suite, TestFile};
+use crate::{Error, mock};
 
-/// Each round removes all that one stage of the compiler objects to.
-const MOST_ROUNDS: usize = 12;
-
-/// Names of tests and supports, each with the reason.
-pub type Blamed = BTreeMap<String, String>;
-
-pub struct Builder<'a> {
-    pub package: &'a Package,
-    pub catalog: &'a Catalog,
-    pub suite: &'a Suite,
-    /// The earlier generated parts that the build leaves out.
-    pub left_out: Blamed,
+pub struct Compiler<'a> {
+    package: &'a Package,
+    /// The generated files.
+    files: &'a Texts,
+    /// That of the new tests. `None` if the existing ones are measured.
+    family: Option<Family>,
     /// Why the project's own test files are left out, if they are.
-    pub without_own_tests: Option<String>,
-    /// It builds as a plain `go test` does, although there are mocks.
-    pub is_plain: bool,
+    pub(super) without_own_tests: OnceCell<String>,
+    /// The last binary that had them.
+    pub(super) with_own_tests: RefCell<Option<PathBuf>>,
 }
 
-impl Builder<'_> {
-    /// Takes out of `additions` what the compiler, or with `vets` go vet, objects to, and returns that.
-    pub fn build(
-        &mut self,
-        additions: &mut Vec<Addition>,
-        vets: bool,
-    ) -> Result<(PathBuf, Blamed), Error> {
-        let (mut refused, mut output) = (Blamed::new(), String::new());
-        for _ in 0..MOST_ROUNDS {
-            let (overlay, files) = self.overlay(additions)?;
-            let vetted = if vets { self.package.vet(&overlay)? } else { None };
-            // What go vet thinks of other code is none of our business, and the compiler says more.
-            let mut blamed =
-                vetted.map(|refusal| blame(&refusal, &files, "go vet objects")).unwrap_or_default();
-            blamed.retain(|name, _| {
-                self.suite.parts().all(|(.., part)| part.name != *name)
-                    || self.left_out.contains_key(name)
-            });
-            match self.package.compile(&overlay, true)? {
-                Ok(binary) if blamed.is_empty() => return Ok((binary, refused)),
-                Ok(_) => {}
-                Err(refusal) => {
-                    blamed = blame(&refusal, &files, "it does not compile");
-                    output = refusal.output;
-                }
-            }
-            let mut has_changed = false;
-            for (name, reason) in blamed {
-                has_changed |= self.leave_out(name, reason, additions, &mut refused);
-            }
-            if !has_changed && self.without_own_tests.replace(output.clone()).is_some() {
-                break;
-            }
+impl<'a> Compiler<'a> {
+    pub fn new(package: &'a Package, files: &'a Texts, family: Option<Family>) -> Self {
+        Self {
+            package,
+            files,
+            family,
+            without_own_tests: OnceCell::new(),
+            with_own_tests: RefCell::default(),
         }
-        Err(Error::Internal(format!(
-            "the tests of {} do not build:\n{output}",
-            self.package.listing.import_path
-        )))
     }
 
-    /// Says whether anything was left out. The tests that need a support go with it.
-    fn leave_out(
-        &mut self,
-        name: String,
-        reason: String,
-        additions: &mut Vec<Addition>,
-        refused: &mut Blamed,
-    ) -> bool {
-        let is_hit = |addition: &mut Addition| {
-            addition.name == name || self.catalog.supports_of(&addition.text).contains_key(&*name)
-        };
-        if self.suite.parts().any(|(.., part)| part.name == name)
-            && !self.left_out.contains_key(&name)
-        {
-            return self.left_out.insert(name, reason).is_none();
-        }
-        let count = refused.len();
-        refused.extend(
-            additions.extract_if(.., is_hit).map(|addition| (addition.name, reason.clone())),
-        );
-        refused.len() > count
-    }
-
-    /// With the text of every generated file as the build sees it.
-    fn overlay(
+    /// With `is_plain` it builds as `go test` does, although there are mocks.
+    fn compile(
         &self,
-        additions: &[Addition],
-    ) -> Result<(Overlay, BTreeMap<String, TestFile>), Error> {
-        let (package, folder) = (self.package, &self.package.listing.dir);
-        let mut overlay = package.overlay("tests")?;
-        let removed = self.left_out.keys().cloned().collect();
-        let revised = self.suite.revise(package, self.catalog, &removed, additions)?;
-        overlay.inlines = self.is_plain || !self.suite.has_mocks(&revised);
-        let mut files = self.suite.files.clone();
-        files.extend(revised);
-        for (name, file) in &files {
-            overlay.put(folder.join(name), &file.text)?;
+        texts: &Texts,
+        is_plain: bool,
+    ) -> Result<Result<PathBuf, Vec<Complaint>>, Error> {
+        let refusal = match self.package.compile(&self.overlay(texts, is_plain)?, !is_plain)? {
+            Ok(binary) => {
+                if self.without_own_tests.get().is_none() && !is_plain {
+                    self.with_own_tests.replace(Some(binary.clone()));
+                }
+                return Ok(Ok(binary));
+            }
+            Err(refusal) => refusal,
+        };
+        let mut errors = self.complaints(&refusal, &Objection::Error);
+        let mut places = errors.iter().flat_map(|error| &error.places);
+        let is_ours =
+            places.any(|it| texts.contains_key(&it.file) || self.files.contains_key(&it.file));
+        if !is_ours && self.without_own_tests.set(refusal.output.clone()).is_ok() {
+            return self.compile(texts, is_plain);
+        }
+        errors.extend(
+            errors
+                .is_empty()
+                .then(|| Complaint { message: refusal.output, ..Complaint::default() }),
+        );
+        Ok(Err(errors))
+    }
+
+    fn overlay(&self, texts: &Texts, is_plain: bool) -> Result<Overlay, Error> {
+        let (listing, is_apart) = (&self.package.listing, self.without_own_tests.get().is_some());
+        let folder = if is_plain {
+            "plain"
+        } else if is_apart {
+            "apart"
+        } else {
+            "tests"
+        };
+        let mut overlay = self.package.overlay(folder)?;
+        overlay.inlines = is_plain || !self.has_mocks(texts);
+        listing
+            .test_files()
+            .filter(|_| is_apart)
+            .for_each(|name| overlay.hide(listing.dir.join(name)));
+        for (path, text) in self.files.iter().chain(texts) {
+            overlay.put(path.clone(), text)?;
         }
         // For a package without a test file, go builds no binary.
         overlay.put(
-            folder.join("testwright_empty_test.go"),
-            &format!("package {}\n", package.listing.name),
+            listing.dir.join("testwright_empty_test.go"),
+            &format!("package {}\n", listing.name),
         )?;
-        let own = package.listing.test_files().filter(|name| !self.suite.files.contains_key(*name));
-        own.filter(|_| self.without_own_tests.is_some())
-            .for_each(|name| overlay.hide(folder.join(name)));
-        Ok((overlay, files))
+        Ok(overlay)
+    }
+
+    fn has_mocks(&self, texts: &Texts) -> bool {
+        let unchanged = self.files.iter().filter(|(path, _)| !texts.contains_key(*path));
+        unchanged.chain(texts).any(|(_, text)| mock::is_imported_by(text))
+    }
+
+    fn complaints(&self, refusal: &Refusal, objection: &Objection) -> Vec<Complaint> {
+        let complaint = |said: &crate::package::Complaint| Complaint {
+            objection: objection.clone(),
+            message: said.message.clone(),
+            places: vec![Location {
+                file: self.folder().join(&said.file),
+                line: said.line,
+                column: 0,
+            }],
+            forbids: None,
+        };
+        refusal.complaints.iter().map(complaint).collect()
     }
 }
 
-fn blame(refusal: &Refusal, files: &BTreeMap<String, TestFile>, charge: &str) -> Blamed {
-    let blamed = refusal.complaints.iter().rev().filter_map(|complaint| {
-        let part = files.get(&complaint.file)?.part_at(complaint.line)?;
-        Some((part.name.clone(), format!("{charge}: {}", complaint.message)))
-    });
-    blamed.collect()
+impl Toolchain for Compiler<'_> {
+    fn folder(&self) -> &Path {
+        &self.package.listing.dir
+    }
+
+    fn files(&self) -> Result<Texts, Error> {
+        Ok(self.files.clone())
+    }
+
+    /// A skeleton is not vetted, since its table has to copy whatever the function takes.
+    fn lint(&self, texts: &Texts) -> Result<Vec<Complaint>, Error> {
+        let had_own_tests = self.without_own_tests.get().is_none();
+        let mut warnings = Vec::new();
+        if self.family == Some(Family::Generated) {
+            let Some(refusal) = self.package.vet(&self.overlay(texts, false)?)? else {
+                return Ok(warnings);
+            };
+            warnings = self.complaints(&refusal, &Objection::Warning);
+        }
+        // Of code that does not compile, the compiler says more than go vet.
+        match self.compile(texts, false)? {
+            Err(errors) => Ok(errors),
+            Ok(_) if had_own_tests && self.without_own_tests.get().is_some() => self.lint(texts),
+            Ok(_) => Ok(warnings),
+        }
+    }
+
+    fn build(&self, texts: &Texts) -> Result<Outcome<'_>, Error> {
+        let path = match self.compile(texts, false)? {
+            Ok(path) => path,
+            Err(errors) => return Ok(Err(errors)),
+        };
+        let mut binary = Binary::new(self.package, self.files, path, self.family);
+        let has_nothing_to_confine = self.family.is_none() && self.files.is_empty();
+        if !has_nothing_to_confine && let Err(why) = binary.try_starting()? {
+            // The package's own TestMain may need more than the sandbox allows.
+            if self.without_own_tests.set(why.clone()).is_ok() {
+                return self.build(texts);
+            }
+            if self.family == Some(Family::Generated) {
+                let name = &self.package.listing.import_path;
+                return Err(Error::Unsupported(format!(
+                    "the test binary of {name} {why} before any test ran"
+                )));
+            }
+        }
+        binary.with_own_tests = self.with_own_tests.borrow().clone();
+        binary.has_mocks = self.has_mocks(texts);
+        if binary.has_mocks && self.family == Some(Family::Generated) {
+            match self.compile(texts, true)? {
+                Ok(path) => binary.plain = Some(path),
+                Err(errors) => return Ok(Err(errors)),
+            }
+        }
+        Ok(Ok(Box::new(binary)))
+    }
 }

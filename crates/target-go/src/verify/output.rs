@@ -16,11 +16,14 @@ pub fn failures(output: &str) -> Vec<(String, String)> {
         let name = line.split_once(FAILURE)?.1.split(' ').next()?;
         let said =
             lines[at + 1..].iter().find(|line| !line.contains(FAILURE)).unwrap_or(&"").trim();
-        // A logged line starts with its place in a file that is not written yet.
-        let words = said.split_once("_test.go:").and_then(|(_, rest)| rest.split_once(": "));
-        Some((name.to_owned(), words.map_or(said, |(_, words)| words).to_owned()))
+        Some((name.to_owned(), logged(said).unwrap_or(said).to_owned()))
     };
     lines.iter().enumerate().filter_map(failure).collect()
+}
+
+/// The words of a line that a test has logged. It starts with a place in a file that is not written yet.
+pub fn logged(line: &str) -> Option<&str> {
+    Some(line.split_once("_test.go:")?.1.split_once(": ")?.1)
 }
 
 /// The tests and subtests of a verbose run that ended so: in `PASS`, `FAIL` or `SKIP`.

@@ -1,253 +1,155 @@
-//! Runs tests confined: each alone, and all together in many orders and surroundings.
+//! Runs tests confined, and says in which surroundings new ones have to pass.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use testwright_model::Span;
 use testwright_sandbox::Denial;
-use testwright_target_common::parallel;
+use testwright_suite::{Conditions, Executable, Family, Profile, Ran, TestId, Texts, Trial};
 
-use super::build::Blamed;
-use super::output;
-use crate::Error;
+use super::{existing, output};
 use crate::package::Package;
+use crate::{Error, coverage};
 
-const ALONE_TIMEOUT: Duration = Duration::from_secs(10);
-const TOGETHER_TIMEOUT: Duration = Duration::from_secs(20);
-
+const TIMEOUT_TOGETHER: Duration = Duration::from_secs(20);
 const TRIALS: u32 = 6;
-
-/// A trial repeats the tests for about this long, within these bounds. Some orders of a map come
-/// once in 64 iterations.
-const TRIAL_TIME: Duration = Duration::from_millis(600);
-const LEAST_COUNT: u32 = 4;
-const MOST_COUNT: u32 = 100;
-
-/// A test that leaks a goroutine must bear this many runs in this time. Its suite is repeated less.
-const LEAK_COUNT: u32 = 1000;
-const LEAK_TIMEOUT: Duration = Duration::from_secs(2);
-const MOST_COUNT_WITH_LEAKS: u32 = 20;
-
-/// How often a suspect runs alone, to tell whether it needs others to fail.
-const SUSPECT_COUNT: u32 = 1000;
+const LEAST_REPEATS: u32 = 4;
 
 /// The longest argument that Linux passes to a program is 128 KiB.
 pub const LONGEST_PATTERN: usize = 120_000;
 
 pub struct Binary<'a> {
     package: &'a Package,
-    pub path: PathBuf,
+    /// The generated files.
+    files: &'a Texts,
+    path: PathBuf,
+    family: Option<Family>,
     /// What it attempts before any test runs.
     usual_denials: Vec<Denial>,
-}
-
-/// One way of running tests. The number stands for the surroundings and the order.
-#[derive(Clone, Copy)]
-struct Trial {
-    number: u32,
-    count: u32,
-}
-
-pub struct Run {
-    /// Why the run as a whole is no success, if it is none.
-    pub trouble: Option<String>,
-    pub failures: Vec<(String, String)>,
-    pub covered: BTreeSet<Span>,
+    /// It was built without inlining.
+    pub has_mocks: bool,
+    /// If so, the same as a plain `go test` builds it.
+    pub plain: Option<PathBuf>,
+    pub with_own_tests: Option<PathBuf>,
 }
 
 impl<'a> Binary<'a> {
+    pub fn new(
+        package: &'a Package,
+        files: &'a Texts,
+        path: PathBuf,
+        family: Option<Family>,
+    ) -> Self {
+        let (usual_denials, plain, with_own_tests) = Default::default();
+        Self {
+            package,
+            files,
+            path,
+            family,
+            usual_denials,
+            has_mocks: false,
+            plain,
+            with_own_tests,
+        }
+    }
+
     /// The inner error says why it does not even get through a run of no tests.
-    pub fn open(package: &'a Package, path: PathBuf) -> Result<Result<Self, String>, Error> {
-        let mut binary = Self { package, path, usual_denials: Vec::new() };
-        let (policy, mut launch, _scratch) = package.confine(&binary.path, 0)?;
-        launch.args = vec!["-test.run=^$".into()];
-        let finished = testwright_sandbox::run(&policy, launch, ALONE_TIMEOUT)?;
-        binary.usual_denials = finished.denials;
-        Ok(if finished.exit.success() { Ok(binary) } else { Err(finished.exit.to_string()) })
+    pub fn try_starting(&mut self) -> Result<Result<(), String>, Error> {
+        let idle = self.run(&[], &Trial::usual())?;
+        self.usual_denials = idle.denials;
+        Ok(idle.death.map_or(Ok(()), |exit| Err(exit.to_string())))
     }
+}
 
-    /// With its coverage.
-    pub fn alone(&self, name: &String) -> Result<Run, Error> {
-        self.run(&[name], Trial { number: 0, count: 1 })
-    }
-
-    /// What a verbose run of these tests prints.
-    pub fn transcript(&self, names: &[&String]) -> Result<String, Error> {
-        let (policy, mut launch, _scratch) = self.package.confine(&self.path, 0)?;
-        let pattern = Some(output::pattern(names.iter().copied()));
-        let pattern = pattern.filter(|it| it.len() <= LONGEST_PATTERN).unwrap_or_default();
-        launch.args = vec!["-test.v".into(), format!("-test.run={pattern}").into()];
-        Ok(testwright_sandbox::run(&policy, launch, TOGETHER_TIMEOUT)?.stdout)
-    }
-
-    /// Finds the `new` tests that fail, or that make others fail, when all run in one process.
-    pub fn together(
-        &self,
-        mut new: Vec<String>,
-        earlier: &[String],
-        leaking: &[String],
-        perhaps_busy: &[String],
-    ) -> Result<Blamed, Error> {
-        let mut blamed = self.burdensome(perhaps_busy)?;
-        new.retain(|name| !blamed.contains_key(name));
-        let earlier = self.passing(earlier)?;
-        let mut count = LEAST_COUNT;
-        for number in 1..=TRIALS {
-            while !new.is_empty() {
-                let leaks = new.iter().any(|name| leaking.contains(name));
-                let most = if leaks { MOST_COUNT_WITH_LEAKS } else { MOST_COUNT };
-                count = count.min(most);
-                let (trial, started) = (Trial { number, count }, Instant::now());
-                let run = self.run(&Vec::from_iter(new.iter().chain(&earlier)), trial)?;
-                let Some(trouble) = run.trouble else {
-                    let each = started.elapsed().as_secs_f64() / f64::from(count);
-                    count =
-                        ((TRIAL_TIME.as_secs_f64() / each) as u32).clamp(LEAST_COUNT, MOST_COUNT);
-                    break;
-                };
-                let culprits = self.culprits(&new, &earlier, &run.failures, &trouble, trial)?;
-                if culprits.is_empty() {
-                    break;
-                }
-                new.retain(|name| !culprits.contains_key(name));
-                blamed.extend(culprits);
-            }
-        }
-        Ok(blamed)
-    }
-
-    /// Those of the leaking tests whose goroutines stay busy, as with a fast ticker. Repeated, they
-    /// would starve all other tests.
-    fn burdensome(&self, leaking: &[String]) -> Result<Blamed, Error> {
-        let trial = Trial { number: 1, count: LEAK_COUNT };
-        let runs = parallel::map(self.package.jobs, leaking, |name| {
-            self.run_within(&[name], trial, LEAK_TIMEOUT)
-        })?;
-        let failed = leaking.iter().zip(runs).filter_map(|(name, run)| Some((name, run.trouble?)));
-        Ok(failed
-            .map(|(name, why)| {
-                (name.clone(), format!("it leaks a goroutine, and when repeated {why}"))
-            })
-            .collect())
-    }
-
-    /// Those of the earlier tests that can be held against new ones.
-    fn passing(&self, earlier: &[String]) -> Result<Vec<String>, Error> {
-        let mut passing = earlier.to_vec();
-        while !passing.is_empty() {
-            let run = self.run(&Vec::from_iter(&passing), Trial { number: 1, count: 2 })?;
-            match (run.trouble, &run.failures[..]) {
-                (None, _) => break,
-                (_, []) => passing.clear(),
-                (_, failures) => passing.retain(|name| {
-                    failures.iter().all(|(failed, _)| output::top_level(failed) != name)
-                }),
-            }
-        }
-        Ok(passing)
-    }
-
-    fn culprits(
-        &self,
-        new: &[String],
-        earlier: &[String],
-        failures: &[(String, String)],
-        trouble: &str,
-        trial: Trial,
-    ) -> Result<Blamed, Error> {
-        let victims: Blamed = failures
-            .iter()
-            .map(|(name, words)| (output::top_level(name).to_owned(), words.clone()))
-            .collect();
-        let mut unsteady = Blamed::new();
-        for (name, words) in victims.iter().filter(|(name, _)| new.contains(name)) {
-            if self.run(&[name], Trial { count: SUSPECT_COUNT, ..trial })?.trouble.is_some() {
-                unsteady.insert(
-                    name.clone(),
-                    format!("it fails when repeated, or in other surroundings: {words}"),
-                );
-            }
-        }
-        if !unsteady.is_empty() {
-            return Ok(unsteady);
-        }
-        let victim = victims.keys().next();
-        let company: Vec<_> = victim.map_or(Vec::from_iter(earlier), |victim| vec![victim]);
-        let suspects: Vec<_> = new.iter().filter(|name| Some(*name) != victim).collect();
-        Ok(match (self.bisect(&suspects, &company, trial)?, victim) {
-            (Some(culprit), Some(victim)) => {
-                Blamed::from([(culprit.clone(), format!("it makes {victim} fail"))])
-            }
-            (Some(culprit), None) => {
-                Blamed::from([(culprit.clone(), format!("among the other tests, {trouble}"))])
-            }
-            (None, _) => {
-                let own = victims.into_iter().filter(|(name, _)| new.contains(name));
-                own.map(|(name, words)| (name, format!("it fails among the other tests: {words}")))
-                    .collect()
-            }
-        })
-    }
-
-    /// The suspect without which the run passes, where those before it in the list are not enough.
-    fn bisect<'n>(
-        &self,
-        suspects: &[&'n String],
-        company: &[&String],
-        trial: Trial,
-    ) -> Result<Option<&'n String>, Error> {
-        let trial = Trial { count: LEAST_COUNT, ..trial };
-        let fails = |count: usize| {
-            self.run(&[&suspects[..count], company].concat(), trial)
-                .map(|run| run.trouble.is_some())
+impl Executable for Binary<'_> {
+    fn conditions(&self) -> Conditions<'_> {
+        let usual = Trial { threads: 2, ..Trial::usual() };
+        let when = "in a build that inlines";
+        let plain = Trial { profile: Profile::Optimised, measures: false, when, ..usual.clone() };
+        let shuffled = |number: u32| Trial {
+            surroundings: number,
+            threads: [2, 1, 4][number as usize % 3],
+            shuffle: Some(number),
+            repeats: LEAST_REPEATS,
+            timeout: TIMEOUT_TOGETHER,
+            measures: false,
+            when: "among the other tests",
+            ..Trial::usual()
         };
-        let (mut passing, mut failing) = (0, suspects.len());
-        if fails(passing)? || !fails(failing)? {
-            return Ok(None);
+        Conditions {
+            alone: [usual].into_iter().chain(self.plain.as_ref().map(|_| plain)).collect(),
+            together: (1..=TRIALS)
+                .filter(|_| self.family == Some(Family::Generated))
+                .map(shuffled)
+                .collect(),
+            privacy: &self.package.privacy,
+            jobs: self.package.jobs,
         }
-        while passing + 1 < failing {
-            let middle = passing.midpoint(failing);
-            *(if fails(middle)? { &mut failing } else { &mut passing }) = middle;
-        }
-        Ok(suspects.get(passing).copied())
     }
 
-    fn run(&self, names: &[&String], trial: Trial) -> Result<Run, Error> {
-        self.run_within(
-            names,
-            trial,
-            if trial.number == 0 { ALONE_TIMEOUT } else { TOGETHER_TIMEOUT },
-        )
-    }
-
-    fn run_within(
-        &self,
-        names: &[&String],
-        Trial { number, count }: Trial,
-        timeout: Duration,
-    ) -> Result<Run, Error> {
-        let (policy, mut launch, scratch) = self.package.confine(&self.path, number)?;
+    fn run(&self, tests: &[TestId], trial: &Trial) -> Result<Ran, Error> {
+        let pattern = output::pattern(tests.iter().map(|test| &test.name));
+        if pattern.len() > LONGEST_PATTERN {
+            let (first, second) = tests.split_at(tests.len() / 2);
+            return Ok(joined(self.run(first, trial)?, self.run(second, trial)?));
+        }
+        let plain = self.plain.as_ref().filter(|_| trial.profile == Profile::Optimised);
+        let (policy, mut launch, scratch) =
+            self.package.confine(plain.unwrap_or(&self.path), trial.surroundings)?;
         let profile = output::new_profile(scratch.path())?;
-        let pattern = output::pattern(names.iter().copied());
-        let mut arguments = vec!["-test.paniconexit0".to_owned(), format!("-test.count={count}")];
+        let (run, count) =
+            (format!("-test.run={pattern}"), format!("-test.count={}", trial.repeats));
+        let mut arguments = vec!["-test.paniconexit0".to_owned(), run, count];
+        arguments.extend(trial.shuffle.map(|seed| format!("-test.shuffle={seed}")));
         arguments
-            .extend((pattern.len() <= LONGEST_PATTERN).then(|| format!("-test.run={pattern}")));
-        arguments.push(match number {
-            0 => format!("-test.coverprofile={}", profile.display()),
-            seed => format!("-test.shuffle={seed}"),
-        });
+            .extend(trial.measures.then(|| format!("-test.coverprofile={}", profile.display())));
+        // Only a verbose run tells that a test has skipped.
+        let is_verbose = self.has_mocks && tests.len() == 1 && trial.repeats == 1;
+        arguments.extend(is_verbose.then(|| "-test.v".to_owned()));
         launch.args = arguments.into_iter().map(Into::into).collect();
-        launch.env.push(("GOMAXPROCS".into(), ["2", "1", "4"][number as usize % 3].into()));
-        let finished = testwright_sandbox::run(&policy, launch, timeout)?;
-        let failures = output::failures(&finished.stdout);
-        let denial = finished.denials.iter().find(|denial| !self.usual_denials.contains(denial));
-        let trouble = match (denial, failures.first()) {
-            (Some(denial), _) => Some(format!("it tries to {denial}")),
-            (None, Some((_, words))) => Some(format!("it fails: {words}")),
-            (None, None) => (!finished.exit.success()).then(|| format!("it {}", finished.exit)),
-        };
-        let failures = if denial.is_some() { Vec::new() } else { failures };
-        Ok(Run { trouble, failures, covered: crate::coverage::covered(self.package, &profile) })
+        launch
+            .env
+            .splice(..0, trial.variables.iter().map(|(name, value)| (name.into(), value.into())));
+        launch.env.push(("GOMAXPROCS".into(), trial.threads.to_string().into()));
+        let finished = testwright_sandbox::run(&policy, launch, trial.timeout)?;
+
+        let find = |name: &str| tests.iter().find(|test| test.name == name).cloned();
+        let mut ran = Ran { covered: coverage::covered(self.package, &profile), ..Ran::default() };
+        for (name, words) in output::failures(&finished.stdout).into_iter().rev() {
+            let first_logged =
+                finished.stdout.lines().find_map(output::logged).filter(|_| is_verbose);
+            ran.failures.extend(
+                find(output::top_level(&name))
+                    .map(|it| (it, first_logged.map_or(words, str::to_owned))),
+            );
+        }
+        // Without inlining no row may skip. With it, the test as a whole must.
+        let skipped = output::ending_in(&finished.stdout, "SKIP").into_iter();
+        ran.skipped.extend(
+            skipped.filter_map(|it| find(if plain.is_some() { it } else { output::top_level(it) })),
+        );
+        let is_explained = finished.exit.success() || !ran.failures.is_empty();
+        ran.death =
+            (!is_explained || !output::is_complete(&finished.stdout)).then_some(finished.exit);
+        ran.denials
+            .extend(finished.denials.into_iter().filter(|it| !self.usual_denials.contains(it)));
+        Ok(ran)
     }
+
+    /// That binary may hold generated tests that this one lacks, so all are skipped.
+    fn run_own(&self, _generated: &[TestId]) -> Result<(Vec<String>, BTreeSet<Span>), Error> {
+        let has_own_tests = self.package.listing.test_files().count() > self.files.len();
+        match self.with_own_tests.as_ref().filter(|_| has_own_tests) {
+            Some(binary) => existing::run_own(self.package, binary, self.files),
+            None => Ok(Default::default()),
+        }
+    }
+}
+
+fn joined(mut first: Ran, second: Ran) -> Ran {
+    first.denials.extend(second.denials);
+    first.failures.extend(second.failures);
+    first.covered.extend(second.covered);
+    Ran { death: first.death.or(second.death), ..first }
 }

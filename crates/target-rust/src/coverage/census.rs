@@ -13,7 +13,7 @@ use crate::project::Unit;
 use crate::{Error, verify};
 
 pub fn census(unit: &Unit, catalog: &Catalog) -> Result<Census, Error> {
-    let library = verify::library(unit, verify::Profile::Debug)?;
+    let library = verify::library(unit, testwright_suite::Profile::Measured)?;
     // Cargo reads the files in place, so it must do this before one can be saved during a search.
     unit.tests_with_measured_library();
     let sources: BTreeSet<_> = unit.package_sources().into_iter().collect();

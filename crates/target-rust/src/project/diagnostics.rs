@@ -11,8 +11,6 @@ pub struct Diagnostic {
     /// An error code such as `E0308`, or a lint such as `clippy::unit_cmp`.
     pub code: Option<String>,
     pub message: String,
-    /// The line of source that it is about, without its indentation.
-    pub line: Option<String>,
     /// As the compiler would print it.
     pub rendered: String,
     /// Primary places first, each followed by the macro calls that led to it; those of notes last.
@@ -54,7 +52,6 @@ pub fn parse(stderr: &[u8]) -> Vec<Diagnostic> {
                         .filter(|span| span.is_primary)
                         .map(location)
                         .collect(),
-                    line: primary_line(&raw),
                     is_error: raw.level != DiagnosticLevel::Warning,
                     code: raw.code.map(|code| code.code),
                     rendered: raw.rendered.unwrap_or_else(|| raw.message.clone()),
@@ -68,12 +65,6 @@ pub fn parse(stderr: &[u8]) -> Vec<Diagnostic> {
         }
     }
     diagnostics
-}
-
-fn primary_line(raw: &raw::Diagnostic) -> Option<String> {
-    let span = raw.spans.iter().find(|span| span.is_primary)?;
-    let outermost = std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span));
-    Some(outermost.last()?.text.first()?.text.trim().to_owned())
 }
 
 /// The errors as the compiler would print them, or all its output if it gave none in JSON.

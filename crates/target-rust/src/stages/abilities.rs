@@ -3,14 +3,13 @@
 use std::rc::Rc;
 
 use testwright_model::consult::{Briefing, Goal, Verdict};
-use testwright_model::stale::StaleTest;
 use testwright_model::target::TargetError;
-use testwright_model::template::Skeletons;
 use testwright_model::{Case, ItemId};
 use testwright_seam::{Abilities, Adviser, Mocker, Templater};
+use testwright_suite::{Sketch, Written};
 
 use super::subject::Crate;
-use crate::{mock, template, update};
+use crate::{api, mock, suggest, template};
 
 impl Abilities for Crate {
     fn mocker(&mut self) -> Option<&mut dyn Mocker> {
@@ -45,21 +44,28 @@ impl Templater for Crate {
         Ok(template::prepare(&self.built.unit, catalog, self.is_read_whole, items)?)
     }
 
-    fn skeletons(&self, items: &[ItemId], examples: &[Case]) -> Result<Skeletons, TargetError> {
-        let Self { built, catalog, .. } = self;
-        let request =
-            template::Request { unit: &built.unit, catalog, confinement: built.confinement };
-        Ok(template::skeletons(&request, items, examples)?)
+    fn sketches(&self, items: &[ItemId], examples: &[Case]) -> Vec<Sketch> {
+        template::sketches(&self.built.unit, &self.catalog, items, examples)
     }
 }
 
 impl Adviser for Crate {
-    fn adopt_helpers(&mut self, tests: &[StaleTest]) -> Result<(), TargetError> {
+    fn adopt_helpers(&mut self, tests: &[Written]) -> Result<(), TargetError> {
         let catalog = Rc::make_mut(&mut self.catalog);
-        Ok(update::adopt_helpers(&self.built.unit, catalog, self.is_read_whole, tests)?)
+        let helpers = tests.iter().flat_map(|it| {
+            suggest::helpers_of(&it.file, &it.part).map(|helper| (&it.file, helper))
+        });
+        let helpers = Vec::from_iter(helpers);
+        if !helpers.is_empty() && catalog.api.mocks.replacements.is_empty() {
+            *catalog = api::wide::read(&self.built.unit, self.is_read_whole)?;
+        }
+        for (file, helper) in helpers {
+            suggest::adopt(catalog, &self.built.unit.crate_name, file, helper);
+        }
+        Ok(())
     }
 
-    fn brief(&mut self, adopted: &[StaleTest]) -> Result<Briefing, TargetError> {
+    fn brief(&mut self, adopted: &[Written]) -> Result<Briefing, TargetError> {
         let catalog = Rc::make_mut(&mut self.catalog);
         let briefing = self.adviser.brief(&self.built.unit, catalog, self.is_read_whole)?;
         // That has replaced the catalog.

@@ -1,21 +1,21 @@
 //! A crate's harness: it runs programs, and those that earn a test are verified.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use testwright_model::law::Inferred;
-use testwright_model::report::DroppedTest;
-use testwright_model::target::{PassedTest, Proposal, TargetError, Verified};
+use testwright_model::target::TargetError;
 use testwright_model::{Case, Harness, Mutant, MutantHarness, Span};
 use testwright_sandbox::Confinement;
 use testwright_seam::{Image, Mutated, Properties, Unit};
+use testwright_suite::{Composer, Verified};
 use testwright_target_common::privacy::discreet;
 use testwright_trace::Tracer;
 
 use super::unit::CargoUnit;
 use crate::catalog::Catalog;
 use crate::draft::Draft;
-use crate::{harness, properties, render, suite, verify};
+use crate::{Error, harness, mock, properties, render, suite};
 
 pub(super) struct CargoImage {
     pub built: CargoUnit,
@@ -38,24 +38,8 @@ impl Image for CargoImage {
         Ok(discreet(self.harness.start(self.built.confinement)?, self.built.secrets()))
     }
 
-    fn verify(&self, proposal: &Proposal) -> Result<Verified, TargetError> {
-        let Proposal { removed, rerecorded, new, laws, wanted, killers } = *proposal;
-        let mut drafts = self.drafts(rerecorded, 0);
-        let of_laws = self.law_drafts(laws, rerecorded.len() + new.len());
-        let request = verify::Request {
-            unit: &self.built.unit,
-            catalog: &self.catalog,
-            confinement: self.built.confinement,
-            jobs: self.built.jobs,
-            wanted,
-            removed,
-            rerecorded: drafts.len(),
-            laws: of_laws.len(),
-            killers,
-        };
-        drafts.extend(self.drafts(new, rerecorded.len()));
-        drafts.extend(of_laws);
-        Ok(neutral(verify::verify_in_variants(&request, drafts, &self.built.variants)?))
+    fn composer(&self) -> &dyn Composer {
+        self
     }
 
     fn mutate(&self) -> Result<Option<Box<dyn Mutated>>, TargetError> {
@@ -91,53 +75,44 @@ impl Mutated for CargoMutated {
     }
 }
 
-impl CargoImage {
-    /// The positions of the cases count from `first`.
-    fn drafts(&self, cases: &[Case], first: usize) -> Vec<Draft> {
-        counted_from(first, render::drafts(&self.catalog, cases, &self.built.style()))
+impl Composer for CargoImage {
+    fn drafts(
+        &self,
+        cases: &[(usize, &Case)],
+        _taken: &mut BTreeSet<String>,
+    ) -> Result<Vec<testwright_suite::Draft>, Error> {
+        let plain = Vec::from_iter(cases.iter().map(|(_, case)| (*case).clone()));
+        Ok(self
+            .neutral(render::drafts(&self.catalog, &plain, &self.built.style()), |at| cases[at].0))
     }
 
-    /// None if an earlier run wrote some: each run would otherwise add a few more.
-    fn law_drafts(&self, laws: &[Inferred], first: usize) -> Vec<Draft> {
+    fn law_drafts(
+        &self,
+        laws: &[Inferred],
+        first: usize,
+        _taken: &mut BTreeSet<String>,
+    ) -> Result<Vec<testwright_suite::Draft>, Error> {
         let layout = suite::Layout::new(&self.built.unit);
         let file = layout.folder.join(render::laws::MODULE).with_extension("rs");
         if file.exists() && layout.main_declares(render::laws::MODULE)
             || !self.built.unit.integration_tests_possible
         {
-            return Vec::new();
+            return Ok(Vec::new());
         }
-        counted_from(first, render::laws::drafts(&self.catalog, laws, &self.built.style()))
+        Ok(self.neutral(render::laws::drafts(&self.catalog, laws, &self.built.style()), |at| {
+            at + first
+        }))
     }
 }
 
-fn counted_from(first: usize, mut drafts: Vec<Draft>) -> Vec<Draft> {
-    drafts.iter_mut().flat_map(|draft| &mut draft.cases).for_each(|case| *case += first);
-    drafts
-}
-
-fn neutral(verified: verify::Verified) -> Verified {
-    let mut sources = BTreeMap::new();
-    for change in &verified.changes {
-        let file = suite::TestFile::parse(&change.after).unwrap_or_default();
-        for test in file.tests() {
-            let text = file.text[test.range.clone()].to_owned();
-            sources.insert((change.path.clone(), test.name.clone()), text);
-        }
-    }
-    let passed = |kept: verify::Kept| PassedTest {
-        source: sources.remove(&(kept.file.clone(), kept.name.clone())).unwrap_or_default(),
-        name: kept.name,
-        file: kept.file,
-        cases: kept.draft.cases,
-        covered: kept.covered,
-        already_written: kept.already_written,
-    };
-    let dropped =
-        |verify::Dropped { draft, reason }| (DroppedTest { name: draft.name, reason }, draft.cases);
-    Verified {
-        passed: verified.kept.into_iter().map(passed).collect(),
-        dropped: verified.dropped.into_iter().map(dropped).collect(),
-        changes: verified.changes,
-        run_time: verified.run_time,
+impl CargoImage {
+    fn neutral(
+        &self,
+        mut drafts: Vec<Draft>,
+        position: impl Fn(usize) -> usize,
+    ) -> Vec<testwright_suite::Draft> {
+        mock::fit_to_profile(&self.built.unit, &mut drafts);
+        drafts.iter_mut().flat_map(|draft| &mut draft.cases).for_each(|at| *at = position(*at));
+        drafts.into_iter().map(Into::into).collect()
     }
 }

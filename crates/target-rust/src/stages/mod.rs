@@ -1,10 +1,10 @@
 //! Joins the parts of the Rust target behind the traits of the seam, with a file for each stage.
 
 mod abilities;
-mod existing;
 mod image;
 mod printer;
 mod subject;
+mod suite;
 mod unit;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,14 +12,13 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use testwright_model::stale::OtherBuild;
 use testwright_model::target::{Checkout, Sources, TargetError};
 use testwright_sandbox::Confinement;
-use testwright_seam::{self as seam, Project};
+use testwright_seam::{self as seam, OtherBuild, Project};
 
+use crate::Error;
 use crate::project::{Selection, Unit, Workspace, features};
 use crate::verify::Variant;
-use crate::{Error, suite};
 use unit::CargoUnit;
 
 pub struct CargoProject {
@@ -95,7 +94,7 @@ impl Project for CargoProject {
     fn other_builds(&self) -> Result<BTreeMap<OtherBuild, BTreeSet<PathBuf>>, TargetError> {
         let builds = self.workspace.packages.iter().flat_map(|package| {
             let gate = features::gate(&package.metadata, self.workspace.selection());
-            suite::other_builds(package, gate.as_deref())
+            crate::suite::other_builds(package, gate.as_deref())
         });
         Ok(builds.collect())
     }

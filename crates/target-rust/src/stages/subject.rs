@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use testwright_model::target::{Census, TargetError};
 use testwright_model::{Api, Dictionary, ItemId, Span};
-use testwright_seam::{self as seam, Abilities, Coverage, ExistingTests, Image, Printer, Subject};
+use testwright_seam::{self as seam, Abilities, Coverage, Image, Printer, Subject};
+use testwright_suite::Suite;
 
 use super::image::CargoImage;
 use super::unit::CargoUnit;
@@ -48,7 +49,7 @@ impl Subject for Crate {
         self
     }
 
-    fn existing_tests(&self) -> &dyn ExistingTests {
+    fn suite(&self) -> &dyn Suite {
         self
     }
 

@@ -12,7 +12,7 @@ use super::subject::Crate;
 use crate::catalog::Catalog;
 use crate::project::{Unit, UnitKind};
 use crate::render::Style;
-use crate::verify::Variant;
+use crate::verify::{Machine, Variant};
 use crate::{api, tokens};
 
 /// The library of a package, or one of its binaries.
@@ -25,6 +25,10 @@ pub(super) struct CargoUnit {
 }
 
 impl CargoUnit {
+    pub fn machine(&self) -> Machine {
+        Machine { confinement: self.confinement, jobs: self.jobs }
+    }
+
     pub fn style(&self) -> Style {
         Style { edition: self.unit.edition, rust_version: self.unit.rust_version }
     }

@@ -3,16 +3,16 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use testwright_model::{Function, Mode, Param, Returns, ScopeId, TypeId};
+use testwright_suite::{Part, TestFile};
 
 use super::helper::{COST, revive_items};
 use super::values;
 use crate::catalog::{CallSyntax, Catalog, Support};
 use crate::code::Code;
-use crate::suite::{Part, TestFile};
 
 /// Those that this test calls.
 pub fn helpers_of<'a>(file: &'a TestFile, test: &'a Part) -> impl Iterator<Item = &'a Part> {
-    let is_helper = |part: &&Part| !part.is_test && part.name.starts_with("make_");
+    let is_helper = |part: &&Part| !part.is_test() && part.name.starts_with("make_");
     file.parts.iter().filter(is_helper).filter(|part| test.words.contains(&part.name))
 }
 

@@ -1,27 +1,30 @@
 //! The lines that make cargo compile a generated file: `mod` items and the `[[test]]` entry.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
+use testwright_model::target::Change;
+use testwright_suite::{Revision, Revisions, with_line_ending};
+use testwright_target_common::files::read_if_present;
 use toml_edit::DocumentMut;
 
+use super::join::with_allows;
 use super::layout::{Host, declares, in_crate_item, is_blank};
-use super::merge::{with_allows, with_line_ending};
-use super::{Change, Place, Revision, Suite, TestFile, read_if_present};
+use super::{Files, family, split};
 use crate::Error;
 use crate::project::files;
 
-impl Suite<'_> {
-    /// Changes that declare `places`, to be made after those to `test_files`.
+impl Files<'_> {
+    /// Changes that declare the `files`, to be made after those to `test_files`.
     pub(super) fn declarations(
         &self,
-        places: &BTreeSet<&Place>,
+        files: &BTreeSet<&Path>,
         test_files: &[Change],
-        revisions: &BTreeMap<PathBuf, Revision>,
+        revisions: &Revisions,
     ) -> Result<Vec<Change>, Error> {
-        let mut changes = Vec::new();
-        let mut public = Vec::new();
-        for place in places {
+        let (mut changes, mut public) = (Vec::new(), Vec::new());
+        let places = Vec::from_iter(files.iter().filter_map(|file| self.place_of(file)));
+        for place in &places {
             match &place.host {
                 Some(host) => changes.push(self.declare_in_host(host, &place.module)?),
                 None => public.push(place.module.as_str()),
@@ -35,20 +38,6 @@ impl Suite<'_> {
         Ok(changes)
     }
 
-    /// Adds to `changes` whatever it takes for an existing file to be compiled again.
-    pub fn declare_again(&self, place: &Place, changes: &mut Vec<Change>) -> Result<(), Error> {
-        for change in self.declarations(&BTreeSet::from([place]), &[], &BTreeMap::new())? {
-            let Some(pending) = changes.iter_mut().find(|other| other.path == change.path) else {
-                changes.extend(Some(change).filter(|it| it.before.as_ref() != Some(&it.after)));
-                continue;
-            };
-            if pending.path == self.layout.main_file() && !declares(&pending.after, &place.module) {
-                pending.after = appended(&pending.after, &format!("mod {};\n", place.module));
-            }
-        }
-        Ok(())
-    }
-
     fn declare_in_main(
         &self,
         modules: &[&str],
@@ -57,13 +46,14 @@ impl Suite<'_> {
     ) -> Result<Change, Error> {
         let path = self.layout.main_file();
         let before = read_if_present(&path)?;
-        let header = self.layout.family.header();
         let earlier = before.clone().filter(|text| !is_blank(text));
-        let mut text = earlier.unwrap_or(format!("{header}\n")).replace("\r\n", "\n");
+        let mut text = earlier.unwrap_or(family::header(self.layout.family)).replace("\r\n", "\n");
         let original = text.clone();
         if self.unit.edition == 2015 {
             let is_used = |name: &&String| {
-                test_files.iter().any(|file| file.after.contains(&format!("{name}::")))
+                let mut public =
+                    test_files.iter().filter(|it| it.path.starts_with(&self.layout.folder));
+                public.any(|file| file.after.contains(&format!("{name}::")))
             };
             for name in self.unit.dependencies.iter().filter(is_used).chain([&self.unit.crate_name])
             {
@@ -77,14 +67,18 @@ impl Suite<'_> {
                 text = with_line(&text, "mod ", module);
             }
         }
-        if let Some(file) = TestFile::parse(&text) {
+        if let Some(file) = split(&text) {
             text = with_allows(&file, &revision.allows);
         }
         let after = match &before {
             Some(before) if text == original => before.clone(),
             _ => {
-                let text = self.tidy(&path, before.as_ref().map(|_| &*original), text)?;
-                with_line_ending(text, self.uses_crlf(&path, before.as_deref())?)
+                let is_crlf = match &before {
+                    Some(before) => before.contains("\r\n"),
+                    None => self.formatter.wants_crlf(&path)?,
+                };
+                let earlier = before.as_ref().map(|_| &*original);
+                with_line_ending(self.tidy(&path, earlier, text)?, is_crlf)
             }
         };
         Ok(Change { path, before, after })

@@ -4,8 +4,7 @@
 //! stays, under an `allow`: the file then compiles without a warning either way.
 
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
-
-use super::{Import, Part, TestFile};
+use testwright_suite::{Import, Part, TestFile};
 
 const ALLOW: &str = "#[allow(unused_imports)]\n";
 
@@ -163,13 +162,13 @@ fn flatten(stream: TokenStream, tokens: &mut Vec<String>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::suite::split;
 
     /// The imports that are left when a test with the body `gone` is taken from one with `stays`.
     fn left(imports: &str, gone: &str, stays: &str) -> String {
         let rest = format!("{imports}\nfn stays() {{ {stays} }}\n");
-        let whole = TestFile::parse(&format!("{rest}fn gone() {{ {gone} }}\n")).unwrap();
-        let text =
-            without_unused_imports(&TestFile::parse(&rest).unwrap(), &whole, &TestFile::default());
+        let whole = split(&format!("{rest}fn gone() {{ {gone} }}\n")).unwrap();
+        let text = without_unused_imports(&split(&rest).unwrap(), &whole, &TestFile::default());
         text.split("fn stays").next().unwrap().trim().to_owned()
     }
 

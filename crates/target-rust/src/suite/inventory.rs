@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::{Meta, Token};
-use testwright_model::stale::OtherBuild;
+use testwright_seam::OtherBuild;
+use testwright_suite::is_current_format;
 use testwright_target_common::walk;
 
-use super::parts::is_current_format;
 use crate::project::Package;
 
 /// Those that this version may change, with their texts.

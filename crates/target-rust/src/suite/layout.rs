@@ -1,16 +1,15 @@
 //! Decides in which file a test goes, without ever choosing a file that is not ours.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use heck::ToSnakeCase;
 use testwright_model::ScopeId;
+use testwright_suite::{Draft, Family, Part, numbered};
 
-use super::{Family, TestFile};
+use super::{family, split};
 use crate::catalog::Catalog;
-use crate::draft::Draft;
 use crate::project::{Unit, files};
 
 pub struct Layout<'a> {
@@ -74,23 +73,13 @@ impl<'a> Layout<'a> {
         self.folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// The place of each draft, or why it can have none.
-    pub fn places(&self, catalog: &Catalog, drafts: &[Draft]) -> Vec<Result<Place, String>> {
-        let mut known = BTreeMap::new();
-        let place = |draft: &Draft| {
-            let place = known.entry((draft.scope, draft.module.clone()));
-            place.or_insert_with(|| self.place(catalog, draft)).clone()
-        };
-        drafts.iter().map(place).collect()
-    }
-
     /// Whether a generated file holds tests of this unit and not of another in the package.
     pub fn owns(&self, file: &Path) -> bool {
         if file.starts_with(&self.folder) {
             return self.unit.integration_tests_possible;
         }
         let is_for = |host: &PathBuf| {
-            let mut names = candidates(self.family.module().to_owned()).take(MOST_GATES);
+            let mut names = numbered(family::module(self.family).to_owned()).take(MOST_GATES);
             names.any(|name| in_crate_file(host, &name) == file)
         };
         self.unit.source_files.iter().any(is_for)
@@ -113,7 +102,8 @@ impl<'a> Layout<'a> {
         self.unit.feature_gate.as_ref().map(|predicate| format!("#![cfg({predicate})]"))
     }
 
-    fn place(&self, catalog: &Catalog, draft: &Draft) -> Result<Place, String> {
+    /// Or why the draft can have none.
+    pub fn place(&self, catalog: &Catalog, draft: &Draft) -> Result<Place, String> {
         if draft.scope != ScopeId::PUBLIC {
             let scope = &catalog.scopes[draft.scope.index()];
             let file = scope.file.as_ref().ok_or("its module has no file of its own")?;
@@ -131,7 +121,7 @@ impl<'a> Layout<'a> {
             module,
             host: None,
         };
-        let mut places = candidates(self.module_name(source_module)).map(place);
+        let mut places = numbered(self.module_name(source_module)).map(place);
         places.find(|place| self.can_hold_tests(&place.file)).expect("there is no end of names")
     }
 
@@ -165,7 +155,7 @@ impl<'a> Layout<'a> {
                     _ => true,
                 }
         };
-        let module = candidates(self.family.module().to_owned())
+        let module = numbered(family::module(self.family).to_owned())
             .find(is_free)
             .expect("there is no end of names");
         let file = in_crate_file(&host, &module);
@@ -209,8 +199,9 @@ impl<'a> Layout<'a> {
         if fs::read_to_string(file).is_ok_and(|text| is_blank(&text)) {
             return true;
         }
-        let text = fs::read_to_string(file).ok().filter(|text| self.family.may_change(text));
-        let Some(parsed) = text.and_then(|text| TestFile::parse(&text)) else { return false };
+        let text =
+            fs::read_to_string(file).ok().filter(|text| family::may_change(self.family, text));
+        let Some(parsed) = text.and_then(|text| split(&text)) else { return false };
         let dense = |text: &str| text.replace(|c: char| c.is_whitespace() || c == ',', "");
         let preamble = dense(&parsed.text[..parsed.preamble_end]);
         match self.gate() {
@@ -247,7 +238,7 @@ impl Place {
     pub fn is_in_crate_test(path: &str) -> bool {
         path.rsplit("::")
             .nth(1)
-            .is_some_and(|module| module.starts_with(Family::Generated.module()))
+            .is_some_and(|module| module.starts_with(family::module(Family::Generated)))
     }
 
     /// The path by which the test harness knows a test in this file.
@@ -260,9 +251,9 @@ impl Place {
 
 /// Whether the source has a `mod` item of this name.
 pub fn declares(text: &str, module: &str) -> bool {
-    let is_item = |part: &super::Part| part.name == module && part.words.contains("mod");
+    let is_item = |part: &Part| part.name == module && part.words.contains("mod");
     text.contains(module)
-        && TestFile::parse(text)
+        && split(text)
             .map_or(text.contains(&format!("mod {module};")), |file| file.parts.iter().any(is_item))
 }
 
@@ -275,11 +266,6 @@ pub fn in_crate_item(module: &str, path_attribute: Option<&str>) -> String {
 /// An editor leaves such a file when its creation is undone. It is nobody's.
 pub fn is_blank(text: &str) -> bool {
     text.trim_start_matches('\u{feff}').trim().is_empty()
-}
-
-/// `name`, `name_2`, `name_3` and so on.
-pub fn candidates(name: String) -> impl Iterator<Item = String> {
-    (1..).map(move |number| if number == 1 { name.clone() } else { format!("{name}_{number}") })
 }
 
 /// Never directly in `src/bin`, where cargo would take it for another binary.
@@ -297,7 +283,8 @@ fn in_crate_file(host: &Path, module: &str) -> PathBuf {
 }
 
 fn public_folder(family: Family, unit: &Unit) -> PathBuf {
-    let is_ours = |file: &Path| fs::read_to_string(file).is_ok_and(|text| family.holds(&text));
+    let is_ours =
+        |file: &Path| fs::read_to_string(file).is_ok_and(|text| family::holds(family, &text));
     let is_usable = |folder: &PathBuf| {
         let main_file = folder.join("main.rs");
         let mut targets = unit.package.metadata.targets.iter().filter(|target| target.is_test());
@@ -310,7 +297,7 @@ fn public_folder(family: Family, unit: &Unit) -> PathBuf {
         !is_name_taken
             && (is_ours(&main_file) || is_free && sources.iter().all(|file| is_ours(file)))
     };
-    let mut folders = candidates(family.folder().to_owned())
+    let mut folders = numbered(family::folder(family).to_owned())
         .map(|name| unit.package_root.join("tests").join(name));
     folders.find(is_usable).expect("there is no end of names")
 }

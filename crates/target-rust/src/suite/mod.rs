@@ -1,112 +1,166 @@
-//! The generated test files of a project: where they go, what they hold, how they change.
+//! The test files of a crate: where they go, and how they are split, printed and declared.
 
 mod declare;
 mod family;
 mod format;
 mod imports;
 mod inventory;
+mod join;
 mod layout;
-mod merge;
-pub(crate) mod mock_support;
+mod mock_support;
 mod parts;
 mod read_back;
 mod withdraw;
 
+use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+use testwright_model::ScopeId;
+use testwright_model::target::Change;
+use testwright_suite::{
+    Draft, Family, Format, Joining, Part, Revision, Revisions, TestFile, Texts, Toolchain, Writer,
+    with_line_ending,
+};
+
 use crate::catalog::Catalog;
-use crate::draft::Draft;
 use crate::project::Unit;
-pub(crate) use family::Family;
+use crate::verify::{Compiler, Machine, Variant};
+use crate::{Error, mock, template};
 pub(crate) use format::Formatter;
 pub(crate) use inventory::{generated_files, other_builds};
 pub(crate) use layout::{Layout, Place};
-pub(crate) use parts::{Import, Part, TestFile, is_generated};
+pub use parts::split;
 pub use read_back::programs;
-#[cfg(test)]
-pub(crate) use read_back::programs_in;
-pub use testwright_model::target::Change;
-use testwright_target_common::files::read_if_present;
-pub use testwright_target_common::write;
-pub use withdraw::without_tests;
 
-/// Works out changes to the generated files of one unit, and writes nothing.
-pub(crate) struct Suite<'a> {
-    pub layout: Layout<'a>,
-    unit: &'a Unit,
-    catalog: &'a Catalog,
+/// The format of Rust's test files.
+pub struct Rust;
+
+/// Those of one unit and one family.
+pub struct Files<'a> {
+    pub(crate) layout: Layout<'a>,
+    pub(crate) unit: &'a Unit,
+    pub(crate) catalog: Cow<'a, Catalog>,
+    pub(crate) machine: Machine,
+    /// New tests must pass in these too.
+    pub(crate) variants: &'a [Variant],
     formatter: Formatter,
+    /// By scope and module.
+    places: RefCell<BTreeMap<(ScopeId, String), Result<Place, String>>>,
 }
 
-/// What happens to one file besides gaining tests.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Revision {
-    /// Names of tests to take out, unless they were edited.
-    pub removed_tests: BTreeSet<String>,
-    /// Paths whose import to take out.
-    pub removed_imports: BTreeSet<String>,
-    /// Lints to allow in the whole file.
-    pub allows: BTreeSet<String>,
-    /// Lints that the file cannot allow, and that new code is printed to avoid.
-    pub forbidden: BTreeSet<String>,
-}
-
-pub(crate) struct Plan {
-    /// In an order in which the project builds after each.
-    pub changes: Vec<Change>,
-    /// One for each draft.
-    pub placements: Vec<Placement>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Placement {
-    /// It differs from the draft's where that was taken.
-    pub name: String,
-    /// The file has had the same test since an earlier run.
-    pub already_written: bool,
-    /// The user has given that test an `#[ignore]`.
-    pub is_ignored: bool,
-}
-
-impl<'a> Suite<'a> {
-    pub fn new(unit: &'a Unit, catalog: &'a Catalog) -> Self {
-        Self::of(Family::Generated, unit, catalog)
+impl Format for Rust {
+    fn split(&self, text: &str) -> Option<TestFile> {
+        split(text)
     }
 
-    pub fn of(family: Family, unit: &'a Unit, catalog: &'a Catalog) -> Self {
-        Self { layout: Layout::of(family, unit), unit, catalog, formatter: Formatter::new(unit) }
+    fn is_test_file(&self, path: &Path) -> bool {
+        withdraw::is_rust(path)
     }
 
-    pub fn plan(
+    fn is_template(&self, text: &str) -> bool {
+        family::holds(Family::Templates, text)
+    }
+
+    fn without_unused_imports(
         &self,
-        drafts: &[(&Place, &Draft)],
-        revisions: &BTreeMap<PathBuf, Revision>,
-    ) -> Result<Plan, Error> {
-        let mut by_file: BTreeMap<&Path, Vec<usize>> =
-            revisions.keys().map(|file| (file.as_path(), Vec::new())).collect();
-        by_file.remove(&*self.layout.main_file());
-        for (index, (place, _)) in drafts.iter().enumerate() {
-            by_file.entry(&place.file).or_default().push(index);
-        }
-        let mut placements = vec![Placement::default(); drafts.len()];
-        let mut changes = Vec::new();
-        for (file, mut indices) in by_file {
-            // Names start with the function, so this keeps its tests together.
-            indices.sort_by_key(|index| &drafts[*index].1.name);
-            let own: Vec<&Draft> = indices.iter().map(|index| drafts[*index].1).collect();
-            let before = read_if_present(file)?;
-            let revision = revisions.get(file).cloned().unwrap_or_default();
-            let (after, placed) = self.merge(file, before.as_deref(), &own, &revision)?;
-            indices.iter().zip(placed).for_each(|(index, one)| placements[*index] = one);
-            if before.is_some() || !own.is_empty() {
-                changes.push(Change { path: file.to_owned(), before, after });
-            }
-        }
-        let places: BTreeSet<&Place> = drafts.iter().map(|(place, _)| *place).collect();
-        changes.extend(self.declarations(&places, &changes, revisions)?);
-        changes.retain(|change| change.before.as_ref() != Some(&change.after));
-        Ok(Plan { changes, placements })
+        rest: &TestFile,
+        whole: &TestFile,
+        earlier: &TestFile,
+    ) -> String {
+        imports::without_unused_imports(rest, whole, earlier)
     }
+
+    fn undeclare(&self, emptied: &[PathBuf], changes: &mut Vec<Change>) {
+        emptied.iter().for_each(|file| withdraw::undeclare(changes, file));
+    }
+
+    /// A callee may be defined at another path than the one by which the support knows it.
+    fn replaced_by<'a>(&self, support: &'a str) -> Option<&'a str> {
+        mock::replaced_by(support)?.rsplit("::").next()
+    }
+}
+
+impl<'a> Files<'a> {
+    pub fn new(family: Family, unit: &'a Unit, catalog: &'a Catalog, machine: Machine) -> Self {
+        let mut catalog = Cow::Borrowed(catalog);
+        if family == Family::Templates {
+            catalog.to_mut().supports.push(template::fill_in());
+        }
+        let (layout, formatter) = (Layout::of(family, unit), Formatter::new(unit));
+        Self {
+            layout,
+            unit,
+            catalog,
+            machine,
+            variants: &[],
+            formatter,
+            places: RefCell::default(),
+        }
+    }
+
+    /// `None` unless a draft has been placed there.
+    pub(crate) fn place_of(&self, file: &Path) -> Option<Place> {
+        self.places.borrow().values().flatten().find(|place| place.file == file).cloned()
+    }
+}
+
+impl Writer for Files<'_> {
+    fn format(&self) -> &'static dyn Format {
+        &Rust
+    }
+
+    fn place(&self, draft: &Draft) -> Result<PathBuf, String> {
+        let mut places = self.places.borrow_mut();
+        let place = places.entry((draft.scope, draft.module.clone()));
+        place.or_insert_with(|| self.layout.place(&self.catalog, draft)).clone().map(|it| it.file)
+    }
+
+    fn preamble(&self, file: &Path) -> Result<String, Error> {
+        let gate = self.layout.gate().map(|gate| format!("\n{gate}\n")).unwrap_or_default();
+        Ok(with_line_ending(
+            family::header(self.layout.family) + &gate,
+            self.formatter.wants_crlf(file)?,
+        ))
+    }
+
+    fn print(
+        &self,
+        file: &Path,
+        parts: &[&Part],
+        drafts: &[&Draft],
+        revision: &Revision,
+    ) -> Result<Option<Texts>, Error> {
+        let text = self.addition(file, parts, drafts, &revision.forbidden)?;
+        Ok(text.map(|text| Texts::from([(file.to_owned(), text)])))
+    }
+
+    fn join(&self, joining: Joining) -> Result<String, Error> {
+        self.joined(joining)
+    }
+
+    fn declare(
+        &self,
+        files: &BTreeSet<&Path>,
+        has_mocks: bool,
+        revisions: &Revisions,
+        changes: &mut Vec<Change>,
+    ) -> Result<(), Error> {
+        changes.extend(self.declarations(files, changes, revisions)?);
+        if has_mocks { mock::library::declare(self.unit, changes) } else { Ok(()) }
+    }
+
+    fn toolchains(&self) -> Vec<Box<dyn Toolchain + '_>> {
+        [false, true]
+            .into_iter()
+            .filter_map(|is_inside| Compiler::boxed(self, None, is_inside))
+            .collect()
+    }
+}
+
+/// For a text that we made ourselves, or have read before.
+fn parse(text: &str) -> Result<TestFile, Error> {
+    let malformed = || Error::Internal(format!("a test file is not valid Rust:\n{text}"));
+    split(&text.replace("\r\n", "\n")).ok_or_else(malformed)
 }

@@ -1,57 +1,18 @@
-//! Takes tests back out of changes that a reviewer has seen, without a compiler.
+//! Takes back the lines that declare a file whose tests a reviewer has all declined.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::Path;
 
-use super::imports::without_unused_imports;
-use super::merge::{parse, with_checksums, with_line_ending, without_unused_supports};
-use super::parts::is_generated;
-use super::{Change, TestFile};
-use crate::Error;
+use testwright_model::target::Change;
+use testwright_suite::is_generated;
 
-/// The changes as they would be had the named tests not been found. Files of other languages pass.
-pub fn without_tests(
-    mut changes: Vec<Change>,
-    tests: &BTreeMap<PathBuf, BTreeSet<String>>,
-) -> Result<Vec<Change>, Error> {
-    let mut emptied = Vec::new();
-    for change in changes.iter_mut().filter(|change| is_rust(&change.path)) {
-        let Some(names) = tests.get(&change.path) else { continue };
-        let file = withdraw(change, names)?;
-        if change.before.is_none() && file.tests().next().is_none() {
-            emptied.push(change.path.clone());
-        }
-        change.after = with_line_ending(file.text, change.after.contains("\r\n"));
-    }
-    for file in emptied {
-        forget(&mut changes, &file);
-    }
-    changes.retain(|change| change.before.as_ref() != Some(&change.after));
-    Ok(changes)
-}
+use super::split;
 
-fn is_rust(path: &Path) -> bool {
+pub fn is_rust(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "rs")
 }
 
-fn withdraw(change: &Change, names: &BTreeSet<String>) -> Result<TestFile, Error> {
-    let earlier = parse(&change.before.as_deref().unwrap_or_default().replace("\r\n", "\n"))?;
-    let whole = parse(&change.after.replace("\r\n", "\n"))?;
-    let rest = parse(&whole.without_parts(|part| part.is_test && names.contains(&part.name)))?;
-    let rest = without_unused_supports(rest)?;
-    let checksums = |file: &TestFile| -> Vec<String> {
-        file.tests().map(|test| test.checksum.clone()).collect()
-    };
-    if change.before.is_some() && checksums(&rest) == checksums(&earlier) {
-        return Ok(earlier);
-    }
-    let rest = parse(&without_unused_imports(&rest, &whole, &earlier))?;
-    parse(&with_checksums(&rest, &whole))
-}
-
-/// Drops a new file, and the lines that were added to declare it.
-fn forget(changes: &mut Vec<Change>, file: &Path) {
-    changes.retain(|change| change.path != file);
+pub fn undeclare(changes: &mut Vec<Change>, file: &Path) {
     for change in changes.iter_mut().filter(|change| is_rust(&change.path)) {
         if let Some(text) = without_declaration(change, file) {
             change.after = text;
@@ -87,7 +48,7 @@ fn without_declaration(change: &Change, file: &Path) -> Option<String> {
     let owns_folder =
         ["lib.rs", "main.rs", "mod.rs"].iter().any(|name| change.path.ends_with(name));
     let children = if owns_folder { folder.to_owned() } else { change.path.with_extension("") };
-    let parsed = TestFile::parse(&change.after)?;
+    let parsed = split(&change.after)?;
     let part = parsed.parts.iter().rev().find(|part| {
         let text = &change.after[part.range.clone()];
         let named_file = match text.split('"').nth(1) {
@@ -108,8 +69,13 @@ fn without_declaration(change: &Change, file: &Path) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::parts::HEADER;
+    use std::collections::BTreeMap;
+    use std::path::PathBuf;
+
+    use testwright_suite::{MARK, TestFile, without_tests};
+
     use super::*;
+    use crate::suite::Rust;
 
     const TOTAL: &str = "#[test]\nfn total_is_zero() {\n    assert_eq!(total(&[]), 0);\n}\n";
     const HASH: &str =
@@ -117,8 +83,8 @@ mod tests {
     const HELPER: &str = "fn hash_of(_: &Cart) -> u64 {\n    1\n}\n";
 
     fn stamped(paragraphs: &[&str]) -> String {
-        let file = parse(&format!("{HEADER}\n\n{}", paragraphs.join("\n"))).unwrap();
-        with_checksums(&file, &TestFile::default())
+        let file = split(&format!("//! {MARK}\n\n{}", paragraphs.join("\n"))).unwrap();
+        file.stamped(&TestFile::default())
     }
 
     fn change(path: &str, before: Option<&str>, after: &str) -> Change {
@@ -130,7 +96,7 @@ mod tests {
         for (file, name) in tests {
             by_file.entry(file.into()).or_default().insert((*name).to_owned());
         }
-        without_tests(changes.to_vec(), &by_file).unwrap()
+        without_tests(&Rust, changes.to_vec(), &by_file).unwrap()
     }
 
     #[test]
@@ -161,7 +127,7 @@ mod tests {
             change("p/tests/generated/b.rs", None, &tests),
             change("p/src/generated_tests.rs", None, &tests),
             change("p/src/c/generated_tests.rs", None, &tests),
-            change("p/tests/generated/main.rs", None, &format!("{HEADER}\n\nmod a;\nmod b;\n")),
+            change("p/tests/generated/main.rs", None, &format!("//! {MARK}\n\nmod a;\nmod b;\n")),
             change("p/src/lib.rs", Some("fn f() {}\n"), declared),
             change("p/src/c.rs", Some("fn f() {}\n"), declared),
             change("p/Cargo.toml", Some(""), "[[test]]\n"),
@@ -175,6 +141,6 @@ mod tests {
         };
         assert_eq!(emptied(&[0, 1, 3]), only(&[2, 5]));
         assert_eq!(emptied(&[2]), only(&[0, 1, 3, 4, 6, 7]));
-        assert_eq!(emptied(&[0])[3].after, format!("{HEADER}\n\nmod b;\n"));
+        assert_eq!(emptied(&[0])[3].after, format!("//! {MARK}\n\nmod b;\n"));
     }
 }

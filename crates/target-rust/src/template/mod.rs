@@ -5,45 +5,30 @@
 //! | say what a table lists and how its rows are used | `outline`, or from the source text `signature`; `mocks` |
 //! | turn a case of the search into a row | `example` |
 //! | print | `table` |
-//! | compile, lint and run, falling back to plainer forms | `trial` |
 
 mod example;
 mod mocks;
 mod outline;
 mod signature;
 mod table;
-mod trial;
 
 use std::collections::BTreeMap;
 
 use heck::ToSnakeCase;
-use testwright_model::template::Skeletons;
 use testwright_model::{Case, FunctionId, ItemId};
-use testwright_sandbox::Confinement;
+use testwright_suite::{Form, Sketch};
 
 use crate::Error;
 use crate::api::wide;
 use crate::catalog::Catalog;
+use crate::draft::Draft;
 use crate::project::Unit;
 use crate::render::{Printer, Style};
 use example::Example;
 use outline::Outline;
 pub use outline::unique;
-use table::Table;
-
-pub struct Request<'a> {
-    pub unit: &'a Unit,
-    pub catalog: &'a Catalog,
-    pub confinement: Confinement,
-}
-
-/// The skeleton of one item.
-struct Candidate {
-    item: ItemId,
-    name: String,
-    /// Best first. The first that the toolchain takes is written.
-    forms: Vec<Table>,
-}
+pub use table::fill_in;
+use table::{Rows, Table};
 
 /// Adds the functions whose arguments nothing makes, and keeps the search to the instances with
 /// the most stubs, so that its examples fit the skeletons.
@@ -69,12 +54,12 @@ pub fn prepare(
     Ok(())
 }
 
-pub fn skeletons(
-    request: &Request,
+pub fn sketches(
+    unit: &Unit,
+    catalog: &Catalog,
     items: &[ItemId],
     examples: &[Case],
-) -> Result<Skeletons, Error> {
-    let Request { unit, catalog, .. } = *request;
+) -> Vec<Sketch> {
     let printer = Printer {
         catalog,
         style: Style { edition: unit.edition, rust_version: unit.rust_version },
@@ -92,9 +77,23 @@ pub fn skeletons(
             outline = plainest.and_then(|function| Outline::of(&printer, function, None));
         }
         forms.extend(sources.outline(*item).iter().flat_map(|it| Table::both(it, &None)));
-        Candidate { item: *item, name: names[item.index()].clone(), forms }
+        let draft = |table: &Table, rows| {
+            table.draft(&names[item.index()], &catalog.api[*item].module, rows)
+        };
+        let form = |table: &Table| Form {
+            draft: draft(table, Rows::All).into(),
+            example: table
+                .has_example()
+                .then(|| Draft { attributes: Vec::new(), ..draft(table, Rows::Example) }.into()),
+        };
+        let obstacle = catalog.api[*item].uncallable.as_ref().map(|it| it.detail.clone());
+        Sketch {
+            item: *item,
+            forms: forms.iter().map(form).collect(),
+            obstacle: obstacle.unwrap_or_default(),
+        }
     };
-    trial::settle(request, items.iter().map(candidate).collect())
+    items.iter().map(candidate).collect()
 }
 
 fn instances(catalog: &Catalog, item: ItemId) -> impl Iterator<Item = FunctionId> {

@@ -4,33 +4,25 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::parallel;
-use crate::project::diagnostics::{self, Diagnostic};
-use crate::project::{Overlay, TestCrate, Unit, files, tool};
-use crate::suite::Layout;
-use crate::{Error, mock};
+use testwright_suite::{Complaint, Family, Outcome, Profile, Texts, Toolchain};
+use testwright_target_common::parallel;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Profile {
-    /// Unoptimised, with the project's checks and with coverage counters.
-    Debug,
-    /// Optimised, without debug assertions or overflow checks.
-    Release,
-    /// As `Debug` without counters, so that it can run wherever `Release` does. A test with mocks
-    /// does nothing there, and needs this in its place.
-    Plain,
-}
+use super::run::Binaries;
+use super::{complaint, diagnose, generated_among, overlay};
+use crate::project::{Overlay, TestCrate, Unit, files, tool};
+use crate::suite::Files;
+use crate::{Error, mock};
 
 /// Compiles either the public tests of a unit, or the unit with the tests inside it.
 pub struct Compiler<'a> {
-    unit: &'a Unit,
-    /// The new tests may have mocks.
-    pub has_mocks: bool,
+    pub(super) files: &'a Files<'a>,
+    /// That of the files, or a variant of it.
+    pub(super) unit: &'a Unit,
+    is_variant: bool,
     /// `None` for the public tests.
-    unit_tests: Option<TestCrate>,
-    target_name: String,
-    main_file: PathBuf,
-    folder: PathBuf,
+    pub(super) unit_tests: Option<TestCrate>,
+    /// The new tests may have mocks.
+    pub(super) has_mocks: bool,
 }
 
 /// In the unit's cache.
@@ -39,88 +31,42 @@ const FOLDER: &str = "verify";
 const INTERPOSER_SOURCE: &str = include_str!("../../runtime/verification.rs");
 
 impl<'a> Compiler<'a> {
-    pub fn new(
-        unit: &'a Unit,
-        layout: &Layout,
-        unit_tests: Option<TestCrate>,
-    ) -> Result<Self, Error> {
-        let folder = unit.cache.join(FOLDER);
-        files::create_folder(&folder)?;
-        Ok(Self {
-            unit,
-            has_mocks: false,
-            unit_tests,
-            target_name: layout.target_name(),
-            main_file: layout.main_file(),
-            folder,
-        })
+    /// `None` if `cargo test` builds no such crate.
+    pub fn boxed(
+        files: &'a Files<'a>,
+        variant: Option<&'a Unit>,
+        is_inside: bool,
+    ) -> Option<Box<dyn Toolchain + 'a>> {
+        let (unit, has_mocks) =
+            (variant.unwrap_or(files.unit), !files.catalog.api.mocks.replacements.is_empty());
+        let unit_tests = if is_inside { Some(unit.unit_tests()?) } else { None };
+        Some(Box::new(Self { files, unit, is_variant: variant.is_some(), unit_tests, has_mocks }))
     }
 
     /// The files that the crate has before any change.
-    pub fn sources(&self) -> Result<Vec<PathBuf>, Error> {
+    fn sources(&self) -> Result<Vec<PathBuf>, Error> {
         Ok(match self.unit_tests {
             Some(_) => self.unit.sources_with_tests()?.to_vec(),
-            None => files::entries(&self.main_file.with_file_name("")),
+            None => files::entries(&self.files.layout.folder),
         })
     }
 
-    /// All that clippy, or without it the compiler, has to say under the project's lint levels.
-    pub fn lint(&self, overlay: &Overlay) -> Result<Vec<Diagnostic>, Error> {
-        let clippy = self.unit.toolchain().tool("clippy-driver");
-        let tests = self.test_crate(|| Ok(self.unit.cargos_library()))?;
-        let mut command = tests.compile(clippy.as_deref(), Some(overlay));
-        mock::library::link(&mut command, self.unit, self.has_mocks);
-        command.arg("--emit=metadata").arg("--out-dir").arg(&self.folder);
-        diagnose(command)
+    fn overlay(&self, texts: &Texts) -> Result<Overlay, Error> {
+        files::create_folder(&self.unit.cache.join(FOLDER))?;
+        overlay(self.unit, FOLDER, &self.sources()?, texts)
     }
 
-    /// Builds the executables, and returns any errors.
-    pub fn build(&self, overlay: &Overlay, jobs: usize) -> Result<Vec<Diagnostic>, Error> {
-        let interposer = self.interposer()?;
-        let measured =
-            self.unit_tests.as_ref().and_then(|_| self.unit.tests_with_measured_library());
-        let build = |profile: &Profile| {
-            let tests = match measured.filter(|_| *profile == Profile::Debug) {
-                Some(tests) => tests.clone(),
-                None => self.test_crate(|| library(self.unit, *profile))?,
-            };
-            let mut command = tests.compile(None, Some(overlay));
-            mock::library::link(&mut command, self.unit, self.has_mocks);
-            command.args(profile.flags()).arg(format!("-Clink-arg={}", interposer.display()));
-            if *profile == Profile::Release {
-                // Hundreds of tests take long to optimise further, and the subject gains nothing.
-                command.arg("-Copt-level=1");
-            }
-            let executable = self.executable(*profile);
-            files::create_folder(&executable.with_file_name(""))?;
-            command.args(["--cap-lints=allow", "-o"]).arg(executable);
-            diagnose(command)
-        };
-        let mut profiles = vec![Profile::Release, Profile::Debug];
-        profiles.extend(self.has_mocks.then_some(Profile::Plain));
-        let mut errors = parallel::map(jobs, &profiles, build)?.concat();
-        errors.retain(|diagnostic| diagnostic.is_error);
-        Ok(errors)
-    }
-
-    pub fn executable(&self, profile: Profile) -> PathBuf {
-        self.folder.join(profile.name()).join("tests")
-    }
-
-    fn test_crate(
-        &self,
-        library: impl FnOnce() -> Result<PathBuf, Error>,
-    ) -> Result<TestCrate, Error> {
-        match &self.unit_tests {
-            Some(tests) => Ok(tests.clone()),
-            None => Ok(self.unit.integration_test(&self.target_name, &self.main_file, &library()?)),
-        }
+    fn test_crate(&self, library: &Path) -> TestCrate {
+        let layout = &self.files.layout;
+        let public =
+            || self.unit.integration_test(&layout.target_name(), &layout.main_file(), library);
+        self.unit_tests.clone().unwrap_or_else(public)
     }
 
     fn interposer(&self) -> Result<PathBuf, Error> {
-        let (source, path) = (self.folder.join("interposer.rs"), self.folder.join("interposer.o"));
+        let source = self.unit.cache.join(FOLDER).join("interposer.rs");
         files::write(&source, INTERPOSER_SOURCE)?;
-        let mut command = self.unit.rustc();
+        let (mut command, path) = (self.unit.rustc(), source.with_extension("o"));
         command.args(["--edition=2021", "--crate-type=lib", "--emit=obj", "-O", "-Cpanic=abort"]);
         command.arg(source);
         build_once(command, &path, Error::Internal)?;
@@ -128,35 +74,119 @@ impl<'a> Compiler<'a> {
     }
 }
 
-impl Profile {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Debug => "debug",
-            Self::Release => "release",
-            Self::Plain => "plain",
-        }
+impl Toolchain for Compiler<'_> {
+    fn folder(&self) -> &Path {
+        &self.unit.package_root
     }
 
-    fn flags(self) -> &'static [&'static str] {
-        match self {
-            Self::Debug => &["-Cinstrument-coverage", "-Copt-level=0"],
-            Self::Plain => &["-Copt-level=0"],
-            Self::Release => &["-Copt-level=2", "-Cdebug-assertions=off", "-Coverflow-checks=off"],
-        }
+    fn holds(&self, file: &Path) -> bool {
+        file.starts_with(&self.files.layout.folder) == self.unit_tests.is_none()
     }
+
+    fn files(&self) -> Result<Texts, Error> {
+        Ok(generated_among(&self.sources()?))
+    }
+
+    fn is_declared(&self, file: &Path) -> bool {
+        self.files.place_of(file).is_none_or(|place| self.files.layout.is_declared(&place))
+    }
+
+    /// All that clippy, or without it the compiler, has to say under the project's lint levels.
+    fn lint(&self, texts: &Texts) -> Result<Vec<Complaint>, Error> {
+        let (unit, overlay) = (self.unit, self.overlay(texts)?);
+        let clippy = unit.toolchain().tool("clippy-driver");
+        let mut command =
+            self.test_crate(&unit.cargos_library()).compile(clippy.as_deref(), Some(&overlay));
+        mock::library::link(&mut command, unit, self.has_mocks);
+        command.arg("--emit=metadata").arg("--out-dir").arg(unit.cache.join(FOLDER));
+        Ok(diagnose(command)?.into_iter().map(|it| complaint(unit, Some(&overlay), it)).collect())
+    }
+
+    fn build(&self, texts: &Texts) -> Result<Outcome<'_>, Error> {
+        let (unit, has_mocks, overlay) = (self.unit, self.has_mocks, self.overlay(texts)?);
+        let (interposer, is_brief) =
+            (self.interposer()?, self.files.layout.family == Family::Templates);
+        let mut profiles =
+            if is_brief { Vec::new() } else { vec![Profile::Optimised, Profile::Measured] };
+        // A test with mocks does nothing in the optimised build, and needs this one in its place.
+        profiles.extend((has_mocks || is_brief).then_some(Profile::Plain));
+        let is_inside = self.unit_tests.is_some();
+        let linked =
+            |profile| if is_brief { unit.cargos_library() } else { library_path(unit, profile) };
+        let crates =
+            Vec::from_iter(profiles.into_iter().map(|it| (it, self.test_crate(&linked(it)))));
+        let build = |(profile, tests): &(Profile, TestCrate)| {
+            if !is_inside && !is_brief {
+                library(unit, *profile)?;
+            }
+            let is_measured = is_inside && *profile == Profile::Measured;
+            let tests =
+                is_measured.then(|| unit.tests_with_measured_library()).flatten().unwrap_or(tests);
+            let mut command = tests.compile(None, Some(&overlay));
+            mock::library::link(&mut command, unit, has_mocks);
+            command.args(flags(*profile)).arg(format!("-Clink-arg={}", interposer.display()));
+            if *profile == Profile::Optimised {
+                // Hundreds of tests take long to optimise further, and the subject gains nothing.
+                command.arg("-Copt-level=1");
+            }
+            files::create_folder(&executable(unit, *profile).with_file_name(""))?;
+            command.args(["--cap-lints=allow", "-o"]).arg(executable(unit, *profile));
+            diagnose(command)
+        };
+        let mut errors = parallel::map(self.files.machine.jobs, &crates, build)?.concat();
+        errors.retain(|diagnostic| diagnostic.is_error);
+        Ok(match errors.is_empty() {
+            true => Ok(Box::new(Binaries::open(self, &overlay, texts)?)),
+            false => {
+                Err(errors.into_iter().map(|it| complaint(unit, Some(&overlay), it)).collect())
+            }
+        })
+    }
+
+    fn variants(&self) -> Vec<(&str, Box<dyn Toolchain + '_>)> {
+        let all = self.files.variants.iter().filter(|_| !self.is_variant);
+        let is_inside = self.unit_tests.is_some();
+        all.filter_map(|(name, unit)| {
+            Some((&**name, Compiler::boxed(self.files, Some(unit), is_inside)?))
+        })
+        .collect()
+    }
+}
+
+pub fn executable(unit: &Unit, profile: Profile) -> PathBuf {
+    unit.cache.join(FOLDER).join(name(profile)).join("tests")
+}
+
+fn name(profile: Profile) -> &'static str {
+    match profile {
+        Profile::Measured => "debug",
+        Profile::Optimised => "release",
+        Profile::Plain => "plain",
+    }
+}
+
+fn flags(profile: Profile) -> &'static [&'static str] {
+    match profile {
+        Profile::Measured => &["-Cinstrument-coverage", "-Copt-level=0"],
+        Profile::Plain => &["-Copt-level=0"],
+        Profile::Optimised => &["-Copt-level=2", "-Cdebug-assertions=off", "-Coverflow-checks=off"],
+    }
+}
+
+fn library_path(unit: &Unit, profile: Profile) -> PathBuf {
+    executable(unit, profile).with_file_name(format!("lib{}.rlib", unit.crate_name))
 }
 
 /// The unit as an rlib. It is built once.
 pub fn library(unit: &Unit, profile: Profile) -> Result<PathBuf, Error> {
-    let path =
-        unit.cache.join(FOLDER).join(profile.name()).join(format!("lib{}.rlib", unit.crate_name));
+    let path = library_path(unit, profile);
     if path.exists() {
         return Ok(path);
     }
-    let what = format!("{} build for verification", profile.name());
-    unit.as_searched(profile.name(), |overlay| {
+    let what = format!("{} build for verification", name(profile));
+    unit.as_searched(name(profile), |overlay| {
         let mut command = unit.compile_subject(overlay.as_ref());
-        command.args(profile.flags());
+        command.args(flags(profile));
         if let Some(overlay) = overlay {
             // Its regions must name the project's files.
             let mirror = overlay.path(Path::new("/"));
@@ -167,18 +197,6 @@ pub fn library(unit: &Unit, profile: Profile) -> Result<PathBuf, Error> {
         build_once(command, &path, |cause| unit.replay_failure(&what, &cause))
     })?;
     Ok(path)
-}
-
-/// Runs a compiler. If it fails, at least one of the diagnostics is an error.
-pub fn diagnose(command: Command) -> Result<Vec<Diagnostic>, Error> {
-    let output = tool::output(command)?;
-    let mut found = diagnostics::parse(&output.stderr);
-    if !output.status.success() && !found.iter().any(|diagnostic| diagnostic.is_error) {
-        let message = format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
-        let rendered = message.clone();
-        found.push(Diagnostic { is_error: true, message, rendered, ..Diagnostic::default() });
-    }
-    Ok(found)
 }
 
 fn build_once(

@@ -1,10 +1,23 @@
-//! Reads what the standard test harness prints.
+//! Names tests as the standard test harness does, and reads what it prints.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
+use testwright_model::Span;
 use testwright_sandbox::{Exit, Finished};
+use testwright_suite::{Ran, TestId, Texts};
 
+use crate::Error;
 use crate::project::Unit;
+use crate::suite::Place;
+
+/// The path by which an executable knows each test in our files.
+#[derive(Default)]
+pub struct Paths {
+    by_test: BTreeMap<TestId, String>,
+    /// How it ended, if it could not even list them.
+    pub failure: Option<Exit>,
+}
 
 /// Test paths by how they ended.
 #[derive(Debug, Default, PartialEq)]
@@ -12,6 +25,83 @@ pub struct Results {
     pub passed: BTreeSet<String>,
     pub failed: BTreeSet<String>,
     pub ignored: BTreeSet<String>,
+}
+
+impl Paths {
+    /// Finds the `listed` tests among the texts, of which some have a known place.
+    pub fn add(&mut self, listed: &[String], texts: &Texts, places: &[Place], is_public: bool) {
+        for path in listed {
+            let plain = path.replace("r#", "");
+            let Some((modules, name)) = plain.rsplit_once("::") else { continue };
+            let is_it = |place: &&Place| place.test_path(name).replace("r#", "") == plain;
+            let guess = || {
+                let signature = format!("fn {name}(");
+                let holders = texts.iter().filter(|(_, text)| text.contains(&signature));
+                let unplaced =
+                    holders.map(|it| it.0).filter(|file| places.iter().all(|it| it.file != **file));
+                likeliest(unplaced, modules).filter(|_| is_public || Place::is_in_crate_test(path))
+            };
+            if let Some(file) = places.iter().find(is_it).map(|place| &place.file).or_else(guess) {
+                self.by_test
+                    .insert(TestId { file: file.clone(), name: name.to_owned() }, path.clone());
+            }
+        }
+    }
+
+    pub fn has(&self, test: &TestId) -> bool {
+        self.failure.is_some() || self.by_test.contains_key(test)
+    }
+
+    pub fn of<'a>(&'a self, tests: &'a [TestId]) -> impl Iterator<Item = &'a str> {
+        tests.iter().filter_map(|test| Some(self.by_test.get(test)?.as_str()))
+    }
+
+    /// `start` runs the executable with some arguments, and also gives what that covered.
+    pub fn run(
+        &self,
+        unit: &Unit,
+        tests: &[TestId],
+        start: impl FnOnce(&[&str]) -> Result<(Finished, BTreeSet<Span>), Error>,
+    ) -> Result<Ran, Error> {
+        if self.failure.is_some() {
+            return Ok(Ran { death: self.failure, ..Ran::default() });
+        }
+        // Without any name, all tests would run.
+        let (finished, covered) =
+            start(&Vec::from_iter(["--exact", "no test"].into_iter().chain(self.of(tests))))?;
+        let (results, mut ran) =
+            (Results::parse(&finished.stdout), Ran { covered, ..Ran::default() });
+        for (test, path) in tests.iter().filter_map(|test| self.by_test.get_key_value(test)) {
+            if results.failed.contains(path) {
+                ran.failures.insert(test.clone(), failure(unit, &finished.stdout, path));
+            }
+            ran.skipped.extend(results.ignored.contains(path).then(|| test.clone()));
+        }
+        // A subject may print past the harness's capture, which garbles all but the last line.
+        let all_passed =
+            finished.exit.success() && passed_or_ignored(&finished.stdout) == Some(tests.len());
+        let is_explained = !ran.failures.is_empty() && is_complete(&finished);
+        Ok(Ran {
+            death: (!all_passed && !is_explained).then_some(finished.exit),
+            denials: finished.denials,
+            ..ran
+        })
+    }
+}
+
+/// The file of the module with this path. Among namesakes, the folders that end in the path tell.
+fn likeliest<'a>(files: impl Iterator<Item = &'a PathBuf>, modules: &str) -> Option<&'a PathBuf> {
+    let last = modules.rsplit("::").next()?;
+    let likeness = |file: &&PathBuf| {
+        let pairs = file.iter().rev().zip(modules.rsplit("::")).skip(1);
+        (
+            pairs.take_while(|(folder, module)| folder == module).count(),
+            -(file.iter().count() as isize),
+        )
+    };
+    files
+        .filter(|file| file.with_extension("").to_string_lossy().ends_with(last))
+        .max_by_key(likeness)
 }
 
 impl Results {
@@ -34,7 +124,7 @@ impl Results {
 }
 
 /// How many tests a run without failures counts in its last line.
-pub fn passed_or_ignored(stdout: &str) -> Option<usize> {
+fn passed_or_ignored(stdout: &str) -> Option<usize> {
     let (passed, rest) =
         stdout.rsplit_once("\ntest result: ok. ")?.1.split_once(" passed; 0 failed; ")?;
     Some(passed.parse::<usize>().ok()? + rest.split_once(" ignored;")?.0.parse::<usize>().ok()?)
@@ -51,7 +141,7 @@ pub fn listed(stdout: &str) -> Vec<String> {
 }
 
 /// Why a test failed, in one line.
-pub fn failure(unit: &Unit, stdout: &str, test: &str) -> String {
+fn failure(unit: &Unit, stdout: &str, test: &str) -> String {
     match unit.decoys.keys().next() {
         Some(name) => format!("its message is withheld, as it may show a variable such as {name}"),
         None => message(stdout, test),

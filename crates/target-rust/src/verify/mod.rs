@@ -1,114 +1,97 @@
-//! Lets the real toolchain judge tests: the new ones before they are written, and those that exist.
+//! The commands by which the real toolchain judges tests: the new ones, and those that exist.
 
-mod batch;
-mod blame;
 mod compile;
 mod existing;
-mod feature_sets;
-mod hidden;
 mod libtest;
-mod revive;
 mod run;
-mod surroundings;
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use testwright_model::Span;
 use testwright_sandbox::Confinement;
-use testwright_target_common::parallel;
+use testwright_suite::{Complaint, Location, Objection, Texts, is_generated};
 
-use crate::catalog::Catalog;
-use crate::draft::Draft;
-use crate::project::Unit;
-use crate::suite::{Change, Suite};
-use crate::{Error, mock};
-use batch::{Batch, Candidate, Duty};
-pub(crate) use compile::{Compiler, Profile, diagnose, library};
-pub use existing::{Existing, StaleTest, existing};
-pub use feature_sets::{Variant, verify_in_variants};
+use crate::Error;
+use crate::project::diagnostics::{self, Diagnostic};
+use crate::project::{Edit, Overlay, Unit, files, tool};
+use crate::render::unwrapping::{EXPECT_USED, UNWRAP_USED};
+pub(crate) use compile::{Compiler, library};
+pub use existing::existing;
 
-pub struct Request<'a> {
-    pub unit: &'a Unit,
-    pub catalog: &'a Catalog,
+/// Lints that mean a test is wrong, not that it is unusual.
+const NEVER_ALLOWED: &[&str] =
+    &["arithmetic_overflow", "overflowing_literals", "unconditional_panic", "unsafe_code"];
+
+const MEMORY_BYTES: u64 = 1 << 30;
+
+/// A unit as another set of features builds it, and the name of that set.
+pub type Variant = (String, Unit);
+
+/// How tests are run here.
+#[derive(Clone, Copy)]
+pub struct Machine {
     pub confinement: Confinement,
     pub jobs: usize,
-    /// The regions that no test covers yet. A test that adds none of them is dropped.
-    pub wanted: &'a BTreeSet<Span>,
-    /// Stale tests to take out. Those that were edited, or belong to another unit, stay.
-    pub removed: &'a [StaleTest],
-    /// So many drafts at the front stand in for removed tests, and need not add anything.
-    pub rerecorded: usize,
-    /// So many drafts at the end are tests of laws, which may share their wanted regions.
-    pub laws: usize,
-    /// A draft that holds one of these cases kills mutants, and may share its wanted regions too.
-    pub killers: &'a BTreeSet<usize>,
 }
 
-#[derive(Debug, Default)]
-pub struct Verified {
-    /// The public tests in the order of their drafts, and then those inside the crate.
-    pub kept: Vec<Kept>,
-    pub dropped: Vec<Dropped>,
-    /// The very text that was verified, for [`write`](crate::suite::write).
-    pub changes: Vec<Change>,
-    pub compile_time: Duration,
-    pub run_time: Duration,
+/// Runs a compiler. If it fails, at least one of the diagnostics is an error.
+pub(crate) fn diagnose(command: Command) -> Result<Vec<Diagnostic>, Error> {
+    let output = tool::output(command)?;
+    let mut found = diagnostics::parse(&output.stderr);
+    if !output.status.success() && !found.iter().any(|diagnostic| diagnostic.is_error) {
+        let message = format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
+        let rendered = message.clone();
+        found.push(Diagnostic { is_error: true, message, rendered, ..Diagnostic::default() });
+    }
+    Ok(found)
 }
 
-#[derive(Debug)]
-pub struct Kept {
-    pub draft: Draft,
-    pub file: PathBuf,
-    /// It differs from the draft's where that was taken.
-    pub name: String,
-    /// All that it runs of the package's sources.
-    pub covered: BTreeSet<Span>,
-    /// The wanted regions that it covers and no test before it does.
-    pub new_regions: BTreeSet<Span>,
-    /// An earlier run wrote the same test.
-    pub already_written: bool,
-}
-
-#[derive(Debug)]
-pub struct Dropped {
-    pub draft: Draft,
-    pub reason: String,
-}
-
-/// Compiles, lints and runs the drafts as they would stand in the project, which is not touched.
-pub fn verify(request: &Request, mut drafts: Vec<Draft>) -> Result<Verified, Error> {
-    mock::fit_to_profile(request.unit, &mut drafts);
-    let start = Instant::now();
-    let suite = Suite::new(request.unit, request.catalog);
-    let mut verified = Verified::default();
-    let mut candidates = Vec::new();
-    let places = suite.layout.places(request.catalog, &drafts);
-    let first_law = drafts.len() - request.laws;
-    let duty = |index: usize, draft: &Draft| match index {
-        _ if index < request.rerecorded => Duty::None,
-        _ if draft.cases.iter().any(|case| request.killers.contains(case)) => Duty::WantedRegion,
-        _ if index < first_law => Duty::OwnRegion,
-        _ => Duty::WantedRegion,
+fn complaint(unit: &Unit, overlay: Option<&Overlay>, diagnostic: Diagnostic) -> Complaint {
+    let (objection, places) = match diagnostic.lint() {
+        Some("unused_imports") => (Objection::UnusedImports, &diagnostic.primary),
+        Some(lint) if !NEVER_ALLOWED.contains(&lint) => {
+            (Objection::Lint(lint.to_owned()), &diagnostic.locations)
+        }
+        None if diagnostic.is_error => (Objection::Error, &diagnostic.locations),
+        _ => (Objection::Warning, &diagnostic.locations),
     };
-    for (index, (draft, place)) in drafts.into_iter().zip(places).enumerate() {
-        let duty = duty(index, &draft);
-        match place {
-            Ok(place) => candidates.push(Candidate::new(draft, place, duty)),
-            Err(reason) => verified.dropped.push(Dropped { draft, reason }),
-        }
+    let locate = |place: &diagnostics::Location| Location {
+        file: original(unit, overlay, &place.file),
+        line: place.line,
+        column: place.column,
+    };
+    // The first is for a lint that is forbidden by name, the second for one of a group.
+    let is_overruled =
+        matches!(diagnostic.code.as_deref(), Some("E0453" | "forbidden_lint_groups"));
+    let mut avoidable = [UNWRAP_USED, EXPECT_USED].into_iter().filter(|_| is_overruled);
+    let forbids = avoidable.find(|lint| diagnostic.message.contains(lint)).map(str::to_owned);
+    Complaint {
+        objection,
+        places: places.iter().map(locate).collect(),
+        forbids,
+        message: diagnostic.message,
     }
-    let (inside, public) = candidates.into_iter().partition(|one| one.place.host.is_some());
-    let mut wanted = request.wanted.clone();
-    for (candidates, is_inside) in [(public, false), (inside, true)] {
-        if let Some(batch) = Batch::new(request, &suite, candidates, is_inside)? {
-            batch.verify(&mut wanted, &mut verified)?;
-        }
-    }
-    if verified.kept.iter().any(|test| mock::is_used_by(&test.draft)) {
-        mock::library::declare(request.unit, &mut verified.changes)?;
-    }
-    verified.compile_time = start.elapsed().saturating_sub(verified.run_time);
-    Ok(verified)
+}
+
+/// The absolute path in the project of a file as the compiler names it.
+fn original(unit: &Unit, overlay: Option<&Overlay>, file: &Path) -> PathBuf {
+    overlay.map_or_else(
+        || files::normalize(&unit.compiler_folder().join(file)),
+        |it| it.original(file),
+    )
+}
+
+/// A copy of the sources, with the texts in place of their files.
+fn overlay(unit: &Unit, name: &str, sources: &[PathBuf], texts: &Texts) -> Result<Overlay, Error> {
+    let edit =
+        |(file, text): (&PathBuf, &String)| Edit::Write { file: file.clone(), text: text.clone() };
+    unit.overlay_of(name, sources, &Vec::from_iter(texts.iter().map(edit)))
+}
+
+/// The text of each source that testwright wrote.
+fn generated_among(sources: &[PathBuf]) -> Texts {
+    let read =
+        |source: &PathBuf| Some((files::normalize(source), fs::read_to_string(source).ok()?));
+    sources.iter().filter_map(read).filter(|(_, text)| is_generated(text)).collect()
 }

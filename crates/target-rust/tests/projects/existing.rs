@@ -1,11 +1,9 @@
 //! Living with a suite: measuring it, adding to it, and updating it.
 
 use testwright_model::ScopeId;
-use testwright_sandbox::Confinement::Confined;
-use testwright_target_rust::draft::Draft;
-use testwright_target_rust::verify;
+use testwright_suite::Draft;
 
-use crate::sample::{Sample, add, draft, kept, lines, scopes};
+use crate::sample::{self, Sample, add, draft, kept, lines, scopes};
 
 const FUNCTIONS: &str = "pub fn a() -> u8 { 1 }
 pub fn b() -> u8 { 2 }
@@ -29,14 +27,14 @@ fn measures_what_it_can_of_a_troubled_suite() {
             "#[test] fn cli() { std::process::Command::new(env!(\"CARGO_BIN_EXE_shop\")).status().unwrap(); }",
         ),
     ]);
-    let existing = verify::existing(&sample.unit(), Confined, 2).unwrap();
+    let existing = sample::existing(&sample.unit(), false);
     assert_eq!(lines(&existing.covered, "src/lib.rs"), [1, 2, 3, 5]);
     assert_eq!(lines(&existing.covered, "src/main.rs"), [1]);
     assert_eq!(existing.failing, ["crash", "inner"]);
     assert!(existing.notes[0].contains("tests/broken.rs"), "{:?}", existing.notes);
 
     sample.replace("tests/broken.rs", "d(1)", "d()");
-    let existing = verify::existing(&sample.unit(), Confined, 2).unwrap();
+    let existing = sample::existing(&sample.unit(), false);
     assert_eq!(lines(&existing.covered, "src/lib.rs"), [1, 2, 3, 4, 5]);
 }
 
@@ -55,7 +53,7 @@ fn counts_tests_that_need_a_shared_library_of_the_build_script() {
         ("src/lib.rs", library),
         ("tests/t.rs", "#[test] fn t() { assert_eq!(shop::a(), 1); }"),
     ]);
-    let existing = verify::existing(&sample.unit(), Confined, 2).unwrap();
+    let existing = sample::existing(&sample.unit(), false);
     assert_eq!((lines(&existing.covered, "src/lib.rs"), existing.failing), (vec![2], vec![]));
 }
 
@@ -63,9 +61,9 @@ fn counts_tests_that_need_a_shared_library_of_the_build_script() {
 fn runs_an_unchanged_suite_once() {
     let test = r#"#[test] fn t() { std::fs::write("ran", shop::a().to_string()).unwrap(); }"#;
     let sample = Sample::new(&[("src/lib.rs", FUNCTIONS), ("tests/t.rs", test)]);
-    let first = verify::existing(&sample.unit(), Confined, 2).unwrap();
+    let first = sample::existing(&sample.unit(), false);
     std::fs::remove_file(sample.path("ran")).unwrap();
-    assert_eq!(verify::existing(&sample.unit(), Confined, 2).unwrap().covered, first.covered);
+    assert_eq!(sample::existing(&sample.unit(), false).covered, first.covered);
     assert!(!sample.path("ran").exists());
 }
 
@@ -91,13 +89,13 @@ fn adds_and_updates_without_losing_edits() {
     sample.replace("src/lib.rs", "{ 2 }", "{ 20 }");
     sample.replace("src/lib.rs", "pub fn c() -> u8 { 3 }", "");
     let unit = sample.unit();
-    let existing = verify::existing(&unit, Confined, 2).unwrap();
+    let existing = sample::existing(&unit, true);
     let stale: Vec<_> = existing.stale.iter().map(|test| (&*test.name, test.edited)).collect();
     assert_eq!(
         stale,
         [("c_works", false), ("a_works", false), ("b_works", true), ("c_works", false)]
     );
-    assert_eq!(lines(&existing.covered_without_stale, "src/lib.rs"), [2, 4]);
+    assert_eq!(lines(&existing.covered, "src/lib.rs"), [2, 4]);
 
     add(&unit, &catalog, &existing.stale, vec![test("a", 10)]);
     let text = sample.read(FILE);

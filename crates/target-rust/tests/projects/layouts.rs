@@ -1,8 +1,8 @@
 //! Projects of unusual shape build, and the tests written for them run under `cargo test`.
 
 use testwright_model::ScopeId;
+use testwright_suite::Draft;
 use testwright_target_rust::Error;
-use testwright_target_rust::draft::Draft;
 use testwright_target_rust::project::{Selection, Workspace};
 
 use crate::sample::{MANIFEST, Sample, add, draft, kept, scopes};
@@ -73,7 +73,7 @@ fn keeps_the_users_wrapper_flags_and_features_apart() {
     let unit = sample.unit();
     assert_eq!(unit.fingerprint, fingerprint);
     assert_eq!(
-        add(&unit, &scopes(&[]), &[], vec![one_works()]).kept[0].file,
+        add(&unit, &scopes(&[]), &[], vec![one_works()]).passed[0].file,
         sample.path("tests/generated/root_2.rs")
     );
     assert!(!sample.path("target/debug").exists());

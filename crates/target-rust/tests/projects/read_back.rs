@@ -1,6 +1,5 @@
 //! Generated tests are read back into the calls that they make.
 
-use testwright_target_rust::verify::StaleTest;
 use testwright_target_rust::{api, render, suite};
 
 use crate::sample::Sample;
@@ -37,16 +36,10 @@ fn cases() {
 
 #[test]
 fn finds_each_case_that_can_still_run() {
-    let sample = Sample::new(&[("src/lib.rs", LIBRARY), ("stale.rs", TESTS)]);
+    let sample = Sample::new(&[("src/lib.rs", LIBRARY)]);
     let catalog = api::read(&sample.unit(), &api::Options { private: false }).unwrap();
-    let test = StaleTest {
-        file: sample.path("stale.rs"),
-        name: "cases".into(),
-        edited: false,
-        reason: String::new(),
-    };
 
-    let programs = suite::programs(&catalog, &test);
+    let programs = suite::programs(&catalog, &suite::split(TESTS).unwrap(), "cases").unwrap();
 
     let printed: Vec<_> =
         programs.iter().map(|program| render::reproducer(&catalog, program, "shop")).collect();

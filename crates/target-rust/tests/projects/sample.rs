@@ -6,14 +6,17 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::TempDir;
-use testwright_model::{ScopeId, Span};
+use testwright_model::law::Inferred;
+use testwright_model::{Case, Span};
 use testwright_sandbox::Confinement;
+use testwright_suite::{Composer, Draft, Existing, Family, Proposal, StaleTest, Verified};
+use testwright_target_rust::Error;
 use testwright_target_rust::catalog::{Catalog, ScopeSyntax};
-use testwright_target_rust::code::Code;
-use testwright_target_rust::draft::Draft;
 use testwright_target_rust::project::{Selection, Unit, Workspace};
-use testwright_target_rust::verify::{self, Request, StaleTest, Verified};
-use testwright_target_rust::{Error, suite};
+use testwright_target_rust::suite::Files;
+use testwright_target_rust::verify::{self, Machine};
+
+const MACHINE: Machine = Machine { confinement: Confinement::Confined, jobs: 2 };
 
 pub struct Sample(TempDir);
 
@@ -72,16 +75,7 @@ impl Sample {
 }
 
 pub fn draft(name: &str, body: &str) -> Draft {
-    Draft {
-        name: name.to_owned(),
-        scope: ScopeId::PUBLIC,
-        module: String::new(),
-        attributes: Vec::new(),
-        allows: Vec::new(),
-        body: Code::new(body),
-        traits: Vec::new(),
-        cases: Vec::new(),
-    }
+    Draft::new(name.to_owned(), String::new(), body.to_owned())
 }
 
 /// A catalog whose scopes, from 1 on, are these modules with their files.
@@ -96,33 +90,56 @@ pub fn scopes(modules: &[(&str, &str)]) -> Catalog {
 
 /// Verifies and writes the drafts, whether or not they add coverage.
 pub fn add(unit: &Unit, catalog: &Catalog, removed: &[StaleTest], drafts: Vec<Draft>) -> Verified {
-    let wanted = BTreeSet::new();
-    let request = Request { removed, rerecorded: drafts.len(), ..request(unit, catalog, &wanted) };
-    let verified = verify::verify(&request, drafts).unwrap();
-    suite::write(&verified.changes).unwrap();
+    let verified = verify(unit, catalog, removed, None, drafts);
+    testwright_target_common::write(&verified.changes).unwrap();
     verified
 }
 
-pub fn request<'a>(
-    unit: &'a Unit,
-    catalog: &'a Catalog,
-    wanted: &'a BTreeSet<Span>,
-) -> Request<'a> {
-    Request {
-        unit,
-        catalog,
-        confinement: Confinement::Confined,
-        jobs: 2,
-        wanted,
-        removed: &[],
-        rerecorded: 0,
-        laws: 0,
-        killers: const { &BTreeSet::new() },
+/// With `wanted`, each must add one of those regions.
+pub fn verify(
+    unit: &Unit,
+    catalog: &Catalog,
+    removed: &[StaleTest],
+    wanted: Option<&BTreeSet<Span>>,
+    drafts: Vec<Draft>,
+) -> Verified {
+    let cases = vec![Case::default(); drafts.len()];
+    let (rerecorded, new) = cases.split_at(if wanted.is_some() { 0 } else { cases.len() });
+    let wanted = wanted.unwrap_or(const { &BTreeSet::new() });
+    let proposal =
+        Proposal { removed, rerecorded, new, laws: &[], wanted, killers: &BTreeSet::new() };
+    let files = Files::new(Family::Generated, unit, catalog, MACHINE);
+    testwright_suite::verify(&catalog.api, &files, &Handwritten(drafts), &proposal).unwrap()
+}
+
+/// A draft for each case, whatever that is.
+struct Handwritten(Vec<Draft>);
+
+impl Composer for Handwritten {
+    fn drafts(
+        &self,
+        cases: &[(usize, &Case)],
+        _: &mut BTreeSet<String>,
+    ) -> Result<Vec<Draft>, Error> {
+        Ok(cases.iter().map(|(at, _)| Draft { cases: vec![*at], ..self.0[*at].clone() }).collect())
+    }
+
+    fn law_drafts(
+        &self,
+        _: &[Inferred],
+        _: usize,
+        _: &mut BTreeSet<String>,
+    ) -> Result<Vec<Draft>, Error> {
+        Ok(Vec::new())
     }
 }
 
+pub fn existing(unit: &Unit, update: bool) -> Existing {
+    verify::existing(unit, MACHINE, update).unwrap().sort(update, &unit.package_root)
+}
+
 pub fn kept(verified: &Verified) -> Vec<&str> {
-    verified.kept.iter().map(|kept| &*kept.name).collect()
+    verified.passed.iter().map(|test| &*test.name).collect()
 }
 
 pub fn lines(spans: &BTreeSet<Span>, file: &str) -> Vec<u32> {

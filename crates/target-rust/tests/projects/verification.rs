@@ -1,9 +1,8 @@
 //! Which tests verification keeps, and why it drops the others.
 
-use testwright_target_rust::draft::Draft;
-use testwright_target_rust::verify;
+use testwright_suite::Draft;
 
-use crate::sample::{MANIFEST, Sample, add, draft, kept, lines, request, scopes};
+use crate::sample::{MANIFEST, Sample, add, draft, kept, lines, scopes, verify};
 
 const MISBEHAVING: &str = r#"
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -45,38 +44,37 @@ fn drops_each_bad_test_alone_with_its_cause() {
         ("writes", "«crate::save»(\"canary\"); assert_eq!(«crate::one»(), 1);", "tries to write"),
         ("quits", "assert_eq!(«crate::quit»(), 0);", "exited with status 0"),
         ("hangs", "assert_eq!(«crate::wait»(), 0);", "hangs"),
-        ("ticket_b", "assert!(«crate::ticket»() < 1);", "with the other tests"),
+        (
+            "ticket_a",
+            "assert_eq!(«crate::ticket»(), 0);",
+            "makes ticket_b fail when run with the other",
+        ),
     ];
     let mut drafts = vec![
         Draft {
-            traits: vec!["crate::Unneeded".into()],
+            imports: vec!["crate::Unneeded".into()],
             ..draft("good", "assert_eq!(«crate::one»(), 1);")
         },
         draft("deprecated", "assert_eq!(«crate::old»(), 2);"),
-        draft("ticket_a", "assert_eq!(«crate::ticket»(), 0);"),
+        draft("ticket_b", "assert!(«crate::ticket»() < 1);"),
     ];
     drafts.extend(bad.iter().map(|(name, body, _)| draft(name, body)));
 
     let verified = add(&sample.unit(), &scopes(&[]), &[], drafts);
 
-    assert_eq!(
-        kept(&verified),
-        ["good", "deprecated", "ticket_a"],
-        "{:#?}",
-        verified.dropped.iter().map(|one| (&one.draft.name, &one.reason)).collect::<Vec<_>>()
-    );
+    assert_eq!(kept(&verified), ["good", "deprecated", "ticket_b"], "{:#?}", verified.dropped);
     for (name, _, cause) in bad {
-        let dropped = verified.dropped.iter().find(|dropped| dropped.draft.name == name).unwrap();
+        let (dropped, _) = verified.dropped.iter().find(|(test, _)| test.name == name).unwrap();
         assert!(dropped.reason.contains(cause), "{name}: {}", dropped.reason);
     }
-    assert_eq!(lines(&verified.kept[0].covered, "src/lib.rs"), [3]);
+    assert_eq!(lines(&verified.passed[0].covered, "src/lib.rs"), [3]);
     assert!(!sample.path("canary").exists());
     assert!(sample.cargo("test --test generated").contains("3 passed"));
 
     // A test that would break an earlier one is not added either.
     let intruder = draft("a_ticket", "assert!(«crate::ticket»() < 9);");
     let verified = add(&sample.unit(), &scopes(&[]), &[], vec![intruder]);
-    assert_eq!((verified.kept.len(), verified.changes.len()), (0, 0));
+    assert_eq!((verified.passed.len(), verified.changes.len()), (0, 0));
 }
 
 #[test]
@@ -88,14 +86,13 @@ fn keeps_only_tests_that_add_wanted_regions() {
         draft("again", "assert_ne!(«crate::a»(), 2);"),
         draft("unwanted", "assert_eq!(«crate::b»(), 2);"),
     ];
-    let nothing = Default::default();
-    let probe = verify::Request { rerecorded: 1, ..request(&unit, &catalog, &nothing) };
-    let wanted = verify::verify(&probe, drafts[..1].to_vec()).unwrap().kept.remove(0).covered;
+    let wanted = verify(&unit, &catalog, &[], None, drafts[..1].to_vec()).passed.remove(0).covered;
 
-    let verified = verify::verify(&request(&unit, &catalog, &wanted), drafts).unwrap();
+    let verified = verify(&unit, &catalog, &[], Some(&wanted), drafts);
 
     assert_eq!(kept(&verified), ["first"]);
-    assert_eq!(verified.kept[0].new_regions, wanted);
+    assert_eq!(verified.passed[0].covered, wanted);
+    assert_eq!(Vec::from_iter(verified.dropped.iter().map(|(test, _)| &test.name)), ["unwanted"]);
     assert!(!verified.changes[0].after.contains("b("), "{}", verified.changes[0].after);
     assert!(!sample.path("tests").exists());
 }

@@ -58,6 +58,33 @@ fn a_suite_is_added_to_and_then_follows_the_code() {
 }
 
 #[test]
+fn a_suite_of_the_first_release_is_updated_around_its_edits() {
+    const FILE: &str = "post_generated_test.go";
+    let Some(fixture) = module::copy("released_suite") else { return };
+    let (released, helpers) = (fixture.read(FILE), fixture.read("testhelpers_generated_test.go"));
+    for (old, new) in [("900", "950"), ("near", "close"), ("'A'", "'U'"), ("+ 200", "+ 300")] {
+        fixture.replace("post.go", old, new);
+    }
+    // With one execution, the search could not make up for a test that is not read back.
+    let flags = ["generate", "--json", "--update", "--executions=1"];
+    let report = fixture.testwright(&flags).expect(5).report();
+    let [left] = &report.stale_tests[..] else { panic!("{report:#?}") };
+    assert!(left.contains("TestStamp (edited"), "{left}");
+
+    let updated = fixture.read(FILE);
+    for start in ["func TestStamp(", "func TestMine(", "func TestOpen_Fails("] {
+        let part = released.split("\n\n").find(|part| part.contains(start)).unwrap();
+        assert!(updated.contains(part), "{start}\n{updated}");
+    }
+    assert_eq!(fixture.read("testhelpers_generated_test.go"), helpers);
+    let recorded = String::from_iter(report.tests.iter().map(|test| &*test.source));
+    for words in ["1001", "950", "\"close\"", "\"abroad\"", "Pages: 4", "301"] {
+        assert!(recorded.contains(words), "{words}\n{updated}");
+    }
+    module::run(&fixture, "go", &["test", "-skip=TestStamp"]);
+}
+
+#[test]
 fn update_needs_neither_private_nor_the_tags() {
     let Some(fixture) = module::copy("counter") else { return };
     fixture.write("hidden.go", "package counter\n\nfunc hidden() int { return 11 }\n");

@@ -86,3 +86,30 @@ fn where_unwrap_is_forbidden_tests_do_without_and_are_read_back() {
         fixture.cargo(&["clippy", "--tests", "--", "--deny=warnings"]);
     }
 }
+
+#[test]
+fn a_suite_of_the_first_release_is_updated_around_its_edits() {
+    const FILE: &str = "tests/generated/root.rs";
+    let fixture = Fixture::copy("released_suite");
+    let released = fixture.read(FILE);
+    for (old, new) in [("900", "950"), ("near", "close"), ("'A'", "'U'"), ("+ 100", "+ 300")] {
+        fixture.replace("src/lib.rs", old, new);
+    }
+    // With one execution, the search could not make up for a test that is not read back.
+    let flags = ["generate", "--json", "--update", "--executions=1", "--without=mutants"];
+    let report =
+        fixture.testwright(&[&flags[..], &["--without=solver"]].concat()).expect(5).report();
+    let [left] = &report.stale_tests[..] else { panic!("{report:#?}") };
+    assert!(left.contains("stamp_returns_value (edited"), "{left}");
+
+    let updated = fixture.read(FILE);
+    for start in ["fn stamp_returns_value", "fn mine", "fn sack_open_fails", "impl Scale"] {
+        let part = released.split("\n\n").find(|part| part.contains(start)).unwrap();
+        assert!(updated.contains(part), "{start}\n{updated}");
+    }
+    let recorded = String::from_iter(report.tests.iter().map(|test| &*test.source));
+    for words in ["1001", "950", "\"close\"", "\"abroad\"", "302"] {
+        assert!(recorded.contains(words), "{words}\n{updated}");
+    }
+    fixture.assert_passes(&report, &["--", "--skip", "stamp_returns_value"]);
+}

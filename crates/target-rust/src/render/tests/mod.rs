@@ -8,7 +8,7 @@ use testwright_model::{Arg, Case, Value};
 
 use self::shop::{Shop, float, number, text};
 use super::{Site, Style};
-use crate::suite::{TestFile, programs_in};
+use crate::suite::{programs, split};
 
 const CURRENT: Style = Style { edition: 2021, rust_version: None };
 const UNCHECKED: Value = Value::Unknown;
@@ -31,9 +31,9 @@ fn check(shop: &Shop, style: Style, cases: &[Case], expected: &str) {
     let squeezed = |text: &str| String::from_iter(text.split_whitespace()).replace(",]", "]");
     assert!(squeezed(&source) == squeezed(expected), "it renders as:\n{source}");
 
-    let file = TestFile::parse(&source).unwrap();
+    let file = split(&source).unwrap();
     for draft in drafts {
-        let read = BTreeSet::from_iter(programs_in(&shop.0, &file, &draft.name).unwrap());
+        let read = BTreeSet::from_iter(programs(&shop.0, &file, &draft.name).unwrap());
         let written = draft.cases.iter().map(|at| cases[*at].program.clone());
         assert_eq!(read, written.collect(), "{}", draft.name);
     }

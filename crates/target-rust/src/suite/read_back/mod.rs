@@ -7,16 +7,14 @@ mod literal;
 mod node;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 
 use syn::Stmt;
 use testwright_model::{Arg, Call, FunctionId, Observer, Param, Program, Role, TypeId};
+use testwright_suite::TestFile;
 
-use super::TestFile;
 use crate::catalog::{Catalog, Form};
 use crate::code::Code;
 use crate::mock;
-use crate::verify::StaleTest;
 use node::Node;
 
 /// What an assertion wraps around a result, besides fields and the accessors of the catalog.
@@ -47,12 +45,6 @@ const CHECKS: &[&str] = &[
 /// Chains of generic calls could otherwise be tried in exponentially many ways.
 const MOST_ATTEMPTS: usize = 20_000;
 
-/// One program for each independent case of the test that can still be run.
-pub fn programs(catalog: &Catalog, test: &StaleTest) -> Vec<Program> {
-    let file = fs::read_to_string(&test.file).ok().and_then(|text| TestFile::parse(&text));
-    file.and_then(|file| programs_in(catalog, &file, &test.name)).unwrap_or_default()
-}
-
 struct Reader<'a> {
     catalog: &'a Catalog,
     /// By head, the functions that the test may call.
@@ -67,7 +59,8 @@ struct Reader<'a> {
     attempts: usize,
 }
 
-pub(crate) fn programs_in(catalog: &Catalog, file: &TestFile, name: &str) -> Option<Vec<Program>> {
+/// One program for each independent case of the test that can still be run.
+pub fn programs(catalog: &Catalog, file: &TestFile, name: &str) -> Option<Vec<Program>> {
     let text = &file.text[file.tests().find(|part| part.name == name)?.range.clone()];
     let function: syn::ItemFn = syn::parse_str(text).ok()?;
     let templates = templates(catalog, file, text);

@@ -1,76 +1,77 @@
-//! Builds an existing test crate with coverage, leaving out generated tests that do not compile.
+//! Builds an existing test crate with coverage.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use super::StaleTest;
+use testwright_suite::{Outcome, Texts, Toolchain};
+
+use super::run::Runner;
 use crate::Error;
-use crate::project::diagnostics::Diagnostic;
-use crate::project::{Overlay, TestCrate, Unit, files};
-use crate::suite::TestFile;
-use crate::verify::compile::diagnose;
-use crate::verify::hidden::{Hidden, generated_among};
+use crate::project::{TestCrate, Unit, files};
+use crate::verify::{Machine, complaint, diagnose, generated_among, overlay};
 
-pub struct Built {
-    /// Holds the executable, and is removed after the run.
-    pub folder: PathBuf,
-    /// Or the compiler's first complaint.
-    pub executable: Result<PathBuf, String>,
-    /// Set if it was built from a copy.
-    pub overlay: Option<Overlay>,
-    pub sources: Vec<PathBuf>,
-    pub stale: Vec<StaleTest>,
-    pub notes: Vec<String>,
+pub struct Builder<'a> {
+    pub unit: &'a Unit,
+    pub tests: &'a TestCrate,
+    pub machine: Machine,
+    /// Known after the first build, which is made in place.
+    pub sources: OnceLock<Vec<PathBuf>>,
 }
 
-pub fn build(unit: &Unit, tests: &TestCrate) -> Result<Built, Error> {
-    let folder = unit.package_cache().join(tests.key());
-    files::empty_folder(&folder)?;
-    let (executable, dep_info) = (folder.join(&tests.name), folder.join("sources.d"));
-    let compile = |overlay: Option<&Overlay>| -> Result<Vec<Diagnostic>, Error> {
-        let mut command = tests.compile(None, overlay);
+impl Builder<'_> {
+    /// It holds the executable, and is removed after the run.
+    pub fn cache(&self) -> PathBuf {
+        self.unit.package_cache().join(self.tests.key())
+    }
+
+    pub fn executable(&self) -> PathBuf {
+        self.cache().join(&self.tests.name)
+    }
+
+    pub fn sources(&self) -> &[PathBuf] {
+        self.sources.get().map_or(&[], Vec::as_slice)
+    }
+
+    fn find_sources(&self, has_compiled: bool) -> Result<Vec<PathBuf>, Error> {
+        Ok(match files::read(&self.executable().with_extension("d")) {
+            Ok(text) if has_compiled => self.tests.sources_in(&text),
+            // After a syntax error the compiler lists nothing.
+            _ => {
+                let siblings = files::entries(&self.tests.root_file.with_file_name(""));
+                let listed = self.tests.sources(&self.cache().join("sources.d"))?.into_iter();
+                listed.chain(siblings).chain(self.unit.package_sources()).collect()
+            }
+        })
+    }
+}
+
+impl Toolchain for Builder<'_> {
+    fn folder(&self) -> &Path {
+        &self.unit.package_root
+    }
+
+    fn files(&self) -> Result<Texts, Error> {
+        Ok(generated_among(self.sources()))
+    }
+
+    fn build(&self, texts: &Texts) -> Result<Outcome<'_>, Error> {
+        files::empty_folder(&self.cache())?;
+        let copy =
+            self.sources.get().map(|sources| overlay(self.unit, &self.tests.key(), sources, texts));
+        let copy = copy.transpose()?;
+        let mut command = self.tests.compile(None, copy.as_ref());
         command.args(["-Cinstrument-coverage", "--cap-lints=allow", "--emit=link,dep-info", "-o"]);
-        command.arg(&executable);
-        Ok(diagnose(command)?.into_iter().filter(|diagnostic| diagnostic.is_error).collect())
-    };
-    let mut errors = compile(None)?;
-    let sources = match files::read(&executable.with_extension("d")) {
-        Ok(text) if errors.is_empty() => tests.sources_in(&text),
-        // After a syntax error the compiler lists nothing.
-        _ => {
-            let siblings = files::entries(&tests.root_file.with_file_name(""));
-            let listed = tests.sources(&dep_info)?.into_iter();
-            listed.chain(siblings).chain(unit.package_sources()).collect()
+        command.arg(self.executable());
+        let mut errors = diagnose(command)?;
+        errors.retain(|diagnostic| diagnostic.is_error);
+        if copy.is_none() {
+            drop(self.sources.set(self.find_sources(errors.is_empty())?));
         }
-    };
-    let (mut overlay, mut stale, mut notes) = (None, Vec::new(), Vec::new());
-    let generated = generated_among(&sources);
-    let mut hidden = Hidden::default();
-    while !errors.is_empty() && !generated.is_empty() {
-        let scratch = hidden.scratch(unit, &tests.key(), &sources, &[])?;
-        errors = compile(Some(&scratch.overlay))?;
-        let mut changed = false;
-        for error in &errors {
-            let Some(spot) =
-                scratch.spots(&error.locations).next().filter(|spot| hidden.hide(spot))
-            else {
-                continue;
-            };
-            changed = true;
-            stale.extend(spot.part.filter(|part| part.is_test).map(|part| StaleTest {
-                file: spot.path.to_owned(),
-                name: part.name.clone(),
-                edited: !spot.file.is_unedited(part),
-                reason: format!("it no longer compiles: {}", error.message),
-            }));
-        }
-        overlay = Some(scratch.overlay);
-        if !changed {
-            break;
-        }
+        Ok(match errors.is_empty() {
+            true => Ok(Box::new(Runner::open(self, copy.as_ref())?)),
+            false => {
+                Err(errors.into_iter().map(|it| complaint(self.unit, copy.as_ref(), it)).collect())
+            }
+        })
     }
-    for (path, _) in generated.iter().filter(|(_, text)| TestFile::parse(text).is_none()) {
-        notes.push(format!("{} is not valid Rust, so its tests were left out.", path.display()));
-    }
-    let executable = errors.first().map_or(Ok(executable), |error| Err(error.message.clone()));
-    Ok(Built { folder, executable, overlay, sources, stale, notes })
 }

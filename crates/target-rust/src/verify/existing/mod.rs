@@ -3,47 +3,32 @@
 mod build;
 mod run;
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
-use testwright_model::Span;
-pub use testwright_model::stale::StaleTest;
-use testwright_sandbox::Confinement;
-use testwright_target_common::disk;
+use testwright_suite::{Built, Measured};
+use testwright_target_common::{disk, parallel};
 
-use super::parallel;
-use crate::Error;
+use super::Machine;
 use crate::project::{TestCrate, Unit, files};
+use crate::suite::Rust;
+use crate::{Error, properties};
+use build::Builder;
 
-/// Spans are those of any file in the package, so some belong to no unit.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Existing {
-    /// What any test runs, whether it passes or not.
-    pub covered: BTreeSet<Span>,
-    /// The same without the stale tests that are unedited.
-    pub covered_without_stale: BTreeSet<Span>,
-    /// The project's own tests that fail, hang or crash.
-    pub failing: Vec<String>,
-    pub stale: Vec<StaleTest>,
-    /// The root file of each test crate that does not compile, with the cause.
-    pub uncompiled: Vec<(PathBuf, String)>,
-    /// What could not be measured, a sentence each.
-    pub notes: Vec<String>,
-}
-
-/// The result for one test crate, as it is cached.
+/// The result for one test crate.
 #[derive(Serialize, Deserialize)]
-struct Measured {
+struct Cached {
     key: String,
     sources: Vec<PathBuf>,
-    existing: Existing,
+    measured: Measured,
 }
 
-/// Builds and runs the unit and integration tests of the unit's whole package.
-pub fn existing(unit: &Unit, confinement: Confinement, jobs: usize) -> Result<Existing, Error> {
-    let mut all = Existing::default();
+/// Builds and runs the unit and integration tests of the unit's whole package. Spans are those of
+/// any file in it, so some belong to no unit.
+pub fn existing(unit: &Unit, machine: Machine, update: bool) -> Result<Measured, Error> {
+    let mut all = Measured::default();
     let has_unit_tests = unit.package_sources().iter().any(|source| mentions_tests(source));
     let may_have_tests = |tests: &TestCrate| tests.is_integration || has_unit_tests;
     if !unit.tests().any(|tests| may_have_tests(&tests)) && !unit.lacks_dev_dependencies {
@@ -75,40 +60,49 @@ pub fn existing(unit: &Unit, confinement: Confinement, jobs: usize) -> Result<Ex
     for tests in &crates {
         let cached = fs::read(cache(tests))
             .ok()
-            .and_then(|bytes| serde_json::from_slice::<Measured>(&bytes).ok());
+            .and_then(|bytes| serde_json::from_slice::<Cached>(&bytes).ok());
         match cached.filter(|cached| cached.key == key(tests, &cached.sources)) {
-            Some(cached) => all.add(cached.existing),
-            None => unmeasured.push(tests),
+            Some(cached) => all.add(cached.measured),
+            None => unmeasured.push(Builder { unit, tests, machine, sources: OnceLock::new() }),
         }
     }
     // They run one after another, as under cargo, since they may share files and ports.
-    let built = parallel::map(jobs, &unmeasured, |tests| build::build(unit, tests))?;
-    for (tests, built) in unmeasured.into_iter().zip(built) {
-        let existing = run::run(unit, tests, &built, confinement, jobs)?;
+    let built =
+        parallel::map(machine.jobs, &Vec::from_iter(&unmeasured), |it| Built::new(*it, &Rust))?;
+    for (builder, built) in unmeasured.iter().zip(built) {
+        let (tests, sources) = (builder.tests, builder.sources().to_vec());
+        let cached =
+            Cached { measured: built.run(&tests.root_file)?, key: key(tests, &sources), sources };
         // What a full disk has made fail must not be remembered.
         disk::check(&unit.cache)?;
-        let measured =
-            Measured { key: key(tests, &built.sources), sources: built.sources, existing };
         let text =
-            serde_json::to_vec(&measured).map_err(|error| Error::Internal(error.to_string()))?;
+            serde_json::to_vec(&cached).map_err(|error| Error::Internal(error.to_string()))?;
         files::write(&cache(tests), text)?;
-        fs::remove_dir_all(&built.folder).map_err(Error::io("remove", &built.folder))?;
-        all.add(measured.existing);
+        fs::remove_dir_all(builder.cache()).map_err(Error::io("remove", builder.cache()))?;
+        all.add(cached.measured);
     }
-    all.failing.sort();
-    all.stale.sort();
-    all.notes.sort();
+    if update {
+        give_up_on_properties(unit, &mut all);
+    }
     Ok(all)
 }
 
-impl Existing {
-    fn add(&mut self, other: Self) {
-        self.covered.extend(other.covered);
-        self.covered_without_stale.extend(other.covered_without_stale);
-        self.failing.extend(other.failing);
-        self.stale.extend(other.stale);
-        self.uncompiled.extend(other.uncompiled);
-        self.notes.extend(other.notes);
+/// We wrote those, and cannot record them again.
+fn give_up_on_properties(unit: &Unit, measured: &mut Measured) {
+    let path = properties::file(unit);
+    let Some(text) = files::read(&path).ok().filter(|text| text.contains(properties::HEADER))
+    else {
+        return;
+    };
+    let advice = "a property test records no values, so mend it, or delete the file and run `laws \
+                  --proptest`";
+    let failing = measured.failing.extract_if(.., |test| text.contains(&format!("fn {test}(")));
+    let uncompiled = measured.uncompiled.iter().filter(|(root, _)| *root == path);
+    let lines = failing.map(|test| format!(": {test} ({advice}): it fails"));
+    for line in Vec::from_iter(
+        lines.chain(uncompiled.map(|it| format!(" (its tests do not compile): {}", it.1))),
+    ) {
+        measured.give_up(&path, line);
     }
 }
 

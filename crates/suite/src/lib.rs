@@ -1,0 +1,41 @@
+//! Verifies tests with a real toolchain, and keeps the files that hold them. It knows no language,
+//! and writes nothing into a project.
+//!
+//! | job | module | asks a language for |
+//! |---|---|---|
+//! | parts and checksums; taking declined tests back | `file`, `withdraw` | [`Format`] |
+//! | adding and removing tests around the user's edits | `merge` | [`Writer`] |
+//! | judging new tests and skeletons | `verify` | [`Toolchain`], [`Executable`] |
+//! | finding the stale tests | `existing` | the same |
+//! | recording them again | `renew` | [`Suite`] |
+//!
+//! This crate is internal to testwright and has no stable API.
+
+mod existing;
+mod file;
+mod language;
+mod merge;
+mod renew;
+mod scratch;
+mod toolchain;
+mod verify;
+mod withdraw;
+
+pub use existing::{Built, Existing, Measured, StaleTest};
+pub use file::{
+    CHECKSUMS, Import, Kind, MARK, Part, TestFile, checksum, is_current_format, is_generated,
+    numbered, with_line_ending,
+};
+pub use language::{
+    Composer, Draft, Family, Format, Joining, Neighbours, Revision, Revisions, Suite, Writer,
+};
+pub use renew::{Needs, ReadBack, Written, needs, read_back, written};
+pub use toolchain::{
+    Complaint, Conditions, Executable, Location, Objection, Outcome, Profile, Ran, TestId, Texts,
+    Toolchain, Trial,
+};
+pub use verify::skeletons::{Form, Skeleton, Skeletons, Sketch, lay_out};
+pub use verify::{PassedTest, Proposal, Verified, verify};
+pub use withdraw::without_tests;
+
+use testwright_target_common::Error;

@@ -1,0 +1,237 @@
+//! Has the real toolchain judge new tests, as the very text that will be written.
+//!
+//! | step | module |
+//! |---|---|
+//! | take the candidates of one program through linting, building and running | `bench` |
+//! | answer the compiler's complaints | `blame` |
+//! | run them alone and together | `run` |
+//! | save what passes of a test that fails | `narrow` |
+//! | the same for `template` | `skeletons` |
+
+mod bench;
+mod blame;
+mod narrow;
+mod run;
+pub(crate) mod skeletons;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use testwright_model::law::Inferred;
+use testwright_model::report::DroppedTest;
+use testwright_model::target::Change;
+use testwright_model::{Api, Case, Span};
+
+use crate::merge::{self, Fate};
+use crate::{Composer, Draft, Error, Format, Revisions, StaleTest, TestId, Toolchain, Writer};
+use bench::{Bench, Candidate};
+
+/// The tests that are to be printed, and then compiled and run.
+#[derive(Clone, Copy)]
+pub struct Proposal<'a> {
+    /// Earlier tests, which go from their files.
+    pub removed: &'a [StaleTest],
+    /// These take their place, and need add nothing.
+    pub rerecorded: &'a [Case],
+    /// Each is kept only if it runs a `wanted` region of its own.
+    pub new: &'a [Case],
+    /// A subject gets tests of laws once. Each must run a `wanted` region, which other new tests
+    /// may run too.
+    pub laws: &'a [Inferred],
+    pub wanted: &'a BTreeSet<Span>,
+    /// The cases that kill mutants, by their positions as in [`Verified`]. They may share their
+    /// `wanted` regions as well.
+    pub killers: &'a BTreeSet<usize>,
+}
+
+/// Positions of cases count the rerecorded ones first, and one for each law last.
+#[derive(Clone, Debug, Default)]
+pub struct Verified {
+    /// Best first.
+    pub passed: Vec<PassedTest>,
+    /// Each with the positions of the cases that were lost with it.
+    pub dropped: Vec<(DroppedTest, Vec<usize>)>,
+    /// The cases that have lost a check, as they are now.
+    pub narrowed: BTreeMap<usize, Case>,
+    /// What puts the passed tests into the project.
+    pub changes: Vec<Change>,
+    /// Without compiling.
+    pub run_time: Duration,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PassedTest {
+    pub name: String,
+    pub file: PathBuf,
+    /// Its text in that file. It may be empty if the test is `already_written`.
+    pub source: String,
+    /// The positions of the cases that it holds.
+    pub cases: Vec<usize>,
+    pub covered: BTreeSet<Span>,
+    /// An earlier run wrote the same test.
+    pub already_written: bool,
+}
+
+struct Verifier<'a> {
+    api: &'a Api,
+    writer: &'a dyn Writer,
+    composer: &'a dyn Composer,
+    proposal: &'a Proposal<'a>,
+    /// The names that no new test may have.
+    taken: BTreeSet<String>,
+    /// The wanted regions that no kept test runs so far.
+    missing: BTreeSet<Span>,
+    kept: Vec<Candidate>,
+    revisions: Revisions,
+    verified: Verified,
+}
+
+/// Prints, compiles, lints and runs the tests as they would stand in the project, which is not touched.
+pub fn verify(
+    api: &Api,
+    writer: &dyn Writer,
+    composer: &dyn Composer,
+    proposal: &Proposal,
+) -> Result<Verified, Error> {
+    let mut verifier = Verifier {
+        api,
+        writer,
+        composer,
+        proposal,
+        taken: taken_names(writer, proposal.removed),
+        missing: proposal.wanted.clone(),
+        kept: Vec::new(),
+        revisions: Revisions::new(),
+        verified: Verified::default(),
+    };
+    let mut waiting = Vec::new();
+    for (rank, draft) in verifier.drafts()?.into_iter().enumerate() {
+        match writer.place(&draft) {
+            Ok(file) => waiting.push(Candidate::new(draft, file, rank)),
+            Err(reason) => verifier.note_dropped(draft.name, reason, draft.cases),
+        }
+    }
+    for toolchain in writer.toolchains() {
+        let own = waiting.extract_if(.., |it| toolchain.holds(&it.file)).collect();
+        verifier.try_program(&*toolchain, own)?;
+    }
+    verifier.finish()
+}
+
+fn taken_names(writer: &dyn Writer, removed: &[StaleTest]) -> BTreeSet<String> {
+    let neighbours = writer.neighbours();
+    let files = neighbours.files.values().filter_map(|text| writer.format().split(text));
+    let names = files.flat_map(|file| file.parts).map(|part| part.name);
+    let staying = names.filter(|name| removed.iter().all(|test| test.name != *name));
+    staying.chain(neighbours.names).collect()
+}
+
+impl Verifier<'_> {
+    fn drafts(&self) -> Result<Vec<Draft>, Error> {
+        let (mut drafts, mut taken, mut first) = (Vec::new(), self.taken.clone(), 0);
+        for cases in [self.proposal.rerecorded, self.proposal.new] {
+            drafts.extend(self.composer.drafts(&Vec::from_iter((first..).zip(cases)), &mut taken)?);
+            first += cases.len();
+        }
+        drafts.extend(self.composer.law_drafts(self.proposal.laws, first, &mut taken)?);
+        Ok(drafts)
+    }
+
+    /// `None` for that of a law.
+    fn case(&self, position: usize) -> Option<&Case> {
+        let Proposal { rerecorded, new, .. } = self.proposal;
+        rerecorded.get(position).or_else(|| new.get(position - rerecorded.len()))
+    }
+
+    fn try_program(
+        &mut self,
+        toolchain: &dyn Toolchain,
+        candidates: Vec<Candidate>,
+    ) -> Result<(), Error> {
+        let mut revisions = Revisions::new();
+        for test in
+            self.proposal.removed.iter().filter(|it| !it.edited && toolchain.holds(&it.file))
+        {
+            revisions.entry(test.file.clone()).or_default().removed.insert(test.name.clone());
+        }
+        if candidates.is_empty() && revisions.is_empty() {
+            return Ok(());
+        }
+        let mut bench = Bench::new(self.writer, toolchain, revisions)?;
+        let failed = bench.judge(candidates)?;
+        let narrowed = self.narrow(&mut bench, failed)?;
+        if !narrowed.is_empty() {
+            bench.judge(narrowed)?.into_iter().for_each(|it| self.note_failed(it));
+        }
+        self.drop_redundant(&mut bench);
+        // Imports and supports have gone with the dropped tests, so the text may be new again.
+        bench.settle()?;
+        bench.take_failed().into_iter().for_each(|it| self.note_failed(it));
+        self.verified.run_time += bench.run_time;
+        self.kept.extend(bench.candidates);
+        self.revisions.extend(bench.revisions);
+        Ok(())
+    }
+
+    /// A table gathers cases from further down, so a later test may be left with nothing to add.
+    /// That loses nothing, and is not reported.
+    fn drop_redundant(&mut self, bench: &mut Bench) {
+        let Proposal { rerecorded, wanted, killers, .. } = *self.proposal;
+        bench.candidates.sort_by_key(|it| (it.draft.is_weak, it.rank));
+        bench.retain(|Candidate { draft, covered, .. }| {
+            let covered = || covered.iter().flatten();
+            let gain = covered().filter(|span| self.missing.remove(span)).count();
+            if draft.cases.first().is_none_or(|first| *first < rerecorded.len()) || gain > 0 {
+                return true;
+            }
+            if !covered().any(|span| wanted.contains(span)) {
+                let reason = "it covers nothing that the other tests do not".to_owned();
+                self.note_dropped(draft.name.clone(), reason, draft.cases.clone());
+                return false;
+            }
+            draft.cases.iter().any(|at| killers.contains(at) || self.case(*at).is_none())
+        });
+    }
+
+    fn note_failed(&mut self, Candidate { draft, placement, verdict, .. }: Candidate) {
+        let name = if placement.fate == Fate::Ignored { placement.name } else { draft.name };
+        self.note_dropped(name, verdict.unwrap_or_default().reason, draft.cases);
+    }
+
+    fn note_dropped(&mut self, name: String, reason: String, cases: Vec<usize>) {
+        self.verified.dropped.push((DroppedTest { name, reason }, cases));
+    }
+
+    fn finish(self) -> Result<Verified, Error> {
+        let Self { writer, kept, revisions, mut verified, .. } = self;
+        let drafts = Vec::from_iter(kept.iter().map(|it| (&*it.file, &it.draft)));
+        verified.changes = merge::plan(writer, &drafts, &revisions, &[])?.changes;
+        let mut sources = sources(writer.format(), &verified.changes);
+        for candidate in kept {
+            let test = candidate.id();
+            verified.passed.push(PassedTest {
+                source: sources.remove(&test).unwrap_or_default(),
+                already_written: candidate.placement.fate != Fate::Added,
+                cases: candidate.draft.cases,
+                covered: candidate.covered.unwrap_or_default(),
+                name: test.name,
+                file: test.file,
+            });
+        }
+        Ok(verified)
+    }
+}
+
+/// The text of each test in the changed files.
+fn sources(format: &dyn Format, changes: &[Change]) -> BTreeMap<TestId, String> {
+    let mut sources = BTreeMap::new();
+    for Change { path, after, .. } in changes.iter().filter(|it| format.is_test_file(&it.path)) {
+        let file = format.split(after).unwrap_or_default();
+        for test in file.tests() {
+            let id = TestId { file: path.clone(), name: test.name.clone() };
+            sources.insert(id, file.source(test).to_owned());
+        }
+    }
+    sources
+}

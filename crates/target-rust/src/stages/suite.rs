@@ -1,0 +1,59 @@
+//! The tests of a crate: those that it has, and the files for new ones.
+
+use std::path::Path;
+
+use testwright_model::Program;
+use testwright_seam::Unit;
+use testwright_suite::{Family, Measured, Suite, Writer, Written};
+
+use super::subject::Crate;
+use crate::suite::{self, Files, Layout};
+use crate::{Error, verify};
+
+impl Crate {
+    fn files(&self, family: Family) -> Files<'_> {
+        let mut files = Files::new(family, &self.built.unit, &self.catalog, self.built.machine());
+        files.variants = &self.built.variants;
+        files
+    }
+}
+
+impl Suite for Crate {
+    fn writer(&self, family: Family) -> Result<Box<dyn Writer + '_>, Error> {
+        Ok(Box::new(self.files(family)))
+    }
+
+    fn measure(&self, update: bool) -> Result<Measured, Error> {
+        let mut measured = verify::existing(&self.built.unit, self.built.machine(), update)?;
+        let files = self.files(Family::Generated);
+        let outdated = files.outdated_support()?;
+        if update {
+            files
+                .unrun_tests()
+                .into_iter()
+                .for_each(|it| measured.renew(it, "its mocks do not run"));
+            outdated.into_iter().for_each(|it| measured.renew(it, "it is out of date"));
+        } else if !outdated.is_empty() {
+            let note = format!("the mocks of {} are out of date; run --update", self.built.name());
+            measured.notes.push(note);
+        }
+        Ok(measured)
+    }
+
+    fn owns(&self, file: &Path) -> bool {
+        Layout::new(&self.built.unit).owns(file)
+    }
+
+    fn has_private(&self) -> bool {
+        self.is_read_whole
+    }
+
+    fn sees_private(&self, file: &Path) -> bool {
+        !file.starts_with(self.built.unit.package_root.join("tests"))
+    }
+
+    fn programs(&self, tests: &[Written]) -> Result<Vec<Vec<Program>>, Error> {
+        let read = |test: &Written| suite::programs(&self.catalog, &test.file, &test.part.name);
+        Ok(tests.iter().map(|test| read(test).unwrap_or_default()).collect())
+    }
+}
