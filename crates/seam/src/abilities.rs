@@ -1,9 +1,10 @@
 //! What a language may be able to add to a subject. An image has only what was added before it.
 
+use testwright_author::skeleton::Skeleton;
+use testwright_model::ItemId;
 use testwright_model::consult::{Briefing, Goal, Verdict};
 use testwright_model::mock::Request;
 use testwright_model::target::TargetError;
-use testwright_model::{Case, ItemId};
 use testwright_suite::{Sketch, Written};
 
 /// Each is `None` in a language that lacks it.
@@ -38,8 +39,8 @@ pub trait Templater {
         Ok(())
     }
 
-    /// A table-driven test of each item, with a row from `examples` where one fits.
-    fn sketches(&self, items: &[ItemId], examples: &[Case]) -> Vec<Sketch>;
+    /// Prints each as a table-driven test, with the best example that fits as its first row.
+    fn sketches(&self, skeletons: &[Skeleton]) -> Vec<Sketch>;
 }
 
 /// For `--llm`, and for the tests that it has written.

@@ -11,10 +11,12 @@
 
 mod abilities;
 mod image;
+mod printer;
 mod project;
 mod subject;
 
 pub use abilities::{Abilities, Adviser, Mocker, Templater};
 pub use image::{Image, Mutated, Properties};
+pub use printer::{Extent, Printer};
 pub use project::{OtherBuild, Project, Unit};
-pub use subject::{Coverage, Printer, Subject};
+pub use subject::{Coverage, Subject};

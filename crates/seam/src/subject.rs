@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use testwright_model::law::Law;
 use testwright_model::target::{Census, TargetError};
-use testwright_model::{Api, Case, Dictionary, FunctionId, ItemId, Program, Span};
+use testwright_model::{Api, Dictionary, ItemId, Span};
 use testwright_suite::Suite;
 
-use crate::{Abilities, Image, Unit};
+use crate::{Abilities, Image, Printer, Unit};
 
 /// A unit that has been read.
 pub trait Subject {
@@ -38,28 +37,5 @@ pub trait Coverage {
     /// Says which of a census's `expansions` have run, from all that some tests cover.
     fn items_run(&self, _covered: &BTreeSet<Span>) -> BTreeSet<ItemId> {
         BTreeSet::new()
-    }
-}
-
-/// Source code for reports and questions. None of it is compiled.
-pub trait Printer {
-    /// Statements that run the program.
-    fn reproducer(&self, program: &Program) -> String;
-
-    /// One test that checks the case, with its imports.
-    fn standalone_test(&self, case: &Case) -> String;
-
-    /// The law on one line.
-    fn statement(&self, law: &Law) -> String;
-
-    /// Statements that run and check the case. If `whole`, with the imports that they need.
-    fn test(&self, case: &Case, whole: bool) -> String;
-
-    /// Words for a function that has no item, such as a constant.
-    fn label(&self, function: FunctionId) -> String;
-
-    /// A call with a blank for each argument, if a language model can be asked to fill those in.
-    fn describe_call(&self, _function: FunctionId) -> Option<String> {
-        None
     }
 }

@@ -5,6 +5,8 @@ use testwright_model::report::{Finding, Law, Report};
 use testwright_model::{Api, Case, FaultKind, Item, Role};
 
 use super::findings::{digest, is_accepted};
+use testwright_seam::Extent;
+
 use crate::Settings;
 use crate::package::Part;
 
@@ -37,12 +39,12 @@ pub(crate) fn note(report: &mut Report, part: &Part, laws: &[Inferred], settings
                         .map(|span| format!("{}:{}", part.report_path(&span.file), span.line)),
                     file: span.map(|span| part.report_path(&span.file)),
                     line: span.map(|span| span.line),
-                    reproducer: printer.test(case, true),
+                    reproducer: printer.test(case, Extent::Snippet),
                 });
             }
         }
         let (common, special) = inferred.common_and_special();
-        let test = |case: &Case| printer.test(case, false);
+        let test = |case: &Case| printer.test(case, Extent::Statements);
         report.laws.push(Law {
             statement,
             functions,

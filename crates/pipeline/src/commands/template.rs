@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
+use testwright_author::skeleton;
 use testwright_engine::{Budget, Generated};
 use testwright_model::report::{Function, Report, Status, Test};
 use testwright_model::target::Change;
@@ -90,7 +91,11 @@ impl Run<'_> {
         templater(part)?.prepare(&items)?;
         let examples = self.examples(part, &items, allowance)?;
         self.observer.begin(Stage::Verifying, &part.name());
-        let sketches = templater(part)?.sketches(&items, &examples);
+        let outline = |item: &ItemId| {
+            skeleton::Skeleton::of(&*part.subject.printer().dialect(), *item, &examples)
+        };
+        let outlines: Vec<_> = items.iter().map(outline).collect();
+        let sketches = templater(part)?.sketches(&outlines);
         let skeletons = lay_out(&*part.subject.suite().writer(Family::Templates)?, sketches)?;
         for (item, outcome) in skeletons.outcomes {
             self.note(part, &part.subject.api()[item], outcome);

@@ -28,7 +28,7 @@ const MOST_NOTES: usize = 8;
 pub struct Mocks {
     pub replacements: Vec<Replacement>,
     pub nearest: BTreeMap<usize, Vec<Reached>>,
-    late: Vec<usize>,
+    pub late: Vec<usize>,
     notes: Vec<String>,
     pub patch: String,
     library: String,
@@ -86,14 +86,6 @@ pub fn notes(catalog: &Catalog) -> Vec<String> {
 
 pub fn count_in(catalog: &Catalog, program: &Program, role: Role) -> usize {
     program.calls.iter().filter(|call| catalog[call.function].role == Some(role)).count()
-}
-
-/// Whether a test of the program checks each of its mocks, and leaves no timer that outlasts them.
-pub fn is_guarded(catalog: &Catalog, program: &Program) -> bool {
-    let mut items = program.calls.iter().filter_map(|call| catalog[call.function].item);
-    let count = count_in(catalog, program, Role::Replace);
-    count == count_in(catalog, program, Role::Calls)
-        && (count == 0 || items.all(|item| !catalog.mocks.late.contains(&item)))
 }
 
 /// How many mocks a generated test installs.

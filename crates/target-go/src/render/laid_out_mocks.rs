@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use testwright_model::mock::Reached;
-use testwright_model::{Case, ItemId, Role};
+use testwright_author::Expr;
+use testwright_author::skeleton::Mocked;
+use testwright_model::Role;
 
-use super::plan::{Ending, Plan};
-use super::skeleton::expression;
+use super::Printer;
+use super::statements::Writer;
 use super::values::Speller;
 use crate::catalog::{Catalog, Function};
 use crate::source::upper_first;
@@ -20,18 +21,9 @@ pub struct LaidOut<'a> {
     look: &'a Function,
 }
 
-/// One on each path to an effect: that of the example, or else the nearest.
-pub fn choose<'a>(catalog: &'a Catalog, id: ItemId, example: Option<&Case>) -> Vec<LaidOut<'a>> {
+/// One for each of the replacements at these positions.
+pub fn lay_out<'a>(catalog: &'a Catalog, positions: &[usize]) -> Vec<LaidOut<'a>> {
     let replacements = &catalog.mocks.replacements;
-    let calls = example.iter().flat_map(|case| &case.program.calls);
-    let used: BTreeSet<usize> = calls.map(|call| catalog[call.function].value).collect();
-    let is_used = |position: usize| used.contains(&replacements[position].guard);
-    let nearest = catalog.mocks.nearest.get(&id.index()).map_or(&[][..], Vec::as_slice);
-    let is_passed = |position: usize| {
-        !is_used(position)
-            && (replacements[position].item == Some(id.index())
-                || met(catalog, &replacements[position].below, |_| true).into_iter().any(is_used))
-    };
     let mut stems = BTreeSet::new();
     let lay_out = |position: usize| {
         let replacement = &replacements[position];
@@ -43,28 +35,7 @@ pub fn choose<'a>(catalog: &'a Catalog, id: ItemId, example: Option<&Case>) -> V
         let (install, look) = (step(Role::Replace)?, step(Role::Calls)?);
         Some(LaidOut { catalog, guard: replacement.guard, stem, install, look })
     };
-    let met = met(catalog, nearest, is_passed).into_iter();
-    met.filter(|position| !is_passed(*position)).filter_map(lay_out).collect()
-}
-
-/// The replacements on the paths that start with these and lead on through the passed ones.
-fn met(catalog: &Catalog, first: &[Reached], is_passed: impl Fn(usize) -> bool) -> Vec<usize> {
-    let (mut met, mut waiting) = (Vec::new(), Vec::from_iter(first.iter().rev()));
-    while let Some(&Reached { replacement, .. }) = waiting.pop() {
-        if !met.contains(&replacement) {
-            met.push(replacement);
-            let below = catalog.mocks.replacements[replacement].below.iter().rev();
-            waiting.extend(below.filter(|_| is_passed(replacement)));
-        }
-    }
-    met
-}
-
-/// A table's rows are made before any mock is there, so they must call nothing that needs one.
-pub fn allow_row(catalog: &Catalog, case: &Case) -> bool {
-    let set_up = case.program.calls[..case.focus].iter();
-    let mut items = set_up.filter_map(|call| catalog[call.function].item);
-    items.all(|item| !catalog.mocks.nearest.contains_key(&item))
+    positions.iter().copied().filter_map(lay_out).collect()
 }
 
 impl LaidOut<'_> {
@@ -96,24 +67,25 @@ impl LaidOut<'_> {
     }
 
     /// None if the example's answers or calls cannot be written as expressions.
-    pub fn cells(&self, plan: &Plan) -> Option<Vec<String>> {
-        let (mut answers, mut cells) = (String::new(), Vec::new());
-        for position in 0..plan.case.program.calls.len() {
-            let function = plan.function(position);
-            let takes_mock = function.params.first().is_some_and(|first| first.ty == self.guard);
-            if takes_mock && function.role == Some(Role::Answer) {
-                let parts = (1..function.params.len()).map(|at| expression(plan, position, at));
-                let parts: Vec<_> =
-                    [Some(String::new())].into_iter().chain(parts).collect::<Option<_>>()?;
-                answers += &function.fill(|at| parts[at].clone());
-            } else if let (true, Ending::Value(calls)) = (takes_mock, plan.ending(position)) {
-                let speller = Speller { catalog: self.catalog, takes_any_float: false };
-                cells.push(format!(
-                    "{}: {}",
-                    self.wanted(),
-                    speller.spell(function.value, calls)?.plain
-                ));
-            }
+    pub fn cells(&self, printer: &Printer, recorded: &Mocked) -> Option<Vec<String>> {
+        let mut writer = Writer::new(printer, &[]);
+        let mut answer = |(id, args): &(_, Vec<Expr>)| {
+            let function = &self.catalog[*id];
+            function.fill(|at| {
+                at.checked_sub(1)
+                    .map_or(String::new(), |it| writer.argument(function, at, &args[it]))
+            })
+        };
+        let answers: String = recorded.answers.iter().map(&mut answer).collect();
+        (recorded.steps.is_empty() && writer.finish().is_empty()).then_some(())?;
+        let (speller, mut cells) =
+            (Speller { catalog: self.catalog, takes_any_float: false }, Vec::new());
+        if let Some(calls) = recorded.calls {
+            cells.push(format!(
+                "{}: {}",
+                self.wanted(),
+                speller.spell(self.look.value, calls)?.plain
+            ));
         }
         if !answers.is_empty() {
             let (stem, ty) = (&self.stem, self.type_name());

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use testwright_model::{Arg, Case, ItemId, Value};
+use testwright_author::skeleton::{Block, Example};
+use testwright_model::{Ending, ItemId, Value};
 
+use super::Printer;
+use super::dialect::stem;
 use super::laid_out_mocks::{self, LaidOut};
-use super::names::stem;
-use super::plan::{Ending, Plan};
+use super::statements::Writer;
 use super::values::Speller;
 use crate::catalog::{Catalog, Function, Item, Kind, Param};
 use crate::source;
@@ -21,8 +23,9 @@ pub fn name(item: &Item) -> String {
     format!("{}_Cases", stem(&item.name))
 }
 
-/// The item must have a plain call.
-pub fn print(catalog: &Catalog, id: ItemId, example: Option<&Case>) -> String {
+/// The item must have a plain call. `mocks` are for when there is no example.
+pub fn print(printer: &Printer, id: ItemId, mocks: &[usize], example: Option<&Example>) -> String {
+    let catalog = printer.catalog;
     let item = &catalog.items[id.index()];
     let function = item.plain.as_ref().expect("only an item with a plain call gets a skeleton");
     let (inputs, testing) = (input_columns(function), catalog.import("testing"));
@@ -67,12 +70,12 @@ pub fn print(catalog: &Catalog, id: ItemId, example: Option<&Case>) -> String {
             &format!("check func(t *{testing}.T, {} {})\n", inputs[0], declared(catalog, first));
         checks += &format!("if tt.check != nil {{\ntt.check(t, tt.{})\n}}\n", inputs[0]);
     }
-    let mocks = laid_out_mocks::choose(catalog, id, example);
+    let mocks = laid_out_mocks::lay_out(catalog, &example.map_or(mocks.to_vec(), replacements));
     columns.extend(mocks.iter().map(LaidOut::columns));
     checks.insert_str(0, &String::from_iter(mocks.iter().map(LaidOut::check)));
     let mut binding: String = mocks.iter().map(LaidOut::installation).collect();
     binding += &if is_silent { String::new() } else { format!("{} := ", results.join(", ")) };
-    let row = example.and_then(|case| example_row(catalog, id, case)).unwrap_or_default();
+    let row = example.and_then(|example| example_row(printer, id, example)).unwrap_or_default();
     let run = catalog.mocks.start_of_subtest(!mocks.is_empty());
     format!(
         "func {}(t *{testing}.T) {{\n{SKIP}tests := []struct {{\nname string\n{columns}}}{{\n{row}// TODO: add cases.\n}}\n\
@@ -81,23 +84,24 @@ pub fn print(catalog: &Catalog, id: ItemId, example: Option<&Case>) -> String {
     )
 }
 
-/// The row that records the case, if its arguments and results can be written as expressions.
-pub fn example_row(catalog: &Catalog, id: ItemId, case: &Case) -> Option<String> {
-    let (plan, plain) =
-        (Plan::new(catalog, case, false), catalog.items[id.index()].plain.as_ref()?);
-    let called =
-        Some(plan.function(case.focus)).filter(|called| called.item == Some(id.index()))?;
+/// The row that records the example, if its arguments and results can be written as expressions.
+pub fn example_row(printer: &Printer, id: ItemId, example: &Example) -> Option<String> {
+    let catalog = printer.catalog;
+    let (called, plain) = (&catalog[example.function], catalog.items[id.index()].plain.as_ref()?);
     let shown: Vec<_> =
-        (0..called.params.len()).filter(|index| !called.params[*index].hidden).collect();
-    if shown.len() != plain.params.len() || called.value != plain.value || case.panic.is_some() {
+        called.params.iter().zip(&example.inputs).filter(|it| !it.0.hidden).collect();
+    if shown.len() != plain.params.len() || called.value != plain.value {
         return None;
     }
     let mut cells = vec!["name: \"example\"".to_owned()];
-    for (column, index) in input_columns(plain).iter().zip(shown) {
-        cells.push(format!("{column}: {}", expression(&plan, case.focus, index)?));
+    for (column, (param, Block { steps, value })) in input_columns(plain).iter().zip(shown) {
+        let mut writer = Writer::new(printer, &[]);
+        let text = writer.pass(param, "", value, false);
+        (steps.is_empty() && writer.finish().is_empty()).then_some(())?;
+        cells.push(format!("{column}: {text}"));
     }
     let speller = Speller { catalog, takes_any_float: false };
-    match (plan.ending(case.focus), &plain.results[..]) {
+    match (example.ending(printer.api), &plain.results[..]) {
         (Ending::Error(_), _) => cells.push("wantErr: true".to_owned()),
         (Ending::Value(_), []) if plain.errs => {}
         (Ending::Value(value), [ty]) => {
@@ -115,49 +119,20 @@ pub fn example_row(catalog: &Catalog, id: ItemId, case: &Case) -> Option<String>
         }
         _ => return None,
     }
-    let mocks = laid_out_mocks::choose(catalog, id, Some(case));
-    for mock in &mocks {
-        cells.extend(mock.cells(&plan)?);
+    let mocks = laid_out_mocks::lay_out(catalog, &replacements(example));
+    for (mock, recorded) in mocks.iter().zip(&example.mocks) {
+        cells.extend(mock.cells(printer, recorded)?);
     }
     if !mocks.is_empty() {
-        let row = format!("{{\n{},\n}},\n", cells.join(",\n"));
-        return laid_out_mocks::allow_row(catalog, case).then_some(row);
+        // A table's rows are made before any mock is there.
+        return (!example.set_up_needs_mocks).then(|| format!("{{\n{},\n}},\n", cells.join(",\n")));
     }
     // Without mocks, a skeleton's file must stand without the generated ones.
     Some(format!("{{{}}},\n", cells.join(", "))).filter(|row| catalog.supports_of(row).is_empty())
 }
 
-/// An argument as one expression, with the calls that make it nested in it.
-pub(super) fn expression(plan: &Plan, position: usize, index: usize) -> Option<String> {
-    let param = &plan.param((position, index));
-    let speller = Speller { catalog: plan.catalog, takes_any_float: true };
-    let source = match &plan.call(position).args[index] {
-        Arg::Literal(value) => {
-            return speller.spell(param.ty, value).filter(|_| !param.pointer).map(|it| it.plain);
-        }
-        Arg::Value(source) => *source,
-        Arg::Error(_) => return None,
-    };
-    let maker = plan.function(source);
-    let is_changed =
-        |user: usize| user != position && plan.call(user).args.contains(&Arg::Value(source));
-    if maker.errs || maker.results.len() != 1 || (source..position).any(is_changed) {
-        return None;
-    }
-    let argument = |index: usize| {
-        if maker.params[index].hidden {
-            Some(String::new())
-        } else {
-            expression(plan, source, index)
-        }
-    };
-    let arguments: Vec<_> = (0..maker.params.len()).map(argument).collect::<Option<_>>()?;
-    let text = maker.fill(|index| arguments[index].clone());
-    match (param.pointer, maker.pointer) {
-        (true, false) => text.ends_with('}').then(|| format!("&{text}")),
-        (false, true) => Some(format!("*{text}")),
-        _ => Some(text),
-    }
+fn replacements(example: &Example) -> Vec<usize> {
+    example.mocks.iter().map(|mock| mock.replacement).collect()
 }
 
 fn input_columns(function: &Function) -> Vec<String> {

@@ -10,6 +10,9 @@ use crate::source::{quote, quote_char};
 /// A float in a composite value is compared exactly, so it must not be the result of rounding.
 const ROUND_FLOAT_SCALE: f64 = 1024.0;
 
+/// Only `diff` records more bytes than this, and its test must tell them from others.
+pub const MOST_USUAL_BYTES: usize = 256;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spelled {
     /// For a place whose type is given.
@@ -36,6 +39,7 @@ impl Speller<'_> {
             (Kind::Interface, Value::Dynamic(own, inner)) => {
                 Some(both(self.spell(own.index(), inner)?.typed))
             }
+            (Kind::Error, _) => self.catalog.sentinel(value).cloned().map(both),
             _ if !ty.nameable => None,
             (Kind::Pointer, _) if self.catalog.types[ty.elem].kind == Kind::Struct => {
                 Some(both(format!("&{}", self.spell(ty.elem, value)?.typed)))
@@ -191,7 +195,7 @@ pub fn as_text(bytes: &[u8]) -> Option<&str> {
 }
 
 /// A string literal for bytes that need not be UTF-8.
-pub fn quote_bytes(bytes: &[u8]) -> String {
+fn quote_bytes(bytes: &[u8]) -> String {
     let escape = |byte: &u8| match byte {
         b' '..=b'~' if !b"\"\\".contains(byte) => char::from(*byte).to_string(),
         _ => format!("\\x{byte:02x}"),
@@ -203,6 +207,9 @@ fn bytes_of(ty: &Type, bytes: &[u8]) -> Option<Spelled> {
     match as_text(bytes).filter(|_| ty.length.is_none()) {
         Some("") => nil(ty),
         Some(text) => Some(both(format!("{}({})", ty.name, quote(text)))),
+        None if bytes.len() > MOST_USUAL_BYTES && ty.length.is_none() => {
+            Some(both(format!("{}({})", ty.name, quote_bytes(bytes))))
+        }
         None => composite(ty, bytes.iter().map(|byte| Some(format!("{byte:#04x}")))),
     }
 }

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde_json::json;
+use testwright_author::skeleton::Skeleton;
 use testwright_model::consult::{Briefing, Goal, Verdict};
 use testwright_model::mock::Request;
 use testwright_model::target::TargetError;
-use testwright_model::{Case, ItemId};
 use testwright_seam::{Abilities, Adviser, Mocker, Templater};
 use testwright_suite::{Sketch, Written};
 
 use super::subject::GoSubject;
-use crate::{consult, mock, skeleton};
+use crate::{consult, mock, render, skeleton};
 
 impl Abilities for GoSubject {
     fn mocker(&mut self) -> Option<&mut dyn Mocker> {
@@ -46,8 +46,9 @@ impl Mocker for GoSubject {
 }
 
 impl Templater for GoSubject {
-    fn sketches(&self, items: &[ItemId], examples: &[Case]) -> Vec<Sketch> {
-        items.iter().map(|item| skeleton::sketch(&self.catalog, *item, examples)).collect()
+    fn sketches(&self, skeletons: &[Skeleton]) -> Vec<Sketch> {
+        let printer = render::Printer { catalog: &self.catalog, api: &self.api };
+        skeletons.iter().map(|it| skeleton::sketch(&printer, it)).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use testwright_author::{Author, Clues, Register, Test};
 use testwright_model::law::Inferred;
 use testwright_model::target::TargetError;
 use testwright_model::{Api, Case, Harness, Span};
@@ -15,11 +16,12 @@ use crate::Error;
 use crate::catalog::Catalog;
 use crate::harness::{self, Runner};
 use crate::package::Package;
-use crate::render::{self, Entry};
+use crate::render::Printer;
 
 pub(super) struct GoImage {
     package: Arc<Package>,
     catalog: Rc<Catalog>,
+    api: Api,
     image: Arc<harness::Image>,
 }
 
@@ -34,7 +36,7 @@ impl GoImage {
         api: &mut Api,
     ) -> Result<Self, Error> {
         let image = Arc::new(harness::build(&package, catalog, api)?);
-        let built = Self { package, catalog: Rc::clone(catalog), image };
+        let built = Self { package, catalog: Rc::clone(catalog), api: api.clone(), image };
         built.runner()?;
         Ok(built)
     }
@@ -43,18 +45,21 @@ impl GoImage {
         self.image.start()
     }
 
-    fn neutral(&self, draft: render::Draft) -> Draft {
-        Draft {
-            cases: draft.cases(),
-            has_mocks: draft.has_mocks(),
-            leaks: draft.rows.iter().any(|row| row.leaks),
-            is_weak: draft.only_rules_out_nil(),
-            ..Draft::new(
-                draft.name.clone(),
-                draft.source_file.clone(),
-                draft.print(&self.catalog).0,
-            )
-        }
+    fn printer(&self) -> Printer<'_> {
+        Printer { catalog: &self.catalog, api: &self.api }
+    }
+
+    fn neutral(&self, tests: Vec<Test>, taken: &mut BTreeSet<String>) -> Vec<Draft> {
+        let printer = self.printer();
+        taken.extend(tests.iter().map(|test| test.name.clone()));
+        let draft = |test: &Test| Draft {
+            cases: test.cases.clone(),
+            has_mocks: test.has_mocks(&self.api),
+            leaks: test.leaks,
+            is_weak: test.only_rules_out_null(),
+            ..Draft::new(test.name.clone(), printer.source_file(test), printer.function(test))
+        };
+        tests.iter().filter(|test| printer.is_fit(test)).map(draft).collect()
     }
 }
 
@@ -64,12 +69,11 @@ impl Composer for GoImage {
         cases: &[(usize, &Case)],
         taken: &mut BTreeSet<String>,
     ) -> Result<Vec<Draft>, Error> {
-        let entries =
-            Vec::from_iter(cases.iter().map(|&(position, case)| Entry { position, case }));
-        Ok(render::drafts(&self.catalog, &entries, taken)
-            .into_iter()
-            .map(|it| self.neutral(it))
-            .collect())
+        let read = |file: &str| std::fs::read_to_string(self.package.listing.dir.join(file)).ok();
+        let clues =
+            Clues::gather(&self.api, &self.image.regions, cases.iter().map(|it| it.1), read);
+        let names = &mut Register::without(taken.clone());
+        Ok(self.neutral(Author::new(&self.printer()).with_clues(&clues).tests(cases, names), taken))
     }
 
     fn law_drafts(
@@ -78,19 +82,11 @@ impl Composer for GoImage {
         first: usize,
         taken: &mut BTreeSet<String>,
     ) -> Result<Vec<Draft>, Error> {
-        let mut drafts = Vec::new();
-        if laws.is_empty() || taken.iter().any(|name| name.starts_with("TestLaw_")) {
-            return Ok(drafts);
+        if taken.iter().any(|name| name.starts_with("TestLaw_")) {
+            return Ok(Vec::new());
         }
-        for (position, inferred) in (first..).zip(laws) {
-            let Some(case) = &inferred.example else { continue };
-            let entry = Entry { position, case };
-            drafts.extend(
-                render::law_draft(&self.catalog, &inferred.law, &entry, taken)
-                    .map(|it| self.neutral(it)),
-            );
-        }
-        Ok(drafts)
+        let names = &mut Register::without(taken.clone());
+        Ok(self.neutral(Author::new(&self.printer()).law_tests(laws, first, names), taken))
     }
 }
 

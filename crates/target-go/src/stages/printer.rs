@@ -1,38 +1,30 @@
 //! Go source for reports and questions.
 
-use testwright_model::law::Law;
-use testwright_model::{Case, FunctionId, Program};
-use testwright_seam::Printer;
+use testwright_author::{Dialect, Step, Test};
+use testwright_model::FunctionId;
+use testwright_seam::{Extent, Printer};
 
 use super::subject::GoSubject;
 use crate::{consult, render};
 
 impl Printer for GoSubject {
-    fn reproducer(&self, program: &Program) -> String {
-        render::reproducer(&self.catalog, program)
+    fn dialect(&self) -> Box<dyn Dialect + '_> {
+        Box::new(render::Printer { catalog: &self.catalog, api: &self.api })
     }
 
-    fn standalone_test(&self, case: &Case) -> String {
-        let test = render::lone_test(&self.catalog, case);
-        let supports: Vec<_> = self.catalog.supports_of(&test).into_values().collect();
-        let file = format!(
-            "package {}\n\n{test}\n{}",
-            self.unit.package.listing.name,
-            supports.join("\n")
-        );
-        self.unit.package.tidy(&file, &self.catalog.imports).unwrap_or(file)
-    }
-
-    fn statement(&self, law: &Law) -> String {
-        render::laws::statement(&self.catalog, law)
-    }
-
-    fn test(&self, case: &Case, whole: bool) -> String {
-        if whole { self.standalone_test(case) } else { render::statements(&self.catalog, case) }
-    }
-
-    fn label(&self, function: FunctionId) -> String {
-        self.catalog[function].fill(|_| "_".to_owned())
+    fn show(&self, test: &Test, extent: Extent) -> String {
+        let printer = render::Printer { catalog: &self.catalog, api: &self.api };
+        // Calls alone can be pasted anywhere, and the editor adds their imports.
+        let needs_test =
+            test.steps.iter().any(|it| matches!(it, Step::Check(..) | Step::Raises(..)));
+        if extent == Extent::Statements || extent == Extent::Snippet && !needs_test {
+            return printer.body(test);
+        }
+        let (package, function) = (&self.unit.package, printer.function(test));
+        let supports: Vec<_> = self.catalog.supports_of(&function).into_values().collect();
+        let file =
+            format!("package {}\n\n{function}\n{}", package.listing.name, supports.join("\n"));
+        package.tidy(&file, &self.catalog.imports).unwrap_or(file)
     }
 
     fn describe_call(&self, function: FunctionId) -> Option<String> {

@@ -1,148 +1,104 @@
-//! Turns an expected value into assertions: equality where it can, else a pattern, else its parts.
+//! Prints claims as assertions: equalities, patterns and conditions.
 
-use std::fmt;
-
+use testwright_author::{Claim, Collection, Dialect, Expr, Literal, facts};
 use testwright_model::{Shape, TypeId, Value};
 
-use super::Printer;
 use super::expression::Expression;
-use super::literals::{Typing, byte_string, repeated, string};
+use super::literals::{Typing, byte_string, string};
+use super::{HASH, Printer};
 use crate::catalog::{Form, ListKind, VariantSyntax};
 use crate::code::Code;
 
-/// How many elements of a list that cannot be compared whole are checked one by one.
-const MOST_CHECKED_ELEMENTS: usize = 2;
-
-#[derive(Clone)]
-pub enum Statement {
-    Plain(String),
-    /// The arguments of an `assert!`.
-    Assert(String),
-    Equal {
-        actual: String,
-        expected: String,
-        /// `expected` as a table would list it.
-        cell: String,
-    },
-    /// A float that is finite and not zero, so that a table can check its ratio to the `cell`.
-    Near {
-        condition: String,
-        actual: Expression,
-        bits: u8,
-        cell: String,
-    },
-}
-
-impl Statement {
-    /// Appends arguments that start with a comma, if it is an assertion.
-    pub fn add_message(&mut self, message: &str) {
-        if let Self::Assert(last)
-        | Self::Equal { expected: last, .. }
-        | Self::Near { condition: last, .. } = self
-        {
-            last.push_str(message);
-        }
-    }
-
-    /// What is checked and what it should be, if a table can list the latter.
-    pub fn sides(&self) -> Option<(&str, &str)> {
-        match self {
-            Self::Equal { actual, cell, .. } => Some((actual, cell)),
-            Self::Near { actual, cell, .. } => Some((&actual.text, cell)),
-            Self::Plain(_) | Self::Assert(_) => None,
-        }
-    }
-
-    /// What it asserts, as an expression.
-    fn condition(&self) -> Option<String> {
-        match self {
-            Self::Plain(_) => None,
-            Self::Assert(condition) | Self::Near { condition, .. } => Some(condition.clone()),
-            Self::Equal { actual, expected, .. } => Some(format!("{actual} == {expected}")),
-        }
-    }
-
-    /// Takes the expected value from a variable.
-    pub fn expect_column(&mut self, name: &str) {
-        match self {
-            Self::Equal { expected, .. } => name.clone_into(expected),
-            Self::Near { condition, actual, bits, .. } => {
-                let test = format!("($0 / {name} - 1.0).abs() < 1e-{}", checked_digits(*bits));
-                *condition = actual.within(&test).text;
-            }
-            Self::Plain(_) | Self::Assert(_) => {}
-        }
-    }
-}
-
-impl fmt::Display for Statement {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Plain(text) => formatter.write_str(text),
-            Self::Assert(condition) | Self::Near { condition, .. } => {
-                write!(formatter, "assert!({condition});")
-            }
-            Self::Equal { actual, expected, .. } => {
-                write!(formatter, "assert_eq!({actual}, {expected});")
-            }
-        }
-    }
+enum Assertion {
+    True(Expression),
+    Equal(Expression, Expression),
+    Differ(Expression, Expression),
 }
 
 impl Printer<'_> {
-    /// Statements that check `actual`. If there are several, each evaluates it anew.
-    pub fn assertions(&self, actual: &Expression, ty: TypeId, expected: &Value) -> Vec<Statement> {
-        let syntax = &self.catalog.types[ty.index()];
-        match (&self.catalog.api[ty].shape, &syntax.form, expected) {
-            (_, _, Value::Unknown) => Vec::new(),
-            (Shape::Reference { target, .. }, ..) => {
-                self.assertions(&actual.dereferenced(), *target, expected)
+    pub(super) fn assertion(&self, actual: &Expr, claim: &Claim, message: &str) -> String {
+        // A failing `assert_eq!` shows the expected value, which points to the row.
+        let is_listed = matches!(claim, Claim::Equals(Expr::Column(_, ty)) | Claim::Says(Expr::Column(_, ty))
+            if self.catalog.api[*ty].shape != Shape::Bool);
+        let message = if is_listed { "" } else { message };
+        let ty = actual.ty(&self.catalog.api).expect("a plain string is only ever expected");
+        let plain = || self.claimed(&self.expression(actual), ty, claim);
+        match self.comparison(actual, claim).unwrap_or_else(plain) {
+            Assertion::True(condition) => format!("assert!({}{message});", condition.text),
+            Assertion::Equal(left, right) => {
+                format!("assert_eq!({}, {}{message});", left.text, right.text)
             }
-            (_, _, Value::Bool(flag)) => {
-                vec![assert(&if *flag { actual.clone() } else { actual.within("!$0") })]
+            Assertion::Differ(left, right) => {
+                format!("assert_ne!({}, {}{message});", left.text, right.text)
             }
-            (Shape::Float { bits }, _, Value::Float(float)) => {
-                vec![self.float_assertion(actual, float.get(), *bits)]
-            }
-            (_, Form::Text { equals_literal: false, as_str, .. }, Value::Text(text)) => {
-                vec![assert_eq(
-                    &Expression::fill(as_str, std::slice::from_ref(actual)).within("&*$0"),
-                    &string(text),
-                )]
-            }
-            (_, Form::List { .. }, _) if length(expected) == 0 => {
-                vec![assert(&actual.within("$0.is_empty()"))]
-            }
-            (shape, form, _) if let Some(equal) = self.equal_value(ty, expected) => {
-                let cell = Self::cell(shape, &equal.text);
-                let short = match (form, expected) {
-                    (Form::Text { .. }, Value::Text(text)) => repeated(text),
-                    _ => None,
-                };
-                vec![Statement::Equal {
-                    actual: actual.text.clone(),
-                    expected: short.unwrap_or(equal).text,
-                    cell,
-                }]
-            }
-            (shape, Form::List { kind, .. }, _) => {
-                self.list_assertions(actual, shape, *kind, expected)
-            }
-            (Shape::Variants(variants), Form::Variants(syntaxes), Value::Variant(_, fields))
-                if variants.len() == 1 && syntaxes[0].accessors.len() == fields.len() =>
-            {
-                let parts = variants[0].fields.iter().zip(&syntaxes[0].accessors).zip(fields);
-                let check = |((field, accessor), value): ((&testwright_model::Field, _), _)| {
-                    self.assertions(
-                        &Expression::fill(accessor, std::slice::from_ref(actual)),
-                        field.ty,
-                        value,
-                    )
-                };
-                parts.flat_map(check).collect()
-            }
-            _ => self.pattern_assertion(actual, ty, expected).into_iter().collect(),
         }
+    }
+
+    fn claimed(&self, actual: &Expression, ty: TypeId, claim: &Claim) -> Assertion {
+        let query = |template: &str| Assertion::True(actual.within(template));
+        let bits = if let Shape::Float { bits } = self.catalog.api[ty].shape { bits } else { 64 };
+        match claim {
+            Claim::Equals(Expr::Literal(Literal { value: Value::Bool(flag), .. })) => {
+                query(if *flag { "$0" } else { "!$0" })
+            }
+            Claim::Equals(expected) => Assertion::Equal(actual.clone(), self.expression(expected)),
+            Claim::Near(Expr::Literal(Literal { value: Value::Float(float), .. }))
+            | Claim::Matches(Value::Float(float)) => {
+                Assertion::True(self.is_near(actual, float.get(), bits))
+            }
+            Claim::Near(expected) => {
+                let expected = self.expression(expected).text;
+                query(&format!("($0 / {expected} - 1.0).abs() < 1e-{}", checked_digits(bits)))
+            }
+            Claim::Matches(value) => Assertion::True(self.matches(actual, ty, value)),
+            Claim::Says(expected) => {
+                let text = match &self.catalog.types[ty.index()].form {
+                    Form::Text { as_str, .. } => {
+                        Expression::fill(as_str, std::slice::from_ref(actual))
+                    }
+                    _ => actual.clone(),
+                };
+                Assertion::Equal(text.within("&*$0"), self.expression(expected))
+            }
+            Claim::Length(0) => query("$0.is_empty()"),
+            Claim::Length(length) => {
+                Assertion::Equal(actual.within("$0.len()"), Expression::atom(length.to_string()))
+            }
+            Claim::Contains(key) => {
+                let is_map = self.nature(ty).collection == Collection::Map;
+                let template = if is_map { "$0.contains_key($1)" } else { "$0.contains($1)" };
+                Assertion::True(self.look_up(template, actual, key))
+            }
+            Claim::Succeeds(function) if self.catalog.api[*function].returns.error.is_some() => {
+                query("$0.is_ok()")
+            }
+            Claim::Succeeds(_) | Claim::NotNull | Claim::HasType(_) => query("$0.is_some()"),
+            Claim::Fails(_) => query("$0.is_err()"),
+            Claim::GivesNothing(_) | Claim::Null => query("$0.is_none()"),
+        }
+    }
+
+    /// A check of `a == b`, as an assertion that shows both sides when it fails.
+    fn comparison(&self, actual: &Expr, claim: &Claim) -> Option<Assertion> {
+        let (Expr::Call(function, args), Claim::Equals(Expr::Literal(expected))) = (actual, claim)
+        else {
+            return None;
+        };
+        let template = &self.syntax(*function).expression.0;
+        let (left, right) = template.split_once(" == ")?;
+        let prints = match (left, right) {
+            ("$0", "$1") => self.catalog.api[*function].params.iter().all(|it| self.prints(it.ty)),
+            _ if template.starts_with(HASH) => true,
+            _ => return None,
+        };
+        let holes: Vec<_> = args.iter().map(|arg| self.expression(arg)).collect();
+        let fill = |template: &str| Expression::fill(&Code::new(template), &holes);
+        Some(match (prints, &expected.value) {
+            (true, Value::Bool(true)) => Assertion::Equal(fill(left), fill(right)),
+            (true, Value::Bool(false)) => Assertion::Differ(fill(left), fill(right)),
+            (false, Value::Bool(false)) => Assertion::True(fill("$0 != $1")),
+            _ => return None,
+        })
     }
 
     /// What `assert_eq!` can compare a value of the type with.
@@ -174,23 +130,6 @@ impl Printer<'_> {
         }
     }
 
-    fn float_assertion(&self, actual: &Expression, expected: f64, bits: u8) -> Statement {
-        let (condition, spelled) =
-            (self.is_near(actual, expected, bits), self.float(expected, bits, false));
-        if expected.is_infinite() {
-            assert_eq(actual, &spelled)
-        } else if expected.is_nan() || expected == 0.0 {
-            assert(&condition)
-        } else {
-            Statement::Near {
-                condition: condition.text,
-                actual: actual.clone(),
-                bits,
-                cell: spelled.text,
-            }
-        }
-    }
-
     /// A tolerance far below the value's size and far above its rounding errors.
     fn is_near(&self, actual: &Expression, expected: f64, bits: u8) -> Expression {
         if !expected.is_finite() {
@@ -211,98 +150,29 @@ impl Printer<'_> {
         Expression::fill(&test, &[actual.clone(), self.float(expected.abs(), bits, false)])
     }
 
-    fn list_assertions(
-        &self,
-        actual: &Expression,
-        shape: &Shape,
-        kind: ListKind,
-        expected: &Value,
-    ) -> Vec<Statement> {
-        let (Shape::List { length: fixed, .. } | Shape::Bytes { length: fixed }) = shape else {
-            return Vec::new();
-        };
-        let count = Expression::atom(length(expected).to_string());
-        let mut lines =
-            Vec::from_iter(fixed.is_none().then(|| assert_eq(&actual.within("$0.len()"), &count)));
-        let Shape::List { element, .. } = shape else { return lines };
-        let only = expected.only_known_element();
-        if let ListKind::Sequence | ListKind::Slice = kind {
-            let first = expected.parts().iter().enumerate().take(MOST_CHECKED_ELEMENTS);
-            for (at, value) in only.map_or_else(|| first.collect(), |only| vec![only]) {
-                lines.extend(self.assertions(
-                    &actual.within(&format!("$0[{at}]")),
-                    *element,
-                    value,
-                ));
-            }
-        } else if let Some((_, member)) = only {
-            lines
-                .extend(self.member_assertions(actual, *element, kind, member).unwrap_or_default());
-        }
-        lines
-    }
-
-    /// Looks up one member of a set, or one entry of a map.
-    fn member_assertions(
-        &self,
-        actual: &Expression,
-        element: TypeId,
-        kind: ListKind,
-        member: &Value,
-    ) -> Option<Vec<Statement>> {
-        let look_up = |template: &str, ty, key: &Value| {
-            let spelled = self.equal_value(ty, key)?;
-            let is_borrowed = matches!(key, Value::Text(text) if string(text).text == spelled.text);
-            let key = if is_borrowed { spelled } else { spelled.within("&$0") };
-            Some(Expression::fill(&Code::new(template), &[actual.clone(), key]))
-        };
-        match (kind, &self.catalog.api[element].shape, member.parts()) {
-            (ListKind::Map { .. }, Shape::Variants(pair), [key, value]) => {
-                let [key_field, value_field] = &pair[0].fields[..] else { return None };
-                let is_there = assert(&look_up("$0.contains_key($1)", key_field.ty, key)?);
-                let place = look_up("$0[$1]", key_field.ty, key)?;
-                Some([vec![is_there], self.assertions(&place, value_field.ty, value)].concat())
-            }
-            (ListKind::Set { .. }, ..) => {
-                Some(vec![assert(&look_up("$0.contains($1)", element, member)?)])
-            }
-            _ => None,
-        }
-    }
-
-    fn pattern_assertion(
-        &self,
-        actual: &Expression,
-        ty: TypeId,
-        expected: &Value,
-    ) -> Option<Statement> {
+    fn matches(&self, actual: &Expression, ty: TypeId, expected: &Value) -> Expression {
         let mut guards = Vec::new();
         let mut pattern = self.pattern(ty, expected, &mut guards);
-        let query = match pattern.as_str() {
-            "_" => return None,
-            "None" => Some("$0.is_none()"),
-            "Some(_)" => Some("$0.is_some()"),
-            "Ok(_)" | "Ok(())" => Some("$0.is_ok()"),
-            "Err(_)" | "Err(())" => Some("$0.is_err()"),
-            _ => None,
-        };
         if !guards.is_empty() {
             pattern = format!("{pattern} if {}", guards.join(" && "));
         }
-        Some(match query {
-            Some(query) => assert(&actual.within(query)),
-            None if self.style.has(42) => {
-                Statement::Assert(format!("matches!({}, {pattern})", actual.text))
+        match pattern.as_str() {
+            "None" => actual.within("$0.is_none()"),
+            "Some(_)" => actual.within("$0.is_some()"),
+            "Ok(_)" | "Ok(())" => actual.within("$0.is_ok()"),
+            "Err(_)" | "Err(())" => actual.within("$0.is_err()"),
+            _ if self.style.has(42) => {
+                Expression::atom(format!("matches!({}, {pattern})", actual.text))
             }
-            None => Statement::Assert(format!(
+            _ => Expression::atom(format!(
                 "match {} {{ {pattern} => true, _ => false }}",
                 actual.text
             )),
-        })
+        }
     }
 
     /// A pattern for the value. What a pattern cannot say goes into guards.
-    fn pattern(&self, ty: TypeId, value: &Value, guards: &mut Vec<String>) -> String {
+    pub(super) fn pattern(&self, ty: TypeId, value: &Value, guards: &mut Vec<String>) -> String {
         let syntax = &self.catalog.types[ty.index()];
         match (&self.catalog.api[ty].shape, &syntax.form, value) {
             (_, _, Value::Unknown) => "_".to_owned(),
@@ -355,27 +225,26 @@ impl Printer<'_> {
                 Expression::fill(&Code::new("$0 == $1"), &[place, equal]).text
             }
             _ if value.only_known_element().is_some() => {
-                let statements = self.assertions(&place, ty, value);
-                let conditions: Vec<_> =
-                    statements.iter().filter_map(Statement::condition).collect();
+                let condition = |fact: &testwright_author::Fact| {
+                    let (mut part, mut part_ty) = (place.clone(), ty);
+                    for (selector, ty) in &fact.path {
+                        (part, part_ty) = (self.select(&part, Some(part_ty), selector), *ty);
+                    }
+                    match self.claimed(&part, part_ty, &fact.claim) {
+                        Assertion::True(condition) => condition.text,
+                        Assertion::Equal(left, right) => format!("{} == {}", left.text, right.text),
+                        Assertion::Differ(left, right) => {
+                            format!("{} != {}", left.text, right.text)
+                        }
+                    }
+                };
+                let conditions: Vec<_> = facts(self, ty, value).iter().map(condition).collect();
                 Some(conditions.join(" && ")).filter(|all| !all.is_empty())?
             }
             (Shape::List { length: None, .. }, _) => format!("{name}.len() == {}", length(value)),
             _ => return None,
         });
         Some(format!("ref {name}"))
-    }
-}
-
-fn assert(condition: &Expression) -> Statement {
-    Statement::Assert(condition.text.clone())
-}
-
-fn assert_eq(actual: &Expression, expected: &Expression) -> Statement {
-    Statement::Equal {
-        actual: actual.text.clone(),
-        expected: expected.text.clone(),
-        cell: expected.text.clone(),
     }
 }
 
@@ -391,6 +260,6 @@ fn length(list: &Value) -> usize {
     }
 }
 
-fn has_float(value: &Value) -> bool {
+pub fn has_float(value: &Value) -> bool {
     matches!(value, Value::Float(_)) || value.parts().iter().any(has_float)
 }

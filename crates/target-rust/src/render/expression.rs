@@ -66,11 +66,6 @@ impl Expression {
         }
     }
 
-    /// About how many columns it takes, once its paths are imported.
-    pub fn width(&self) -> usize {
-        width(&self.text)
-    }
-
     fn append_to(&self, text: &mut String, after: &str) {
         let is_receiver = after.starts_with(['.', '[', '(', '?']) && !after.starts_with("..");
         if let Some(reference) = &self.reference {
@@ -109,9 +104,10 @@ impl Expression {
     }
 }
 
-pub fn width(text: &str) -> usize {
+/// As it reads once its paths are imported.
+pub fn without_paths(text: &str) -> String {
     let last_segment = |path: &str| path.rsplit("::").next().unwrap_or(path).to_owned();
-    Code::new(text).expand(last_segment, |_| String::new()).chars().count()
+    Code::new(text).expand(last_segment, |index| format!("${index}"))
 }
 
 fn binding(template: &Code) -> Binding {

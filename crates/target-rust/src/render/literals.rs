@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use testwright_model::{FunctionId, Shape, TypeId, Value};
+use testwright_model::{FunctionId, Panic, Shape, TypeId, Value};
 
 use super::Printer;
 use super::expression::Expression;
@@ -301,9 +301,9 @@ pub fn byte_string(bytes: &[u8]) -> Option<Expression> {
     Some(Expression::atom(text + "\""))
 }
 
-/// The attribute for a panic with this message. It expects the first line, cut between words.
-pub fn expected_panic(message: &str) -> String {
-    let line = message.lines().next().unwrap_or_default();
+/// The attribute for this panic. It expects the first line of the message, cut between words.
+pub fn expected_panic(panic: &Panic) -> String {
+    let line = panic.message.as_deref().unwrap_or_default().lines().next().unwrap_or_default();
     let cut = line
         .char_indices()
         .nth(MOST_EXPECTED_CHARS)

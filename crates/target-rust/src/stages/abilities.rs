@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use testwright_author::skeleton::Skeleton;
+use testwright_model::ItemId;
 use testwright_model::consult::{Briefing, Goal, Verdict};
 use testwright_model::target::TargetError;
-use testwright_model::{Case, ItemId};
 use testwright_seam::{Abilities, Adviser, Mocker, Templater};
 use testwright_suite::{Sketch, Written};
 
@@ -44,8 +45,8 @@ impl Templater for Crate {
         Ok(template::prepare(&self.built.unit, catalog, self.is_read_whole, items)?)
     }
 
-    fn sketches(&self, items: &[ItemId], examples: &[Case]) -> Vec<Sketch> {
-        template::sketches(&self.built.unit, &self.catalog, items, examples)
+    fn sketches(&self, skeletons: &[Skeleton]) -> Vec<Sketch> {
+        template::sketches(&self.built.unit, &self.catalog, skeletons)
     }
 }
 

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use testwright_author::{Author, Clues, Register, Test};
 use testwright_model::law::Inferred;
 use testwright_model::target::TargetError;
-use testwright_model::{Case, Harness, Mutant, MutantHarness, Span};
+use testwright_model::{Case, Harness, Mutant, MutantHarness, ScopeId, Span};
 use testwright_sandbox::Confinement;
 use testwright_seam::{Image, Mutated, Properties, Unit};
 use testwright_suite::{Composer, Verified};
@@ -81,9 +82,11 @@ impl Composer for CargoImage {
         cases: &[(usize, &Case)],
         _taken: &mut BTreeSet<String>,
     ) -> Result<Vec<testwright_suite::Draft>, Error> {
-        let plain = Vec::from_iter(cases.iter().map(|(_, case)| (*case).clone()));
-        Ok(self
-            .neutral(render::drafts(&self.catalog, &plain, &self.built.style()), |at| cases[at].0))
+        let (api, unit) = (&self.catalog.api, &self.built.unit);
+        let read = |file: &str| unit.read(&unit.package_root.join(file)).ok();
+        let clues = Clues::gather(api, &self.harness.regions, cases.iter().map(|it| it.1), read);
+        let names = &mut Register::default();
+        Ok(self.neutral(&Author::new(&self.printer()).with_clues(&clues).tests(cases, names)))
     }
 
     fn law_drafts(
@@ -99,20 +102,21 @@ impl Composer for CargoImage {
         {
             return Ok(Vec::new());
         }
-        Ok(self.neutral(render::laws::drafts(&self.catalog, laws, &self.built.style()), |at| {
-            at + first
-        }))
+        let mut tests =
+            Author::new(&self.printer()).law_tests(laws, first, &mut Register::default());
+        tests.retain(|test| test.scope == ScopeId::PUBLIC);
+        Ok(self.neutral(&tests))
     }
 }
 
 impl CargoImage {
-    fn neutral(
-        &self,
-        mut drafts: Vec<Draft>,
-        position: impl Fn(usize) -> usize,
-    ) -> Vec<testwright_suite::Draft> {
+    fn printer(&self) -> render::Printer<'_> {
+        render::Printer { catalog: &self.catalog, style: self.built.style() }
+    }
+
+    fn neutral(&self, tests: &[Test]) -> Vec<testwright_suite::Draft> {
+        let mut drafts: Vec<Draft> = tests.iter().map(|test| self.printer().draft(test)).collect();
         mock::fit_to_profile(&self.built.unit, &mut drafts);
-        drafts.iter_mut().flat_map(|draft| &mut draft.cases).for_each(|at| *at = position(*at));
         drafts.into_iter().map(Into::into).collect()
     }
 }

@@ -15,7 +15,7 @@ use crate::api::wide::lacks_a_value;
 use crate::catalog::{CallSyntax, Catalog, Support};
 use crate::code::Code;
 use crate::project::{Unit, files};
-use crate::render::width;
+use crate::render::without_paths;
 use crate::template::unique;
 
 /// More than any plain way of making a value costs, so that an answer serves only where none does.
@@ -52,7 +52,7 @@ impl Maker<'_> {
         // Anything else, such as `text.parse().unwrap()`, may not tell its own type.
         let shows_type =
             !name.0.contains('<') && inline.0.starts_with(&name.0) && !inline.0.contains("into()");
-        let is_plain = shows_type && width(&inline.0) <= MOST_INLINE_WIDTH;
+        let is_plain = shows_type && without_paths(&inline.0).chars().count() <= MOST_INLINE_WIDTH;
         // A function would have to name the lifetime of a type that borrows.
         if is_plain || self.catalog.api[self.ty].borrows {
             let typed = format!("«std::convert::identity»::<{}>({})", name.0, inline.0);

@@ -2,22 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use testwright_model::ScopeId;
 use testwright_model::mock::Replacement;
-use testwright_model::{Api, FunctionId, Program, ScopeId};
 
 use super::outline::{BLANK, Column, Outline, Role, unique};
 use crate::mock::GUARD;
 use crate::render::Printer;
-
-/// The positions of the replacements that the example has, or else of the nearest ones.
-pub fn chosen(api: &Api, function: FunctionId, example: Option<&Program>) -> Vec<usize> {
-    if let Some(program) = example {
-        return program.calls.iter().filter_map(|it| api.mocks.installed_by(it.function)).collect();
-    }
-    let nearest = api[function].item.and_then(|item| api.mocks.nearest.get(&item));
-    let positions = nearest.into_iter().flatten().map(|reached| reached.replacement);
-    positions.filter(|at| api[api.mocks.replacements[*at].install].usable).collect()
-}
 
 impl Outline {
     /// `taken` has the names of the variables so far.

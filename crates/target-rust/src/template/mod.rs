@@ -3,7 +3,7 @@
 //! | step | modules |
 //! |---|---|
 //! | say what a table lists and how its rows are used | `outline`, or from the source text `signature`; `mocks` |
-//! | turn a case of the search into a row | `example` |
+//! | print an example as a row | `example` |
 //! | print | `table` |
 
 mod example;
@@ -15,7 +15,8 @@ mod table;
 use std::collections::BTreeMap;
 
 use heck::ToSnakeCase;
-use testwright_model::{Case, FunctionId, ItemId};
+use testwright_author::skeleton::Skeleton;
+use testwright_model::{FunctionId, ItemId};
 use testwright_suite::{Form, Sketch};
 
 use crate::Error;
@@ -24,7 +25,6 @@ use crate::catalog::Catalog;
 use crate::draft::Draft;
 use crate::project::Unit;
 use crate::render::{Printer, Style};
-use example::Example;
 use outline::Outline;
 pub use outline::unique;
 pub use table::fill_in;
@@ -54,29 +54,20 @@ pub fn prepare(
     Ok(())
 }
 
-pub fn sketches(
-    unit: &Unit,
-    catalog: &Catalog,
-    items: &[ItemId],
-    examples: &[Case],
-) -> Vec<Sketch> {
+pub fn sketches(unit: &Unit, catalog: &Catalog, skeletons: &[Skeleton]) -> Vec<Sketch> {
     let printer = Printer {
         catalog,
         style: Style { edition: unit.edition, rust_version: unit.rust_version },
     };
     let names = test_names(catalog);
     let mut sources = signature::Sources::new(unit, catalog);
-    let candidate = |item: &ItemId| {
-        let mut forms = Vec::new();
-        let example = Example::best(&printer, *item, examples);
+    let candidate = |Skeleton { item, mocks, examples }: &Skeleton| {
+        let example = examples.iter().find_map(|example| example::row(&printer, example));
+        let mut forms = example.map_or(Vec::new(), |(it, cells)| Table::both(&it, &Some(cells)));
         let plainest = instances(catalog, *item).min_by_key(|id| catalog.api[*id].cost);
-        let of_example = example.as_ref().map(|example| example.outline.clone());
-        let mut outline = of_example.or_else(|| Outline::of(&printer, plainest?, None));
-        for row in example.map(|example| Some(example.cells)).into_iter().chain([None]) {
-            forms.extend(outline.iter().flat_map(|outline| Table::both(outline, &row)));
-            outline = plainest.and_then(|function| Outline::of(&printer, function, None));
-        }
-        forms.extend(sources.outline(*item).iter().flat_map(|it| Table::both(it, &None)));
+        let blank = plainest.and_then(|function| Outline::of(&printer, function, mocks, &|_| true));
+        let outlines = blank.into_iter().chain(sources.outline(*item));
+        forms.extend(outlines.flat_map(|outline| Table::both(&outline, &None)));
         let draft = |table: &Table, rows| {
             table.draft(&names[item.index()], &catalog.api[*item].module, rows)
         };
@@ -93,7 +84,7 @@ pub fn sketches(
             obstacle: obstacle.unwrap_or_default(),
         }
     };
-    items.iter().map(candidate).collect()
+    skeletons.iter().map(candidate).collect()
 }
 
 fn instances(catalog: &Catalog, item: ItemId) -> impl Iterator<Item = FunctionId> {

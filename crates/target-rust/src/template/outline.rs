@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
-use testwright_model::{FunctionId, Mode, Param, Program, ScopeId, Shape, TypeId};
+use testwright_model::{FunctionId, Mode, Param, ScopeId, Shape, TypeId};
 
 use crate::catalog::{Catalog, Form};
 use crate::code::{Code, Piece};
@@ -71,11 +71,7 @@ pub struct Open {
 pub type Spellable<'a> = &'a dyn Fn(Role) -> bool;
 
 impl Outline {
-    pub fn of(
-        printer: &Printer,
-        id: FunctionId,
-        example: Option<(&Program, Spellable)>,
-    ) -> Option<Self> {
+    pub fn of(printer: &Printer, id: FunctionId, mocks: &[usize], fits: Spellable) -> Option<Self> {
         let catalog = printer.catalog;
         let (function, syntax) = (&catalog.api[id], &catalog.functions[id.index()]);
         let imported = syntax.expression.paths().filter_map(|path| path.rsplit("::").next());
@@ -93,16 +89,8 @@ impl Outline {
         }
         let holes: Vec<_> = outline.columns.iter().map(|it| Expression::atom(&it.name)).collect();
         let call = Expression::fill(&syntax.expression, &holes).text;
-        outline.add_expectations(
-            printer,
-            id,
-            &call,
-            example.map_or(&|_| true, |(_, spellable)| spellable),
-        );
-        for position in super::mocks::chosen(&catalog.api, id, example.map(|(program, _)| program))
-        {
-            outline.add_mock(printer, position, &mut taken)?;
-        }
+        outline.add_expectations(printer, id, &call, fits);
+        mocks.iter().try_for_each(|position| outline.add_mock(printer, *position, &mut taken))?;
         Some(outline)
     }
 

@@ -1,5 +1,6 @@
 //! Generated tests are read back into the calls that they make.
 
+use testwright_author::Author;
 use testwright_target_rust::{api, render, suite};
 
 use crate::sample::Sample;
@@ -41,8 +42,10 @@ fn finds_each_case_that_can_still_run() {
 
     let programs = suite::programs(&catalog, &suite::split(TESTS).unwrap(), "cases").unwrap();
 
+    let printer = render::Printer { catalog: &catalog, style: Default::default() };
+    let draft = |program| printer.draft(&Author::new(&printer).reproducer(program));
     let printed: Vec<_> =
-        programs.iter().map(|program| render::reproducer(&catalog, program, "shop")).collect();
+        programs.iter().map(|program| render::snippet(&catalog, &draft(program), "shop")).collect();
     let expected = [
         "Bag::open(\"a\").unwrap();\nbag.put(Size::Exact(i32::MIN + 1));\nbag.take();",
         "mean(&[-1.5; 4], b\"ab\".to_vec(), Some(10_000));",

@@ -4,7 +4,7 @@ use testwright_engine::compare::{self, Behaviour, Both, Gap};
 use testwright_model::law::Inferred;
 use testwright_model::report::{BrokenLaw, Difference, Uncompared, Version};
 use testwright_model::{Api, Place, Value};
-use testwright_seam::Subject;
+use testwright_seam::{Extent, Subject};
 
 use super::values::{self, Typed};
 use crate::package::Part;
@@ -18,8 +18,8 @@ pub(super) fn difference(
     let (api, calls) = (new.api(), &after.program.calls);
     let item = api[calls[found.culprit].function].item.map(|item| &api[item]);
     let (test, passes) = match (&before.case, &after.case) {
-        (_, Some(case)) => (new.printer().standalone_test(case), Some(Version::After)),
-        (Some(case), None) => (old.printer().standalone_test(case), Some(Version::Before)),
+        (_, Some(case)) => (new.printer().test(case, Extent::File), Some(Version::After)),
+        (Some(case), None) => (old.printer().test(case, Extent::File), Some(Version::Before)),
         (None, None) => (new.printer().reproducer(&after.program), None),
     };
     let last = &api[calls[calls.len() - 1].function];
@@ -64,7 +64,8 @@ pub(super) fn broken_laws(
     let sides = [(&laws.new, &*part.subject, Version::After), (&laws.old, old, Version::Before)];
     let of_side = sides.into_iter().flat_map(|(laws, subject, broken_in)| {
         laws.iter().filter_map(move |inferred| {
-            let test = subject.printer().test(inferred.counterexample.as_ref()?, false);
+            let test =
+                subject.printer().test(inferred.counterexample.as_ref()?, Extent::Statements);
             Some(BrokenLaw {
                 statement: subject.printer().statement(&inferred.law),
                 broken_in,

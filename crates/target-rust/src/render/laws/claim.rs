@@ -1,20 +1,16 @@
-//! The parts that a law's statement and its property test share: names, calls and the claim.
+//! The claim of a law as Rust, for its statement and for its property test.
 
-use heck::ToSnakeCase;
 use testwright_model::law::{Law, Relation, Term};
-use testwright_model::{FunctionId, Param, Shape, TypeId, Value};
+use testwright_model::{Param, Shape, TypeId, Value};
 
 use super::super::Printer;
 use super::super::expression::Expression;
 use super::super::literals::Typing;
-use crate::catalog::Form;
 use crate::code::Code;
 
-/// A claim as Rust can check it, or else in words.
 pub enum Claim {
     Equal(Expression, Expression),
     True(Expression),
-    Words(String),
 }
 
 impl Claim {
@@ -22,35 +18,11 @@ impl Claim {
         match self {
             Self::Equal(left, right) => join("$0 == $1", left, right).text,
             Self::True(condition) => condition.text.clone(),
-            Self::Words(words) => words.clone(),
         }
     }
 }
 
 impl Printer<'_> {
-    /// A name for each variable: that of its type if it is made, and else that of its parameter.
-    pub(super) fn variable_names(&self, law: &Law) -> Vec<String> {
-        let mut names: Vec<String> = Vec::new();
-        for variable in &law.variables {
-            let is_name =
-                |name: &String| name != "self" && syn::parse_str::<syn::Ident>(name).is_ok();
-            let (own, noun) =
-                (variable.name.to_snake_case(), self.noun(variable.ty).to_snake_case());
-            let wishes = if variable.made { [noun, own] } else { [own, noun] };
-            let stem = wishes.into_iter().find(is_name).unwrap_or_else(|| "value".to_owned());
-            let others =
-                ["other", "third"].into_iter().filter(|_| variable.made).map(str::to_owned);
-            let numbered = (2..).map(|count| format!("{stem}{count}"));
-            let mut candidates = [stem.clone()].into_iter().chain(others).chain(numbered);
-            names.push(candidates.find(|name| !names.contains(name)).unwrap_or_default());
-        }
-        names
-    }
-
-    pub(super) fn call(&self, function: FunctionId, args: &[Expression]) -> Expression {
-        Expression::fill(&self.catalog.functions[function.index()].expression, args)
-    }
-
     /// A value of one type, borrowed or copied to fit a parameter of an alike one.
     pub(super) fn adapted(&self, value: Expression, ty: TypeId, param: &Param) -> Expression {
         let is_text = self.catalog.api[param.ty].shape == Shape::Text;
@@ -69,9 +41,8 @@ impl Printer<'_> {
 
     /// Whether the step's result is an `Option`, as opposed to a `Result`.
     pub(super) fn is_optional(&self, law: &Law, step: usize) -> bool {
-        let whole = self.catalog.api[law.steps[step].function].returns.whole;
-        matches!(&self.catalog.types[whole.index()].form, Form::Variants(variants)
-            if variants.iter().any(|variant| variant.pattern == Some(Code::new("None"))))
+        let returns = self.catalog.api[law.steps[step].function].returns;
+        returns.is_fallible() && returns.error.is_none()
     }
 
     /// That the result of a step is true or a success, or that it is not.
@@ -94,24 +65,24 @@ impl Printer<'_> {
     }
 
     /// The law's relation between two expressions. If `lent`, results that are references still are.
-    pub(super) fn claim(
+    pub(crate) fn law_claim(
         &self,
         law: &Law,
         left: Expression,
         right: Expression,
         lent: bool,
-    ) -> Claim {
+    ) -> Option<Claim> {
         let truth = |term, result: &Expression, expected| self.truth(law, term, result, expected);
         let count = || match right.text.strip_suffix(crate::api::COLLECT) {
             Some(items) => Expression::atom(format!("{items}.count()")),
             None => right.within("$0.len()"),
         };
-        match (law.relation, &law.constant) {
+        Some(match (law.relation, &law.constant) {
             (Relation::Equal, _) => Claim::Equal(
                 self.comparable(law, left, law.left, law.right, lent),
                 self.comparable(law, right, law.right, law.left, lent),
             ),
-            (Relation::Constant, Some(constant)) => self.constant(law, left, constant),
+            (Relation::Constant, Some(constant)) => self.constant(law, left, constant)?,
             (Relation::Shifted, Some(Value::Signed(shift))) => {
                 let sign = if *shift < 0 { '-' } else { '+' };
                 Claim::Equal(left, right.within(&format!("$0 {sign} {}", shift.unsigned_abs())))
@@ -139,10 +110,9 @@ impl Printer<'_> {
             }
             (Relation::Reversed, _) => Claim::Equal(left, right.within("$0.reverse()")),
             (Relation::Counts, _) => Claim::Equal(left, count()),
-            (Relation::Bounds, _) => Claim::Words(format!("{} bounds {}", left.text, count().text)),
-            (Relation::Returns, _) => Claim::Words(format!("{} does not panic", left.text)),
+            (Relation::Bounds | Relation::Returns, _) => return None,
             (Relation::True | Relation::Constant | Relation::Shifted, _) => Claim::True(left),
-        }
+        })
     }
 
     /// One side of an equation, wrapped and borrowed as the other is.
@@ -180,8 +150,8 @@ impl Printer<'_> {
         }
     }
 
-    fn constant(&self, law: &Law, result: Expression, constant: &Value) -> Claim {
-        let Term::Result(step) = law.left else { return Claim::True(result) };
+    fn constant(&self, law: &Law, result: Expression, constant: &Value) -> Option<Claim> {
+        let Term::Result(step) = law.left else { return None };
         let api = &self.catalog.api;
         let returns = api[law.steps[step].function].returns;
         let spelled = self.equal_value(returns.whole, constant).or(self.spell(
@@ -189,15 +159,15 @@ impl Printer<'_> {
             constant,
             Typing::Uncoerced,
         ));
-        match (constant, spelled, &api[returns.whole].shape) {
+        Some(match (constant, spelled, &api[returns.whole].shape) {
             (Value::Bool(flag), ..) => Claim::True(self.truth(law, law.left, &result, *flag)),
             (_, Some(value), _) => Claim::Equal(result, value),
             (Value::Variant(index, _), _, Shape::Variants(variants)) if returns.is_fallible() => {
                 let succeeds = ["Some", "Ok"].contains(&variants[*index as usize].name.as_str());
                 Claim::True(self.truth(law, law.left, &result, succeeds))
             }
-            _ => Claim::Words(format!("{} is always the same", result.text)),
-        }
+            _ => return None,
+        })
     }
 }
 

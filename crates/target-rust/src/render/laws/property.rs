@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use testwright_author::{Author, Register, variable_names};
 use testwright_model::law::{Class, Condition, Domain, Inferred, Law, Property, Relation, Term};
 use testwright_model::{Api, FunctionId, Mode, Param, ScopeId, Shape, TypeId, Value};
 
 use super::super::expression::Expression;
 use super::super::literals::Typing;
-use super::super::{Printer, Style, names};
+use super::super::{Printer, Style};
+use super::MODULE;
 use super::claim::{Claim, join};
-use super::{MODULE, statement};
 use crate::catalog::Catalog;
 use crate::code::Code;
 use crate::draft::Draft;
@@ -36,7 +37,7 @@ struct Writer<'a> {
 /// parameters, and its one case is the law's position.
 pub fn drafts(catalog: &Catalog, laws: &[Inferred]) -> Vec<Draft> {
     let printer = Printer { catalog, style: Style::default() };
-    let mut register = names::Register::default();
+    let (author, mut register) = (Author::new(&printer), Register::default());
     let draft = |(position, inferred): (usize, &Inferred)| {
         let is_fit = inferred.class == Class::Universal && inferred.total;
         let (law, property) = (&inferred.law, inferred.property.as_ref().filter(|_| is_fit)?);
@@ -45,24 +46,22 @@ pub fn drafts(catalog: &Catalog, laws: &[Inferred]) -> Vec<Draft> {
             api: &catalog.api,
             law,
             property,
-            names: printer.variable_names(law),
+            names: variable_names(&printer, law),
             parameters: Vec::new(),
-            lines: vec![format!("// {}", statement(catalog, law).replace('$', "$$"))],
+            lines: vec![format!("// {}", author.statement(law).replace('$', "$$"))],
             called: BTreeSet::new(),
         };
         writer.write()?;
         let Writer { parameters, lines, called, .. } = writer;
         let is_public = called.iter().all(|id| catalog.api[*id].scope == ScopeId::PUBLIC);
-        let syntaxes = called.iter().map(|id| &catalog.functions[id.index()]);
-        let distinct = |all: BTreeSet<&String>| all.into_iter().cloned().collect();
         (is_public && !parameters.is_empty()).then(|| Draft {
-            name: printer.law_name(law, &mut register),
+            name: author.law_name(law, &mut register),
             scope: ScopeId::PUBLIC,
             module: MODULE.to_owned(),
             attributes: Vec::new(),
-            allows: distinct(syntaxes.clone().flat_map(|syntax| &syntax.allows).collect()),
+            allows: printer.gathered(&called, |syntax| &syntax.allows),
             body: Code::new([vec![parameters.join(", ")], lines].concat().join("\n")),
-            traits: distinct(syntaxes.flat_map(|syntax| &syntax.traits).collect()),
+            traits: printer.gathered(&called, |syntax| &syntax.traits),
             cases: vec![position],
         })
     };
@@ -249,7 +248,7 @@ impl Writer<'_> {
         }
         let prints = law.relation != Relation::Equal
             || self.printer.catalog.types[law.type_of(self.api, law.left)?.index()].debug;
-        Some(vec![match self.printer.claim(law, left, right, false) {
+        Some(vec![match self.printer.law_claim(law, left, right, false)? {
             Claim::Equal(left, right) if prints => {
                 format!("prop_assert_eq!({}, {});", left.text, right.text)
             }
@@ -257,7 +256,6 @@ impl Writer<'_> {
                 format!("prop_assert!({});", join("$0 == $1", &left, &right).text)
             }
             Claim::True(condition) => format!("prop_assert!({});", condition.text),
-            Claim::Words(_) => return None,
         }])
     }
 

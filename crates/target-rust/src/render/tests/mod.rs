@@ -4,10 +4,11 @@ mod shop;
 
 use std::collections::BTreeSet;
 
+use testwright_author::{Author, Register};
 use testwright_model::{Arg, Case, Value};
 
 use self::shop::{Shop, float, number, text};
-use super::{Site, Style};
+use super::{Printer, Site, Style};
 use crate::suite::{programs, split};
 
 const CURRENT: Style = Style { edition: 2021, rust_version: None };
@@ -16,7 +17,10 @@ const UNCHECKED: Value = Value::Unknown;
 /// Layout is rustfmt's business, so spaces and trailing commas are not compared.
 #[track_caller]
 fn check(shop: &Shop, style: Style, cases: &[Case], expected: &str) {
-    let drafts = super::drafts(&shop.0, cases, &style);
+    let (printer, numbered) =
+        (Printer { catalog: &shop.0, style }, Vec::from_iter((0..).zip(cases)));
+    let tests = Author::new(&printer).tests(&numbered, &mut Register::default());
+    let drafts: Vec<_> = tests.iter().map(|test| printer.draft(test)).collect();
     let site = Site {
         crate_name: "shop".into(),
         edition: style.edition,

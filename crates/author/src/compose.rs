@@ -1,0 +1,219 @@
+//! Divides cases among tests, and makes the tests of laws and the reproducers of faults.
+
+use std::collections::BTreeMap;
+
+use testwright_model::law::{Inferred, Law};
+use testwright_model::{Case, FunctionId, Program, ScopeId, TypeId};
+
+use crate::flow::Flow;
+use crate::layout::lay_out;
+use crate::names::{self, Description};
+use crate::tables::{self, Pattern, Tabled};
+use crate::{Clues, Dialect, Expr, Named, Register, Row, Step, Table, Test, law};
+
+/// A longer table is split.
+const MOST_ROWS: usize = 32;
+
+/// So many cases with one outcome get a table of their own, which can then be named after it.
+const ROWS_OF_AN_OUTCOME: usize = 3;
+
+/// Cases of one statement share a test up to this number.
+const MOST_STATEMENTS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Author<'a> {
+    dialect: &'a dyn Dialect,
+    clues: Option<&'a Clues>,
+}
+
+struct Member<'a> {
+    position: usize,
+    case: &'a Case,
+    description: Description,
+    steps: Vec<Step>,
+    pattern: Option<Pattern>,
+}
+
+/// The cases of one test.
+struct Group<'a> {
+    members: Vec<Member<'a>>,
+    is_table: bool,
+}
+
+impl<'a> Author<'a> {
+    pub fn new(dialect: &'a dyn Dialect) -> Self {
+        Self { dialect, clues: None }
+    }
+
+    /// Names then draw on the subject's own words.
+    pub fn with_clues(self, clues: &'a Clues) -> Self {
+        Self { clues: Some(clues), ..self }
+    }
+
+    /// In the order of their first cases. A case that gives no check gives no test.
+    pub fn tests(&self, cases: &[(usize, &Case)], names: &mut Register) -> Vec<Test> {
+        let mut by_subject: BTreeMap<_, Vec<Member>> = BTreeMap::new();
+        for member in cases.iter().filter_map(|(position, case)| self.member(*position, case)) {
+            let subject = self.dialect.api()[member.description.subject].item;
+            let key = (subject, member.case.program.scope(self.dialect.api()));
+            by_subject.entry(key).or_default().push(member);
+        }
+        let mut groups: Vec<_> = by_subject.into_values().flat_map(|it| self.divide(it)).collect();
+        groups.sort_by_key(|group| group.members.iter().map(|member| member.position).min());
+        let described = |group: &Group| {
+            Description::common(&Vec::from_iter(group.members.iter().map(|it| &it.description)))
+        };
+        let descriptions: Vec<_> = groups.iter().map(described).collect();
+        let titles = names.name_all(self.dialect, &descriptions);
+        groups.into_iter().zip(titles).map(|(group, name)| self.test(group, name)).collect()
+    }
+
+    /// One test that makes every check of the case, those of its set-up included.
+    pub fn lone_test(&self, case: &Case) -> Test {
+        let description = Description::of(&Flow::of(self.dialect, case), self.clues);
+        let name = Register::default().name_all(self.dialect, &[description]).remove(0);
+        Test { name, ..self.unabridged(case) }
+    }
+
+    /// A test of each law that has an example. Its one case is its position, counted from `first`.
+    pub fn law_tests(&self, laws: &[Inferred], first: usize, names: &mut Register) -> Vec<Test> {
+        let test = |(position, Inferred { law, example, .. }): (usize, &Inferred)| {
+            let test = self.unabridged(example.as_ref()?);
+            let (name, law) = (self.law_name(law, names), Some(self.statement(law)));
+            Some(Test { name, law, cases: vec![position], ..test })
+        };
+        (first..).zip(laws).filter_map(test).collect()
+    }
+
+    pub fn law_name(&self, law: &Law, names: &mut Register) -> String {
+        names.name(self.dialect, Named::Law, "", law::names(self.dialect, law))
+    }
+
+    /// As in `stack.push(item); stack.len() == old(stack.len()) + 1`.
+    pub fn statement(&self, law: &Law) -> String {
+        law::statement(self.dialect, law)
+    }
+
+    /// Steps that run the program, and check nothing.
+    pub fn reproducer(&self, program: &Program) -> Test {
+        let focus = program.calls.len() - 1;
+        let failed = Vec::new();
+        self.unabridged(&Case { program: program.clone(), focus, failed, ..Case::default() })
+    }
+
+    /// A call with a blank for each argument.
+    pub fn label(&self, function: FunctionId) -> String {
+        let blank = |ty: TypeId| Expr::Variable("_".to_owned(), ty);
+        let args = self.dialect.api()[function].params.iter().map(|param| blank(param.ty));
+        self.dialect.write(&Expr::Call(function, args.collect()))
+    }
+
+    fn unabridged(&self, case: &Case) -> Test {
+        let flow = Flow::new(self.dialect, case, 0..usize::MAX, |_| true, Vec::new());
+        let steps = lay_out(&flow, &[], &|_| None).steps;
+        self.plain(case, String::new(), vec![0], steps)
+    }
+
+    fn plain(&self, case: &Case, name: String, cases: Vec<usize>, steps: Vec<Step>) -> Test {
+        let api = self.dialect.api();
+        let subject = api[case.program.calls[case.focus].function].item;
+        let scope = case.program.scope(api).unwrap_or(ScopeId::PUBLIC);
+        Test {
+            name,
+            subject,
+            scope,
+            law: None,
+            cases,
+            leaks: case.traces.leaks,
+            steps,
+            table: None,
+        }
+    }
+
+    fn member<'c>(&self, position: usize, case: &'c Case) -> Option<Member<'c>> {
+        let flow = Flow::of(self.dialect, case);
+        let steps = lay_out(&flow, &[], &|_| None).steps;
+        let is_check = |step: &Step| matches!(step, Step::Check(..) | Step::Raises(..));
+        steps.iter().any(is_check).then(|| Member {
+            position,
+            case,
+            description: Description::of(&flow, self.clues),
+            steps,
+            pattern: Pattern::of(self.dialect, case),
+        })
+    }
+
+    /// Makes tables of the cases of one function where it can, and tests of the rest.
+    fn divide<'c>(&self, members: Vec<Member<'c>>) -> Vec<Group<'c>> {
+        let shapes = gather(members, |one, other| match (&one.pattern, &other.pattern) {
+            (Some(one), Some(other)) => one.has_shape_of(other),
+            _ => false,
+        });
+        let (mut groups, mut loose) = (Vec::new(), Vec::new());
+        for shape in shapes {
+            let is_short = shape[0].steps.len() == 1;
+            let least = if is_short { self.dialect.habits().least_rows } else { 2 };
+            let outcomes = gather(shape, |one, other| one.description.ends_as(&other.description));
+            let (mut tables, rest): (Vec<_>, Vec<_>) =
+                outcomes.into_iter().partition(|rows| rows.len() >= ROWS_OF_AN_OUTCOME);
+            let rest: Vec<_> = rest.into_iter().flatten().collect();
+            if rest.len() >= least {
+                tables.push(rest)
+            } else {
+                loose.extend(rest)
+            }
+            for mut rows in tables {
+                rows.sort_by_cached_key(|row| {
+                    (
+                        row.description.outcome().to_owned(),
+                        row.case.program.cost(self.dialect.api()),
+                    )
+                });
+                let length = rows.len().div_ceil(rows.len().div_ceil(MOST_ROWS));
+                groups
+                    .extend(chunks(rows, length).map(|members| Group { members, is_table: true }));
+            }
+        }
+        let lines = gather(loose, |one, other| {
+            [one, other].iter().all(|it| matches!(it.steps[..], [Step::Check(..)]))
+                && one.description.ends_as(&other.description)
+        });
+        let shared = lines.into_iter().flat_map(|members| chunks(members, MOST_STATEMENTS));
+        groups.extend(shared.map(|members| Group { members, is_table: false }));
+        groups
+    }
+
+    fn test(&self, Group { members, is_table }: Group, name: String) -> Test {
+        let (first, cases) = (members[0].case, members.iter().map(|it| it.position).collect());
+        let leaks = members.iter().any(|member| member.case.traces.leaks);
+        if !is_table {
+            let steps = members.into_iter().flat_map(|member| member.steps);
+            return Test { leaks, ..self.plain(first, name, cases, steps.collect()) };
+        }
+        let patterns: Vec<_> = members.iter().filter_map(|it| it.pattern.as_ref()).collect();
+        let Tabled { steps, columns, rows } = tables::table(self.dialect, first, &patterns);
+        let descriptions: Vec<_> = members.iter().map(|member| &member.description).collect();
+        let titles = names::of_rows(self.dialect, &descriptions, &columns, &rows);
+        let rows = titles.into_iter().zip(rows).map(|(name, cells)| Row { name, cells }).collect();
+        let table = (!columns.is_empty()).then_some(Table { columns, rows });
+        Test { table, leaks, ..self.plain(first, name, cases, steps) }
+    }
+}
+
+/// Puts each with the first that it belongs with.
+fn gather<T>(all: Vec<T>, belong: impl Fn(&T, &T) -> bool) -> Vec<Vec<T>> {
+    let mut groups: Vec<Vec<T>> = Vec::new();
+    for one in all {
+        match groups.iter_mut().find(|group| belong(&group[0], &one)) {
+            Some(group) => group.push(one),
+            None => groups.push(vec![one]),
+        }
+    }
+    groups
+}
+
+fn chunks<T>(all: Vec<T>, length: usize) -> impl Iterator<Item = Vec<T>> {
+    let mut rest = all.into_iter();
+    std::iter::from_fn(move || Some(Vec::from_iter(rest.by_ref().take(length))))
+        .take_while(|chunk| !chunk.is_empty())
+}

@@ -1,0 +1,67 @@
+//! What the subject's source says about its functions and their branches.
+
+use std::collections::BTreeMap;
+
+use testwright_model::{Api, Case, ItemId, RegionId, Span};
+
+use super::{guards, words};
+
+#[derive(Clone, Debug, Default)]
+pub struct Clues {
+    /// What each function's doc comment says that it does.
+    summaries: BTreeMap<ItemId, String>,
+    /// The condition under which each region runs, and the function that it is in.
+    guards: BTreeMap<RegionId, (String, Option<ItemId>)>,
+}
+
+impl Clues {
+    /// Those that bear on these cases. `read` gives the text of a span's file.
+    pub fn gather<'a>(
+        api: &Api,
+        regions: &[Span],
+        cases: impl IntoIterator<Item = &'a Case>,
+        read: impl Fn(&str) -> Option<String>,
+    ) -> Self {
+        let (mut clues, mut files) = (Self::default(), BTreeMap::<String, Vec<String>>::new());
+        let lines_of = |text: String| text.lines().map(str::to_owned).collect();
+        let load = |file: &str| read(file).map(lines_of).unwrap_or_default();
+        for case in cases {
+            for item in case.program.calls.iter().filter_map(|call| api[call.function].item) {
+                let span = &api[item].span;
+                let lines = files.entry(span.file.clone()).or_insert_with(|| load(&span.file));
+                let summary = words::of_summary(&comment_above(lines, span), &api[item].name);
+                clues.summaries.extend(summary.map(|words| (item, words)));
+            }
+            for &region in &case.new_regions {
+                let span = &regions[region.index()];
+                let lines = files.entry(span.file.clone()).or_insert_with(|| load(&span.file));
+                if let Some(words) = guards::of(lines, span) {
+                    let owner = api.items.iter().position(|item| item.span.contains(span));
+                    clues.guards.insert(region, (words, owner.map(ItemId::new)));
+                }
+            }
+        }
+        clues
+    }
+
+    pub(super) fn summary(&self, item: ItemId) -> Option<&String> {
+        self.summaries.get(&item)
+    }
+
+    pub(super) fn guard(&self, region: RegionId) -> Option<&(String, Option<ItemId>)> {
+        self.guards.get(&region)
+    }
+}
+
+/// The first paragraph of the comment before a definition, on one line.
+fn comment_above(lines: &[String], definition: &Span) -> String {
+    let above = lines.get(..definition.line.saturating_sub(1) as usize).unwrap_or_default();
+    let above = above.iter().rev().map(|line| line.trim());
+    let is_comment = |line: &&str| line.starts_with(['/', '*']);
+    let mut comment: Vec<_> =
+        above.take_while(|line| is_comment(line) || line.starts_with(['#', '@'])).collect();
+    comment.retain(is_comment);
+    let text = comment.into_iter().rev().map(|line| line.trim_start_matches(['/', '*']).trim());
+    let paragraph = text.skip_while(|line| line.is_empty()).take_while(|line| !line.is_empty());
+    paragraph.collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,216 @@
+//! Words for the circumstances of a call: its branch, its set-up and the kind of its inputs.
+
+use heck::ToSnakeCase;
+use testwright_model::{Api, Arg, Mode, Role, Shape, TypeId, Value};
+
+use super::{Clues, outcomes, words};
+use crate::Form;
+use crate::flow::Flow;
+
+/// From this length on, a text or a list counts as long.
+const LONG: usize = 24;
+
+/// From this size on, a number counts as large.
+const LARGE: u128 = 1000;
+
+#[derive(Clone, Debug)]
+pub struct Condition {
+    /// Led by a word such as `when`, `for` or `after`.
+    pub words: String,
+    /// It is worth saying even if no other test needs telling apart.
+    pub is_telling: bool,
+    /// So it is beside the words of an error.
+    pub is_essential: bool,
+}
+
+impl Condition {
+    fn new(words: String, is_telling: bool) -> Self {
+        Self { words: words.to_snake_case(), is_telling, is_essential: false }
+    }
+
+    /// Whether the outcome has said as much.
+    pub fn repeats(&self, outcome: &str) -> bool {
+        format!("_{outcome}_").contains(&format!("_{}_", self.bare()))
+    }
+
+    pub fn and(&self, other: &Self) -> String {
+        match self.words.split('_').next() == other.words.split('_').next() {
+            true => format!("{}_and_{}", self.words, other.bare()),
+            false => format!("{}_{}", self.words, other.words),
+        }
+    }
+
+    pub fn for_a_row(&self) -> String {
+        self.words.trim_start_matches("when_").trim_start_matches("for_").replace('_', " ")
+    }
+
+    fn bare(&self) -> &str {
+        self.words.split_once('_').map_or(&self.words, |(_, rest)| rest)
+    }
+}
+
+/// Those of the call at this position, the most telling first.
+pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
+    let item = flow.function(focus).item;
+    let is_called = |owner| (0..flow.manners.len()).any(|at| flow.function(at).item == owner);
+    let regions = flow.case.new_regions.iter().rev();
+    let guards = regions.filter_map(|region| clues?.guard(*region));
+    let guards = guards.filter(|(_, owner)| *owner == item || !is_called(*owner));
+    let (own, deeper): (Vec<_>, Vec<_>) = guards.partition(|(_, owner)| *owner == item);
+
+    let mut all = Vec::from_iter(failing_mock(flow, focus));
+    all.extend(own.into_iter().map(|(words, _)| Condition::new(words.clone(), true)));
+    all.extend((0..focus).rev().filter_map(|at| preparation(flow, at, focus)));
+    all.extend(equal_arguments(flow, focus));
+    all.extend(inputs(flow, focus, true));
+    all.extend(outcomes::place_of_error(flow, focus).map(|words| Condition::new(words, false)));
+    all.extend(deeper.into_iter().map(|(words, _)| Condition::new(words.clone(), false)));
+    all.extend((0..focus).rev().flat_map(|at| inputs(flow, at, false)));
+    all.extend((0..focus).rev().filter_map(|at| origin(flow, at)));
+    all.extend((0..=focus).rev().flat_map(|at| signs(flow, at)));
+    all.extend(types(flow, focus));
+    let looks = (focus + 1..flow.manners.len()).map(|at| &flow.manners[at].label);
+    all.extend(looks.map(|label| Condition::new(format!("as_{label}_shows"), false)));
+    all.retain(|condition| condition.words.is_ascii() && condition.words.len() < 48);
+    all
+}
+
+/// As in `when_fetch_fails`, for the last mock that gives an error.
+fn failing_mock(flow: &Flow, focus: usize) -> Option<Condition> {
+    let fails = |at: &usize| {
+        flow.function(*at).role == Some(Role::Answer) && !flow.manners[*at].label.is_empty()
+    };
+    let callee = &flow.manners[flow.installer((0..focus).rfind(fails)?)].label;
+    Some(Condition { is_essential: true, ..Condition::new(format!("when_{callee}_fails"), true) })
+}
+
+/// A call that changes an argument of the focus beforehand.
+fn preparation(flow: &Flow, at: usize, focus: usize) -> Option<Condition> {
+    let (function, manner) = (flow.function(at), &flow.manners[at]);
+    let mut passed = flow.call(at).args.iter().zip(&function.params);
+    let changes = passed.any(|(arg, param)| {
+        param.mode == Mode::Exclusive
+            && arg.source().is_some()
+            && flow.call(focus).args.contains(arg)
+    });
+    let lead = if manner.form == Form::Setter { "with" } else { "after" };
+    let is_named = function.item.is_some() || manner.form == Form::Setter;
+    (changes && is_named).then(|| Condition::new(format!("{lead}_{}", manner.label), true))
+}
+
+fn equal_arguments(flow: &Flow, focus: usize) -> Option<Condition> {
+    let is_made_alike = |one: usize, other: usize| {
+        one == other || flow.call(one) == flow.call(other) && flow.is_free(one)
+    };
+    let are_equal = match &flow.call(focus).args[..] {
+        [Arg::Value(one), Arg::Value(other)] => is_made_alike(*one, *other) && focus <= 2,
+        [Arg::Literal(one), Arg::Literal(other)] => one == other,
+        _ => false,
+    };
+    are_equal.then(|| Condition::new("for_equal_values".to_owned(), true))
+}
+
+/// How a value of the set-up came about.
+fn origin(flow: &Flow, at: usize) -> Option<Condition> {
+    let (function, label) = (flow.function(at), &flow.manners[at].label);
+    let lead = if function.item.is_some() { "after" } else { "with" };
+    let label = label.to_snake_case();
+    (!function.is_step_of_replacement() && !label.is_empty())
+        .then(|| Condition::new(format!("{lead}_{}", label.trim_start_matches("with_")), false))
+}
+
+fn literals<'a>(flow: &Flow<'a>, at: usize) -> impl Iterator<Item = (&'a str, TypeId, &'a Value)> {
+    let passed = flow.call(at).args.iter().zip(&flow.function(at).params);
+    passed.filter_map(|(arg, param)| {
+        let noun = if param.name.len() > 2 && param.name != "self" { &param.name } else { "input" };
+        Some((noun, param.ty, arg.literal()?))
+    })
+}
+
+fn inputs(flow: &Flow, at: usize, is_focus: bool) -> Vec<Condition> {
+    let is_alone = literals(flow, at).count() == 1;
+    let describe = |(noun, ty, value)| {
+        let (words, is_rare) = kind(flow.api, ty, value, noun)?;
+        // Shrinking leaves zero and emptiness wherever the value does not matter.
+        Some(Condition::new(words, is_focus && (is_rare || is_alone && value.cost() == 0)))
+    };
+    let mut all: Vec<_> = literals(flow, at).filter_map(describe).collect();
+    all.sort_by_key(|condition| !condition.is_telling);
+    all
+}
+
+/// Words for a value, and whether it is of a kind that is seldom chosen without a reason.
+fn kind(api: &Api, ty: TypeId, value: &Value, noun: &str) -> Option<(String, bool)> {
+    let shape = &api[api.referent(ty)].shape;
+    let sized = |length: usize| match length {
+        0 => Some(("empty", false)),
+        LONG.. => Some(("long", true)),
+        _ => None,
+    };
+    let limit = match shape {
+        Shape::Int { signed, bits, .. } => {
+            u128::MAX >> (128 - u32::from(*bits) + u32::from(*signed))
+        }
+        _ => u128::MAX,
+    };
+    let magnitude = |number: u128| match number {
+        0 => Some(("zero", false)),
+        _ if number == limit => Some(("largest", true)),
+        LARGE.. => Some(("large", false)),
+        _ => None,
+    };
+    let (adjective, is_rare) = match (value, shape) {
+        (Value::Bool(true), _) => return Some((format!("with_{noun}"), true)),
+        (Value::Bool(false), _) | (Value::Null, _) => {
+            return Some((format!("without_{noun}"), false));
+        }
+        (Value::Variant(index, _), Shape::Variants(variants)) if variants.len() > 1 => {
+            return Some(match &*variants[*index as usize].name {
+                "None" => (format!("without_{noun}"), false),
+                "Some" => (format!("with_{noun}"), true),
+                name => (format!("for_{name}"), true),
+            });
+        }
+        (Value::Signed(number), _) if number.unsigned_abs() > limit => ("smallest", true),
+        (Value::Signed(..0), _) => ("negative", true),
+        (Value::Signed(number), _) => magnitude(number.unsigned_abs())?,
+        (Value::Unsigned(number), _) => magnitude(*number)?,
+        (Value::Float(float), _) => match float.get() {
+            number if number.is_nan() => ("nan", true),
+            number if number.is_infinite() => ("infinite", true),
+            0.0 => ("zero", false),
+            ..0.0 => ("negative", true),
+            ..0.01 => ("tiny", true),
+            1e9.. => ("large", true),
+            number if number.fract() == 0.0 => ("whole", false),
+            _ => ("fractional", false),
+        },
+        (Value::Text(text), _) if !text.is_ascii() => ("non_ascii", true),
+        (Value::Text(text), _) if !text.is_empty() && text.trim().is_empty() => ("blank", true),
+        (Value::Text(text), _) => sized(text.len()).map(|(word, _)| (word, false))?,
+        (Value::Bytes(bytes), _) => sized(bytes.len())?,
+        (Value::List(elements), _) => match elements.len() {
+            1 => ("single", false),
+            2..LONG => ("several", false),
+            length => sized(length)?,
+        },
+        _ => return None,
+    };
+    Some((format!("for_{adjective}_{noun}"), is_rare))
+}
+
+fn signs(flow: &Flow, at: usize) -> Vec<Condition> {
+    let texts = literals(flow, at).filter_map(|(.., value)| match value {
+        Value::Text(text) => Some(text),
+        _ => None,
+    });
+    let signs = texts.flat_map(|text| words::signs(text));
+    signs.map(|sign| Condition::new(format!("with_{sign}"), false)).collect()
+}
+
+/// These tell the instances of a generic function apart.
+fn types(flow: &Flow, focus: usize) -> impl Iterator<Item = Condition> {
+    let (api, function) = (flow.api, flow.function(focus));
+    let types = function.params.iter().map(|param| param.ty).chain([function.returns.value]);
+    types.map(|ty| Condition::new(format!("on_{}", api[ty].name), false))
+}

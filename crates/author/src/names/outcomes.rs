@@ -1,0 +1,246 @@
+//! Words for what a call did: how it ended, how its result follows from its inputs, or what it changed.
+
+use heck::ToSnakeCase;
+use testwright_model::{Arg, Ending, Mode, Observer, Place, Shape, TypeId, Value};
+
+use super::{Clues, words};
+use crate::flow::Flow;
+use crate::{Claim, Expr, facts};
+
+/// How many fields or inputs a name lists.
+const MOST_LISTED: usize = 2;
+
+/// A literal of the case that could not turn up in a result by chance.
+struct Input<'a> {
+    call: usize,
+    name: String,
+    value: &'a Value,
+}
+
+struct Witness<'a> {
+    flow: &'a Flow<'a>,
+    focus: usize,
+    inputs: Vec<Input<'a>>,
+}
+
+/// Of the call at this position, the most precise first.
+pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<String> {
+    if let Some(panic) = &flow.case.panic {
+        let detail = panic.message.as_deref().and_then(words::of_message);
+        let detail = detail.map(|(head, _)| format!("panics_with_{head}"));
+        return detail.into_iter().chain(["panics".to_owned()]).collect();
+    }
+    let witness = Witness::new(flow, focus);
+    let summary = flow.function(focus).item.and_then(|item| clues?.summary(item)).cloned();
+    let all = match witness.ending() {
+        Ending::Error(error) => witness.failure(error),
+        Ending::Absent => vec![Some("returns_nothing".to_owned())],
+        Ending::Value(value) => {
+            let relation = witness.echo(value).or_else(|| witness.later_echo());
+            let (kind, change) = (witness.kind(value), witness.change());
+            let is_edge =
+                kind.as_ref().is_some_and(|it| ["returns_zero", "returns_empty"].contains(&&**it));
+            match is_edge || relation.is_none() && kind.is_some() {
+                true => vec![kind, summary, change],
+                false => vec![relation, kind, summary, witness.contents(value), change],
+            }
+        }
+    };
+    all.into_iter().flatten().map(|words| words.to_snake_case()).collect()
+}
+
+/// Where the message of a failed call says that the trouble was.
+pub fn place_of_error(flow: &Flow, focus: usize) -> Option<String> {
+    let witness = Witness::new(flow, focus);
+    let Ending::Error(error) = witness.ending() else { return None };
+    Some(words::of_message(&witness.message(error)?)?.1).filter(|tail| !tail.is_empty())
+}
+
+impl<'a> Witness<'a> {
+    fn new(flow: &'a Flow<'a>, focus: usize) -> Self {
+        let mut inputs = Vec::new();
+        for call in (0..=focus).rev() {
+            for (arg, param) in flow.call(call).args.iter().zip(&flow.function(call).params) {
+                let is_named = param.name.len() > 2 && param.name != "self";
+                let name = if is_named { param.name.clone() } else { "input".to_owned() };
+                let value = arg.literal().filter(|value| is_distinct(value));
+                inputs.extend(value.map(|value| Input { call, name, value }));
+            }
+        }
+        Self { flow, focus, inputs }
+    }
+
+    fn ending(&self) -> Ending<'a> {
+        let whole = self.flow.expected(self.focus, Place::Result).unwrap_or(&Value::Unknown);
+        let failed = self.flow.case.failed.get(self.focus) == Some(&true);
+        self.flow.function(self.focus).returns.ending(failed, whole)
+    }
+
+    fn failure(&self, error: &Value) -> Vec<Option<String>> {
+        let message = || Some(words::of_message(&self.message(error)?)?.0);
+        let ty = self.flow.function(self.focus).returns.error;
+        let variant = ty.and_then(|ty| self.variant(ty, error)).map(|name| name.to_snake_case());
+        let variant = variant.filter(|name| !["error", "other"].contains(&&**name));
+        let detail =
+            variant.map(|name| name.trim_start_matches("err_").to_owned()).or_else(message);
+        let has_mocks = (0..self.focus).any(|at| self.flow.gives_mock(at));
+        let has_input = self.flow.call(self.focus).args.iter().any(|arg| arg.literal().is_some());
+        let general = if has_input && !has_mocks { "rejects_invalid_input" } else { "fails" };
+        vec![detail.map(|detail| format!("fails_with_{detail}")), Some(general.to_owned())]
+    }
+
+    /// The text of the error, if the case checks it.
+    fn message(&self, error: &Value) -> Option<String> {
+        let flow = self.flow;
+        let own = facts(flow.dialect, flow.function(self.focus).returns.error?, error);
+        let said = own.into_iter().find_map(|fact| match fact.claim {
+            Claim::Says(Expr::Text(text)) => Some(text),
+            _ => None,
+        });
+        let shown = flow.case.checks.iter().filter(|check| {
+            flow.call(check.call).args == [Arg::Error(self.focus)]
+                && flow.function(check.call).observer >= Some(Observer::Text)
+        });
+        said.or_else(|| {
+            [error].into_iter().chain(shown.map(|it| &it.expected)).find_map(text_of).cloned()
+        })
+    }
+
+    /// The result is one of a few, or is nothing much.
+    fn kind(&self, value: &Value) -> Option<String> {
+        let words = match (value, self.flow.manners[self.focus].verdicts) {
+            (Value::Bool(flag), Some([yes, no])) => {
+                return Some(if *flag { yes } else { no }.into());
+            }
+            (Value::Bool(flag), None) => flag.to_string(),
+            (Value::Null, _) => "nothing".to_owned(),
+            (Value::Signed(0) | Value::Unsigned(0), _) => "zero".to_owned(),
+            (Value::Text(_) | Value::Bytes(_) | Value::List(_), _) if value.cost() == 0 => {
+                "empty".to_owned()
+            }
+            _ => self.variant(self.flow.function(self.focus).returns.value, value)?,
+        };
+        Some(format!("returns_{words}"))
+    }
+
+    /// The name of the first enum variant in the value, looking through wrappers.
+    fn variant(&self, ty: TypeId, value: &Value) -> Option<String> {
+        let api = self.flow.api;
+        let (Shape::Variants(variants), Value::Variant(index, fields)) =
+            (&api[api.referent(ty)].shape, value)
+        else {
+            return None;
+        };
+        let variant = &variants[*index as usize];
+        match (&variant.fields[..], &fields[..]) {
+            _ if variants.len() > 1 => variant.name.rsplit('.').next().map(str::to_owned),
+            ([only], [value]) => self.variant(only.ty, value).filter(|name| name != "Some"),
+            _ => None,
+        }
+    }
+
+    /// The result is something that went in.
+    fn echo(&self, value: &Value) -> Option<String> {
+        let Input { call, name, .. } = self.inputs.iter().find(|input| input.value == value)?;
+        let changes = self.flow.function(*call).params.iter().any(|it| it.mode == Mode::Exclusive);
+        Some(match value {
+            Value::Text(_) if *call == self.focus => format!("leaves_the_{name}_unchanged"),
+            _ if *call == self.focus => format!("returns_the_{name}"),
+            _ if changes => format!("returns_what_{}_stored", self.flow.manners[*call].label),
+            Value::Text(_) if self.flow.function(self.focus).observer == Some(Observer::Text) => {
+                "gives_back_the_original_text".to_owned()
+            }
+            _ => format!("returns_the_given_{name}"),
+        })
+    }
+
+    /// A later call gives back what this one was given.
+    fn later_echo(&self) -> Option<String> {
+        let flow = self.flow;
+        let mut looks = flow.case.checks.iter().filter(|check| check.call > self.focus);
+        looks.find_map(|check| {
+            let is_it = |input: &&Input| input.call == self.focus && *input.value == check.expected;
+            let name = &self.inputs.iter().find(is_it)?.name;
+            let label = flow.manners[check.call].label.to_snake_case();
+            Some(match (flow.function(check.call).observer, self.changed_argument()) {
+                (Some(Observer::Text), None) => "round_trips".to_owned(),
+                (Some(Observer::Text), Some(_)) => format!("writes_the_{name}"),
+                (Some(Observer::Getter), Some(_)) => {
+                    format!("sets_{}", label.trim_start_matches("get_"))
+                }
+                _ => format!("keeps_the_{name}"),
+            })
+        })
+    }
+
+    /// The inputs that stand in the fields or in the text of the result.
+    fn contents(&self, value: &Value) -> Option<String> {
+        let stands_in = |input: &&Input| match (value, input.value) {
+            (Value::Text(whole), Value::Text(part)) => whole.contains(part),
+            (Value::Text(whole), Value::Unsigned(part)) => whole.contains(&part.to_string()),
+            (Value::Text(whole), Value::Signed(part)) => whole.contains(&part.to_string()),
+            (_, part) => value.parts().contains(part),
+        };
+        let mut names: Vec<_> = self.inputs.iter().filter(stands_in).map(|it| &*it.name).collect();
+        names.dedup();
+        let verb = if text_of(value).is_some() { "includes" } else { "keeps" };
+        match names.len() {
+            0 => None,
+            1..=MOST_LISTED => Some(format!("{verb}_the_{}", names.join("_and_"))),
+            _ => Some(format!("{verb}_each_part")),
+        }
+    }
+
+    /// What a call that gives nothing of its own is seen to do to an argument.
+    fn change(&self) -> Option<String> {
+        let (flow, function) = (self.flow, self.flow.function(self.focus));
+        let index = self.changed_argument()?;
+        let param = &function.params[index];
+        let has_result = flow.expected(self.focus, Place::Result).is_some()
+            && !flow.api.is_unit(function.returns.value);
+        let look = flow.case.checks.iter().find(|check| check.call > self.focus);
+        let inspected = flow.expected(self.focus, Place::Argument(index));
+        let found = inspected.map(|value| facts(flow.dialect, param.ty, value)).unwrap_or_default();
+        let field = found.first().and_then(|fact| fact.field_name(flow.api, param.ty));
+        match (look.map(|check| (flow.function(check.call).observer, check.call)), field) {
+            _ if has_result => None,
+            (Some((Some(Observer::Getter), at)), _) => {
+                Some(format!("changes_{}", flow.manners[at].label))
+            }
+            (None, Some(field)) if found.len() == 1 => Some(format!("sets_{field}")),
+            (None, _) if inspected.is_none() => None,
+            _ if param.name == "self" || param.name.len() < 3 => {
+                Some(format!("changes_the_{}", flow.dialect.nature(param.ty).noun))
+                    .filter(|it| !it.ends_with('_'))
+            }
+            _ => Some(format!("writes_to_{}", param.name)),
+        }
+    }
+
+    /// The first argument that the call may change and that is looked at afterwards.
+    fn changed_argument(&self) -> Option<usize> {
+        let (flow, args) = (self.flow, &self.flow.call(self.focus).args);
+        let is_seen = |at: &usize| {
+            let mut later = (self.focus + 1..flow.manners.len()).flat_map(|it| &flow.call(it).args);
+            flow.expected(self.focus, Place::Argument(*at)).is_some()
+                || later.any(|arg| arg.source().is_some() && *arg == args[*at])
+        };
+        let params = &flow.function(self.focus).params;
+        (0..args.len()).filter(|at| params[*at].mode == Mode::Exclusive).find(is_seen)
+    }
+}
+
+fn text_of(value: &Value) -> Option<&String> {
+    match value {
+        Value::Text(text) => Some(text),
+        _ => None,
+    }
+}
+
+fn is_distinct(value: &Value) -> bool {
+    match value {
+        Value::Bool(_) | Value::Null | Value::Signed(-1..=1) | Value::Unsigned(0..=1) => false,
+        Value::Variant(_, fields) => fields.iter().any(is_distinct),
+        _ => value.cost() > 0,
+    }
+}

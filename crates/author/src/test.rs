@@ -1,0 +1,252 @@
+//! A test as every language has it: a name, steps, claims and rows.
+
+use testwright_model::{Api, FunctionId, ItemId, Panic, ScopeId, TypeId, Value};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Test {
+    pub name: String,
+    /// The function under test.
+    pub subject: Option<ItemId>,
+    pub scope: ScopeId,
+    /// The statement of the law that it shows.
+    pub law: Option<String>,
+    /// The positions of the cases that it holds. With a table, one for each row.
+    pub cases: Vec<usize>,
+    /// It leaves a thread or a task behind.
+    pub leaks: bool,
+    /// With a table, they run once for each row.
+    pub steps: Vec<Step>,
+    pub table: Option<Table>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Given(Setting),
+    Let {
+        name: String,
+        /// A later call changes it in place.
+        is_changed: bool,
+        value: Expr,
+    },
+    Do(Expr),
+    Check(Expr, Claim),
+    /// The last step, which panics so.
+    Raises(Expr, Panic),
+}
+
+/// What a test arranges so that it leaves nothing behind.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Setting {
+    /// The static variable with this path gets its value back.
+    Restored(String),
+    /// So does the environment variable.
+    Unset(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expr {
+    Literal(Literal),
+    /// A plain string.
+    Text(String),
+    Variable(String, TypeId),
+    /// The cell of the present row.
+    Column(String, TypeId),
+    Call(FunctionId, Vec<Expr>),
+    /// A call of [`Form::Record`](crate::Form), with the setters that give it more fields.
+    Record(Box<Expr>, Vec<(FunctionId, Expr)>),
+    /// The value of a result that may be a failure. If it is one, so is the test.
+    Success(Box<Expr>, FunctionId),
+    /// The error of such a result.
+    Failure(Box<Expr>, FunctionId),
+    /// With the type of the part.
+    Part(Box<Expr>, Selector, TypeId),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Literal {
+    pub ty: TypeId,
+    pub value: Value,
+    /// The function and the parameter that take it, unless it is an expected value.
+    pub hole: Option<(FunctionId, usize)>,
+    /// Something refers to it after its statement has ended.
+    pub is_kept: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Selector {
+    /// Of a type with one variant.
+    Field(usize),
+    Element(usize),
+    /// Of a map, by its key.
+    Entry(Literal),
+    Referent,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Claim {
+    Equals(Expr),
+    /// A float, within the tolerance that the engine assumes.
+    Near(Expr),
+    /// It agrees with all that is known of the value, which no table can list.
+    Matches(Value),
+    /// As text, it reads so: an error's message, bytes, a path.
+    Says(Expr),
+    Length(usize),
+    /// A set has this member, or a map this key.
+    Contains(Literal),
+    HasType(TypeId),
+    Null,
+    NotNull,
+    /// The call of this function gives a value.
+    Succeeds(FunctionId),
+    /// It gives an error.
+    Fails(FunctionId),
+    /// It gives neither.
+    GivesNothing(FunctionId),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    pub columns: Vec<Column>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    pub name: String,
+    pub ty: TypeId,
+    pub is_input: bool,
+    /// A call changes it in place.
+    pub is_changed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    /// In plain words, and unlike that of every other row.
+    pub name: String,
+    /// One for each column.
+    pub cells: Vec<Expr>,
+}
+
+impl Test {
+    /// Every expression in it, those within others included.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        let rows = self.table.iter().flat_map(|table| &table.rows);
+        let roots = self.steps.iter().flat_map(Step::expressions);
+        roots.chain(rows.flat_map(|row| &row.cells)).flat_map(Expr::walk).collect()
+    }
+
+    /// With repeats.
+    pub fn functions(&self) -> impl Iterator<Item = FunctionId> {
+        self.expressions().into_iter().flat_map(Expr::own_functions)
+    }
+
+    pub fn has_mocks(&self, api: &Api) -> bool {
+        self.functions().any(|function| api[function].is_step_of_replacement())
+    }
+
+    /// The one that it expects.
+    pub fn panic(&self) -> Option<&Panic> {
+        match self.steps.last()? {
+            Step::Raises(_, panic) => Some(panic),
+            _ => None,
+        }
+    }
+
+    /// Such a test passes with nearly any result.
+    pub fn only_rules_out_null(&self) -> bool {
+        self.steps.iter().all(|step| match step {
+            Step::Check(_, claim) => *claim == Claim::NotNull,
+            other => !matches!(other, Step::Raises(..)),
+        })
+    }
+}
+
+impl Step {
+    /// Those that stand in it directly.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        match self {
+            Self::Given(_) => Vec::new(),
+            Self::Let { value, .. } | Self::Do(value) | Self::Raises(value, _) => vec![value],
+            Self::Check(actual, claim) => [actual].into_iter().chain(claim.expected()).collect(),
+        }
+    }
+
+    pub fn mentions(&self, variable: &str) -> bool {
+        let mut all = self.expressions().into_iter().flat_map(Expr::walk);
+        all.any(|expr| matches!(expr, Expr::Variable(name, _) if name == variable))
+    }
+}
+
+impl Expr {
+    pub fn expected(ty: TypeId, value: &Value) -> Self {
+        Self::Literal(Literal::expected(ty, value))
+    }
+
+    /// `None` for a plain string.
+    pub fn ty(&self, api: &Api) -> Option<TypeId> {
+        match self {
+            Self::Text(_) => None,
+            Self::Literal(Literal { ty, .. })
+            | Self::Variable(_, ty)
+            | Self::Column(_, ty)
+            | Self::Part(.., ty) => Some(*ty),
+            Self::Call(function, _) => Some(api[*function].returns.whole),
+            Self::Record(call, _) => call.ty(api),
+            Self::Success(_, function) => Some(api[*function].returns.value),
+            Self::Failure(_, function) => api[*function].returns.error,
+        }
+    }
+
+    /// Itself and all within it, in the order in which they are evaluated.
+    pub fn walk(&self) -> Vec<&Self> {
+        let inner: Vec<&Self> = match self {
+            Self::Literal(_) | Self::Text(_) | Self::Variable(..) | Self::Column(..) => Vec::new(),
+            Self::Call(_, args) => args.iter().collect(),
+            Self::Record(call, fields) => {
+                [&**call].into_iter().chain(fields.iter().map(|(_, value)| value)).collect()
+            }
+            Self::Success(whole, _) | Self::Failure(whole, _) | Self::Part(whole, ..) => {
+                vec![whole]
+            }
+        };
+        inner.into_iter().flat_map(Self::walk).chain([self]).collect()
+    }
+
+    /// Those that it calls itself.
+    pub fn own_functions(&self) -> Vec<FunctionId> {
+        match self {
+            Self::Call(function, _) => vec![*function],
+            Self::Record(_, fields) => fields.iter().map(|(setter, _)| *setter).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Literal {
+    pub fn expected(ty: TypeId, value: &Value) -> Self {
+        Self { ty, value: value.clone(), hole: None, is_kept: false }
+    }
+}
+
+impl Claim {
+    /// What a table may list for it.
+    pub fn expected(&self) -> Option<&Expr> {
+        match self {
+            Self::Equals(expected) | Self::Near(expected) | Self::Says(expected) => Some(expected),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn expected_mut(&mut self) -> Option<&mut Expr> {
+        match self {
+            Self::Equals(expected) | Self::Near(expected) | Self::Says(expected) => Some(expected),
+            _ => None,
+        }
+    }
+
+    /// Whether later checks of the same value make no sense unless it holds.
+    pub fn is_a_guard(&self) -> bool {
+        matches!(self, Self::NotNull | Self::Length(1..) | Self::HasType(_) | Self::Succeeds(_))
+    }
+}

@@ -1,0 +1,111 @@
+//! Tells the author how Rust names, compares and nests things.
+
+use heck::ToSnakeCase;
+use testwright_author::{Claim, Collection, Dialect, Expr, Manner, Named, Nature};
+use testwright_model::law::Law;
+use testwright_model::{Api, FunctionId, Shape, TypeId, Value};
+
+use super::{Expression, FAILING_WRITER, HASH, Printer, without_paths};
+use crate::catalog::{Form, ListKind};
+use crate::code::Code;
+
+/// Shorter names of variables say too little, and closures use them.
+const LEAST_LENGTH: usize = 3;
+
+const VERDICTS: [(&str, [&str; 2]); 2] = [
+    (HASH, ["is_equal", "differs"]),
+    (FAILING_WRITER, ["propagates_write_errors", "hides_write_errors"]),
+];
+
+impl Dialect for Printer<'_> {
+    fn api(&self) -> &Api {
+        &self.catalog.api
+    }
+
+    fn manner(&self, function: FunctionId) -> Manner {
+        let syntax = self.syntax(function);
+        let imported = syntax.expression.paths().filter_map(|path| path.rsplit("::").next());
+        let verdicts = VERDICTS.iter().find(|(helper, _)| syntax.expression.0.starts_with(helper));
+        Manner {
+            label: syntax.label.clone(),
+            is_method: syntax.expression.0.starts_with("$0."),
+            needs_variable: syntax.drops_the_rest,
+            mentions: imported.map(str::to_owned).collect(),
+            verdicts: verdicts.map(|(_, words)| *words),
+            ..Manner::default()
+        }
+    }
+
+    fn nature(&self, ty: TypeId) -> Nature {
+        let collection = match self.catalog.types[ty.index()].form {
+            Form::List { kind: ListKind::Set { .. }, .. } => Collection::Set,
+            Form::List { kind: ListKind::Map { .. }, .. } => Collection::Map,
+            _ => Collection::Sequence,
+        };
+        Nature { noun: self.noun(ty).to_owned(), collection, private_fields: Vec::new() }
+    }
+
+    fn claim(&self, ty: TypeId, value: &Value) -> Option<Claim> {
+        match (&self.catalog.types[ty.index()].form, value) {
+            (Form::Text { equals_literal: false, .. }, Value::Text(text)) => {
+                Some(Claim::Says(Expr::Text(text.clone())))
+            }
+            _ if self.equal_value(ty, value).is_some() => {
+                Some(Claim::Equals(Expr::expected(ty, value)))
+            }
+            (Form::List { .. }, _) => None,
+            (Form::Variants(all), _)
+                if all.len() == 1 && all[0].accessors.len() == value.parts().len() =>
+            {
+                None
+            }
+            _ => (self.pattern(ty, value, &mut Vec::new()) != "_")
+                .then(|| Claim::Matches(value.clone())),
+        }
+    }
+
+    fn write(&self, expr: &Expr) -> String {
+        without_paths(&self.expression(expr).text)
+    }
+
+    fn identifier(&self, named: Named, words: &str) -> Option<String> {
+        let name = match (named, words) {
+            (Named::Variable, _) if words.len() < LEAST_LENGTH => return None,
+            (Named::Variable | Named::Law, _) => words.to_owned(),
+            (Named::Expectation, _) => format!("expected_{words}").to_snake_case(),
+            (Named::Test(function), _) => {
+                let words = if words.is_empty() { "examples" } else { words };
+                format!("{}_{words}", self.syntax(function).label).to_snake_case()
+            }
+        };
+        match named {
+            _ if syn::parse_str::<syn::Ident>(&name).is_ok() => Some(name),
+            Named::Test(_) | Named::Law => Some(format!("call_{name}")),
+            Named::Variable | Named::Expectation => None,
+        }
+    }
+
+    fn relation(&self, law: &Law, left: &str, right: &str) -> Option<String> {
+        let [left, right] =
+            [left, right].map(|side| Expression::fill(&Code::new(side.replace('$', "$$")), &[]));
+        Some(without_paths(&self.law_claim(law, left, right, true)?.text()))
+    }
+}
+
+impl Printer<'_> {
+    /// A word for a value of the type, or nothing.
+    pub(crate) fn noun(&self, ty: TypeId) -> &str {
+        let ty = &self.catalog.api[self.catalog.api.referent(ty)];
+        let bare =
+            ty.name.split('<').next().unwrap_or_default().rsplit(':').next().unwrap_or_default();
+        match &ty.shape {
+            Shape::Text => "text",
+            Shape::Bytes { .. } => "bytes",
+            Shape::List { .. } => "items",
+            Shape::Int { .. } | Shape::Float { .. } => "number",
+            _ if ["Option", "Result", "Box"].contains(&bare) || bare.starts_with('(') => "result",
+            _ if bare.starts_with(char::is_uppercase) => bare,
+            _ => "",
+        }
+    }
+}
