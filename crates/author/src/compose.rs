@@ -164,10 +164,7 @@ impl<'a> Author<'a> {
             }
             for mut rows in tables {
                 rows.sort_by_cached_key(|row| {
-                    (
-                        row.description.outcome().to_owned(),
-                        row.case.program.cost(self.dialect.api()),
-                    )
+                    (row.description.ending.clone(), row.case.program.cost(self.dialect.api()))
                 });
                 let length = rows.len().div_ceil(rows.len().div_ceil(MOST_ROWS));
                 groups

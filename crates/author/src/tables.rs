@@ -13,7 +13,10 @@ const MOST_CELL_WIDTH: usize = 84;
 pub struct Pattern {
     /// With a column in place of every cell.
     pub steps: Vec<Step>,
+    /// In the order in which the steps have them.
     cells: Vec<Cell>,
+    /// The position of each in the layout, which follows the order of the calls.
+    origins: Vec<usize>,
 }
 
 pub struct Tabled {
@@ -24,16 +27,27 @@ pub struct Tabled {
 
 impl Pattern {
     pub fn of(dialect: &dyn Dialect, case: &Case) -> Option<Self> {
-        let (flow, every) = (Flow::of(dialect, case), |_| Some("input".to_owned()));
-        let layout = lay_out(&flow, &[], &every);
+        let (flow, numbered) = (Flow::of(dialect, case), |at: usize| Some(format!("{at:04}")));
+        let layout = lay_out(&flow, &[], &numbered);
+        let written = layout.steps.iter().flat_map(Step::expressions).flat_map(Expr::walk);
+        let origins = Vec::from_iter(written.filter_map(|expr| match expr {
+            Expr::Column(number, _) => number.parse::<usize>().ok(),
+            _ => None,
+        }));
+        let ranked = |at| origins.iter().position(|it| *it == at).map(|rank| format!("{rank:04}"));
+        let steps = lay_out(&flow, &[], &ranked).steps;
+        let cells: Vec<_> = origins.iter().map(|at| layout.cells[*at].clone()).collect();
         let fits = |cell: &Cell| dialect.write(&cell.value).chars().count() <= MOST_CELL_WIDTH;
-        let has_input = layout.cells.iter().any(|cell| cell.taken_by.is_some());
-        (case.panic.is_none() && has_input && layout.cells.iter().all(fits))
-            .then_some(Self { steps: layout.steps, cells: layout.cells })
+        let has_input = cells.iter().any(|cell| cell.taken_by.is_some());
+        (case.panic.is_none() && has_input && cells.iter().all(fits)).then_some(Self {
+            steps,
+            cells,
+            origins,
+        })
     }
 
     pub fn has_shape_of(&self, other: &Self) -> bool {
-        self.steps == other.steps && self.cells.len() == other.cells.len()
+        self.steps == other.steps
     }
 }
 
@@ -82,7 +96,8 @@ pub fn table(dialect: &dyn Dialect, case: &Case, rows: &[&Pattern]) -> Tabled {
         columns.push((at, Column { name, ty: *ty, is_input: taken_by.is_some(), is_changed }));
     }
 
-    let name_of = |at: usize| {
+    let name_of = |origin: usize| {
+        let at = rows[0].origins.iter().position(|it| *it == origin)?;
         let at = if expected.contains(&at) { echo_of(at).unwrap_or(at) } else { at };
         columns.iter().find(|(cell, _)| *cell == at).map(|(_, column)| column.name.clone())
     };

@@ -228,10 +228,8 @@ impl Layout<'_> {
 
     fn input(&mut self, value: Expr, ty: TypeId, usage: Use) -> Expr {
         let flow = self.flow;
-        let is_helper = flow.function(usage.0).item.is_none();
-        let is_unary = flow.function(usage.0).params.len() == 1;
-        let passed_on = flow.final_uses(usage.0).first().copied().filter(|_| is_helper && is_unary);
-        let names = passed_on.into_iter().chain([usage]);
+        let passed_on = flow.final_uses(usage.0).first().copied();
+        let names = [usage].into_iter().chain(passed_on);
         let names = names.map(|(user, index)| flow.function(user).params[index].name.clone());
         let wishes = names.chain([flow.dialect.nature(ty).noun, "input".to_owned()]).collect();
         self.cell(Cell { value, ty, taken_by: Some(usage), wishes })

@@ -26,6 +26,8 @@ const LONGEST_IN_ROW: usize = 24;
 #[derive(Clone, Debug)]
 pub struct Description {
     pub subject: FunctionId,
+    /// How the call ends, where a reader would tell that apart: an error, `true`, a variant.
+    pub ending: String,
     /// The most precise first. There may be none.
     outcomes: Vec<String>,
     /// The most telling first.
@@ -48,9 +50,11 @@ impl Description {
             [Arg::Error(source)] if flow.function(focus).observer.is_some() => source,
             _ => focus,
         };
+        let (outcomes, is_distinct) = outcomes::of(flow, position, clues);
         Self {
             subject: flow.call(position).function,
-            outcomes: outcomes::of(flow, position, clues),
+            ending: outcomes.first().filter(|_| is_distinct).cloned().unwrap_or_default(),
+            outcomes,
             conditions: conditions::of(flow, position, clues),
         }
     }
@@ -67,7 +71,7 @@ impl Description {
     }
 
     pub fn ends_as(&self, other: &Self) -> bool {
-        self.outcome() == other.outcome()
+        self.ending == other.ending
     }
 
     fn has(&self, condition: &Condition) -> bool {
@@ -145,7 +149,8 @@ pub fn of_rows(
         };
         let conditions = own.conditions.iter().filter(|it| is_alone(&|other| other.has(it)));
         let (telling, plain): (Vec<_>, Vec<_>) = conditions.partition(|it| it.is_telling);
-        let outcome = Some(own.outcome()).filter(|_| is_alone(&|other| other.ends_as(own)));
+        let outcome =
+            Some(own.outcome()).filter(|_| is_alone(&|other| other.outcome() == own.outcome()));
         let outcome = outcome.map(|it| it.trim_start_matches("fails_with_").replace('_', " "));
 
         let mut inputs: Vec<_> = (0..columns.len()).filter(|at| columns[*at].is_input).collect();

@@ -23,30 +23,30 @@ struct Witness<'a> {
     inputs: Vec<Input<'a>>,
 }
 
-/// Of the call at this position, the most precise first.
-pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<String> {
+/// Of the call at this position, the most precise first, and whether the first is a kind of ending.
+pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, bool) {
     if let Some(panic) = &flow.case.panic {
         let detail = panic.message.as_deref().and_then(words::of_message);
         let detail = detail.map(|(head, _)| format!("panics_with_{head}"));
-        return detail.into_iter().chain(["panics".to_owned()]).collect();
+        return (detail.into_iter().chain(["panics".to_owned()]).collect(), true);
     }
     let witness = Witness::new(flow, focus);
     let summary = flow.function(focus).item.and_then(|item| clues?.summary(item)).cloned();
-    let all = match witness.ending() {
-        Ending::Error(error) => witness.failure(error),
-        Ending::Absent => vec![Some("returns_nothing".to_owned())],
+    let (all, is_distinct) = match witness.ending() {
+        Ending::Error(error) => (witness.failure(error), true),
+        Ending::Absent => (vec![Some("returns_nothing".to_owned())], true),
+        Ending::Value(value) if let Some(kind) = witness.kind(value) => {
+            (vec![Some(kind), summary], true)
+        }
         Ending::Value(value) => {
             let relation = witness.echo(value).or_else(|| witness.later_echo());
-            let (kind, change) = (witness.kind(value), witness.change());
-            let is_edge =
-                kind.as_ref().is_some_and(|it| ["returns_zero", "returns_empty"].contains(&&**it));
-            match is_edge || relation.is_none() && kind.is_some() {
-                true => vec![kind, summary, change],
-                false => vec![relation, kind, summary, witness.contents(value), change],
-            }
+            (
+                vec![relation, blank(value), summary, witness.contents(value), witness.change()],
+                false,
+            )
         }
     };
-    all.into_iter().flatten().map(|words| words.to_snake_case()).collect()
+    (all.into_iter().flatten().map(|words| words.to_snake_case()).collect(), is_distinct)
 }
 
 /// Where the message of a failed call says that the trouble was.
@@ -106,7 +106,7 @@ impl<'a> Witness<'a> {
         })
     }
 
-    /// The result is one of a few, or is nothing much.
+    /// The result is one of a few.
     fn kind(&self, value: &Value) -> Option<String> {
         let words = match (value, self.flow.manners[self.focus].verdicts) {
             (Value::Bool(flag), Some([yes, no])) => {
@@ -114,10 +114,6 @@ impl<'a> Witness<'a> {
             }
             (Value::Bool(flag), None) => flag.to_string(),
             (Value::Null, _) => "nothing".to_owned(),
-            (Value::Signed(0) | Value::Unsigned(0), _) => "zero".to_owned(),
-            (Value::Text(_) | Value::Bytes(_) | Value::List(_), _) if value.cost() == 0 => {
-                "empty".to_owned()
-            }
             _ => self.variant(self.flow.function(self.focus).returns.value, value)?,
         };
         Some(format!("returns_{words}"))
@@ -227,6 +223,16 @@ impl<'a> Witness<'a> {
         };
         let params = &flow.function(self.focus).params;
         (0..args.len()).filter(|at| params[*at].mode == Mode::Exclusive).find(is_seen)
+    }
+}
+
+fn blank(value: &Value) -> Option<String> {
+    match value {
+        Value::Signed(0) | Value::Unsigned(0) => Some("returns_zero".to_owned()),
+        Value::Text(_) | Value::Bytes(_) | Value::List(_) if value.cost() == 0 => {
+            Some("returns_empty".to_owned())
+        }
+        _ => None,
     }
 }
 

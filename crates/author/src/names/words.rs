@@ -5,6 +5,8 @@ use heck::ToSnakeCase;
 const MOST_OF_A_MESSAGE: usize = 5;
 const MOST_OF_A_SUMMARY: usize = 6;
 
+const CONDITIONAL: [&str; 6] = ["if", "when", "unless", "whether", "true", "error"];
+
 const ARTICLES: [&str; 3] = ["a", "an", "the"];
 
 /// Each starts a part that the words before it can do without.
@@ -124,8 +126,9 @@ pub fn of_summary(comment: &str, function: &str) -> Option<String> {
         words.remove(0);
     }
     let first = words.first().filter(|word| is_verb(word) && !MAKING.contains(&&***word))?;
-    let is_about_truth = words.iter().take(3).any(|it| ["true", "whether"].contains(&&**it));
-    if is_about_truth || first == "returns" && words.get(1).is_some_and(|it| it == "new") {
+    // What holds only under a condition may be false of the case at hand.
+    let is_conditional = words.iter().any(|word| CONDITIONAL.contains(&&**word));
+    if is_conditional || first == "returns" && words.get(1).is_some_and(|it| it == "new") {
         return None;
     }
     let (head, tail) = cut(&words, 3, MOST_OF_A_SUMMARY);

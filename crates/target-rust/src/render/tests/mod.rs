@@ -57,13 +57,13 @@ fn only_the_first_row_of_a_table_states_types() {
     let expected = r#"
         use shop::{checksum, width};
         #[test]
-        fn width_32_returns_number() {
+        fn width_32_examples() {
             for (number, expected) in [(0u32, 1), (10, 2), (100, 3), (u32::MAX, 10)] {
                 assert_eq!(width(number), expected);
             }
         }
         #[test]
-        fn checksum_returns_number() {
+        fn checksum_returns_zero() {
             for bytes in [&b""[..], b"ab", &[1, 2]] {
                 assert_eq!(checksum(bytes), 0, "{bytes:?}");
             }
@@ -78,7 +78,7 @@ fn tables_keep_to_an_old_compiler() {
     let expected = r#"
         use shop::price;
         #[test]
-        fn price_returns_number() {
+        fn price_examples() {
             for grams in vec![1, 2, u32::max_value()] {
                 assert_eq!(price(grams), 5, "{:?}", grams);
             }
@@ -93,7 +93,7 @@ fn floats_get_a_tolerance() {
     let expected = "
         use shop::root;
         #[test]
-        fn root_returns_number() {
+        fn root_examples() {
             assert!((root(1000000.0) - 1000.0).abs() < 1e-6);
             assert!(root(0.0).abs() < 1e-9);
             assert!(root(-1.0).is_nan());
@@ -103,7 +103,7 @@ fn floats_get_a_tolerance() {
     let expected = r#"
         use shop::root;
         #[test]
-        fn root_returns_number() {
+        fn root_examples() {
             for (number, expected) in [(1.0, 1.0), (4.0, 2.0), (0.25, 0.5)] {
                 assert!((root(number) / expected - 1.0).abs() < 1e-9, "{number:?}");
             }
@@ -143,7 +143,7 @@ fn values_and_errors_are_unwrapped() {
     let expected = r#"
         use shop::{ParseError, Weight};
         #[test]
-        fn parse_returns_weight() {
+        fn parse_examples() {
             assert_eq!("2kg".parse::<Weight>().unwrap().grams(), 2000);
         }
         #[test]
@@ -167,7 +167,7 @@ fn a_changed_value_gets_a_variable() {
     let expected = "
         use shop::Queue;
         #[test]
-        fn push_after_push_returns_number() {
+        fn push_after_push() {
             let mut queue = Queue::with_capacity(1);
             queue.push(7);
             assert_eq!(queue.push(7), 14);
@@ -187,7 +187,7 @@ fn a_stub_is_printed_and_takes_a_column_in_shorthand() {
         struct StubScale { reading: u32 }
         impl Scale for StubScale {}
         #[test]
-        fn weigh_returns_number() {
+        fn weigh_examples() {
             for (reading, expected) in [(0, 0), (1, 2), (2, 4)] {
                 assert_eq!(weigh(&StubScale { reading }), expected);
             }
@@ -234,11 +234,11 @@ fn of_two_namesakes_one_is_imported() {
     let expected = "
         use shop::price;
         #[test]
-        fn old_price_returns_number() {
+        fn old_price_examples() {
             assert_eq!(shop::old::price(1), 5);
         }
         #[test]
-        fn price_returns_number() {
+        fn price_examples() {
             assert_eq!(price(1), 5);
         }";
     check(&shop, CURRENT, &cases, expected);
