@@ -2,6 +2,9 @@
 //!
 //! This crate is internal to testwright and has no stable API.
 
+pub mod answers;
+pub mod callees;
+pub mod dictionary;
 pub mod disk;
 pub mod environment;
 mod error;

@@ -5,6 +5,7 @@ use std::ops::Index;
 
 use serde::Deserialize;
 use testwright_model::{FunctionId, Observer, Reason, Role, Sharing, Span, Value};
+use testwright_target_common::dictionary::Found;
 
 use crate::mock::Mocks;
 use crate::source;
@@ -22,16 +23,8 @@ pub struct Catalog {
     pub restorer: String,
     pub reserved: BTreeSet<String>,
     pub constraints: BTreeMap<String, String>,
-    pub dictionary: Dictionary,
+    pub dictionary: Found,
     pub mocks: Mocks,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Dictionary {
-    pub tokens: Vec<Value>,
-    pub examples: Vec<Value>,
-    pub from_tests: Vec<Value>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

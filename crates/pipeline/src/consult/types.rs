@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::consult::{Briefing, Goal};
-use testwright_model::{Api, ItemId, TypeId};
+use testwright_model::{ItemId, TypeId};
+use testwright_target_common::answers;
 
 use super::probe::Probe;
 use super::{Consultant, Inquiry, fenced};
@@ -93,28 +94,13 @@ impl Walk<'_, '_> {
 
 /// For each type, whether the probe had a value of it, or a function that cannot fail gives one.
 fn buildable(part: &Part, probe: &Probe) -> Vec<bool> {
-    let api: &Api = part.subject.api();
-    let mut buildable: Vec<bool> = api.types.iter().map(|ty| ty.literal).collect();
-    let note = |buildable: &mut [bool], ty: TypeId| {
-        api[ty].supertypes.iter().chain([&ty]).for_each(|ty| buildable[ty.index()] = true);
-    };
-    probe.made.iter().for_each(|ty| note(&mut buildable, *ty));
     let returns = |item: ItemId| {
         part.choices[item.index()] != Choice::Excluded
             && !matches!(probe.obstacle(item), "always-panics" | "denied" | "hangs" | "aborts")
     };
-    let functions = api.usable_functions().map(|(_, function)| function);
-    let mut waiting: Vec<_> =
-        functions.filter(|it| !it.returns.is_fallible() && it.item.is_none_or(returns)).collect();
-    loop {
-        let ready =
-            waiting.extract_if(.., |it| it.params.iter().all(|it| buildable[it.ty.index()]));
-        let made: Vec<TypeId> = ready.map(|function| function.returns.value).collect();
-        if made.is_empty() {
-            return buildable;
-        }
-        made.into_iter().for_each(|ty| note(&mut buildable, ty));
-    }
+    answers::obtainable(part.subject.api(), probe.made.iter().copied(), |function| {
+        !function.returns.is_fallible() && function.item.is_none_or(returns)
+    })
 }
 
 /// The types that keep selected functions from being called, those that keep the most first.

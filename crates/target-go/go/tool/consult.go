@@ -110,12 +110,6 @@ func newConsultation(request AnswerRequest) (*consultation, error) {
 }
 
 func (c *consultation) helpers() (helpers []*Helper, err error) {
-	// No answer, however odd, may cost the run its tests.
-	defer func() {
-		if recover() != nil {
-			helpers, err = nil, reject("testwright cannot take it apart. Write it more plainly.")
-		}
-	}()
 	// No reply may cost the run its other tests.
 	defer func() {
 		if fault := recover(); fault != nil {

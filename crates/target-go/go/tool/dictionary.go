@@ -26,9 +26,9 @@ type Literal map[string]any
 
 // A Dictionary has no repeats within a list.
 type Dictionary struct {
-	Tokens    []Literal `json:"tokens,omitempty"`
-	Examples  []Literal `json:"examples,omitempty"`
-	FromTests []Literal `json:"from_tests,omitempty"`
+	Tokens    []Literal `json:"code,omitempty"`
+	Examples  []Literal `json:"shown,omitempty"`
+	FromTests []Literal `json:"tests,omitempty"`
 }
 
 var quoted = regexp.MustCompile(`"(?:[^"\\\n]|\\.)+"`)

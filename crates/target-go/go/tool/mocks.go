@@ -1,6 +1,6 @@
 package main
 
-// This file chooses the callees that tests can replace, and links them as the call graph does.
+// This file chooses the callees that tests can replace.
 
 import (
 	"embed"
@@ -19,8 +19,6 @@ var mockingFiles embed.FS
 const (
 	mockLibrary      = "github.com/agiledragon/gomonkey/v2"
 	mostReplacements = 400
-	// A program has room for few answers anyway.
-	mostCallSites = 4
 	// A test that names one breaks when that is renamed, so any other way to a region is better.
 	costOfPrivateCallee = 12
 )
@@ -35,7 +33,7 @@ type Node struct {
 	Name, Package, Receiver, Function, Reply string
 	Replies                                  []*TypeRef
 	Always, Listed, Exit, Late               bool
-	Calls                                    []struct{ Node, Sites int }
+	Calls                                    []struct{ Node int }
 	// Allowed: the run may replace it. Named: a glob says so.
 	Allowed, Named bool
 }
@@ -48,8 +46,9 @@ type TypeRef struct {
 
 // Mocks is the part of the catalog that `src/catalog.rs` knows by the same name.
 type Mocks struct {
-	Replacements []*Replacement    `json:"replacements,omitempty"`
-	Nearest      map[int][]Reached `json:"nearest,omitempty"`
+	Replacements []*Replacement `json:"replacements,omitempty"`
+	// Callers has the node and the item of each function whose tests may replace what it calls.
+	Callers [][2]int `json:"callers,omitempty"`
 	// Late lists the items that set a timer with an effect, which no mock would last for.
 	Late  []int    `json:"late,omitempty"`
 	Notes []string `json:"notes,omitempty"`
@@ -64,20 +63,13 @@ type Mocks struct {
 
 // A Replacement has the functions that give or take its guard, which is a type.
 type Replacement struct {
-	Name   string    `json:"name"`
-	Item   *int      `json:"item"`
-	Always bool      `json:"always"`
-	Guard  int       `json:"guard"`
-	Below  []Reached `json:"below,omitempty"`
+	Name   string `json:"name"`
+	Item   *int   `json:"item"`
+	Always bool   `json:"always"`
+	Guard  int    `json:"guard"`
+	Node   int    `json:"node"`
 
-	node       int
 	hasResults bool
-}
-
-// Reached is a replacement on a path of calls.
-type Reached struct {
-	Replacement int `json:"replacement"`
-	Sites       int `json:"sites"`
 }
 
 type mocker struct {
@@ -211,7 +203,7 @@ func (m *mocker) addReplacement(at, cost int) error {
 	if err != nil {
 		return err
 	}
-	replacement := &Replacement{Name: node.Name, Item: m.itemOf(at), Always: node.Always, node: at}
+	replacement := &Replacement{Name: node.Name, Item: m.itemOf(at), Always: node.Always, Node: at}
 	replacement.hasResults = target.signature.Results().Len() > 0
 	replacement.Guard = m.addSteps(target, installer, cost).id
 	m.Mocks.Replacements = append(m.Mocks.Replacements, replacement)
@@ -252,28 +244,20 @@ func (m *mocker) resolve(reference *TypeRef) types.Type {
 	return nil
 }
 
-// link follows the graph through all that is not replaced. It comes after the unreachable functions have gone.
+// link drops the replacements without an answer, and finds the callers. It comes after the unreachable functions have gone.
 func (m *mocker) link() {
 	m.unreachable = slices.DeleteFunc(m.unreachable, func(function *Function) bool { return function.Role == "Answer" })
 	m.Mocks.Replacements = slices.DeleteFunc(m.Mocks.Replacements, func(replacement *Replacement) bool {
 		answers := func(function *Function) bool { return function.Role == "Answer" && function.Value == replacement.Guard }
 		isMute := replacement.hasResults && !slices.ContainsFunc(m.Functions, answers)
 		if isMute {
-			m.note(replacement.node, errors.New("nothing makes a value of its result's type"))
+			m.note(replacement.Node, errors.New("nothing makes a value of its result's type"))
 			m.Functions = slices.DeleteFunc(m.Functions, func(function *Function) bool {
 				return function.Value == replacement.Guard || function.Role == "Calls" && function.Params[0].Type == replacement.Guard
 			})
 		}
 		return isMute
 	})
-	positions := map[int]int{}
-	for position, replacement := range m.Mocks.Replacements {
-		positions[replacement.node] = position
-	}
-	for _, replacement := range m.Mocks.Replacements {
-		replacement.Below = m.firstOnEachPath(replacement.node, positions)
-	}
-	m.Mocks.Nearest = map[int][]Reached{}
 	for at, node := range m.nodes {
 		item := m.itemOf(at)
 		if item == nil || node.Replies != nil {
@@ -281,29 +265,10 @@ func (m *mocker) link() {
 		}
 		if slices.ContainsFunc(m.reachedFrom(node), func(below Node) bool { return below.Late }) {
 			m.Mocks.Late = append(m.Mocks.Late, *item)
-		} else if nearest := m.firstOnEachPath(at, positions); len(nearest) > 0 {
-			m.Mocks.Nearest[*item] = nearest
+		} else {
+			m.Mocks.Callers = append(m.Mocks.Callers, [2]int{at, *item})
 		}
 	}
-}
-
-func (m *mocker) firstOnEachPath(start int, positions map[int]int) (found []Reached) {
-	waiting, sites := []int{start}, map[int]int{start: 1}
-	for ; len(waiting) > 0; waiting = waiting[1:] {
-		for _, edge := range m.nodes[waiting[0]].Calls {
-			position, isReplaced := positions[edge.Node]
-			if sites[edge.Node] == 0 && isReplaced {
-				found = append(found, Reached{Replacement: position})
-			} else if sites[edge.Node] == 0 {
-				waiting = append(waiting, edge.Node)
-			}
-			sites[edge.Node] = min(sites[edge.Node]+edge.Sites*sites[waiting[0]], mostCallSites)
-		}
-	}
-	for at, reached := range found {
-		found[at].Sites = sites[m.Mocks.Replacements[reached.Replacement].node]
-	}
-	return found
 }
 
 // reachedFrom gives the node and all below it, the nearest first.

@@ -15,7 +15,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 use serde_json::json;
 use testwright_model::consult::{Briefing, Goal, Sheet, Verdict};
-use testwright_model::{Api, Arg, Call, FunctionId, Program, TypeId};
+use testwright_model::{Api, Call, FunctionId, Program, TypeId};
+use testwright_target_common::answers::{self, Given};
 
 use crate::catalog::{Catalog, Function, Param};
 use crate::package::Package;
@@ -128,35 +129,42 @@ impl Adviser<'_> {
         };
         *self.catalog = widened;
 
-        let (mut program, mut args) = (Program::default(), Vec::new());
+        let mut given = Vec::new();
         for ((helper, wanted), literal) in answer.helpers.iter().zip(&wanted).zip(values) {
             match (literal, wanted.ty) {
-                (Some(value), _) => args.push(Arg::Literal(value)),
+                (Some(value), _) => given.push(Given::Literal(value)),
                 (None, Some(ty)) => {
-                    args.push(Arg::Value(program.calls.len()));
-                    program.calls.push(helper.add(self.package, self.catalog, ty, &wanted.name)?);
+                    given.push(Given::Made(helper.add(
+                        self.package,
+                        self.catalog,
+                        ty,
+                        &wanted.name,
+                    )?));
                 }
                 (None, None) => {}
             }
         }
-        if let Goal::Arguments(function) = goal {
-            self.add_call(&mut program, function, args);
-        }
         extend(self.api, self.catalog, self.package);
-        revive_items(self.api);
-        Ok(Verdict::Accepted(program))
+        answers::revive_items(self.api);
+        Ok(Verdict::Accepted(match (goal, &given[..]) {
+            (Goal::Arguments(id), _) => answers::program(self.api, id, self.with_hidden(id, given)),
+            (Goal::Value(_), [Given::Made(call)]) => Program { calls: vec![call.clone()] },
+            (Goal::Value(_), _) => Program::default(),
+        }))
     }
 
-    /// `args` lack those of the hidden parameters, whose makers take nothing.
-    fn add_call(&self, program: &mut Program, function: FunctionId, mut args: Vec<Arg>) {
+    /// Adds the arguments of the hidden parameters, whose makers take nothing.
+    fn with_hidden(&self, function: FunctionId, mut given: Vec<Given>) -> Vec<Given> {
         for (at, param) in self.catalog[function].params.iter().enumerate() {
             let is_it = |it: &Function| param.hidden && it.value == param.ty;
-            if let Some(variable) = self.catalog.functions.iter().position(is_it) {
-                args.insert(at, Arg::Value(program.calls.len()));
-                program.calls.push(Call { function: FunctionId::new(variable), args: Vec::new() });
+            if let Some(maker) = self.catalog.functions.iter().position(is_it) {
+                given.insert(
+                    at,
+                    Given::Made(Call { function: FunctionId::new(maker), args: Vec::new() }),
+                );
             }
         }
-        program.calls.push(Call { function, args });
+        given
     }
 }
 
@@ -203,25 +211,4 @@ fn extend(api: &mut Api, catalog: &Catalog, package: &Package) {
     let whole = api::describe(catalog, &package.listing.name);
     api.functions.extend(whole.functions.into_iter().skip(api.functions.len()));
     api.types.extend(whole.types.into_iter().skip(api.types.len()));
-}
-
-/// Clears the reason of each item whose arguments can now all be made.
-fn revive_items(api: &mut Api) {
-    let mut made: Vec<bool> = api.types.iter().map(|ty| ty.literal).collect();
-    let mut waiting: Vec<_> = api.functions.iter().filter(|function| function.usable).collect();
-    loop {
-        let ready = waiting.extract_if(.., |it| it.params.iter().all(|it| made[it.ty.index()]));
-        let ready: Vec<_> = ready.collect();
-        if ready.is_empty() {
-            return;
-        }
-        for function in ready {
-            let value = function.returns.value;
-            let supertypes = &api.types[value.index()].supertypes;
-            supertypes.iter().chain([&value]).for_each(|ty| made[ty.index()] = true);
-            if let Some(item) = function.item {
-                api.items[item.index()].uncallable.take_if(|reason| reason.code == "no-value");
-            }
-        }
-    }
 }

@@ -64,8 +64,7 @@ const RELEASES: [Release; 5] = [
 /// The nodes as the catalog's request takes them, or none if no callee is allowed.
 pub fn allowed_callees(package: &Package, request: &Request) -> Result<Vec<Value>, Error> {
     let mut nodes = read(package)?;
-    let edges = nodes.iter().filter_map(|node| node["Calls"].as_array()).flatten();
-    let called: BTreeSet<_> = edges.filter_map(|edge| edge["Node"].as_u64()).collect();
+    let called: BTreeSet<_> = nodes.iter().flat_map(callees_of).map(|(node, _)| node).collect();
     let mut has_any = false;
     for (_, node) in (0..).zip(&mut nodes).filter(|(at, _)| called.contains(at)) {
         let Some(name) = node["Name"].as_str().filter(|name| !name.is_empty()) else { continue };
@@ -75,6 +74,16 @@ pub fn allowed_callees(package: &Package, request: &Request) -> Result<Vec<Value
         has_any |= is_allowed;
     }
     Ok(if has_any { nodes } else { Vec::new() })
+}
+
+/// For each node, those that it calls and in how many places.
+pub fn calls(nodes: &Value) -> Vec<Vec<(usize, u32)>> {
+    nodes.as_array().into_iter().flatten().map(callees_of).collect()
+}
+
+fn callees_of(node: &Value) -> Vec<(usize, u32)> {
+    let edge = |it: &Value| Some((it["Node"].as_u64()? as usize, it["Sites"].as_u64()? as u32));
+    node["Calls"].as_array().into_iter().flatten().filter_map(edge).collect()
 }
 
 fn read(package: &Package) -> Result<Vec<Value>, Error> {

@@ -9,8 +9,10 @@ pub mod library;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
 use testwright_model::mock::{self, Need, Reached};
 use testwright_model::{FunctionId, ItemId, Program, Role};
+use testwright_target_common::callees::Callees;
 
 use crate::catalog::{Catalog, Function};
 use crate::source;
@@ -18,6 +20,9 @@ pub use graph::allowed_callees;
 
 /// What keeps the compiler from copying any function into its callers.
 pub const NO_INLINING: &str = "-gcflags=all=-l";
+
+/// A program has room for few answers anyway.
+const MOST_SITES: u32 = 4;
 
 /// `--mock-only '*'` names hundreds of callees that cannot be replaced.
 const MOST_NOTES: usize = 8;
@@ -27,6 +32,8 @@ const MOST_NOTES: usize = 8;
 #[serde(default)]
 pub struct Mocks {
     pub replacements: Vec<Replacement>,
+    callers: Vec<(usize, usize)>,
+    #[serde(skip)]
     pub nearest: BTreeMap<usize, Vec<Reached>>,
     pub late: Vec<usize>,
     notes: Vec<String>,
@@ -42,7 +49,8 @@ pub struct Replacement {
     pub item: Option<usize>,
     always: bool,
     pub guard: usize,
-    #[serde(default)]
+    node: usize,
+    #[serde(skip)]
     pub below: Vec<Reached>,
 }
 
@@ -128,6 +136,14 @@ impl Replacement {
 }
 
 impl Mocks {
+    /// Fills in what lies below each item and each replacement, by the graph of the request.
+    pub fn link(&mut self, nodes: &Value) {
+        let replaced = self.replacements.iter().map(|it| it.node);
+        let callees = Callees::new(graph::calls(nodes), replaced, MOST_SITES);
+        self.nearest = callees.nearest(self.callers.iter().copied());
+        self.replacements.iter_mut().for_each(|it| it.below = callees.below(it.node));
+    }
+
     /// The call that runs a row of a table, up to the row's name.
     pub fn start_of_subtest(&self, has_mocks: bool) -> String {
         if has_mocks { format!("{}(t, ", self.row_runner) } else { "t.Run(".to_owned() }

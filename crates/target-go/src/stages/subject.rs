@@ -1,6 +1,7 @@
 //! A package whose functions have been read.
 
 use std::rc::Rc;
+use std::slice;
 use std::sync::Arc;
 
 use testwright_model::consult::Sheet;
@@ -8,6 +9,7 @@ use testwright_model::target::{Census, TargetError};
 use testwright_model::{Api, Dictionary, Reason};
 use testwright_seam::{Abilities, Coverage, Image, Printer, Subject, Unit};
 use testwright_suite::Suite;
+use testwright_target_common::dictionary::{self, Limits};
 
 use super::image::{GoImage, Refused};
 use super::unit::GoUnit;
@@ -42,7 +44,9 @@ impl GoSubject {
     /// Makes the catalog and the API anew, for the request as it is now.
     pub fn read_catalog(&mut self) -> Result<(), Error> {
         let package = &self.unit.package;
-        self.catalog = Rc::new(package.examine("catalog", self.catalog_request.clone())?);
+        let mut catalog: Catalog = package.examine("catalog", self.catalog_request.clone())?;
+        catalog.mocks.link(&self.catalog_request["graph"]);
+        self.catalog = Rc::new(catalog);
         self.api = api::describe(&self.catalog, &package.listing.name);
         Ok(())
     }
@@ -58,14 +62,9 @@ impl Subject for GoSubject {
     }
 
     fn dictionary(&self, use_tests: bool) -> Dictionary {
-        let dictionary = &self.catalog.dictionary;
-        let from_tests = dictionary
-            .from_tests
-            .iter()
-            .filter(|value| use_tests && !dictionary.examples.contains(value));
-        let examples = dictionary.examples.iter().chain(from_tests).cloned().collect();
-        let tokens = dictionary.tokens.clone();
-        self.unit.secrets().sift(Dictionary { examples, tokens, ..Dictionary::default() })
+        let limits = Limits { entries: 8000, example_bytes: 200, token_bytes: 200 };
+        let found = slice::from_ref(&self.catalog.dictionary);
+        dictionary::join(found, use_tests, limits, self.unit.secrets())
     }
 
     fn coverage(&self) -> &dyn Coverage {

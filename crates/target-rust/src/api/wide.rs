@@ -3,6 +3,7 @@
 use std::slice::from_ref;
 
 use testwright_model::Item;
+use testwright_target_common::answers::lacks_a_value;
 
 use super::builder::Builder;
 use super::callable::Callable;
@@ -22,11 +23,6 @@ pub fn read(unit: &Unit, private: bool) -> Result<Catalog, Error> {
         builder.add_unbuildable(&items, private);
         builder.finish(items)
     })
-}
-
-/// Whether only the lack of an argument keeps tests from calling it.
-pub fn lacks_a_value(item: &Item) -> bool {
-    item.uncallable.as_ref().is_some_and(|reason| reason.code == "no-value")
 }
 
 impl Builder<'_> {

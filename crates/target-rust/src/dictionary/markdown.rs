@@ -2,6 +2,7 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd, TextMergeStream};
 use testwright_model::Value;
+use testwright_target_common::dictionary::Found;
 
 use super::examples_in;
 
@@ -12,7 +13,7 @@ const RUST_TAGS: &[&str] = &["rust", "rs", "no_run", "ignore", "should_panic", "
 const SHELL_TAGS: &[&str] = &["sh", "bash", "shell", "console"];
 
 /// The values in code blocks, and those mentioned in prose.
-pub(super) fn examples(markdown: &str) -> (Vec<Value>, Vec<Value>) {
+pub(super) fn read(markdown: &str) -> Found {
     let (mut shown, mut mentioned) = (Vec::new(), Vec::new());
     let mut fence = None;
     for event in TextMergeStream::new(Parser::new(markdown)) {
@@ -26,7 +27,7 @@ pub(super) fn examples(markdown: &str) -> (Vec<Value>, Vec<Value>) {
             _ => {}
         }
     }
-    (shown, mentioned)
+    Found { shown, mentioned, ..Found::default() }
 }
 
 fn in_block(tags: &str, code: &str) -> Vec<Value> {

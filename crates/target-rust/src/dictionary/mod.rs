@@ -8,19 +8,14 @@ use std::path::{Path, PathBuf};
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::Lit;
-use testwright_model::{Dictionary, Float, Value};
+use testwright_model::{Dictionary, Float, Secrets, Value};
+use testwright_target_common::dictionary::{self, Found, Limits};
 use testwright_target_common::privacy::Repository;
 
 mod markdown;
 
-/// Keeps the chance of drawing any one entry worth having.
-const MOST_ENTRIES: usize = 1500;
-
-/// Longer text makes a test that nobody wants to read.
-const LONGEST_EXAMPLE: usize = 300;
-
-/// Longer text in code is a message, not a keyword.
-const LONGEST_TOKEN: usize = 40;
+/// Longer text makes a test that nobody wants to read, and in code it is a message, not a keyword.
+const LIMITS: Limits = Limits { entries: 1500, example_bytes: 300, token_bytes: 40 };
 
 /// An array with more literals is a lookup table, of which only the start is kept.
 const LONGEST_TABLE: usize = 64;
@@ -56,6 +51,7 @@ pub fn read(
     sources: &[PathBuf],
     use_tests: bool,
     repository: &Repository,
+    secrets: &Secrets,
 ) -> Dictionary {
     let sources: BTreeSet<PathBuf> = sources.iter().map(|file| package_root.join(file)).collect();
     let mut files = Vec::new();
@@ -63,32 +59,18 @@ pub fn read(
     for file in sources.iter().chain(&readme) {
         let text = fs::read_to_string(file).unwrap_or_default();
         let is_markdown = file.extension().is_some_and(|extension| extension == "md");
-        files.push(if is_markdown { Found::in_markdown(&text) } else { Found::in_source(&text) });
+        files.push(if is_markdown { markdown::read(&text) } else { in_source(&text) });
     }
     if use_tests {
         let tests = test_files(package_root, &sources, repository);
         files.extend(tests.map(|text| Found { tests: examples_in(&text), ..Found::default() }));
     }
-
-    let shown = files.iter().map(|found| &found.shown[..]);
-    let tests = files.iter().filter(|_| use_tests).map(|found| &found.tests[..]);
-    let mentioned = files.iter().map(|found| &found.mentioned[..]);
-    Dictionary {
-        programs: Vec::new(),
-        examples: fair_share(shown.chain(tests).chain(mentioned), LONGEST_EXAMPLE),
-        tokens: fair_share(files.iter().map(|found| &found.code[..]), LONGEST_TOKEN),
-    }
+    dictionary::join(&files, use_tests, LIMITS, secrets)
 }
 
-/// The literals of one file, by where they stand.
-#[derive(Debug, Default)]
-struct Found {
-    /// In code blocks of documentation.
-    shown: Vec<Value>,
-    /// In its prose.
-    mentioned: Vec<Value>,
-    tests: Vec<Value>,
-    code: Vec<Value>,
+#[derive(Default)]
+struct Scanner {
+    found: Found,
     /// The doc comments met so far.
     documentation: String,
 }
@@ -100,18 +82,14 @@ enum Role {
     Test,
 }
 
-impl Found {
-    fn in_source(text: &str) -> Self {
-        let mut found = Self::default();
-        found.scan(text.parse().unwrap_or_default(), Role::Code);
-        Self { tests: found.tests, code: found.code, ..Self::in_markdown(&found.documentation) }
-    }
+fn in_source(text: &str) -> Found {
+    let mut scanner = Scanner::default();
+    scanner.scan(text.parse().unwrap_or_default(), Role::Code);
+    let Found { tests, code, .. } = scanner.found;
+    Found { tests, code, ..markdown::read(&scanner.documentation) }
+}
 
-    fn in_markdown(text: &str) -> Self {
-        let (shown, mentioned) = markdown::examples(text);
-        Self { shown, mentioned, ..Self::default() }
-    }
-
+impl Scanner {
     fn scan(&mut self, stream: TokenStream, outer: Role) {
         let trees: Vec<TokenTree> = stream.into_iter().collect();
         let mut role = outer;
@@ -175,17 +153,17 @@ impl Found {
 
     fn list(&mut self, role: Role) -> &mut Vec<Value> {
         match role {
-            Role::Code => &mut self.code,
-            Role::Test => &mut self.tests,
+            Role::Code => &mut self.found.code,
+            Role::Test => &mut self.found.tests,
         }
     }
 }
 
 /// The literals of a test or an example.
 fn examples_in(code: &str) -> Vec<Value> {
-    let mut found = Found::default();
-    found.scan(code.parse().unwrap_or_default(), Role::Test);
-    found.tests
+    let mut scanner = Scanner::default();
+    scanner.scan(code.parse().unwrap_or_default(), Role::Test);
+    scanner.found.tests
 }
 
 /// Whether a `cfg` condition can hold only under `test`.
@@ -289,29 +267,6 @@ fn add_rust_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {
     }
 }
 
-/// Joins the lists without repeats. If there is too much, the longest lists lose their ends.
-fn fair_share<'a>(lists: impl Iterator<Item = &'a [Value]>, longest: usize) -> Vec<Value> {
-    let mut seen = BTreeSet::new();
-    let mut entries = Vec::new();
-    for list in lists {
-        let fresh = list.iter().filter(|value| fits(value, longest) && seen.insert(*value));
-        entries.extend(fresh.enumerate());
-    }
-    let mut kept: Vec<usize> = (0..entries.len()).collect();
-    kept.sort_by_key(|&index| entries[index].0);
-    kept.truncate(MOST_ENTRIES);
-    kept.sort_unstable();
-    kept.into_iter().map(|index| entries[index].1.clone()).collect()
-}
-
-fn fits(value: &Value, longest: usize) -> bool {
-    match value {
-        Value::Text(text) => (1..=longest).contains(&text.len()),
-        Value::Bytes(bytes) => (1..=longest).contains(&bytes.len()),
-        _ => true,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -328,7 +283,7 @@ mod tests {
             fs::write(path, contents).unwrap();
         }
         let repository = Repository::scan(root.path(), [root.path().to_owned()]);
-        read(root.path(), &["src/lib.rs".into()], use_tests, &repository)
+        read(root.path(), &["src/lib.rs".into()], use_tests, &repository, &Secrets::default())
     }
 
     #[test]
@@ -381,13 +336,5 @@ mod tests {
         let table: Vec<u32> = (1000..2000).collect();
         let source = format!("static TABLE: &[u32] = &{table:?};");
         assert_eq!(read_files(&[("src/lib.rs", &source)], true).tokens.len(), TABLE_SAMPLE);
-    }
-
-    #[test]
-    fn one_long_list_does_not_crowd_out_the_others() {
-        let long: Vec<Value> = (0..5000).map(Value::Unsigned).collect();
-        let short = [text("last")];
-        let joined = fair_share([&long[..], &short[..]].into_iter(), LONGEST_TOKEN);
-        assert_eq!((joined.len(), joined.last()), (MOST_ENTRIES, short.last()));
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use testwright_model::mock::{Reached, Request};
+use testwright_model::mock::Request;
 use testwright_model::{Item, ItemId};
+use testwright_target_common::callees::Callees;
 
 use super::effects::{self, Distances, Effects};
 use super::ir::{Definition, Inlining};
@@ -118,29 +119,11 @@ impl Graph {
         self.nodes.iter().enumerate().filter_map(|(position, node)| Some((position, node.item?)))
     }
 
-    /// The first of the `replaceable` nodes on each path from this one.
-    pub fn nearest(&self, start: usize, replaceable: &BTreeMap<usize, usize>) -> Vec<Reached> {
-        let mut sites: BTreeMap<usize, u32> = BTreeMap::new();
-        let (mut seen, mut waiting) = (BTreeSet::from([start]), vec![(start, 1u32)]);
-        while let Some((node, times)) = waiting.pop().filter(|_| self.nodes[start].item.is_some()) {
-            for (callee, count) in self.neighbours(node) {
-                let times = times.saturating_mul(count);
-                match replaceable.get(&callee) {
-                    Some(_) if callee == start => {}
-                    Some(index) => {
-                        sites
-                            .entry(*index)
-                            .and_modify(|sum| *sum = sum.saturating_add(times))
-                            .or_insert(times);
-                    }
-                    None if self.nodes[callee].item.is_some() && seen.insert(callee) => {
-                        waiting.push((callee, times));
-                    }
-                    None => {}
-                }
-            }
-        }
-        sites.into_iter().map(|(replacement, sites)| Reached { replacement, sites }).collect()
+    /// The graph of the subject's own calls, with these nodes replaced.
+    pub fn with_replaced(&self, replaced: impl Iterator<Item = usize>) -> Callees {
+        let mut calls = vec![Vec::new(); self.nodes.len()];
+        self.own_nodes().for_each(|(node, _)| calls[node].extend(self.neighbours(node)));
+        Callees::new(calls, replaced, u32::MAX)
     }
 
     fn exits(&self, start: usize) -> BTreeSet<usize> {

@@ -14,10 +14,10 @@ pub(crate) mod library;
 mod objects;
 mod probes;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 pub(crate) use testwright_model::mock::Request;
-use testwright_model::mock::{Mocks, Need, Reached, Replacement};
+use testwright_model::mock::{Mocks, Need, Replacement};
 
 use crate::Error;
 use crate::api::mocks::{self, Steps};
@@ -146,10 +146,9 @@ fn is_optimised(unit: &Unit) -> bool {
 }
 
 fn connect(graph: &Graph, replaceable: Vec<(&Callee, Steps)>) -> Mocks {
-    let positions = replaceable.iter().enumerate().map(|(at, (callee, _))| (callee.node, at));
-    let positions: BTreeMap<usize, usize> = positions.collect();
+    let calls = graph.with_replaced(replaceable.iter().map(|(callee, _)| callee.node));
     let replacement = |(callee, steps): (&Callee, Steps)| {
-        let below = graph.nearest(callee.node, &positions);
+        let below = calls.below(callee.node);
         // A function of the subject that takes arguments may well read the clock only to log it.
         let is_source = callee.item.is_none() || callee.effects.is_random || !steps.has_inputs;
         let varies = callee.effects.varies() && !callee.effects.is_confined;
@@ -168,16 +167,7 @@ fn connect(graph: &Graph, replaceable: Vec<(&Callee, Steps)>) -> Mocks {
         }
     };
     let replacements = replaceable.into_iter().map(replacement).collect();
-    let mut nearest: BTreeMap<_, Vec<Reached>> = BTreeMap::new();
-    for (node, item) in graph.own_nodes() {
-        for reached in graph.nearest(node, &positions) {
-            let known = nearest.entry(item).or_default();
-            if known.iter().all(|other| other.replacement != reached.replacement) {
-                known.push(reached);
-            }
-        }
-    }
-    Mocks { replacements, nearest, refusal: None }
+    Mocks { replacements, nearest: calls.nearest(graph.own_nodes()), refusal: None }
 }
 
 /// A request that fails at once is the shortest way to a client's error, but with other features

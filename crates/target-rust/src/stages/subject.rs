@@ -41,8 +41,13 @@ impl Subject for Crate {
 
     fn dictionary(&self, use_tests: bool) -> Dictionary {
         let Unit { package_root, source_files, privacy, .. } = &*self.built.unit;
-        let all = dictionary::read(package_root, source_files, use_tests, &privacy.repository);
-        privacy.secrets.sift(all)
+        dictionary::read(
+            package_root,
+            source_files,
+            use_tests,
+            &privacy.repository,
+            &privacy.secrets,
+        )
     }
 
     fn coverage(&self) -> &dyn Coverage {

@@ -2,10 +2,11 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use testwright_model::{Function, Mode, Param, Returns, ScopeId, TypeId};
+use testwright_model::{Mode, Param, ScopeId, TypeId};
 use testwright_suite::{Part, TestFile};
+use testwright_target_common::answers::revive_items;
 
-use super::helper::{COST, revive_items};
+use super::helper::{call_of, enter};
 use super::values;
 use crate::catalog::{CallSyntax, Catalog, Support};
 use crate::code::Code;
@@ -37,39 +38,22 @@ pub fn adopt(
     for input in &signature.inputs {
         let syn::FnArg::Typed(input) = input else { return None };
         let name = dense(&input.ty.to_token_stream().to_string()).replace("'static", "");
-        params.push(Param {
-            name: input.pat.to_token_stream().to_string(),
-            ty: values::literal_type(catalog, &name)?,
-            mode: Mode::Owned,
-            exact: false,
-            kept_by_result: false,
-            kept_by_argument: false,
-        });
+        let ty = values::literal_type(catalog, &name)?;
+        params.push(Param::new(input.pat.to_token_stream().to_string(), ty, Mode::Owned));
     }
     // It can stand wherever a function that takes its value can.
     let takers = catalog.api.functions.iter().filter(|it| it.params.iter().any(|it| it.ty == ty));
     let scope = takers.map(|function| function.scope).min().unwrap_or(ScopeId::PUBLIC);
     let (name, definition) = (helper.name.clone(), Code::new(marked(text, crate_name, file)));
-    let holes = Vec::from_iter((0..params.len()).map(|index| format!("${index}")));
-    catalog.functions.push(CallSyntax {
-        expression: Code::new(format!("«self::{name}»({})", holes.join(", "))),
+    let syntax = CallSyntax {
+        expression: call_of(&name, &params),
         label: name.trim_start_matches("make_").to_owned(),
         inferred: vec![true; params.len()],
         ..CallSyntax::default()
-    });
-    catalog.api.functions.push(Function {
-        key: format!("answer {name}"),
-        item: None,
-        params,
-        returns: Returns::plain(ty),
-        scope,
-        observer: None,
-        role: None,
-        cost: COST,
-        usable: true,
-    });
+    };
+    enter(catalog, format!("answer {name}"), params, ty, scope, syntax);
     catalog.supports.push(Support { name, definition, scope });
-    revive_items(catalog);
+    revive_items(&mut catalog.api);
     Some(())
 }
 

@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use heck::ToSnakeCase;
 use quote::ToTokens;
 use syn::Lit;
-use testwright_model::{Arg, Call, Function, FunctionId, Mode, Param, Returns, TypeId, Value};
+use testwright_model::{
+    Arg, Call, Function, FunctionId, Mode, Param, Returns, ScopeId, TypeId, Value,
+};
 
 use super::lift::{Hole, Lifted};
 use super::resolve::Resolved;
 use super::trial::Trial;
 use super::{Setback, values};
-use crate::api::wide::lacks_a_value;
 use crate::catalog::{CallSyntax, Catalog, Support};
 use crate::code::Code;
 use crate::project::{Unit, files};
@@ -19,7 +20,7 @@ use crate::render::without_paths;
 use crate::template::unique;
 
 /// More than any plain way of making a value costs, so that an answer serves only where none does.
-pub const COST: u32 = 4;
+const COST: u32 = 4;
 
 /// A wider expression gets a function of its own, which all tests in a file share.
 const MOST_INLINE_WIDTH: usize = 60;
@@ -66,19 +67,7 @@ impl Maker<'_> {
             syntax.inferred = vec![true; params.len()];
             syntax.expression = self.add_support(&lifted, &params, &name);
         }
-        self.catalog.functions.push(syntax);
-        self.catalog.api.functions.push(Function {
-            key,
-            item: None,
-            params,
-            returns: Returns::plain(self.ty),
-            scope: answer.scope,
-            observer: None,
-            role: None,
-            cost: COST,
-            usable: true,
-        });
-        Ok(Call { function: FunctionId::new(self.catalog.functions.len() - 1), args })
+        Ok(Call { function: enter(self.catalog, key, params, self.ty, answer.scope, syntax), args })
     }
 
     /// A literal that goes to a function of the subject is named as that function names it.
@@ -95,14 +84,7 @@ impl Maker<'_> {
         };
         let param = |(hole, (ty, value)): (&Hole, &(TypeId, Value))| {
             let declared = hole.argument_of.as_ref().and_then(declared).unwrap_or_default();
-            Param {
-                name: unique(&mut taken, &[declared, &hole.name, noun(value)]),
-                ty: *ty,
-                mode: Mode::Owned,
-                exact: false,
-                kept_by_result: false,
-                kept_by_argument: false,
-            }
+            Param::new(unique(&mut taken, &[declared, &hole.name, noun(value)]), *ty, Mode::Owned)
         };
         lifted.holes.iter().zip(literals).map(param).collect()
     }
@@ -169,8 +151,7 @@ impl Maker<'_> {
         let body = lifted.filled(|at| params[at].name.clone());
         let text = format!("fn {name}({declared}) -> {} {{\n{imports}{body}\n}}", returned.0);
         let definition = Code::new(text);
-        let holes = Vec::from_iter((0..params.len()).map(|index| format!("${index}")));
-        let call = Code::new(format!("«self::{name}»({})", holes.join(", ")));
+        let call = call_of(&name, params);
         self.catalog.supports.push(Support { name, definition, scope: *scope });
         call
     }
@@ -196,25 +177,34 @@ fn owned_value(statements: &str, ty: &Code) -> Code {
     Code::new(format!("let value: {} = {{\n{statements}\n}};\n__owned(value);", ty.0))
 }
 
-/// Clears the reason of each item whose arguments can now all be made.
-pub fn revive_items(catalog: &mut Catalog) {
-    let api = &mut catalog.api;
-    let mut made: Vec<bool> = api.types.iter().map(|ty| ty.literal).collect();
-    let mut waiting: Vec<&Function> = api.functions.iter().filter(|it| it.usable).collect();
-    loop {
-        let is_ready = |it: &mut &Function| it.params.iter().all(|param| made[param.ty.index()]);
-        let ready: Vec<&Function> = waiting.extract_if(.., is_ready).collect();
-        if ready.is_empty() {
-            return;
-        }
-        for function in ready {
-            made[function.returns.value.index()] = true;
-            if let Some(item) = function.item.map(|item| &mut api.items[item.index()]) {
-                let was_lacking = lacks_a_value(item);
-                item.uncallable.take_if(|_| was_lacking);
-            }
-        }
-    }
+/// Enters a function that makes a value of the type.
+pub fn enter(
+    catalog: &mut Catalog,
+    key: String,
+    params: Vec<Param>,
+    ty: TypeId,
+    scope: ScopeId,
+    syntax: CallSyntax,
+) -> FunctionId {
+    catalog.functions.push(syntax);
+    catalog.api.functions.push(Function {
+        key,
+        item: None,
+        params,
+        returns: Returns::plain(ty),
+        scope,
+        observer: None,
+        role: None,
+        cost: COST,
+        usable: true,
+    });
+    FunctionId::new(catalog.functions.len() - 1)
+}
+
+/// The call of a helper that has a function of its own.
+pub fn call_of(name: &str, params: &[Param]) -> Code {
+    let holes = Vec::from_iter((0..params.len()).map(|index| format!("${index}")));
+    Code::new(format!("«self::{name}»({})", holes.join(", ")))
 }
 
 fn noun(value: &Value) -> &'static str {

@@ -21,7 +21,8 @@ mod vet;
 use std::collections::BTreeSet;
 
 use testwright_model::consult::{Briefing, Goal, Verdict};
-use testwright_model::{Arg, Call, FunctionId, Program, ScopeId, TypeId, Value};
+use testwright_model::{FunctionId, Program, ScopeId, TypeId, Value};
+use testwright_target_common::answers::{self, Given};
 
 use crate::Error;
 use crate::api::sheets::{self, Sheets};
@@ -93,7 +94,7 @@ impl Adviser {
         };
         match outcome {
             Ok(program) => {
-                helper::revive_items(&mut changed);
+                answers::revive_items(&mut changed.api);
                 *catalog = changed;
                 Ok(Verdict::Accepted(program))
             }
@@ -132,7 +133,6 @@ impl Adviser {
             lift::drop_final_call(&mut answer, callee, &variables(catalog, function));
         }
         let params = catalog.api[function].params.clone();
-        let (mut program, mut args) = (Program::default(), Vec::new());
         let mut slices = Vec::new();
         for name in variables(catalog, function) {
             let statements = lift::slice(&answer.statements, &name);
@@ -140,22 +140,14 @@ impl Adviser {
             slices.push(Resolved { statements, ..answer.clone() });
         }
         let literals = literal_arguments(unit, catalog, function, &answer)?;
+        let mut given = Vec::new();
         for ((param, slice), literal) in params.iter().zip(&slices).zip(literals) {
-            let call = match (literal, catalog.api.holder_for(param)) {
-                (Some(value), None) => {
-                    args.push(Arg::Literal(value));
-                    continue;
-                }
-                (Some(value), Some(holder)) => {
-                    Call { function: holder, args: vec![Arg::Literal(value)] }
-                }
-                (None, _) => Maker { unit, catalog, ty: param.ty }.add(slice)?,
-            };
-            args.push(Arg::Value(program.calls.len()));
-            program.calls.push(call);
+            given.push(match literal {
+                Some(value) => Given::Literal(value),
+                None => Given::Made(Maker { unit, catalog, ty: param.ty }.add(slice)?),
+            });
         }
-        program.calls.push(Call { function, args });
-        Ok(program)
+        Ok(answers::program(&catalog.api, function, given))
     }
 
     fn read(

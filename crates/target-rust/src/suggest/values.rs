@@ -1,7 +1,7 @@
 //! Reads literals, and what `Debug` prints of literal types, as values.
 
 use syn::{Expr, Lit};
-use testwright_model::{Api, Float, ScopeId, Shape, Sharing, Type, TypeId, Value};
+use testwright_model::{Api, Float, ScopeId, Shape, Type, TypeId, Value};
 
 use crate::catalog::{Catalog, Form, ListKind, TypeSyntax};
 use crate::code::Code;
@@ -37,11 +37,7 @@ pub fn literal_type(catalog: &mut Catalog, name: &str) -> Option<TypeId> {
             shape,
             literal: true,
             copied: true,
-            borrows: false,
-            nullable: false,
-            supertypes: Vec::new(),
-            holds_loans_until_dropped: false,
-            sharing: Sharing::Never,
+            ..Type::default()
         });
         let (name, scope) = (Some(Code::new(name)), ScopeId::PUBLIC);
         catalog.types.push(TypeSyntax { name, scope, comparable: true, debug: true, form });

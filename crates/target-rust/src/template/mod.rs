@@ -40,7 +40,9 @@ pub fn prepare(
 ) -> Result<(), Error> {
     // The wider catalog has no mocks.
     if catalog.api.mocks.replacements.is_empty()
-        && items.iter().any(|item| wide::lacks_a_value(&catalog.api[*item]))
+        && items
+            .iter()
+            .any(|item| testwright_target_common::answers::lacks_a_value(&catalog.api[*item]))
     {
         *catalog = wide::read(unit, private)?;
     }

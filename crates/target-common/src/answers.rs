@@ -1,0 +1,68 @@
+//! What a language model's answer changes in an API, and the program that tries it.
+
+use testwright_model::{Api, Arg, Call, Function, FunctionId, Item, Program, TypeId, Value};
+
+/// How an answer gives one argument.
+pub enum Given {
+    Literal(Value),
+    /// A call that takes only literals.
+    Made(Call),
+}
+
+/// The call of the function, after those that make its arguments.
+pub fn program(api: &Api, function: FunctionId, arguments: Vec<Given>) -> Program {
+    let (mut calls, mut args) = (Vec::new(), Vec::new());
+    for (given, param) in arguments.into_iter().zip(&api[function].params) {
+        calls.push(match (given, api.holder_for(param)) {
+            (Given::Made(call), _) => call,
+            (Given::Literal(value), Some(function)) => {
+                Call { function, args: vec![Arg::Literal(value)] }
+            }
+            (Given::Literal(value), None) => {
+                args.push(Arg::Literal(value));
+                continue;
+            }
+        });
+        args.push(Arg::Value(calls.len() - 1));
+    }
+    calls.push(Call { function, args });
+    Program { calls }
+}
+
+/// For each type, whether an argument of it can be had: as a literal, as one of the `known` types,
+/// or from usable functions that `count`.
+pub fn obtainable(
+    api: &Api,
+    known: impl IntoIterator<Item = TypeId>,
+    counts: impl Fn(&Function) -> bool,
+) -> Vec<bool> {
+    let mut has: Vec<bool> = api.types.iter().map(|ty| ty.literal).collect();
+    let mut waiting: Vec<_> = api.functions.iter().filter(|it| it.usable && counts(it)).collect();
+    let mut made = Vec::from_iter(known);
+    loop {
+        for ty in made {
+            api[ty].supertypes.iter().chain([&ty]).for_each(|ty| has[ty.index()] = true);
+        }
+        let ready = waiting.extract_if(.., |it| it.params.iter().all(|it| has[it.ty.index()]));
+        made = ready.map(|function| function.returns.value).collect();
+        if made.is_empty() {
+            return has;
+        }
+    }
+}
+
+/// Whether only the lack of an argument keeps tests from calling it.
+pub fn lacks_a_value(item: &Item) -> bool {
+    item.uncallable.as_ref().is_some_and(|reason| reason.code == "no-value")
+}
+
+/// Clears the reason of each item whose arguments can now all be made.
+pub fn revive_items(api: &mut Api) {
+    let has = obtainable(api, [], |_| true);
+    let is_ready = |it: &&Function| it.usable && it.params.iter().all(|it| has[it.ty.index()]);
+    for item in api.functions.iter().filter(is_ready).filter_map(|function| function.item) {
+        if lacks_a_value(&api.items[item.index()]) {
+            api.items[item.index()].uncallable = None;
+        }
+    }
+}
