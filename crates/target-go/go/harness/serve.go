@@ -203,6 +203,7 @@ func (e *execution) report(out writer, position int, cost uint32, program reader
 
 func prepare(detail int) {
 	resetFeedback()
+	switchMutant(header(atMutant).Load())
 	// No two recordings share a time, so that a value that holds one is never taken for stable.
 	if hasValues(detail) {
 		recordings++
@@ -270,8 +271,7 @@ func (e *execution) write(out *writer, hints []hint) {
 	for _, made := range comparisons {
 		writeComparison(out, made)
 	}
-	// There are no mutants to touch.
-	out.count(0)
+	writeTouches(out)
 }
 
 func writeComparison(out *writer, made comparison) {

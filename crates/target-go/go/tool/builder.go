@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"path/filepath"
 	"slices"
@@ -273,7 +274,9 @@ func upperFirst(name string) string {
 	return strings.ToUpper(name[:1]) + name[1:]
 }
 
-func (b *builder) spanOf(node ast.Node) Span {
-	start, end := b.fileSet.PositionFor(node.Pos(), false), b.fileSet.PositionFor(node.End(), false)
+func (b *builder) spanOf(node ast.Node) Span { return spanIn(b.fileSet, node) }
+
+func spanIn(fileSet *token.FileSet, node ast.Node) Span {
+	start, end := fileSet.PositionFor(node.Pos(), false), fileSet.PositionFor(node.End(), false)
 	return Span{filepath.Base(start.Filename), start.Line, start.Column, end.Line, end.Column}
 }

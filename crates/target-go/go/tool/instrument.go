@@ -55,17 +55,9 @@ type rewrite struct {
 }
 
 func instrument(request InstrumentRequest) (*Instrumented, error) {
-	w, err := load(request.Target)
+	in, err := instrumentSiblings(request)
 	if err != nil {
 		return nil, err
-	}
-	in := instrumenter{request, Instrumented{Overlay: map[string]string{}}, w}
-	for _, path := range w.Deps {
-		if w.isSibling(path) {
-			if err := in.sibling(w.listings[path]); err != nil {
-				return nil, err
-			}
-		}
 	}
 	if err := in.subject(); err != nil {
 		return nil, err
@@ -74,6 +66,22 @@ func instrument(request InstrumentRequest) (*Instrumented, error) {
 		return nil, fmt.Errorf("it has %d blocks and the limit is %d", len(in.Regions), mostRegions)
 	}
 	return &in.Instrumented, nil
+}
+
+func instrumentSiblings(request InstrumentRequest) (*instrumenter, error) {
+	w, err := load(request.Target)
+	if err != nil {
+		return nil, err
+	}
+	in := &instrumenter{request, Instrumented{Overlay: map[string]string{}}, w}
+	for _, path := range w.Deps {
+		if w.isSibling(path) {
+			if err := in.sibling(w.listings[path]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return in, nil
 }
 
 // The other packages only count steps, so that their loops end.

@@ -17,6 +17,7 @@ var commands = map[string]func() (any, error){
 	"brief":      serve(brief),
 	"catalog":    serve(readCatalog),
 	"instrument": serve(instrument),
+	"mutate":     serve(mutate),
 	"read-back":  serve(readBack),
 	"tidy":       serve(tidy),
 	"tokens":     serve(readTokens),

@@ -1,6 +1,7 @@
 //! Builds a package's harness for the host to run. `docs/go.md` gives the reasons.
 
 mod image;
+mod mutated;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -14,9 +15,10 @@ use serde_json::json;
 use testwright_model::{Api, FunctionId, Reason, Span};
 
 use crate::catalog::Catalog;
-use crate::package::{Package, Refusal};
+use crate::package::{Listing, Overlay, Package, Refusal};
 use crate::{Error, embedded, source};
 pub use image::Image;
+pub use mutated::mutate;
 pub use testwright_host::Runner;
 
 /// Where the overlay puts the runtime, below the module's folder.
@@ -36,17 +38,11 @@ struct Instrumented {
 /// Builds it as the package's test binary. The functions that the compiler refuses become unusable.
 pub fn build(package: &Arc<Package>, catalog: &Catalog, api: &mut Api) -> Result<Image, Error> {
     let listing = &package.listing;
-    let mut overlay = package.overlay("harness")?;
-    overlay.inlines = catalog.mocks.replacements.is_empty();
-    let runtime = format!("{}/{RUNTIME_FOLDER}", listing.module.path);
+    let mut overlay = with_runtime(package, catalog, "harness")?;
+    let runtime = runtime_path(listing);
     let request = json!({ "harness": runtime, "folder": overlay.folder });
     let instrumented: Instrumented = package.examine("instrument", request)?;
     overlay.replace.extend(instrumented.overlay);
-    for (path, text) in embedded::HARNESS {
-        let name = path.trim_start_matches("harness/");
-        overlay.put(listing.module.dir.join(RUNTIME_FOLDER).join(name), text)?;
-    }
-    listing.test_files().for_each(|file| overlay.hide(listing.dir.join(file)));
 
     let mut output = String::new();
     for _ in 0..MOST_BUILDS {
@@ -64,6 +60,23 @@ pub fn build(package: &Arc<Package>, catalog: &Catalog, api: &mut Api) -> Result
         }
     }
     Err(Error::replay("go", &listing.import_path, "instrumented build", &output))
+}
+
+fn runtime_path(listing: &Listing) -> String {
+    format!("{}/{RUNTIME_FOLDER}", listing.module.path)
+}
+
+/// An overlay, in this folder of the cache, that adds the runtime and hides the package's tests.
+fn with_runtime(package: &Package, catalog: &Catalog, folder: &str) -> Result<Overlay, Error> {
+    let listing = &package.listing;
+    let mut overlay = package.overlay(folder)?;
+    overlay.inlines = catalog.mocks.replacements.is_empty();
+    for (path, text) in embedded::HARNESS {
+        let name = path.trim_start_matches("harness/");
+        overlay.put(listing.module.dir.join(RUNTIME_FOLDER).join(name), text)?;
+    }
+    listing.test_files().for_each(|file| overlay.hide(listing.dir.join(file)));
+    Ok(overlay)
 }
 
 /// Says whether any function was to blame.

@@ -8,7 +8,7 @@ use testwright_author::{Author, Clues, Register, Test};
 use testwright_model::law::Inferred;
 use testwright_model::target::TargetError;
 use testwright_model::{Api, Case, Harness, Span};
-use testwright_seam::Image;
+use testwright_seam::{Image, Mutated};
 use testwright_suite::{Composer, Draft};
 use testwright_target_common::privacy::discreet;
 
@@ -101,6 +101,10 @@ impl Image for GoImage {
 
     fn composer(&self) -> &dyn Composer {
         self
+    }
+
+    fn mutate(&self) -> Result<Option<Box<dyn Mutated>>, TargetError> {
+        Ok(Some(Box::new(harness::mutate(&self.package, &self.catalog, &self.image)?)))
     }
 }
 

@@ -12,4 +12,5 @@ mod living_in_a_module;
 mod misbehaving_code;
 mod mocks;
 mod module;
+mod mutants;
 mod toolchains;
