@@ -1,7 +1,7 @@
 //! Divides the budget among the engine's phases.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use crate::Budget;
@@ -18,6 +18,9 @@ const HUNT_EXECUTIONS_SHARE: f64 = 0.25;
 
 /// The share after which only work that cannot be left out is done.
 const POLISH_SHARE: f64 = 0.97;
+
+/// The cases are tried under the mutants for at least this share, however late they are ready.
+const LEAST_TRIAL_SHARE: f64 = 0.15;
 
 /// The longest that a harness takes to tell a hang from slow code.
 pub const CONFIRMATION: Duration = Duration::from_millis(2100);
@@ -38,6 +41,8 @@ pub struct Schedule {
     uncounted: Arc<AtomicU64>,
     /// Microseconds by which the search may end later.
     refunded: Arc<AtomicU64>,
+    /// What had elapsed when the first mutant was tried.
+    first_trial: Arc<OnceLock<Duration>>,
 }
 
 impl Schedule {
@@ -49,6 +54,7 @@ impl Schedule {
             started: Instant::now(),
             uncounted: Arc::default(),
             refunded: Arc::default(),
+            first_trial: Arc::default(),
         }
     }
 
@@ -122,6 +128,13 @@ impl Schedule {
         }
     }
 
+    /// Whether cases may still be run under mutants.
+    pub fn may_try_mutants(&self) -> bool {
+        let Budget::Time(limit) = self.budget else { return true };
+        let start = *self.first_trial.get_or_init(|| self.elapsed());
+        self.has_time_to_finish() || self.elapsed() < start + limit.mul_f64(LEAST_TRIAL_SHARE)
+    }
+
     pub fn has_time_to_finish(&self) -> bool {
         self.has_time_for(Duration::ZERO)
     }
@@ -132,5 +145,19 @@ impl Schedule {
             Budget::Executions(_) => true,
             Budget::Time(limit) => self.elapsed() + work < limit.mul_f64(POLISH_SHARE),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mutants_get_one_share_when_the_time_is_used_up() {
+        let mut schedule = Schedule::start(Budget::Time(Duration::from_secs(20)), 1);
+        schedule.started -= Duration::from_secs(25);
+        assert!(!schedule.has_time_to_finish() && schedule.may_try_mutants());
+        schedule.started -= Duration::from_secs(4);
+        assert!(!schedule.may_try_mutants());
     }
 }
