@@ -50,7 +50,12 @@ pub fn needs_right(mutant: u32, and: bool, left: bool) -> bool {
     (left == and) != reach(mutant, left != and)
 }
 
-/// The value of that operation, given its right operand.
+/// Whether an operand is evaluated, whose mutant deletes it. [`with_right`] is then given its value.
+pub fn keeps(mutant: u32) -> bool {
+    ACTIVE.load(Relaxed) != mutant || !on(mutant)
+}
+
+/// The value of `&&` or `||`, given the operand that decides.
 pub fn with_right(mutant: u32, and: bool, right: bool) -> bool {
     reach(mutant, right != and);
     right

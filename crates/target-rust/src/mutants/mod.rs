@@ -1,5 +1,6 @@
 //! Plants mutants in a copy of the subject's sources. `docs/mutants.md` lists their kinds.
 
+mod constness;
 mod operators;
 mod results;
 mod rewrite;
@@ -10,13 +11,15 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use syn::visit::Visit;
 use testwright_model::{Mutant, Span};
 
 use crate::harness::conventions::MOST_MUTANTS;
 use crate::project::diagnostics::{Diagnostic, Location};
 use crate::project::{Edit, Unit};
+use constness::Constness;
 use rewrite::Rewritten;
-use sites::{Form, Site};
+use sites::{Form, Signatures, Site};
 
 /// After this many rounds an error that names no mutant costs all those of its function.
 const CAREFUL_ROUNDS: usize = 3;
@@ -24,12 +27,24 @@ const CAREFUL_ROUNDS: usize = 3;
 /// The compiler reports errors in a few layers. This many rounds mean that we are not converging.
 const MOST_ROUNDS: usize = 8;
 
+/// The code of the error for a call, at compile time, of a function that is not `const`.
+const NOT_CONST: &str = "E0015";
+
 /// The mutants that the compiler has not refused so far.
 pub struct Planting {
     sources: Vec<Source>,
+    constness: Constness,
     /// The path by which the subject reaches the runtime's switches.
     switches: String,
     rounds: usize,
+}
+
+/// A file as the project has it, and the lines on which its regions start.
+struct Original<'a> {
+    name: &'a str,
+    path: PathBuf,
+    text: String,
+    lines: BTreeSet<u32>,
 }
 
 struct Source {
@@ -49,17 +64,32 @@ impl Planting {
         for region in regions {
             lines.entry(&region.file).or_default().insert(region.line);
         }
-        let mut count = 0;
-        let read = |(name, lines): (&str, BTreeSet<u32>)| {
+        let read = |(name, lines)| {
             let path = unit.package_root.join(name);
-            let text = unit.read(&path).ok()?;
-            let sites = sites::find(name, &text, &lines);
+            Some(Original { name, text: unit.read(&path).ok()?, path, lines })
+        };
+        Self::of(lines.into_iter().filter_map(read).collect(), switches)
+    }
+
+    /// A file that cannot be parsed stays as it is.
+    fn of<'a>(originals: Vec<Original<'a>>, switches: String) -> Self {
+        let parse =
+            |original: Original<'a>| Some((syn::parse_file(&original.text).ok()?, original));
+        let parsed: Vec<_> = originals.into_iter().filter_map(parse).collect();
+        let (mut signatures, mut constness) = (Signatures::default(), Constness::default());
+        for (file, _) in &parsed {
+            signatures.visit_file(file);
+            constness.visit_file(file);
+        }
+        constness.require([]);
+        let (mut sources, mut count) = (Vec::new(), 0);
+        for (file, Original { name, path, text, lines }) in parsed {
+            let sites = sites::find(name, (&text, &file), &lines, &signatures, &constness);
             count += sites.iter().map(|site| site.alternatives.len()).sum::<usize>();
             let source = Source { path, text, sites, rewritten: Rewritten::default() };
-            (count <= MOST_MUTANTS).then_some(source)
-        };
-        let sources = lines.into_iter().filter_map(read).collect();
-        let mut planting = Self { sources, switches, rounds: 0 };
+            sources.extend((count <= MOST_MUTANTS).then_some(source));
+        }
+        let mut planting = Self { sources, constness, switches, rounds: 0 };
         planting.rewrite();
         planting
     }
@@ -81,6 +111,10 @@ impl Planting {
     /// Takes out the mutants behind these errors, and says whether another round is worth it.
     /// `original` gives the path in the project of a file that the compiler names.
     pub fn weed(&mut self, errors: &[Diagnostic], original: impl Fn(&Path) -> PathBuf) -> bool {
+        let (calls, mut others): (Vec<_>, Vec<_>) =
+            errors.iter().partition(|error| error.code.as_deref() == Some(NOT_CONST));
+        let restores = self.constness.require(calls.iter().flat_map(|error| quoted_words(error)));
+        others.extend(calls.into_iter().filter(|_| !restores));
         let locate = |location: &Location| {
             let path = original(&location.file);
             let at = self.sources.iter().position(|source| source.path == path)?;
@@ -89,7 +123,7 @@ impl Planting {
         let places =
             |error: &Diagnostic| Vec::from_iter(error.locations.iter().filter_map(&locate));
         let culprits: BTreeSet<Culprit> =
-            errors.iter().flat_map(|error| self.blame(&places(error))).collect();
+            others.iter().flat_map(|error| self.blame(&places(error))).collect();
         // From the back, so that the positions of the others hold.
         for &(source, site, alternative) in culprits.iter().rev() {
             let site = &mut self.sources[source].sites[site];
@@ -98,9 +132,10 @@ impl Planting {
                 None => site.alternatives.clear(),
             }
         }
+        self.sources.iter_mut().for_each(|source| source.restore(&self.constness));
         self.rewrite();
         self.rounds += 1;
-        !culprits.is_empty() && self.rounds < MOST_ROUNDS
+        (restores || !culprits.is_empty()) && self.rounds < MOST_ROUNDS
     }
 
     fn rewrite(&mut self) {
@@ -126,7 +161,24 @@ impl Planting {
     }
 }
 
+/// The words of its message that stand between backticks.
+fn quoted_words(error: &Diagnostic) -> impl Iterator<Item = String> {
+    let quoted = error.message.split('`').skip(1).step_by(2);
+    quoted
+        .flat_map(|path| path.split(|it: char| !it.is_alphanumeric() && it != '_'))
+        .map(Into::into)
+}
+
 impl Source {
+    /// Leaves the functions as they were that have turned out to need their `const`.
+    fn restore(&mut self, constness: &Constness) {
+        let is_needed =
+            |site: &&Site| matches!(&site.form, Form::Const(name) if constness.is_required(name));
+        let needed =
+            Vec::from_iter(self.sites.iter().filter(is_needed).map(|it| it.function.clone()));
+        self.sites.retain(|site| !needed.contains(&site.function));
+    }
+
     /// The sites that may have caused an error in the user's own code, by changing what is
     /// inferred, initialised or borrowed there.
     fn suspects(&self, offset: usize, round: usize) -> Vec<usize> {

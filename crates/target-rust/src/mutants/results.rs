@@ -26,6 +26,10 @@ pub fn alternatives(signature: &Signature, body: &Block) -> Vec<Alternative> {
         ReturnType::Type(..) if CONSTRUCTORS.iter().any(|name| signature.ident == name) => {
             Vec::new()
         }
+        // What is left of a builder's setter when it does nothing.
+        ReturnType::Type(_, ty) if signature.receiver().is_some_and(|it| it.ty == *ty) => {
+            vec![Value::plain("self")]
+        }
         ReturnType::Type(_, ty) => values(ty),
     };
     let written = body.to_token_stream().to_string().replace(' ', "");

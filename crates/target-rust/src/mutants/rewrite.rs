@@ -29,7 +29,7 @@ struct Insertion {
 pub fn rewrite(original: &str, sites: &[Site], switches: &str, next: &mut usize) -> Rewritten {
     let mut splices = Vec::new();
     for (position, site) in sites.iter().enumerate() {
-        if !site.alternatives.is_empty() || site.form == Form::Loop {
+        if !site.alternatives.is_empty() || matches!(site.form, Form::Loop | Form::Const(_)) {
             Splicer { original, site, position, first: *next, splices: &mut splices }.splice();
             *next += site.alternatives.len();
         }
@@ -118,6 +118,33 @@ impl Splicer<'_> {
                     ") {{ __x => if !{SWITCHES}::on({first}) {{ {sign}__x }} else {{ __x }} }})"
                 ));
             }
+            Form::Operand { and } => {
+                let (sign, operator) = if *and { ("!", "||") } else { ("", "&&") };
+                let keeps = format!("{sign}{SWITCHES}::keeps({first})");
+                self.wrap(
+                    format!(" ({keeps} {operator} {SWITCHES}::with_right({first}, {and}, "),
+                    "))",
+                );
+            }
+            Form::Swap(between) => {
+                let code = &self.site.code;
+                let left = &self.original[code.start..between.start];
+                let right = &self.original[between.end..code.end];
+                let unless = format!("if !{SWITCHES}::on({first}) {{ ");
+                self.open(&unless);
+                self.replace(&(between.start..between.start), format!(" }} else {{ {right} }}"));
+                self.replace(&(between.end..between.end), unless);
+                self.close(format!(" }} else {{ {left} }}"));
+            }
+            Form::Method { dot, borrows } => {
+                let (lent, held) = if *borrows { ("&", "(*__x)") } else { ("", "__x") };
+                self.open(format!("(match {lent}("));
+                self.replace(
+                    &(*dot..*dot),
+                    format!(") {{ __x => if !{SWITCHES}::on({first}) {{ {held}"),
+                );
+                self.alternatives(true, |_, code| format!(" }} else {{ {code} }} }})"));
+            }
             Form::Expression => {
                 self.open("(");
                 self.alternatives(false, |mutant, code| {
@@ -133,6 +160,7 @@ impl Splicer<'_> {
             Form::Result => self.alternatives(false, |mutant, code| {
                 format!("if {SWITCHES}::on({mutant}) {{ return {code}; }} ")
             }),
+            Form::Const(_) => self.replace(&self.site.code, ""),
             Form::Loop => self.open(format!("{SWITCHES}::step(); ")),
         }
     }

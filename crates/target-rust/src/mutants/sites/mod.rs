@@ -1,5 +1,7 @@
 //! Finds the places in a source file that can be mutated, and what can stand there instead.
 
+mod calls;
+
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -11,7 +13,9 @@ use syn::visit::{self, Visit};
 use syn::{BinOp, Block, Expr, Lit, Pat, Signature, Stmt, UnOp};
 use testwright_model::{Mutant, Span};
 
+use super::constness::Constness;
 use super::{operators, results};
+pub use calls::Signatures;
 
 /// The macros whose arguments are known to be expressions that run, and are not quoted.
 const PLAIN_MACROS: [&str; 5] = ["format", "try", "vec", "write", "writeln"];
@@ -37,6 +41,17 @@ pub enum Form {
     Comparison(Range<usize>),
     Logic(Range<usize>),
     Unary(Range<usize>),
+    /// An operand of `&&`, or else of `||`, that is dropped. A whole condition is one of `||`.
+    Operand {
+        and: bool,
+    },
+    /// Two arguments, with the range between them.
+    Swap(Range<usize>),
+    /// A method call that gives way to its receiver.
+    Method {
+        dot: usize,
+        borrows: bool,
+    },
     /// Each alternative is a whole expression.
     Expression,
     Negation,
@@ -46,6 +61,8 @@ pub enum Form {
     Result,
     /// The start of a loop's body, which has no mutants but must take steps.
     Loop,
+    /// The `const` of the function with this name, which has no mutants but must go.
+    Const(String),
 }
 
 pub struct Alternative {
@@ -55,9 +72,14 @@ pub struct Alternative {
 }
 
 /// An enclosing site comes before those within it. A function is looked at only if one of the
-/// `compiled_lines` is in it. A file that cannot be parsed has no sites.
-pub fn find(name: &str, text: &str, compiled_lines: &BTreeSet<u32>) -> Vec<Site> {
-    let Ok(file) = syn::parse_file(text) else { return Vec::new() };
+/// `compiled_lines` is in it.
+pub fn find(
+    name: &str,
+    (text, file): (&str, &syn::File),
+    compiled_lines: &BTreeSet<u32>,
+    signatures: &Signatures,
+    constness: &Constness,
+) -> Vec<Site> {
     let byte_order_mark = text.len() - text.trim_start_matches('\u{feff}').len();
     let skipped = byte_order_mark + file.shebang.as_ref().map_or(0, String::len);
     let mut finder = Finder {
@@ -65,11 +87,13 @@ pub fn find(name: &str, text: &str, compiled_lines: &BTreeSet<u32>) -> Vec<Site>
         text,
         skipped,
         compiled_lines,
+        signatures,
+        constness,
         function: None,
         assigned_later: BTreeSet::new(),
         sites: Vec::new(),
     };
-    finder.visit_file(&file);
+    finder.visit_file(file);
     finder.sites
 }
 
@@ -100,6 +124,8 @@ struct Finder<'a> {
     /// How many bytes precede what the parser saw.
     skipped: usize,
     compiled_lines: &'a BTreeSet<u32>,
+    signatures: &'a Signatures,
+    constness: &'a Constness,
     /// `None` in code that may run at compile time.
     function: Option<Range<usize>>,
     /// Variables that are declared without a value, so that their assignments must stay.
@@ -133,10 +159,17 @@ impl Finder<'_> {
     fn function(&mut self, signature: &Signature, body: &Block) {
         let (first, last) = (signature.span(), body.brace_token.span.close());
         let lines = first.start().line as u32..=last.end().line as u32;
-        let runs =
-            signature.constness.is_none() && self.compiled_lines.range(lines).next().is_some();
+        let name = signature.ident.to_string();
+        let stays = signature.constness.is_some() && self.constness.is_required(&name);
+        let is_compiled = self.compiled_lines.range(lines).next().is_some();
         let whole = self.range(&first).start..self.range(&last).end;
-        self.within(runs.then_some(whole), |finder| {
+        // Also if it has no regions, since it may call a function that has.
+        if let Some(keyword) = signature.constness.filter(|_| !stays) {
+            self.within(Some(whole.clone()), |finder| {
+                finder.add(Form::Const(name), finder.range(&keyword), &keyword, Vec::new());
+            });
+        }
+        self.within((is_compiled && !stays).then_some(whole), |finder| {
             if let Some(token) =
                 body.stmts.first().and_then(|s| s.to_token_stream().into_iter().next())
             {
@@ -171,6 +204,42 @@ impl Finder<'_> {
             _ => Form::Arithmetic(operator),
         };
         self.add(form, code, &binary.op, all);
+    }
+
+    /// Drops each operand of a chain of `&&` or of `||`.
+    fn operands(&mut self, binary: &syn::ExprBinary) {
+        let and = match binary.op {
+            BinOp::And(_) => true,
+            BinOp::Or(_) => false,
+            _ => return,
+        };
+        for operand in [&*binary.left, &*binary.right] {
+            if !binds(operand) && !matches!(operand, Expr::Binary(inner) if inner.op == binary.op) {
+                let change = format!("delete this operand of `{}`", if and { "&&" } else { "||" });
+                self.add(
+                    Form::Operand { and },
+                    self.range(operand),
+                    operand,
+                    Alternative::only(change),
+                );
+            }
+        }
+    }
+
+    /// An `if` that only leaves early is deleted whole, as the code after it could not do without
+    /// the leaving.
+    fn branch(&mut self, branch: &syn::ExprIf) {
+        let leaves = match branch.then_branch.stmts.last() {
+            Some(Stmt::Expr(last, _)) => {
+                matches!(last, Expr::Return(_) | Expr::Break(_) | Expr::Continue(_))
+            }
+            _ => false,
+        };
+        if leaves && branch.else_branch.is_none() && !binds(&branch.cond) {
+            let (code, deleted) = (self.range(&branch.cond), Alternative::only("delete the `if`"));
+            self.add(Form::Operand { and: false }, code, &branch.if_token, deleted);
+        }
+        self.condition(&branch.cond);
     }
 
     fn unary(&mut self, unary: &syn::ExprUnary) {
@@ -251,6 +320,8 @@ impl Finder<'_> {
             Expr::Call(_) => callee(statement)
                 .is_none_or(|name| !["abort", "drop", "exit"].iter().any(|known| name == known)),
             Expr::MethodCall(_) => !is_capacity_hint(statement),
+            // As a statement, it is a compound assignment.
+            Expr::Binary(_) | Expr::Await(_) => true,
             _ => false,
         }
     }
@@ -297,9 +368,14 @@ impl Visit<'_> for Finder<'_> {
             Expr::Reference(reference) if is_constant(&reference.expr) => return,
             _ if is_capacity_hint(expression) => return,
             Expr::Unary(unary) => return self.unary(unary),
-            Expr::Binary(binary) => self.binary(binary),
+            Expr::Binary(binary) => {
+                self.binary(binary);
+                self.operands(binary);
+            }
+            Expr::Call(call) => self.call(call),
+            Expr::MethodCall(call) => self.method_call(call),
             Expr::Lit(literal) => self.literal(literal),
-            Expr::If(branch) => self.condition(&branch.cond),
+            Expr::If(branch) => self.branch(branch),
             Expr::Match(choice) => self.arms(&choice.arms),
             Expr::While(repetition) => {
                 self.condition(&repetition.cond);
