@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use testwright_model::law::Inferred;
 use testwright_model::target::Change;
-use testwright_model::{Case, Program, ScopeId};
+use testwright_model::{Case, ScopeId};
 
-use crate::{Error, Measured, Part, TestFile, Texts, Toolchain, Written};
+use crate::{Error, Measured, Parsed, Part, TestFile, Texts, Toolchain, Written};
 
 /// The tests of a subject.
 pub trait Suite {
@@ -29,8 +29,8 @@ pub trait Suite {
         true
     }
 
-    /// For each test, a program for each of its cases that can still be called.
-    fn programs(&self, tests: &[Written]) -> Result<Vec<Vec<Program>>, Error>;
+    /// An entry for each test, against the API as it is now.
+    fn parse(&self, tests: &[Written]) -> Result<Vec<Option<Parsed<'_>>>, Error>;
 }
 
 /// Prints cases and laws.

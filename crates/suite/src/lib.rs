@@ -7,7 +7,7 @@
 //! | adding and removing tests around the user's edits | `merge` | [`Writer`] |
 //! | judging new tests and skeletons | `verify` | [`Toolchain`], [`Executable`] |
 //! | finding the stale tests | `existing` | the same |
-//! | recording them again | `renew` | [`Suite`] |
+//! | recording them again | `renew`, `read` | [`Suite`], [`Grammar`] |
 //!
 //! This crate is internal to testwright and has no stable API.
 
@@ -15,6 +15,7 @@ mod existing;
 mod file;
 mod language;
 mod merge;
+mod read;
 mod renew;
 mod scratch;
 mod toolchain;
@@ -29,7 +30,8 @@ pub use file::{
 pub use language::{
     Composer, Draft, Family, Format, Joining, Neighbours, Revision, Revisions, Suite, Writer,
 };
-pub use renew::{Needs, ReadBack, Written, needs, read_back, written};
+pub use read::{Grammar, Handed, Node, Parsed, Script, Statement, Template, Wrapper};
+pub use renew::{Needs, ReadBack, Support, Written, needs, read_back, written};
 pub use toolchain::{
     Complaint, Conditions, Executable, Location, Objection, Outcome, Profile, Ran, TestId, Texts,
     Toolchain, Trial,

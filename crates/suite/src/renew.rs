@@ -8,7 +8,8 @@ use std::rc::Rc;
 use testwright_model::Program;
 use testwright_target_common::files::read_if_present;
 
-use crate::{Error, Family, Kind, Part, StaleTest, Suite, TestFile};
+use crate::file::reached;
+use crate::{Error, Family, Kind, Parsed, Part, StaleTest, Suite, TestFile};
 
 /// A test as it stands in its file.
 #[derive(Clone, Default)]
@@ -17,10 +18,18 @@ pub struct Written {
     pub file: Rc<TestFile>,
     /// Empty if it is no test, or has gone.
     pub part: Part,
-    /// The name and the source of each support that it names.
-    pub supports: Vec<(String, String)>,
-    /// The names of those that no longer compile.
-    pub broken: BTreeSet<String>,
+    /// Those that it needs, however indirectly.
+    pub supports: Vec<Support>,
+}
+
+#[derive(Clone)]
+pub struct Support {
+    pub name: String,
+    pub source: String,
+    /// The test itself names it.
+    pub is_named: bool,
+    /// It no longer compiles.
+    pub is_broken: bool,
 }
 
 /// What the text of a stale test stands for.
@@ -64,20 +73,23 @@ pub fn written(suite: &dyn Suite, tests: &[StaleTest]) -> Result<Vec<Written>, E
     let written = |test: &StaleTest| {
         let (path, file) = (test.file.clone(), Rc::clone(&files[&test.file]));
         let part = file.tests().find(|part| part.name == test.name).cloned().unwrap_or_default();
-        let mut written = Written { path, file, part, ..Written::default() };
-        for (path, file) in
-            files.iter().filter(|it| format.namespace(it.0) == format.namespace(&test.file))
-        {
-            for support in file.parts.iter().filter(|part| part.kind == Kind::Support) {
-                if written.part.words.contains(&support.name) {
-                    written.supports.push((support.name.clone(), file.source(support).to_owned()));
-                    let is_broken =
-                        tests.iter().any(|it| it.file == **path && it.name == support.name);
-                    written.broken.extend(is_broken.then(|| support.name.clone()));
-                }
-            }
-        }
-        written
+        let near = files.iter().filter(|it| format.namespace(it.0) == format.namespace(&test.file));
+        let parts =
+            near.flat_map(|(path, file)| file.parts.iter().map(move |part| (*path, file, part)));
+        let all = Vec::from_iter(parts.filter(|(.., part)| part.kind == Kind::Support));
+        let needed = reached(
+            &Vec::from_iter(all.iter().map(|it| it.2)),
+            part.words.iter().map(String::as_str).collect(),
+        );
+        let supports = all.iter().filter(|(.., it)| needed.contains(&*it.name)).map(
+            |(path, file, support)| Support {
+                name: support.name.clone(),
+                source: file.source(support).to_owned(),
+                is_named: part.words.contains(&support.name),
+                is_broken: tests.iter().any(|it| it.file == **path && it.name == support.name),
+            },
+        );
+        Written { supports: supports.collect(), path, file, part }
     };
     Ok(tests.iter().map(written).collect())
 }
@@ -86,7 +98,8 @@ pub fn needs(suite: &dyn Suite, tests: &[StaleTest]) -> Result<Needs, Error> {
     let (format, all) = (suite.writer(Family::Generated)?.format(), written(suite, tests)?);
     let mut needs = Needs::default();
     for (test, written) in tests.iter().zip(&all) {
-        for callee in written.supports.iter().filter_map(|(_, source)| format.replaced_by(source)) {
+        let named = written.supports.iter().filter(|it| it.is_named);
+        for callee in named.filter_map(|it| format.replaced_by(&it.source)) {
             needs.callees.insert(callee.to_owned());
             needs.mocking.insert(test.clone());
         }
@@ -96,7 +109,7 @@ pub fn needs(suite: &dyn Suite, tests: &[StaleTest]) -> Result<Needs, Error> {
     let inside = Vec::from_iter(all.into_iter().filter(may_need));
     needs.private = !suite.has_private()
         && !inside.is_empty()
-        && suite.programs(&inside).is_ok_and(|read| read.iter().any(Vec::is_empty));
+        && programs(suite, &inside)?.iter().any(Vec::is_empty);
     Ok(needs)
 }
 
@@ -104,10 +117,15 @@ pub fn needs(suite: &dyn Suite, tests: &[StaleTest]) -> Result<Needs, Error> {
 /// removed, and the search then covers for it.
 pub fn read_back(suite: &dyn Suite, tests: &[StaleTest]) -> Result<Vec<ReadBack>, Error> {
     let all = written(suite, tests)?;
-    let mut programs = suite.programs(&all).unwrap_or_default().into_iter();
-    let read = |test: &Written| ReadBack {
-        programs: programs.next().unwrap_or_default(),
-        is_support: !test.part.is_test(),
-    };
-    Ok(all.iter().map(read).collect())
+    let read =
+        |(programs, test): (_, &Written)| ReadBack { programs, is_support: !test.part.is_test() };
+    Ok(programs(suite, &all)?.into_iter().zip(&all).map(read).collect())
+}
+
+fn programs(suite: &dyn Suite, tests: &[Written]) -> Result<Vec<Vec<Program>>, Error> {
+    Ok(suite
+        .parse(tests)?
+        .iter()
+        .map(|test| test.iter().flat_map(Parsed::programs).collect())
+        .collect())
 }

@@ -33,7 +33,6 @@ pub const GRAPH: &[(&str, &str)] = embed![
 pub const TOOL: &[(&str, &str)] = embed![
     "tool/adopt.go",
     "tool/answers.go",
-    "tool/arguments.go",
     "tool/blocks.go",
     "tool/builder.go",
     "tool/calls.go",
@@ -66,7 +65,7 @@ pub const TOOL: &[(&str, &str)] = embed![
     "tool/mutants.go",
     "tool/mutants_expressions.go",
     "tool/overlay.go",
-    "tool/readback.go",
+    "tool/parse.go",
     "tool/shapes.go",
     "tool/source.go",
     "tool/spelling.go",
@@ -83,7 +82,6 @@ pub const TOOL: &[(&str, &str)] = embed![
     "tool/structs.go",
     "tool/stubs.go",
     "tool/supply.go",
-    "tool/unify.go",
     "tool/vet.go",
 ];
 

@@ -38,3 +38,13 @@ func Parse(text string, size uint8, first rune, share float64) bool {
 		}
 	}
 }
+
+func spellLiterals(literals ...Literal) string {
+	var texts []string
+	for _, literal := range literals {
+		for kind, value := range literal {
+			texts = append(texts, fmt.Sprintf("%s:%v", kind, value))
+		}
+	}
+	return strings.Join(texts, " ")
+}

@@ -46,17 +46,3 @@ func TestImplementorsAreSubtypesAndOnlyLiteralsAreConverted(t *testing.T) {
 		}
 	}
 }
-
-func TestReadBackPassesASubtypeAsItIs(t *testing.T) {
-	request := ReadBackRequest{CatalogRequest: CatalogRequest{Target: inPackage(t, shapes)}}
-	request.Tests = []string{"func TestIt(t *testing.T) {\nsquare := Square{Side: 2}; Double(square); Double(&Ring{})\n}"}
-	read, err := readBack(request)
-	must(t, err)
-	const want = "Square{}; #0.Side = Signed:2; Double(#0); Ring{}; Double(#3)"
-	if len(read[0]) != 1 {
-		t.Fatalf("got %v", read)
-	}
-	if got := spellProgram(catalogOf(t, request.CatalogRequest), read[0][0]); got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}

@@ -18,7 +18,7 @@ var commands = map[string]func() (any, error){
 	"catalog":    serve(readCatalog),
 	"instrument": serve(instrument),
 	"mutate":     serve(mutate),
-	"read-back":  serve(readBack),
+	"parse":      serve(parseAll),
 	"tidy":       serve(tidy),
 	"tokens":     serve(readTokens),
 }

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 use testwright_model::mock::{self, Need, Reached};
-use testwright_model::{FunctionId, ItemId, Program, Role};
+use testwright_model::{FunctionId, ItemId, Role};
 use testwright_target_common::callees::Callees;
 
 use crate::catalog::{Catalog, Function};
@@ -92,18 +92,10 @@ pub fn notes(catalog: &Catalog) -> Vec<String> {
     notes
 }
 
-pub fn count_in(catalog: &Catalog, program: &Program, role: Role) -> usize {
-    program.calls.iter().filter(|call| catalog[call.function].role == Some(role)).count()
-}
-
-/// How many mocks a generated test installs.
-pub fn count_in_test(source: &str) -> usize {
-    source.lines().filter(|line| is_installation(line)).count()
-}
-
 /// Whether it is a table that passes when its rows skip, as earlier versions wrote them.
 pub fn passes_unrun(test: &str) -> bool {
-    count_in_test(test) > 0 && test.lines().any(|line| line.trim_start().starts_with("t.Run(tt."))
+    test.lines().any(is_installation)
+        && test.lines().any(|line| line.trim_start().starts_with("t.Run(tt."))
 }
 
 /// The callee, if this is the source of the function that installs its mock.

@@ -54,11 +54,11 @@ impl Templater for GoSubject {
 
 impl Adviser for GoSubject {
     fn adopt_helpers(&mut self, tests: &[Written]) -> Result<(), TargetError> {
-        let sound = tests.iter().flat_map(|test| {
-            test.supports.iter().map(|it| &it.0).filter(|it| !test.broken.contains(*it))
-        });
-        let helpers =
-            BTreeSet::from_iter(sound.filter(|name| name.starts_with(consult::HELPER_PREFIX)));
+        let sound =
+            tests.iter().flat_map(|test| &test.supports).filter(|it| it.is_named && !it.is_broken);
+        let helpers = BTreeSet::from_iter(
+            sound.map(|it| &it.name).filter(|name| name.starts_with(consult::HELPER_PREFIX)),
+        );
         if !helpers.is_empty() {
             self.catalog_request["helpers"] = json!(helpers);
             self.read_catalog()?;

@@ -2,6 +2,7 @@
 
 mod format;
 mod parts;
+mod read_back;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ use crate::package::Package;
 use crate::verify::Compiler;
 pub use format::Go;
 pub use parts::split;
+pub use read_back::parse;
 
 pub const SUFFIX: &str = "_generated_test.go";
 

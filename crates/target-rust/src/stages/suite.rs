@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use testwright_model::Program;
 use testwright_seam::Unit;
-use testwright_suite::{Family, Measured, Suite, Writer, Written};
+use testwright_suite::{Family, Measured, Parsed, Suite, Writer, Written};
 
 use super::subject::Crate;
 use crate::suite::{self, Files, Layout};
@@ -52,8 +51,10 @@ impl Suite for Crate {
         !file.starts_with(self.built.unit.package_root.join("tests"))
     }
 
-    fn programs(&self, tests: &[Written]) -> Result<Vec<Vec<Program>>, Error> {
-        let read = |test: &Written| suite::programs(&self.catalog, &test.file, &test.part.name);
-        Ok(tests.iter().map(|test| read(test).unwrap_or_default()).collect())
+    fn parse(&self, tests: &[Written]) -> Result<Vec<Option<Parsed<'_>>>, Error> {
+        Ok(tests
+            .iter()
+            .map(|test| suite::parse_test(&self.catalog, &test.file, &test.part.name))
+            .collect())
     }
 }

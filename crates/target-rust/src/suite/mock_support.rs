@@ -11,7 +11,7 @@ use crate::{Error, api, mock};
 pub const NAME: &str = "the support code of its mocks";
 
 /// With this macro, a test in an optimised build returned early and so passed.
-const OLD_GUARD: &str = "skip_if_optimised";
+pub const OLD_GUARD: &str = "skip_if_optimised";
 
 impl Files<'_> {
     /// In each file of the package, that code if it is not as it would be written now.

@@ -32,7 +32,7 @@ pub(crate) use format::Formatter;
 pub(crate) use inventory::{generated_files, other_builds};
 pub(crate) use layout::{Layout, Place};
 pub use parts::split;
-pub use read_back::programs;
+pub use read_back::{parse_test, programs};
 
 /// The format of Rust's test files.
 pub struct Rust;

@@ -2,8 +2,9 @@
 
 use syn::Lit;
 use testwright_model::{Float, Shape, TypeId, Value};
+use testwright_suite::Node;
 
-use super::node::Node;
+use super::node::template;
 use crate::catalog::{Catalog, Form};
 use crate::code::Code;
 
@@ -18,11 +19,11 @@ pub fn read(catalog: &Catalog, ty: TypeId, node: &Node) -> Option<Value> {
         (Form::Variants(syntaxes), Shape::Variants(variants)) => {
             let node = without_type_arguments(node);
             syntaxes.iter().zip(variants).enumerate().find_map(|(index, (syntax, variant))| {
-                let holes = node.holes(&Node::template(syntax.spelling.as_ref()?)?)?;
+                let holes = node.holes(&template(syntax.spelling.as_ref()?)?)?;
                 let fields = variant
                     .fields
                     .iter()
-                    .zip(holes)
+                    .zip(holes.values())
                     .map(|(field, hole)| read(catalog, field.ty, hole));
                 Some(Value::Variant(index as u32, fields.collect::<Option<_>>()?))
             })
@@ -37,7 +38,7 @@ fn text(spelling: &Code, node: &Node) -> Option<String> {
         ("_.repeat(_)", [piece, times]) => {
             Some(text(&Code::new("$0"), piece)?.repeat(count(times)?))
         }
-        _ => match &node.holes(&Node::template(spelling)?)?.first()?.literal {
+        _ => match literal(node.holes(&template(spelling)?)?.get(&0)?) {
             Some(Lit::Str(literal)) => Some(literal.value()),
             _ => None,
         },
@@ -45,18 +46,22 @@ fn text(spelling: &Code, node: &Node) -> Option<String> {
 }
 
 fn list(catalog: &Catalog, shape: &Shape, spelling: &Code, node: &Node) -> Option<Value> {
-    let empty = Node::branch("[]", Vec::new());
+    let holes;
+    let empty = Node::leaf("[]");
     let array = match node.head.as_str() {
         head if head.ends_with(">::new()") => &empty,
         head if head.starts_with("_as") || head == "_[_]" || head == "_.to_vec()" => {
             node.children.first()?
         }
-        _ => *node.holes(&Node::template(spelling)?)?.first()?,
+        _ => {
+            holes = node.holes(&template(spelling)?)?;
+            &**holes.get(&0)?
+        }
     };
     let elements = match (array.head.as_str(), &array.children[..]) {
         ("[_;_]", [element, times]) => vec![element; count(times)?],
         (head, elements) if head.starts_with('[') => elements.iter().collect(),
-        _ => match (&array.literal, shape) {
+        _ => match (literal(array), shape) {
             (Some(Lit::ByteStr(bytes)), Shape::Bytes { length }) => {
                 let bytes = bytes.value();
                 return length
@@ -66,7 +71,7 @@ fn list(catalog: &Catalog, shape: &Shape, spelling: &Code, node: &Node) -> Optio
             _ => return None,
         },
     };
-    let byte = |node: &Node| match &node.literal {
+    let byte = |node: &Node| match literal(node) {
         Some(Lit::Int(number)) if ["", "u8"].contains(&number.suffix()) => {
             number.base10_parse().ok()
         }
@@ -88,7 +93,7 @@ fn list(catalog: &Catalog, shape: &Shape, spelling: &Code, node: &Node) -> Optio
 }
 
 fn scalar(shape: &Shape, node: &Node) -> Option<Value> {
-    match (shape, &node.literal) {
+    match (shape, literal(node)) {
         (Shape::Bool, Some(Lit::Bool(flag))) => Some(Value::Bool(flag.value)),
         (Shape::Char, Some(Lit::Char(character))) => Some(Value::Char(character.value())),
         (Shape::Float { bits }, _) => {
@@ -118,7 +123,7 @@ fn scalar(shape: &Shape, node: &Node) -> Option<Value> {
 /// Whether it is negative, and its magnitude.
 fn integer(name: &str, most: u128, node: &Node) -> Option<(bool, u128)> {
     let constant = node.head.strip_prefix(name).unwrap_or_default();
-    match (node.head.as_str(), &node.children[..], &node.literal) {
+    match (node.head.as_str(), &node.children[..], literal(node)) {
         (.., Some(Lit::Int(number))) if ["", name].contains(&number.suffix()) => {
             Some((false, number.base10_parse().ok()?))
         }
@@ -136,7 +141,7 @@ fn integer(name: &str, most: u128, node: &Node) -> Option<(bool, u128)> {
 fn float(bits: u8, node: &Node) -> Option<f64> {
     let name = format!("f{bits}");
     let most = if bits == 32 { f32::MAX.into() } else { f64::MAX };
-    match (node.head.strip_prefix(&name), &node.literal) {
+    match (node.head.strip_prefix(&name), literal(node)) {
         (Some("::NAN"), _) => Some(f64::NAN),
         (Some("::INFINITY"), _) => Some(f64::INFINITY),
         (Some("::NEG_INFINITY"), _) => Some(f64::NEG_INFINITY),
@@ -149,6 +154,10 @@ fn float(bits: u8, node: &Node) -> Option<f64> {
         _ if node.head == "-_" => float(bits, &node.children[0]).map(|number| -number),
         _ => None,
     }
+}
+
+fn literal(node: &Node) -> Option<Lit> {
+    syn::parse_str(&node.head).ok()
 }
 
 fn count(node: &Node) -> Option<usize> {

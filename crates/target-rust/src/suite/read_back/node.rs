@@ -1,118 +1,74 @@
-//! Expressions as plain trees, in which a test and a template of the catalog can be compared.
+//! Turns the expressions of a test, and the templates of the catalog, into nodes.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, MacroDelimiter, Stmt, Token, UnOp, parse_quote};
+use testwright_suite::Node;
 
 use crate::code::Code;
 use crate::render::unwrapping::{A_VALUE, AN_ERROR, HELPER};
 
-/// Parentheses, borrows and dereferences are left out, since types decide those.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Node {
-    /// The tokens without spaces, commas or module names, and `_` for each child: `_.push(_)`.
-    pub head: String,
-    pub children: Vec<Node>,
-    pub literal: Option<syn::Lit>,
-}
-
 const HOLE: &str = "__hole";
 
-impl Node {
-    pub fn new(expression: &Expr) -> Self {
-        match expression {
-            Expr::Paren(inner) => Self::new(&inner.expr),
-            Expr::Reference(inner) => Self::new(&inner.expr),
-            Expr::Unary(inner) if matches!(inner.op, UnOp::Deref(_)) => Self::new(&inner.expr),
-            // A formatter puts a long closure body in braces.
-            Expr::Block(inner) if let [Stmt::Expr(only, None)] = &inner.block.stmts[..] => {
-                Self::new(only)
-            }
-            Expr::Macro(call) if let Some(node) = Self::of_macro(&call.mac) => node,
-            Expr::Lit(literal) => {
-                let head = literal.to_token_stream().to_string();
-                Self { head, children: Vec::new(), literal: Some(literal.lit.clone()) }
-            }
-            _ => {
-                let (mut shell, mut children) = (expression.clone(), Children(Vec::new()));
-                visit_mut::visit_expr_mut(&mut children, &mut shell);
-                Self::branch(head(shell.to_token_stream()), children.0).with_plain_unwrapping()
-            }
+/// Its head is the tokens without spaces, commas or module names, and `_` for each child:
+/// `_.push(_)`. Borrows and dereferences are left out, since types decide those.
+pub fn node(expression: &Expr) -> Node {
+    match expression {
+        Expr::Paren(inner) => node(&inner.expr),
+        Expr::Reference(inner) => node(&inner.expr),
+        Expr::Unary(inner) if matches!(inner.op, UnOp::Deref(_)) => node(&inner.expr),
+        // A formatter puts a long closure body in braces.
+        Expr::Block(inner) if let [Stmt::Expr(only, None)] = &inner.block.stmts[..] => node(only),
+        Expr::Macro(call) if let Some(node) = of_macro(&call.mac) => node,
+        Expr::Lit(literal) => Node::leaf(literal.to_token_stream().to_string()),
+        _ => {
+            let (mut shell, mut children) = (expression.clone(), Children(Vec::new()));
+            visit_mut::visit_expr_mut(&mut children, &mut shell);
+            with_plain_unwrapping(Node::new(
+                head(shell.to_token_stream()).replace(HOLE, "$"),
+                children.0,
+            ))
         }
     }
+}
 
-    /// Undoes what the renderer does where `unwrap` is forbidden.
-    fn with_plain_unwrapping(mut self) -> Self {
-        let last = self.children.last().map_or("", |last| &last.head);
-        let head = match (self.head.as_str(), last) {
-            ("_.expect(_)", A_VALUE) => "_.unwrap()",
-            ("_.expect_err(_)", AN_ERROR) => "_.unwrap_err()",
-            (head, _) if head.strip_prefix(HELPER) == Some("(_)") => "_.unwrap()",
-            _ => return self,
-        };
-        self.children.truncate(1);
-        Self::branch(head, self.children)
-    }
+pub fn template(code: &Code) -> Option<Node> {
+    let code = Code::new(code.0.replace("vec!$0", "vec!($0)"));
+    let text = code.expand(str::to_owned, |index| format!("{HOLE}{index}"));
+    Some(node(&syn::parse_str(&text).ok()?))
+}
 
-    pub fn branch(head: impl Into<String>, children: Vec<Self>) -> Self {
-        Self { head: head.into(), children, literal: None }
-    }
-
-    /// The head is `name!`. Of `matches!`, only what is matched is kept.
-    pub fn of_macro(call: &syn::Macro) -> Option<Self> {
-        let (name, tokens) = (&call.path.segments.last()?.ident, &call.tokens);
-        let arguments: Vec<Expr> = match call.delimiter {
-            MacroDelimiter::Bracket(_) => vec![syn::parse2(quote::quote!([#tokens])).ok()?],
-            _ if name == "matches" => {
-                let first = |input: syn::parse::ParseStream| {
-                    Ok((input.parse::<Expr>()?, input.parse::<TokenStream>()?))
-                };
-                vec![call.parse_body_with(first).ok()?.0]
-            }
-            _ => call
-                .parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
-                .ok()?
-                .into_iter()
-                .collect(),
-        };
-        Some(Self::branch(format!("{name}!"), arguments.iter().map(Self::new).collect()))
-    }
-
-    pub fn template(code: &Code) -> Option<Self> {
-        let code = Code::new(code.0.replace("vec!$0", "vec!($0)"));
-        let text = code.expand(str::to_owned, |index| format!("{HOLE}{index}"));
-        Some(Self::new(&syn::parse_str(&text).ok()?))
-    }
-
-    /// What stands in each hole of `template`, in the order of the holes, if the rest is equal.
-    pub fn holes<'a>(&'a self, template: &Self) -> Option<Vec<&'a Self>> {
-        let mut holes = Vec::new();
-        self.unify(template, &mut holes).then(|| {
-            holes.sort_by_key(|(index, _)| *index);
-            holes.into_iter().map(|(_, node)| node).collect()
-        })
-    }
-
-    /// Whether this node or one below it has the head.
-    pub fn mentions(&self, head: &str) -> bool {
-        self.head == head || self.children.iter().any(|child| child.mentions(head))
-    }
-
-    fn unify<'a>(&'a self, template: &Self, holes: &mut Vec<(usize, &'a Self)>) -> bool {
-        if let Some(index) = template.head.strip_prefix(HOLE).and_then(|index| index.parse().ok()) {
-            holes.push((index, self));
-            return true;
+/// The head is `name!`. Of `matches!`, only what is matched is kept.
+pub fn of_macro(call: &syn::Macro) -> Option<Node> {
+    let (name, tokens) = (&call.path.segments.last()?.ident, &call.tokens);
+    let arguments: Vec<Expr> = match call.delimiter {
+        MacroDelimiter::Bracket(_) => vec![syn::parse2(quote::quote!([#tokens])).ok()?],
+        _ if name == "matches" => {
+            let first = |input: syn::parse::ParseStream| {
+                Ok((input.parse::<Expr>()?, input.parse::<TokenStream>()?))
+            };
+            vec![call.parse_body_with(first).ok()?.0]
         }
-        self.head == template.head
-            && self.children.len() == template.children.len()
-            && self
-                .children
-                .iter()
-                .zip(&template.children)
-                .all(|(own, other)| own.unify(other, holes))
-    }
+        _ => Vec::from_iter(
+            call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).ok()?,
+        ),
+    };
+    Some(Node::new(format!("{name}!"), arguments.iter().map(node).collect()))
+}
+
+/// Undoes what the renderer does where `unwrap` is forbidden.
+fn with_plain_unwrapping(mut node: Node) -> Node {
+    let last = node.children.last().map_or("", |last| &last.head);
+    let head = match (node.head.as_str(), last) {
+        ("_.expect(_)", A_VALUE) => "_.unwrap()",
+        ("_.expect_err(_)", AN_ERROR) => "_.unwrap_err()",
+        (head, _) if head.strip_prefix(HELPER) == Some("(_)") => "_.unwrap()",
+        _ => return node,
+    };
+    node.children.truncate(1);
+    Node::new(head, node.children)
 }
 
 /// Takes the direct subexpressions out of an expression.
@@ -120,7 +76,7 @@ struct Children(Vec<Node>);
 
 impl VisitMut for Children {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
-        self.0.push(Node::new(expression));
+        self.0.push(node(expression));
         *expression = parse_quote!(_);
     }
 
