@@ -15,6 +15,9 @@ use crate::configure::feature_set::FeatureSet;
 use crate::{Error, Settings};
 
 pub(crate) fn open(settings: &Settings) -> Result<Box<dyn Project>, Error> {
+    if let Some(opener) = settings.opener {
+        return Ok(opener.0(settings)?);
+    }
     let confinement =
         if settings.unconfined { Confinement::Unconfined } else { Confinement::Confined };
     match Language::of_project(&settings.path) {

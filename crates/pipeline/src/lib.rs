@@ -45,7 +45,7 @@ mod write;
 mod commands;
 
 pub use commands::{LawOptions, TIME_OF_TEMPLATE, diff, generate, laws, list, template};
-pub use configure::{Llm, Settings, Shard, Solver, Technique, Time, configure};
+pub use configure::{Llm, Opener, Settings, Shard, Solver, Technique, Time, configure};
 pub use error::Error;
 pub use event::{Event, Observer, Stage};
 pub use languages::without_tests;

@@ -3,7 +3,7 @@
 use testwright_model::law::Inferred;
 use testwright_model::target::TargetError;
 use testwright_model::{Harness, Mutant, MutantHarness, Span};
-use testwright_suite::{Composer, Verified};
+use testwright_suite::Verified;
 use testwright_trace::Tracer;
 
 /// It keeps the API that it was built from, whatever its subject gains later.
@@ -13,8 +13,6 @@ pub trait Image {
 
     /// Starts one instance of the harness.
     fn start(&self) -> Result<Box<dyn Harness>, TargetError>;
-
-    fn composer(&self) -> &dyn Composer;
 
     /// Builds the harness again, with mutants in it. `None` if the language has none.
     fn mutate(&self) -> Result<Option<Box<dyn Mutated>>, TargetError> {

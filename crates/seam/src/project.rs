@@ -27,10 +27,14 @@ pub trait Project {
     fn cache(&self) -> &Path;
 
     /// The generated files that were recorded under other features than the selected ones.
-    fn other_builds(&self) -> Result<BTreeMap<OtherBuild, BTreeSet<PathBuf>>, TargetError>;
+    fn other_builds(&self) -> Result<BTreeMap<OtherBuild, BTreeSet<PathBuf>>, TargetError> {
+        Ok(BTreeMap::new())
+    }
 
     /// The same project at another revision, with all the packages that it has there.
-    fn open_checkout(&self, checkout: &Checkout) -> Result<Box<dyn Project>, TargetError>;
+    fn open_checkout(&self, _checkout: &Checkout) -> Result<Box<dyn Project>, TargetError> {
+        Err(TargetError::Unsupported("`diff` does not support this language".to_owned()))
+    }
 }
 
 /// A library or a program that has been built.
@@ -44,8 +48,10 @@ pub trait Unit {
     /// What its build has taken in, and nobody else may see.
     fn secrets(&self) -> &Secrets;
 
-    /// The tokens of its sources in order, less those that only formatting decides.
-    fn tokens(&self) -> Vec<Token>;
+    /// The tokens of its sources in order, less those that only formatting decides. For `diff`.
+    fn tokens(&self) -> Vec<Token> {
+        Vec::new()
+    }
 
     /// Lists every function. With `private`, the private ones are callable.
     fn read(&self, private: bool) -> Result<Box<dyn Subject>, TargetError>;

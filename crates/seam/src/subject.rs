@@ -15,7 +15,10 @@ pub trait Subject {
     /// What was read and what its abilities have added, less what the compiler has refused.
     fn api(&self) -> &Api;
 
-    fn dictionary(&self, use_tests: bool) -> Dictionary;
+    /// The constants of its sources, for the search to start from.
+    fn dictionary(&self, _use_tests: bool) -> Dictionary {
+        Dictionary::default()
+    }
 
     fn coverage(&self) -> &dyn Coverage;
 

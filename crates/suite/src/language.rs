@@ -3,15 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use testwright_model::law::Inferred;
+use testwright_author::Test;
+use testwright_model::ScopeId;
 use testwright_model::target::Change;
-use testwright_model::{Case, ScopeId};
 
 use crate::{Error, Measured, Parsed, Part, TestFile, Texts, Toolchain, Written};
 
 /// The tests of a subject.
 pub trait Suite {
-    fn writer(&self, family: Family) -> Result<Box<dyn Writer + '_>, Error>;
+    /// `None` if the language cannot have such a test. What only the [`Test`] says is left blank.
+    fn draft(&self, test: &Test) -> Option<Draft>;
+
+    fn writer(&self, family: Family) -> Box<dyn Writer + '_>;
 
     /// Runs those of the subject's whole package, each program of them as a [`Built`](crate::Built).
     fn measure(&self, update: bool) -> Result<Measured, Error>;
@@ -21,8 +24,15 @@ pub trait Suite {
         true
     }
 
+    /// Whether an earlier run wrote tests of laws. Each run would otherwise add a few more.
+    fn has_laws(&self) -> bool {
+        false
+    }
+
     /// Whether the API has the private functions.
-    fn has_private(&self) -> bool;
+    fn has_private(&self) -> bool {
+        true
+    }
 
     /// Whether a test in this file can call them.
     fn sees_private(&self, _file: &Path) -> bool {
@@ -31,23 +41,6 @@ pub trait Suite {
 
     /// An entry for each test, against the API as it is now.
     fn parse(&self, tests: &[Written]) -> Result<Vec<Option<Parsed<'_>>>, Error>;
-}
-
-/// Prints cases and laws.
-pub trait Composer {
-    fn drafts(
-        &self,
-        cases: &[(usize, &Case)],
-        taken: &mut BTreeSet<String>,
-    ) -> Result<Vec<Draft>, Error>;
-
-    /// None if an earlier run wrote some. Their positions count from `first`.
-    fn law_drafts(
-        &self,
-        laws: &[Inferred],
-        first: usize,
-        taken: &mut BTreeSet<String>,
-    ) -> Result<Vec<Draft>, Error>;
 }
 
 /// The two kinds of test file, which never share a file or a name.
@@ -115,13 +108,18 @@ pub trait Writer {
     fn print(
         &self,
         file: &Path,
-        parts: &[&Part],
+        _parts: &[&Part],
         drafts: &[&Draft],
-        revision: &Revision,
-    ) -> Result<Option<Texts>, Error>;
+        _revision: &Revision,
+    ) -> Result<Option<Texts>, Error> {
+        let text = Vec::from_iter(drafts.iter().map(|draft| &*draft.body)).join("\n");
+        Ok(Some(Texts::from([(file.to_owned(), text)])))
+    }
 
     /// The text of a file whose parts have changed, with its imports and formatted.
-    fn join(&self, joining: Joining) -> Result<String, Error>;
+    fn join(&self, joining: Joining) -> Result<String, Error> {
+        Ok(joining.merged.text)
+    }
 
     /// Adds whatever else it takes for the toolchain to compile `files`, in such an order that the
     /// project builds after each change.

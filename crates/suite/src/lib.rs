@@ -28,14 +28,15 @@ pub use file::{
     numbered, with_line_ending,
 };
 pub use language::{
-    Composer, Draft, Family, Format, Joining, Neighbours, Revision, Revisions, Suite, Writer,
+    Draft, Family, Format, Joining, Neighbours, Revision, Revisions, Suite, Writer,
 };
 pub use read::{Grammar, Handed, Node, Parsed, Script, Statement, Template, Wrapper};
 pub use renew::{Needs, ReadBack, Support, Written, needs, read_back, written};
 pub use toolchain::{
-    Complaint, Conditions, Executable, Location, Objection, Outcome, Profile, Ran, TestId, Texts,
+    Compiled, Complaint, Conditions, Executable, Location, Objection, Profile, Ran, TestId, Texts,
     Toolchain, Trial,
 };
+pub use verify::compose::{Authored, Composer};
 pub use verify::skeletons::{Form, Skeleton, Skeletons, Sketch, lay_out};
 pub use verify::{PassedTest, Proposal, Verified, verify};
 pub use withdraw::without_tests;

@@ -60,7 +60,7 @@ impl Written {
 
 /// An entry for each of the tests.
 pub fn written(suite: &dyn Suite, tests: &[StaleTest]) -> Result<Vec<Written>, Error> {
-    let writer = suite.writer(Family::Generated)?;
+    let writer = suite.writer(Family::Generated);
     let (format, mut texts) = (writer.format(), writer.neighbours().files);
     for StaleTest { file, .. } in tests {
         if !texts.contains_key(file) {
@@ -95,7 +95,7 @@ pub fn written(suite: &dyn Suite, tests: &[StaleTest]) -> Result<Vec<Written>, E
 }
 
 pub fn needs(suite: &dyn Suite, tests: &[StaleTest]) -> Result<Needs, Error> {
-    let (format, all) = (suite.writer(Family::Generated)?.format(), written(suite, tests)?);
+    let (format, all) = (suite.writer(Family::Generated).format(), written(suite, tests)?);
     let mut needs = Needs::default();
     for (test, written) in tests.iter().zip(&all) {
         let named = written.supports.iter().filter(|it| it.is_named);

@@ -14,7 +14,7 @@ use crate::Error;
 pub type Texts = BTreeMap<PathBuf, String>;
 
 /// The executable, or the compiler's errors.
-pub type Outcome<'a> = Result<Box<dyn Executable + 'a>, Vec<Complaint>>;
+pub type Compiled<'a> = Result<Box<dyn Executable + 'a>, Vec<Complaint>>;
 
 /// Compiles one program of tests. `texts` stand in for the project's files, which it never touches.
 pub trait Toolchain {
@@ -39,7 +39,7 @@ pub trait Toolchain {
         Ok(Vec::new())
     }
 
-    fn build(&self, texts: &Texts) -> Result<Outcome<'_>, Error>;
+    fn build(&self, texts: &Texts) -> Result<Compiled<'_>, Error>;
 
     /// The same program under each other set of features, with the name of that set.
     fn variants(&self) -> Vec<(&str, Box<dyn Toolchain + '_>)> {

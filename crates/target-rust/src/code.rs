@@ -25,19 +25,11 @@ impl Code {
     }
 
     pub fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
-        let mut rest = self.0.as_str();
-        std::iter::from_fn(move || {
-            let (piece, after) = first_piece(rest)?;
-            rest = after;
-            Some(piece)
-        })
+        pieces(&self.0)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.pieces().filter_map(|piece| match piece {
-            Piece::Path(path) => Some(path),
-            _ => None,
-        })
+        paths_in(&self.0)
     }
 
     /// Plain source text, with each path and each hole spelled by the caller.
@@ -53,6 +45,22 @@ impl Code {
         };
         self.pieces().map(spell).collect()
     }
+}
+
+/// Those that are marked in the text of a [`Code`], such as the body of a draft.
+pub fn paths_in(text: &str) -> impl Iterator<Item = &str> {
+    pieces(text).filter_map(|piece| match piece {
+        Piece::Path(path) => Some(path),
+        _ => None,
+    })
+}
+
+fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        let (piece, after) = first_piece(rest)?;
+        rest = after;
+        Some(piece)
+    })
 }
 
 fn first_piece(text: &str) -> Option<(Piece<'_>, &str)> {

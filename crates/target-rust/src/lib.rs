@@ -7,7 +7,6 @@ pub mod catalog;
 pub mod code;
 pub mod coverage;
 pub mod dictionary;
-pub mod draft;
 pub mod harness;
 mod mock;
 mod mutants;

@@ -10,12 +10,11 @@ use testwright_model::law::Inferred;
 use testwright_model::report::DroppedTest;
 use testwright_model::target::Change;
 use testwright_sandbox::{Confinement, Launch};
-use testwright_suite::{PassedTest, Verified};
+use testwright_suite::{Draft, PassedTest, Verified};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
 
 use crate::Error;
 use crate::catalog::Catalog;
-use crate::draft::Draft;
 use crate::project::{Unit, files, tool};
 use crate::render::{self, Site};
 

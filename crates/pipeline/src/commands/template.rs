@@ -96,7 +96,7 @@ impl Run<'_> {
         };
         let outlines: Vec<_> = items.iter().map(outline).collect();
         let sketches = templater(part)?.sketches(&outlines);
-        let skeletons = lay_out(&*part.subject.suite().writer(Family::Templates)?, sketches)?;
+        let skeletons = lay_out(&*part.subject.suite().writer(Family::Templates), sketches)?;
         for (item, outcome) in skeletons.outcomes {
             self.note(part, &part.subject.api()[item], outcome);
         }

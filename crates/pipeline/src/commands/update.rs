@@ -68,6 +68,7 @@ pub(crate) fn other_builds(
             no_default_features: build.no_default_features,
             standing_skip: [&settings.skip[..], &settings.standing_skip].concat(),
             path: settings.path.clone(),
+            opener: settings.opener,
             update: true,
             dry_run: settings.dry_run,
             jobs: settings.jobs,

@@ -11,7 +11,7 @@ pub(crate) mod suggest;
 use crate::Error;
 pub use file::configure;
 pub use llm::Llm;
-pub use settings::{Settings, Shard, Technique, Time};
+pub use settings::{Opener, Settings, Shard, Technique, Time};
 pub use solver::Solver;
 
 /// Returns a note if the user has chosen to do without it.

@@ -6,6 +6,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
+use testwright_model::target::TargetError;
+use testwright_seam::Project;
 
 use crate::Solver;
 
@@ -24,6 +26,9 @@ pub struct Settings {
     /// Where the project is.
     #[serde(skip)]
     pub path: PathBuf,
+    /// No flag sets it.
+    #[serde(skip)]
+    pub opener: Option<Opener>,
     pub time: Option<Time>,
     pub executions: Option<NonZeroU64>,
     pub seed: Option<u64>,
@@ -86,6 +91,16 @@ pub enum Technique {
 #[serde(try_from = "TextOrNumber")]
 pub struct Time(pub Duration);
 
+/// Opens the project in the place of the targets, for a language that the registry lacks.
+#[derive(Clone, Copy, Debug)]
+pub struct Opener(pub fn(&Settings) -> Result<Box<dyn Project>, TargetError>);
+
+impl PartialEq for Opener {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::fn_addr_eq(self.0, other.0)
+    }
+}
+
 /// The `number`th of `count` shares of the packages, written as `K/N` and counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
@@ -102,6 +117,7 @@ impl Settings {
         let sets_packages = self.workspace || !self.package.is_empty();
         Self {
             path: self.path,
+            opener: self.opener,
             time: if sets_budget { self.time } else { configured.time },
             executions: if sets_budget { self.executions } else { configured.executions },
             seed: self.seed.or(configured.seed),

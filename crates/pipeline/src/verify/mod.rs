@@ -5,12 +5,13 @@ pub(crate) mod kills;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use testwright_author::{Author, Clues};
 use testwright_model::Case;
 use testwright_model::law::Inferred;
 use testwright_model::report::{Report, Technique, Test};
 use testwright_model::target::Change;
 use testwright_seam::Image;
-use testwright_suite::{Family, Proposal, StaleTest, Verified};
+use testwright_suite::{Authored, Family, Proposal, StaleTest, Verified};
 
 use crate::Error;
 use crate::package::Part;
@@ -21,8 +22,12 @@ pub(crate) fn propose(
     image: &dyn Image,
     proposal: &Proposal,
 ) -> Result<Verified, Error> {
-    let writer = part.subject.suite().writer(Family::Generated)?;
-    Ok(testwright_suite::verify(part.subject.api(), &*writer, image.composer(), proposal)?)
+    let (api, suite, dialect) =
+        (part.subject.api(), part.subject.suite(), part.subject.printer().dialect());
+    let cases = proposal.rerecorded.iter().chain(proposal.new);
+    let clues = Clues::gather(api, image.regions(), cases, |file| part.source(file));
+    let authored = Authored { api, author: Author::new(&*dialect).with_clues(&clues), suite };
+    Ok(testwright_suite::verify(api, &*suite.writer(Family::Generated), &authored, proposal)?)
 }
 
 /// The cases become tests if they pass, and the `removed` tests go.

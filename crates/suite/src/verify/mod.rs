@@ -2,6 +2,7 @@
 //!
 //! | step | module |
 //! |---|---|
+//! | have the author compose them, and the language print them | `compose` |
 //! | take the candidates of one program through linting, building and running | `bench` |
 //! | answer the compiler's complaints | `blame` |
 //! | run them alone and together | `run` |
@@ -10,6 +11,7 @@
 
 mod bench;
 mod blame;
+pub(crate) mod compose;
 mod narrow;
 mod run;
 pub(crate) mod skeletons;
@@ -18,14 +20,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use testwright_author::Register;
 use testwright_model::law::Inferred;
 use testwright_model::report::DroppedTest;
 use testwright_model::target::Change;
 use testwright_model::{Api, Case, Span};
 
 use crate::merge::{self, Fate};
-use crate::{Composer, Draft, Error, Format, Revisions, StaleTest, TestId, Toolchain, Writer};
+use crate::{Draft, Error, Format, Revisions, StaleTest, TestId, Toolchain, Writer};
 use bench::{Bench, Candidate};
+use compose::Composer;
 
 /// The tests that are to be printed, and then compiled and run.
 #[derive(Clone, Copy)]
@@ -106,7 +110,7 @@ pub fn verify(
         verified: Verified::default(),
     };
     let mut waiting = Vec::new();
-    for (rank, draft) in verifier.drafts()?.into_iter().enumerate() {
+    for (rank, draft) in verifier.drafts().into_iter().enumerate() {
         match writer.place(&draft) {
             Ok(file) => waiting.push(Candidate::new(draft, file, rank)),
             Err(reason) => verifier.note_dropped(draft.name, reason, draft.cases),
@@ -128,14 +132,15 @@ fn taken_names(writer: &dyn Writer, removed: &[StaleTest]) -> BTreeSet<String> {
 }
 
 impl Verifier<'_> {
-    fn drafts(&self) -> Result<Vec<Draft>, Error> {
-        let (mut drafts, mut taken, mut first) = (Vec::new(), self.taken.clone(), 0);
+    fn drafts(&self) -> Vec<Draft> {
+        let (mut drafts, names, mut first) =
+            (Vec::new(), &mut Register::without(self.taken.clone()), 0);
         for cases in [self.proposal.rerecorded, self.proposal.new] {
-            drafts.extend(self.composer.drafts(&Vec::from_iter((first..).zip(cases)), &mut taken)?);
+            drafts.extend(self.composer.drafts(&Vec::from_iter((first..).zip(cases)), names));
             first += cases.len();
         }
-        drafts.extend(self.composer.law_drafts(self.proposal.laws, first, &mut taken)?);
-        Ok(drafts)
+        drafts.extend(self.composer.law_drafts(self.proposal.laws, first, names));
+        drafts
     }
 
     /// `None` for that of a law.

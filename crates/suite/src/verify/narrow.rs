@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+use testwright_author::Register;
 use testwright_model::{Api, Case, Role};
 
 use super::Verifier;
@@ -39,7 +40,7 @@ impl Verifier<'_> {
             );
             // If all its parts pass, the same test would come of them.
             let is_smaller = kept.len() < all.len() || !cut.is_empty();
-            let heirs = if is_smaller { self.heirs(&candidate, &kept)? } else { Vec::new() };
+            let heirs = if is_smaller { self.heirs(&candidate, &kept) } else { Vec::new() };
             if heirs.is_empty() {
                 self.note_failed(candidate);
                 continue;
@@ -72,7 +73,7 @@ impl Verifier<'_> {
                 for check in whole.into_iter().chain(checks.into_iter().map(Some)) {
                     let part =
                         check.map_or_else(|| case.clone(), |it| with_checks(self.api, case, &[it]));
-                    for heir in self.heirs(candidate, &[(position, part)])? {
+                    for heir in self.heirs(candidate, &[(position, part)]) {
                         candidates.push(Candidate { rank: probes.len(), ..heir });
                         probes.push(Probe { case: position, check });
                     }
@@ -104,7 +105,7 @@ impl Verifier<'_> {
     }
 
     /// The tests of these cases, in the place of the failed one.
-    fn heirs(&self, failed: &Candidate, cases: &[(usize, Case)]) -> Result<Vec<Candidate>, Error> {
+    fn heirs(&self, failed: &Candidate, cases: &[(usize, Case)]) -> Vec<Candidate> {
         let cases = Vec::from_iter(cases.iter().map(|(position, case)| (*position, case)));
         let ordeal = failed.verdict.as_ref().and_then(|verdict| verdict.ordeal.clone());
         let heir = |draft| {
@@ -114,7 +115,11 @@ impl Verifier<'_> {
                 ..Candidate::new(draft, failed.file.clone(), failed.rank)
             }
         };
-        Ok(self.composer.drafts(&cases, &mut self.taken.clone())?.into_iter().map(heir).collect())
+        self.composer
+            .drafts(&cases, &mut Register::without(self.taken.clone()))
+            .into_iter()
+            .map(heir)
+            .collect()
     }
 }
 

@@ -1,7 +1,6 @@
 //! Mocks, skeletons and a language model's advice for a package.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use serde_json::json;
 use testwright_author::skeleton::Skeleton;
@@ -68,7 +67,7 @@ impl Adviser for GoSubject {
 
     fn brief(&mut self, _adopted: &[Written]) -> Result<Briefing, TargetError> {
         let Self { unit, catalog, api, catalog_request: request, .. } = self;
-        let (package, catalog) = (&*unit.package, Rc::make_mut(catalog));
+        let package = &*unit.package;
         let briefing = consult::Adviser { package, catalog, api, request }.brief()?;
         self.sheets.clone_from(&briefing.sheets);
         Ok(briefing)
@@ -76,7 +75,7 @@ impl Adviser for GoSubject {
 
     fn accept(&mut self, goal: Goal, code: &str) -> Result<Verdict, TargetError> {
         let Self { unit, catalog, api, catalog_request: request, sheets, .. } = self;
-        let (package, catalog) = (&*unit.package, Rc::make_mut(catalog));
+        let package = &*unit.package;
         Ok(consult::Adviser { package, catalog, api, request }.accept(sheets, goal, code)?)
     }
 }

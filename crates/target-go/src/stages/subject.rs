@@ -1,6 +1,5 @@
 //! A package whose functions have been read.
 
-use std::rc::Rc;
 use std::slice;
 use std::sync::Arc;
 
@@ -18,8 +17,7 @@ use crate::{Error, api, coverage};
 
 pub(super) struct GoSubject {
     pub unit: GoUnit,
-    /// Its images share it until it changes.
-    pub catalog: Rc<Catalog>,
+    pub catalog: Catalog,
     /// What the tool made the catalog for. It gives the same one again.
     pub catalog_request: serde_json::Value,
     pub api: Api,
@@ -33,7 +31,7 @@ impl GoSubject {
     pub fn new(unit: &GoUnit) -> Self {
         Self {
             unit: unit.clone(),
-            catalog: Rc::default(),
+            catalog: Catalog::default(),
             catalog_request: serde_json::Value::Null,
             api: Api::default(),
             sheets: Vec::new(),
@@ -46,7 +44,7 @@ impl GoSubject {
         let package = &self.unit.package;
         let mut catalog: Catalog = package.examine("catalog", self.catalog_request.clone())?;
         catalog.mocks.link(&self.catalog_request["graph"]);
-        self.catalog = Rc::new(catalog);
+        self.catalog = catalog;
         self.api = api::describe(&self.catalog, &package.listing.name);
         Ok(())
     }

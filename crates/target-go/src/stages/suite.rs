@@ -1,14 +1,29 @@
 //! The tests of a package: those that it has, and the files for new ones.
 
-use testwright_suite::{Family, Measured, Parsed, Suite, Writer, Written};
+use testwright_author::Test;
+use testwright_suite::{Draft, Family, Measured, Parsed, Suite, Writer, Written};
 
 use super::subject::GoSubject;
+use crate::render::Printer;
 use crate::suite::{self, Files};
 use crate::{Error, verify};
 
 impl Suite for GoSubject {
-    fn writer(&self, family: Family) -> Result<Box<dyn Writer + '_>, Error> {
-        Ok(Box::new(Files::new(family, &self.unit.package, &self.catalog)))
+    fn draft(&self, test: &Test) -> Option<Draft> {
+        let printer = Printer { catalog: &self.catalog, api: &self.api };
+        printer.is_fit(test).then(|| {
+            Draft::new(test.name.clone(), printer.source_file(test), printer.function(test))
+        })
+    }
+
+    fn writer(&self, family: Family) -> Box<dyn Writer + '_> {
+        Box::new(Files::new(family, &self.unit.package, &self.catalog))
+    }
+
+    fn has_laws(&self) -> bool {
+        let neighbours = suite::read(&self.unit.package);
+        neighbours.files.values().any(|text| text.contains("\nfunc TestLaw_"))
+            || neighbours.names.iter().any(|name| name.starts_with("TestLaw_"))
     }
 
     fn measure(&self, update: bool) -> Result<Measured, Error> {

@@ -155,11 +155,12 @@ impl GoGrammar<'_> {
                     .map(|it| it.0);
             }
         };
-        let part = |ty: usize, node| self.value(&self.catalog.types[ty], node, false);
-        let element = |node| match (ty.kind, node) {
-            (Kind::Map, &Node { ref head, ref children, .. }) if head == ":" => Some(
-                Value::Variant(0, vec![part(ty.key, &children[0])?, part(ty.elem, &children[1])?]),
-            ),
+        let part = |ty: usize, node: &Node| self.value(&self.catalog.types[ty], node, false);
+        let element = |node: &Node| match (ty.kind, node) {
+            (Kind::Map, Node { head, children, .. }) if head == ":" => Some(Value::Variant(
+                0,
+                vec![part(ty.key, &children[0])?, part(ty.elem, &children[1])?],
+            )),
             (Kind::Map, _) => None,
             _ => part(ty.elem, node),
         };

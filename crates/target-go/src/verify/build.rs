@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 
-use testwright_suite::{Complaint, Family, Location, Objection, Outcome, Texts, Toolchain};
+use testwright_suite::{Compiled, Complaint, Family, Location, Objection, Texts, Toolchain};
 
 use super::run::Binary;
 use crate::package::{Overlay, Package, Refusal};
@@ -135,7 +135,7 @@ impl Toolchain for Compiler<'_> {
         }
     }
 
-    fn build(&self, texts: &Texts) -> Result<Outcome<'_>, Error> {
+    fn build(&self, texts: &Texts) -> Result<Compiled<'_>, Error> {
         let path = match self.compile(texts, false)? {
             Ok(path) => path,
             Err(errors) => return Ok(Err(errors)),

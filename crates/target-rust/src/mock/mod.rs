@@ -18,11 +18,11 @@ use std::collections::BTreeSet;
 
 pub(crate) use testwright_model::mock::Request;
 use testwright_model::mock::{Mocks, Need, Replacement};
+use testwright_suite::Draft;
 
 use crate::Error;
 use crate::api::mocks::{self, Steps};
 use crate::catalog::Catalog;
-use crate::draft::Draft;
 use crate::project::Unit;
 pub(crate) use graph::Callee;
 use graph::Graph;
@@ -115,18 +115,14 @@ pub(crate) fn obstacle(unit: &Unit) -> Option<&'static str> {
     }
 }
 
-pub(crate) fn is_used_by(draft: &Draft) -> bool {
-    draft.body.paths().any(|path| path.strip_prefix("self::") == Some(GUARD))
-}
-
 /// What a test calls the callee, if this is the source of the function that installs its mock.
 pub(crate) fn replaced_by(helper: &str) -> Option<&str> {
     helper.lines().next()?.strip_prefix("/// Replaces `")?.strip_suffix("`.")
 }
 
-/// Has the drafts that use mocks ignored in every build, if the usual one could not run them.
-pub(crate) fn fit_to_profile(unit: &Unit, drafts: &mut [Draft]) {
-    let attributes = drafts.iter_mut().flat_map(|draft| &mut draft.attributes);
+/// Has a draft with mocks ignored in every build, if the usual one could not run it.
+pub(crate) fn fit_to_profile(unit: &Unit, draft: &mut Draft) {
+    let attributes = draft.attributes.iter_mut();
     for attribute in attributes.filter(|it| *it == IGNORE_IN_RELEASE && is_optimised(unit)) {
         *attribute = IGNORE_ALWAYS.to_owned();
     }

@@ -94,7 +94,7 @@ const NEVER_REPLAYED: &[&str] = &[
 ];
 
 /// The first names descriptors of a cargo that has ended; the others were for that build alone.
-const STALE_VARIABLES: &[&str] =
+const OUTLIVED_VARIABLES: &[&str] =
     &["CARGO_MAKEFLAGS", "RUSTC_WRAPPER", "LLVM_PROFILE_FILE", "CARGO_BUILD_BUILD_DIR"];
 
 impl Invocation {
@@ -273,7 +273,7 @@ impl Invocation {
         let fields =
             |letter| record.split('\0').filter_map(move |field| field.strip_prefix(letter));
         let variables = fields('v').filter_map(|field| field.split_once('='));
-        let variables = variables.filter(|(name, _)| !STALE_VARIABLES.contains(name));
+        let variables = variables.filter(|(name, _)| !OUTLIVED_VARIABLES.contains(name));
         let mut invocation = Self {
             folder: fields('d').collect(),
             environment: variables

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use testwright_suite::Draft;
+
 use super::unwrapping;
 use crate::catalog::{Catalog, Support};
-use crate::code::Code;
-use crate::draft::Draft;
+use crate::code::{Code, paths_in};
 use crate::mock::GUARD;
 
 /// Importing one of these names would change what the bare name means in other tests.
@@ -121,7 +122,7 @@ pub fn file_avoiding(
             draft.allows.iter().cloned().partition(|lint| forbidden.contains(lint));
         let allows = (!allows.is_empty()).then(|| format!("#[allow({})]", allows.join(", ")));
         // In a test that raises no such lint, an `unwrap` is the subject's own method.
-        let body = imports.resolve(&draft.body);
+        let body = imports.resolve(&Code::new(&draft.body));
         let body = if avoided.is_empty() { body } else { unwrapping::avoid(&body, forbidden) };
         let attributes: Vec<String> = ["#[test]".to_owned()]
             .into_iter()
@@ -161,7 +162,8 @@ pub fn snippet(catalog: &Catalog, draft: &Draft, crate_name: &str) -> String {
     // They would bury the few lines that matter, and stand in each file of tests with mocks.
     supports.retain(|it| !it.name.to_lowercase().starts_with("mock") && it.name != GUARD);
     let imports = Imports::new(&site, &[draft], &supports);
-    let codes = supports.iter().map(|support| &support.definition).chain([&draft.body]);
+    let body = Code::new(&draft.body);
+    let codes = supports.iter().map(|support| &support.definition).chain([&body]);
     let lines: Vec<String> =
         imports.lines("").into_iter().chain(codes.map(|code| imports.resolve(code))).collect();
     lines.join("\n")
@@ -170,7 +172,7 @@ pub fn snippet(catalog: &Catalog, draft: &Draft, crate_name: &str) -> String {
 /// The stand-ins that the drafts name, and those that these name in turn.
 fn supports<'a>(catalog: &'a Catalog, drafts: &[&'a Draft]) -> Vec<&'a Support> {
     let mut needed = BTreeMap::new();
-    let mut paths: Vec<&str> = drafts.iter().flat_map(|draft| draft.body.paths()).collect();
+    let mut paths: Vec<&str> = drafts.iter().flat_map(|draft| paths_in(&draft.body)).collect();
     while let Some(path) = paths.pop() {
         let support = path
             .strip_prefix("self::")
@@ -187,9 +189,9 @@ fn supports<'a>(catalog: &'a Catalog, drafts: &[&'a Draft]) -> Vec<&'a Support> 
 impl<'a> Imports<'a> {
     fn new(site: &'a Site, drafts: &[&'a Draft], supports: &[&'a Support]) -> Self {
         let traits: BTreeSet<&str> =
-            drafts.iter().flat_map(|draft| &draft.traits).map(String::as_str).collect();
+            drafts.iter().flat_map(|draft| &draft.imports).map(String::as_str).collect();
         let in_tests =
-            drafts.iter().flat_map(|draft| draft.body.paths()).chain(traits.iter().copied());
+            drafts.iter().flat_map(|draft| paths_in(&draft.body)).chain(traits.iter().copied());
         let in_supports = supports.iter().flat_map(|support| support.definition.paths());
         // The subject's own items have the first claim on a name, and std's are well known by path.
         let mut paths: Vec<&str> =

@@ -16,10 +16,9 @@ use std::collections::BTreeSet;
 
 use testwright_author::Test;
 use testwright_model::FunctionId;
+use testwright_suite::Draft;
 
 use crate::catalog::{CallSyntax, Catalog};
-use crate::code::Code;
-use crate::draft::Draft;
 use crate::mock::{GUARD, IGNORE_IN_RELEASE};
 pub(crate) use assertions::has_float;
 pub(crate) use expression::{Expression, without_paths};
@@ -70,14 +69,12 @@ impl<'a> Printer<'a> {
         }
         let functions: BTreeSet<_> = test.functions().collect();
         Draft {
-            name: test.name.clone(),
             scope: test.scope,
-            module,
             attributes,
             allows: self.gathered(&functions, |syntax| &syntax.allows),
-            body: Code::new(body),
-            traits: self.gathered(&functions, |syntax| &syntax.traits),
+            imports: self.gathered(&functions, |syntax| &syntax.traits),
             cases: test.cases.clone(),
+            ..Draft::new(test.name.clone(), module, body)
         }
     }
 

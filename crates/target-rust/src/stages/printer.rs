@@ -19,7 +19,7 @@ impl Printer for Crate {
         let (unit, catalog) = (&self.built.unit, &*self.catalog);
         let draft = render::Printer { catalog, style: self.built.style() }.draft(test);
         match extent {
-            Extent::Statements => render::without_paths(&draft.body.0),
+            Extent::Statements => render::without_paths(&draft.body),
             Extent::Snippet => render::snippet(catalog, &draft, &unit.crate_name),
             Extent::File => {
                 let site = Site {

@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
+use testwright_author::Test;
+use testwright_model::ScopeId;
 use testwright_seam::Unit;
-use testwright_suite::{Family, Measured, Parsed, Suite, Writer, Written};
+use testwright_suite::{Draft, Family, Measured, Parsed, Suite, Writer, Written};
 
 use super::subject::Crate;
+use crate::render::{Printer, laws};
 use crate::suite::{self, Files, Layout};
-use crate::{Error, verify};
+use crate::{Error, mock, verify};
 
 impl Crate {
     fn files(&self, family: Family) -> Files<'_> {
@@ -18,8 +21,22 @@ impl Crate {
 }
 
 impl Suite for Crate {
-    fn writer(&self, family: Family) -> Result<Box<dyn Writer + '_>, Error> {
-        Ok(Box::new(self.files(family)))
+    /// Those of laws stand in one public file.
+    fn draft(&self, test: &Test) -> Option<Draft> {
+        let is_public = test.scope == ScopeId::PUBLIC && self.built.unit.integration_tests_possible;
+        let mut draft = Printer { catalog: &self.catalog, style: self.built.style() }.draft(test);
+        mock::fit_to_profile(&self.built.unit, &mut draft);
+        (is_public || test.law.is_none()).then_some(draft)
+    }
+
+    fn writer(&self, family: Family) -> Box<dyn Writer + '_> {
+        Box::new(self.files(family))
+    }
+
+    fn has_laws(&self) -> bool {
+        let layout = Layout::new(&self.built.unit);
+        layout.folder.join(laws::MODULE).with_extension("rs").exists()
+            && layout.main_declares(laws::MODULE)
     }
 
     fn measure(&self, update: bool) -> Result<Measured, Error> {

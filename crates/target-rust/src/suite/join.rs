@@ -6,8 +6,8 @@ use std::path::Path;
 use testwright_suite::{Draft, Import, Joining, Kind, Part, TestFile};
 
 use super::{Files, mock_support, parse, split};
+use crate::Error;
 use crate::render::{self, Site};
-use crate::{Error, draft};
 
 impl Files<'_> {
     /// The drafts as a formatted file of their own, whose imports do not clash with `parts`.
@@ -18,7 +18,6 @@ impl Files<'_> {
         drafts: &[&Draft],
         forbidden: &BTreeSet<String>,
     ) -> Result<Option<String>, Error> {
-        let drafts = Vec::from_iter(drafts.iter().map(|it| draft::Draft::from(*it)));
         let inside = !path.starts_with(&self.layout.folder);
         let mut site = Site {
             crate_name: self.unit.crate_name.clone(),
@@ -28,8 +27,7 @@ impl Files<'_> {
             taken: BTreeSet::new(),
         };
         loop {
-            let file =
-                render::file_avoiding(&self.catalog, &Vec::from_iter(&drafts), &site, forbidden);
+            let file = render::file_avoiding(&self.catalog, drafts, &site, forbidden);
             let supports = file.supports.into_iter().map(|(_, text)| text);
             let paragraphs =
                 [file.imports.join("\n")].into_iter().chain(supports).chain(file.tests);

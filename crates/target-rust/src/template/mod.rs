@@ -17,12 +17,11 @@ use std::collections::BTreeMap;
 use heck::ToSnakeCase;
 use testwright_author::skeleton::Skeleton;
 use testwright_model::{FunctionId, ItemId};
-use testwright_suite::{Form, Sketch};
+use testwright_suite::{Draft, Form, Sketch};
 
 use crate::Error;
 use crate::api::wide;
 use crate::catalog::Catalog;
-use crate::draft::Draft;
 use crate::project::Unit;
 use crate::render::{Printer, Style};
 use outline::Outline;
@@ -74,10 +73,10 @@ pub fn sketches(unit: &Unit, catalog: &Catalog, skeletons: &[Skeleton]) -> Vec<S
             table.draft(&names[item.index()], &catalog.api[*item].module, rows)
         };
         let form = |table: &Table| Form {
-            draft: draft(table, Rows::All).into(),
+            draft: draft(table, Rows::All),
             example: table
                 .has_example()
-                .then(|| Draft { attributes: Vec::new(), ..draft(table, Rows::Example) }.into()),
+                .then(|| Draft { attributes: Vec::new(), ..draft(table, Rows::Example) }),
         };
         let obstacle = catalog.api[*item].uncallable.as_ref().map(|it| it.detail.clone());
         Sketch {

@@ -1,12 +1,12 @@
 //! Prints a skeleton: its rows, and the loop over them.
 
 use testwright_model::ScopeId;
+use testwright_suite::Draft;
 
 use super::example::Cells;
 use super::outline::{BLANK, Column, Open, Outline};
 use crate::catalog::Support;
 use crate::code::Code;
-use crate::draft::Draft;
 
 const IGNORE: &str = "#[ignore = \"TODO: fill in the cases, then remove this line\"]";
 
@@ -53,15 +53,14 @@ impl Table {
         let mut traits = self.outline.traits.clone();
         traits.extend(self.example.iter().flat_map(|cells| cells.traits.clone()));
         let table = if self.has_struct { self.with_struct(rows) } else { self.with_tuples(rows) };
+        let body = format!("{}{table}", self.outline.preamble);
         Draft {
-            name: name.to_owned(),
             scope: self.outline.scope.unwrap_or(ScopeId::PUBLIC),
-            module: module.to_owned(),
             attributes: vec![IGNORE.to_owned()],
             allows: self.outline.allows.clone(),
-            body: Code::new(format!("{}{table}", self.outline.preamble)),
-            traits,
-            cases: Vec::new(),
+            imports: traits,
+            has_mocks: body.contains(crate::mock::GUARD),
+            ..Draft::new(name.to_owned(), module.to_owned(), body)
         }
     }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use testwright_suite::{Complaint, Family, Outcome, Profile, Texts, Toolchain};
+use testwright_suite::{Compiled, Complaint, Family, Profile, Texts, Toolchain};
 use testwright_target_common::parallel;
 
 use super::run::Binaries;
@@ -102,7 +102,7 @@ impl Toolchain for Compiler<'_> {
         Ok(diagnose(command)?.into_iter().map(|it| complaint(unit, Some(&overlay), it)).collect())
     }
 
-    fn build(&self, texts: &Texts) -> Result<Outcome<'_>, Error> {
+    fn build(&self, texts: &Texts) -> Result<Compiled<'_>, Error> {
         let (unit, has_mocks, overlay) = (self.unit, self.has_mocks, self.overlay(texts)?);
         let (interposer, is_brief) =
             (self.interposer()?, self.files.layout.family == Family::Templates);

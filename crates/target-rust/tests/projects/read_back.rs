@@ -21,6 +21,12 @@ pub fn mean(values: &[f64], bytes: Vec<u8>, limit: Option<u64>) -> f64 { values[
 const TESTS: &str = r#"
 use shop::{Bag, Size, mean};
 
+fn full_bag() -> Bag {
+    let mut bag = Bag::open("full").unwrap();
+    bag.put(Size::Small);
+    bag
+}
+
 #[test]
 fn cases() {
     let mut bag = Bag::open("a").unwrap();
@@ -32,6 +38,9 @@ fn cases() {
 
     assert!((mean(&[-1.5; 4], b"ab".to_vec(), Some(10_000)) - 2.0).abs() < 1e-9);
     assert!(matches!(Bag::open(""), Err(ref found) if found == "x"));
+
+    let mut bag = full_bag();
+    assert_eq!(bag.take(), None);
 }
 "#;
 
@@ -50,6 +59,7 @@ fn finds_each_case_that_can_still_run() {
         "Bag::open(\"a\").unwrap();\nbag.put(Size::Exact(i32::MIN + 1));\nbag.take();",
         "mean(&[-1.5; 4], b\"ab\".to_vec(), Some(10_000));",
         "Bag::open(\"\");",
+        "Bag::open(\"full\").unwrap();\nbag.put(Size::Small);\nbag.take();",
     ];
     assert_eq!(printed.len(), expected.len(), "{printed:#?}");
     for (printed, expected) in printed.iter().zip(expected) {

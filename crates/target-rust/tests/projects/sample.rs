@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::TempDir;
-use testwright_model::law::Inferred;
+use testwright_author::Register;
 use testwright_model::{Case, Span};
 use testwright_sandbox::Confinement;
 use testwright_suite::{Composer, Draft, Existing, Family, Proposal, StaleTest, Verified};
@@ -116,21 +116,8 @@ pub fn verify(
 struct Handwritten(Vec<Draft>);
 
 impl Composer for Handwritten {
-    fn drafts(
-        &self,
-        cases: &[(usize, &Case)],
-        _: &mut BTreeSet<String>,
-    ) -> Result<Vec<Draft>, Error> {
-        Ok(cases.iter().map(|(at, _)| Draft { cases: vec![*at], ..self.0[*at].clone() }).collect())
-    }
-
-    fn law_drafts(
-        &self,
-        _: &[Inferred],
-        _: usize,
-        _: &mut BTreeSet<String>,
-    ) -> Result<Vec<Draft>, Error> {
-        Ok(Vec::new())
+    fn drafts(&self, cases: &[(usize, &Case)], _: &mut Register) -> Vec<Draft> {
+        cases.iter().map(|(at, _)| Draft { cases: vec![*at], ..self.0[*at].clone() }).collect()
     }
 }
 

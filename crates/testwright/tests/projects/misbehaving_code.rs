@@ -127,3 +127,21 @@ fn a_documented_panic_is_a_test_and_another_is_a_finding_that_can_be_accepted() 
     let again = fixture.generate(&["--fail-on-findings", "--fresh", "--seed", "7"]);
     assert!(again.findings[0].accepted);
 }
+
+#[test]
+fn a_check_that_fails_verification_goes_and_its_test_stays() {
+    let fixture = Fixture::copy("plain");
+    // The search runs without `cfg(test)`.
+    let source = "#![allow(dead_code)]\n\
+                  fn top_up(level: &mut u8) -> u8 {\n    *level = 77;\n    if cfg!(test) { 3 } else { 200 }\n}\n";
+    fixture.write("src/lib.rs", source);
+    let report = fixture.generate_and_test(&["--private", "--without=laws"]);
+    let ([test], [dropped]) = (&report.tests[..], &report.dropped_tests[..]) else {
+        panic!("{report:#?}")
+    };
+    assert!(test.source.contains("77") && !test.source.contains("200"), "{}", test.source);
+    assert!(
+        dropped.name.starts_with("a part of top_up") && dropped.reason.contains("200"),
+        "{dropped:?}"
+    );
+}

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use testwright_author::{Author, Register, variable_names};
 use testwright_model::law::{Class, Condition, Domain, Inferred, Law, Property, Relation, Term};
 use testwright_model::{Api, FunctionId, Mode, Param, ScopeId, Shape, TypeId, Value};
+use testwright_suite::Draft;
 
 use super::super::expression::Expression;
 use super::super::literals::Typing;
@@ -12,8 +13,6 @@ use super::super::{Printer, Style};
 use super::MODULE;
 use super::claim::{Claim, join};
 use crate::catalog::Catalog;
-use crate::code::Code;
-use crate::draft::Draft;
 
 /// How many times a state is grown, and how large a size or a position gets.
 const MOST_ITEMS: usize = 8;
@@ -54,15 +53,12 @@ pub fn drafts(catalog: &Catalog, laws: &[Inferred]) -> Vec<Draft> {
         writer.write()?;
         let Writer { parameters, lines, called, .. } = writer;
         let is_public = called.iter().all(|id| catalog.api[*id].scope == ScopeId::PUBLIC);
+        let body = [vec![parameters.join(", ")], lines].concat().join("\n");
         (is_public && !parameters.is_empty()).then(|| Draft {
-            name: author.law_name(law, &mut register),
-            scope: ScopeId::PUBLIC,
-            module: MODULE.to_owned(),
-            attributes: Vec::new(),
             allows: printer.gathered(&called, |syntax| &syntax.allows),
-            body: Code::new([vec![parameters.join(", ")], lines].concat().join("\n")),
-            traits: printer.gathered(&called, |syntax| &syntax.traits),
+            imports: printer.gathered(&called, |syntax| &syntax.traits),
             cases: vec![position],
+            ..Draft::new(author.law_name(law, &mut register), MODULE.to_owned(), body)
         })
     };
     laws.iter().enumerate().filter_map(draft).collect()

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use testwright_suite::{Outcome, Texts, Toolchain};
+use testwright_suite::{Compiled, Texts, Toolchain};
 
 use super::run::Runner;
 use crate::Error;
@@ -54,7 +54,7 @@ impl Toolchain for Builder<'_> {
         Ok(generated_among(self.sources()))
     }
 
-    fn build(&self, texts: &Texts) -> Result<Outcome<'_>, Error> {
+    fn build(&self, texts: &Texts) -> Result<Compiled<'_>, Error> {
         files::empty_folder(&self.cache())?;
         let copy =
             self.sources.get().map(|sources| overlay(self.unit, &self.tests.key(), sources, texts));

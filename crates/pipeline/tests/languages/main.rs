@@ -1,0 +1,5 @@
+//! What the seam promises to every language: little to implement, and tests that read back.
+
+mod commands;
+mod round_trip;
+mod toy;
