@@ -102,6 +102,8 @@ pub enum Named {
     Expectation,
     /// A test of this function. The words, which may be none, follow its name.
     Test(FunctionId),
+    /// A test of several functions, whose words are its whole name.
+    Group,
     Law,
 }
 

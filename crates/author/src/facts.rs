@@ -16,7 +16,7 @@ pub struct Fact {
     /// The path leads through a field that users of the subject cannot see.
     pub is_private: bool,
     /// The part is zero, empty or null.
-    is_unset: bool,
+    pub(crate) is_unset: bool,
 }
 
 pub fn facts(dialect: &dyn Dialect, ty: TypeId, value: &Value) -> Vec<Fact> {

@@ -46,6 +46,17 @@ impl Pattern {
         })
     }
 
+    /// Whether its one input is a variant of an enum.
+    pub fn lists_variants(&self, dialect: &dyn Dialect) -> bool {
+        let inputs: Vec<_> = self.cells.iter().filter(|cell| cell.taken_by.is_some()).collect();
+        match inputs[..] {
+            [Cell { value: Expr::Call(..), .. }] => true,
+            [Cell { ty, .. }] => matches!(&dialect.api()[*ty].shape, Shape::Variants(variants)
+                if variants.iter().all(|variant| variant.fields.is_empty())),
+            _ => false,
+        }
+    }
+
     pub fn has_shape_of(&self, other: &Self) -> bool {
         self.steps == other.steps
     }
@@ -103,6 +114,11 @@ pub fn table(dialect: &dyn Dialect, case: &Case, rows: &[&Pattern]) -> Tabled {
     };
     let reserved: Vec<_> = columns.iter().map(|(_, column)| column.name.clone()).collect();
     let steps = lay_out(&flow, &reserved, &name_of).steps;
+    let written = steps.iter().flat_map(Step::expressions).flat_map(Expr::walk).collect::<Vec<_>>();
+    let first_use = |column: &Column| {
+        written.iter().position(|it| matches!(it, Expr::Column(name, _) if *name == column.name))
+    };
+    columns.sort_by_key(|(_, column)| (!column.is_input, first_use(column)));
     let cells =
         |row: &&Pattern| columns.iter().map(|(at, _)| row.cells[*at].value.clone()).collect();
     let rows = rows.iter().map(cells).collect();

@@ -105,7 +105,8 @@ pub enum Phase {
 
 #[derive(Debug)]
 pub struct Generated {
-    /// Each reaches a region that none before it does, or else kills a mutant.
+    /// One that reaches no new region kills a mutant, completes a table, or is the only one to show
+    /// a documented panic or what its function does.
     pub cases: Vec<Case>,
     /// Of the mutants in wanted regions.
     pub fates: BTreeMap<MutantId, Fate>,
@@ -153,17 +154,18 @@ pub fn generate(
 
     let mut fates = BTreeMap::new();
     if let Some(mutation) = mutation.filter(|_| !control.interrupted.load(Ordering::Relaxed)) {
-        let cases = &mut selection.cases;
         fates = mutants::sharpen(
             &context,
             &found,
             &mut runner,
             &mut observers,
-            cases,
+            &mut selection,
             mutation,
             control,
         )?;
     }
+    selection.cases.truncate(selection.cases.len() - selection.spare);
+    select::complete_tables(&context, &mut runner, &mut selection.cases)?;
     mocks::check_calls(task.api, &mut runner, &mut selection.cases)?;
     let laws = laws::best(&context, &found, harnesses, control)?;
     let mut solved = Solved::default();

@@ -95,6 +95,10 @@ impl Layout<'_> {
             }
             _ => return 0,
         };
+        self.width_of(&claim)
+    }
+
+    fn width_of(&self, claim: &Claim) -> usize {
         match claim.expected() {
             None | Some(Expr::Literal(Literal { value: Value::Bool(_), .. })) => 0,
             Some(_) if (self.columns)(self.cells.len()).is_some() => NAME_WIDTH,
@@ -136,13 +140,29 @@ impl Layout<'_> {
                 Claim::Equals(Expr::Literal(Literal { value: Value::Bool(_), .. }))
             )
         };
-        let is_unwieldy = self.width(&value) > CALL_WIDTH && !facts.iter().all(is_truth);
+        let is_record = |fact: &Fact| {
+            fact.claim.expected().is_some_and(|it| self.flow.dialect.write(it).ends_with('}'))
+        };
+        // Two statements are fewer lines than one that the formatter has to break.
+        let (width, beside) =
+            (self.width(&value), facts.first().map_or(0, |it| self.width_of(&it.claim)));
+        let would_fit = width > 2 * NAME_WIDTH
+            && beside + NAME_WIDTH <= CALL_WIDTH
+            && !facts.iter().any(is_record);
+        let is_unwieldy = !facts.iter().all(is_truth)
+            && (width > CALL_WIDTH || width + beside > CALL_WIDTH && would_fit);
         if facts.len() < 2 && !is_unwieldy || matches!(value, Expr::Variable(..)) {
             return self.assert(position, &value, facts);
         }
         let dialect = self.flow.dialect;
         let noun = value.ty(self.flow.api).map(|ty| dialect.nature(ty).noun).unwrap_or_default();
-        let variable = self.declare(&[wish, &noun, dialect.habits().result], false, value).expr;
+        let variable = self
+            .declare(
+                &[wish, if facts.len() > 1 { &noun } else { "" }, dialect.habits().result],
+                false,
+                value,
+            )
+            .expr;
         self.escapes[position] = true;
         self.assert(position, &variable, facts);
     }

@@ -248,7 +248,11 @@ impl Layout<'_> {
         let is_named = matches!(call.expr, Expr::Variable(..));
         let value = Left { expr: self.payload(position, call.expr, failed), ..call };
         let ty = value.expr.ty(flow.api).unwrap_or(flow.function(position).returns.value);
-        let facts = self.facts_of_payload(position);
+        let mut facts = self.facts_of_payload(position);
+        // Beside the looks that follow, a field that nothing has set tells nothing.
+        if facts.iter().all(|fact| fact.is_unset && !fact.path.is_empty()) {
+            facts.clear();
+        }
         let is_loose = facts.is_empty() && !self.pinned[position];
         if let ([only], true) = (&flow.final_uses(position)[..], is_loose)
             && !self.has_checked_arguments(position)
@@ -297,8 +301,11 @@ impl Layout<'_> {
         let param = &flow.function(user).params[index];
         let is_seen_later = flow.expected(user, Place::Argument(index)).is_some()
             || param.kept_by_argument && param.mode != Mode::Owned;
-        // A lent temporary reads well as a receiver only.
-        let is_awkward = param.mode == Mode::Exclusive && index > 0 && value.mobility.has_calls;
+        // A lent temporary reads well as a receiver only, and a record as anything else.
+        let is_awkward = param.mode == Mode::Exclusive && index > 0 && value.mobility.has_calls
+            || index == 0
+                && flow.manners[user].is_method
+                && matches!(flow.manners[position].form, Form::Record | Form::Pure);
         keeps_order && !is_seen_later && !is_awkward && !flow.manners[position].needs_variable
     }
 

@@ -40,6 +40,10 @@ impl Condition {
         }
     }
 
+    pub fn is_of_input(&self) -> bool {
+        self.words.starts_with("for_")
+    }
+
     pub fn for_a_row(&self) -> String {
         self.words.trim_start_matches("when_").trim_start_matches("for_").replace('_', " ")
     }

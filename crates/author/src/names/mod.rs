@@ -26,8 +26,12 @@ const LONGEST_IN_ROW: usize = 24;
 #[derive(Clone, Debug)]
 pub struct Description {
     pub subject: FunctionId,
+    /// For a test of several functions, the words that stand in place of the subject's name.
+    title: Option<String>,
     /// How the call ends, where a reader would tell that apart: an error, `true`, a variant.
     pub ending: String,
+    /// It is that of one case.
+    is_single: bool,
     /// The most precise first. There may be none.
     outcomes: Vec<String>,
     /// The most telling first.
@@ -53,6 +57,8 @@ impl Description {
         let (outcomes, is_distinct) = outcomes::of(flow, position, clues);
         Self {
             subject: flow.call(position).function,
+            title: None,
+            is_single: true,
             ending: outcomes.first().filter(|_| is_distinct).cloned().unwrap_or_default(),
             outcomes,
             conditions: conditions::of(flow, position, clues),
@@ -60,10 +66,28 @@ impl Description {
     }
 
     pub fn common(all: &[&Self]) -> Self {
-        let mut common = all[0].clone();
+        let mut common = Self { is_single: all.len() == 1, ..all[0].clone() };
         common.outcomes.retain(|outcome| all.iter().all(|it| it.outcomes.contains(outcome)));
         common.conditions.retain(|condition| all.iter().all(|it| it.has(condition)));
         common
+    }
+
+    /// For a test that checks these accessors of one value.
+    pub fn of_accessors(mut self, noun: &str, labels: &[String]) -> Self {
+        let listed = match labels {
+            [first, second] => format!("{first}_and_{second}"),
+            [first, second, third] => format!("{first}_{second}_and_{third}"),
+            _ => format!("{}_and_other_parts", labels[0]),
+        };
+        self.conditions.iter_mut().for_each(|it| it.is_telling &= it.words.starts_with("after_"));
+        let outcomes = vec![format!("reports_{listed}").to_snake_case()];
+        Self { title: Some(noun.to_snake_case()), outcomes, ending: String::new(), ..self }
+    }
+
+    /// For a test of the methods that have this name in several types.
+    pub fn of_namesakes(self, method: &str) -> Self {
+        let outcomes = vec![format!("{}_for_each_type", self.outcome())];
+        Self { title: Some(method.to_snake_case()), outcomes, ..self }
     }
 
     pub fn outcome(&self) -> &str {
@@ -81,7 +105,12 @@ impl Description {
     /// Words for its name, best first. Its `rivals` would have the same name but for a condition.
     fn candidates(&self, rivals: &[&Self]) -> Vec<String> {
         let outcome = self.outcome();
-        let with = |condition: &str| format!("{outcome}_{condition}").to_snake_case();
+        // "Accepts empty text" says more than "accepts valid input for empty text".
+        let with = |condition: &str| match (outcome, condition.strip_prefix("for_")) {
+            ("accepts_valid_input", Some(kind)) => format!("accepts_{kind}"),
+            ("rejects_invalid_input", Some(kind)) => format!("rejects_{kind}"),
+            _ => format!("{outcome}_{condition}").to_snake_case(),
+        };
         let mut own: Vec<_> = self.conditions.iter().filter(|it| !it.repeats(outcome)).collect();
         own.sort_by_key(|condition| rivals.iter().any(|rival| rival.has(condition)));
         // The words of an error say by themselves what was wrong.
@@ -89,6 +118,9 @@ impl Description {
         let telling = own.iter().filter(|it| it.is_telling && (!is_complete || it.is_essential));
         let telling = telling.map(|it| with(&it.words)).filter(|it| it.len() <= LONGEST_WORDS);
         let is_plainest = rivals.iter().all(|it| it.conditions.len() >= self.conditions.len());
+        // With no outcome, the name of one case has nothing but its condition to say.
+        let is_plainest = is_plainest
+            && !(self.is_single && outcome.is_empty() && own.iter().any(|it| it.is_of_input()));
         let bare = || outcome.to_owned();
         let pairs = own
             .iter()
@@ -107,12 +139,20 @@ impl Register {
     pub(crate) fn name_all(&mut self, dialect: &dyn Dialect, all: &[Description]) -> Vec<String> {
         let api = dialect.api();
         let module = |it: &Description| api[it.subject].item.map_or("", |item| &api[item].module);
-        let stem = |it: &Description| dialect.identifier(Named::Test(it.subject), it.outcome());
+        let named = |it: &Description| {
+            if it.title.is_some() { Named::Group } else { Named::Test(it.subject) }
+        };
+        let titled = |it: &Description, words: &str| match &it.title {
+            Some(title) => format!("{title}_{words}").to_snake_case(),
+            None => words.to_owned(),
+        };
+        let stem = |it: &Description| dialect.identifier(named(it), &titled(it, it.outcome()));
         let stems: Vec<_> = all.iter().map(|it| (module(it), stem(it))).collect();
         let name = |(at, one): (usize, &Description)| {
             let others = (0..all.len()).filter(|other| *other != at && stems[*other] == stems[at]);
             let rivals: Vec<_> = others.map(|other| &all[other]).collect();
-            self.name(dialect, Named::Test(one.subject), module(one), one.candidates(&rivals))
+            let candidates = one.candidates(&rivals).iter().map(|it| titled(one, it)).collect();
+            self.name(dialect, named(one), module(one), candidates)
         };
         all.iter().enumerate().map(name).collect()
     }

@@ -39,9 +39,21 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, boo
             (vec![Some(kind), summary], true)
         }
         Ending::Value(value) => {
+            let function = flow.function(focus);
+            let is_given = flow.call(focus).args.iter().any(|arg| arg.literal().is_some());
+            let accepts = function.returns.error.is_some()
+                && is_given
+                && witness.changed_argument().is_none();
             let relation = witness.echo(value).or_else(|| witness.later_echo());
             (
-                vec![relation, blank(value), summary, witness.contents(value), witness.change()],
+                vec![
+                    relation,
+                    blank(value),
+                    summary,
+                    witness.contents(value),
+                    witness.change(),
+                    accepts.then(|| "accepts_valid_input".to_owned()),
+                ],
                 false,
             )
         }
@@ -190,6 +202,12 @@ impl<'a> Witness<'a> {
     /// What a call that gives nothing of its own is seen to do to an argument.
     fn change(&self) -> Option<String> {
         let (flow, function) = (self.flow, self.flow.function(self.focus));
+        let mut later = self.focus + 1..flow.manners.len();
+        let shower = later
+            .rfind(|at| flow.function(*at).item.is_some() && flow.function(*at).observer.is_none());
+        if let Some(at) = shower {
+            return Some(format!("affects_{}", flow.manners[at].label));
+        }
         let index = self.changed_argument()?;
         let param = &function.params[index];
         let has_result = flow.expected(self.focus, Place::Result).is_some()

@@ -58,9 +58,13 @@ const LOOSE_ENDS: [&str; 17] = [
     "specified",
 ];
 
-/// A summary that goes on with one of these names no more than a type.
-const MAKING: [&str; 7] =
-    ["creates", "create", "makes", "make", "constructs", "construct", "builds"];
+/// A summary that starts with one of these names no more than a type.
+const MAKING: [&str; 4] = ["creates", "makes", "constructs", "builds"];
+
+/// Verbs with which a summary in the imperative starts.
+const COMMANDS: &str = "add append calculate clear compare compute convert count decode divide \
+    encode fill find format get insert merge parse print read remove render replace reset return \
+    round set split subtract take update wrap write";
 
 const SIGNS: &[(&str, &str)] = &[
     ("\r\n", "crlf"),
@@ -125,6 +129,11 @@ pub fn of_summary(comment: &str, function: &str) -> Option<String> {
     if words.first() == Some(&own_name) && words.get(1).is_some_and(is_verb) {
         words.remove(0);
     }
+    if let Some(command) =
+        words.first_mut().filter(|first| COMMANDS.split(' ').any(|it| it == *first))
+    {
+        command.push('s');
+    }
     let first = words.first().filter(|word| is_verb(word) && !MAKING.contains(&&***word))?;
     // What holds only under a condition may be false of the case at hand.
     let is_conditional = words.iter().any(|word| CONDITIONAL.contains(&&**word));
@@ -133,7 +142,13 @@ pub fn of_summary(comment: &str, function: &str) -> Option<String> {
     }
     let (head, tail) = cut(&words, 3, MOST_OF_A_SUMMARY);
     let is_whole = tail.first().is_none_or(|next| LINKS.contains(&&**next) || next == "of");
-    Some(trimmed(head)).filter(|head| is_whole && head.matches('_').count() >= 1)
+    // "Executes the command" adds nothing to the name `Command.Execute`.
+    let name = function.to_snake_case();
+    let is_in_name =
+        |word: &String| name.split('_').any(|own| own.len() > 2 && word.starts_with(own));
+    let is_news =
+        !head.iter().filter(|word| !["returns", "gets"].contains(&&***word)).all(is_in_name);
+    Some(trimmed(head)).filter(|head| is_news && is_whole && head.matches('_').count() >= 1)
 }
 
 fn plain(text: &str) -> Vec<String> {
@@ -185,6 +200,8 @@ mod tests {
             words("Returns the number of days. It is fast.").unwrap(),
             "returns_number_of_days"
         );
+        assert_eq!(words("Take every parcel out.").unwrap(), "takes_every_parcel_out");
+        assert_eq!(words("Drain drains the stack."), None);
         assert_eq!(words("Creates a `Stack`."), None);
         assert_eq!(words("Returns `true` if it is full."), None);
         assert_eq!(words("The oldest parcel."), None);

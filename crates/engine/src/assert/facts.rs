@@ -54,6 +54,19 @@ pub fn are_near(one: Float, other: Float, bits: u8) -> bool {
         || a.is_finite() && b.is_finite() && (a - b).abs() <= tolerance * a.abs().max(b.abs())
 }
 
+/// Whether a function that did nothing could give it: zero, false, empty, or nothing known.
+pub fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Variant(index, fields) => {
+            (*index == 0 || !fields.is_empty()) && fields.iter().all(is_blank)
+        }
+        Value::List(elements) => elements.is_empty(),
+        Value::Present | Value::Dynamic(..) => false,
+        Value::Returned(inner) => is_blank(inner),
+        _ => value.cost() == 0,
+    }
+}
+
 /// How many separate things are known about it.
 pub fn count(value: &Value) -> usize {
     match value {

@@ -6,22 +6,27 @@ mod records;
 mod stability;
 
 use testwright_model::{
-    Api, Arg, Case, Check, Detail, End, Harness, HarnessError, Outcome, Place, Program, Sharing,
-    TypeId, Value,
+    Api, Arg, Case, Check, Detail, End, Ending, Harness, HarnessError, Mode, Outcome, Place,
+    Program, TypeId, Value,
 };
 
 use crate::runner::Runner;
 use crate::{edit, mocks, ownership};
 pub use facts::says_something;
 pub use observers::{Observers, observers_of, watched_values};
-pub use records::keep_changes;
+pub use records::{keep_changes, keep_differences};
 pub use stability::{forget_differences, stabilise};
 
 /// A program with the values that it produced.
 pub struct Recording {
     pub program: Program,
+    /// The position of the call whose result and effects are checked.
     pub focus: usize,
+    /// That of the call under test: the focus, or an earlier call whose effect the focus shows.
+    pub subject: usize,
     pub outcome: Outcome,
+    /// A check would fail if the call under test did nothing and gave a blank result.
+    pub is_telling: bool,
     /// An observer shows the whole result, so its visible parts need no checks of their own.
     pub summarised: bool,
 }
@@ -42,11 +47,9 @@ pub fn record(
     };
     let focus = program.calls.iter().rposition(tested).unwrap_or(program.calls.len() - 1);
     let outcome = runner.one(&program, Detail::Values)?;
-    let mut recording = Recording { program, focus, outcome, summarised: false };
+    let mut recording = Recording::new(program, focus, outcome);
     let params = &api[recording.program.calls[focus].function].params;
-    if focus < recording.outcome.calls.len()
-        && params.iter().any(|param| api[param.ty].sharing != Sharing::Never)
-    {
+    if focus < recording.outcome.calls.len() && params.iter().any(|it| it.mode == Mode::Exclusive) {
         let whole = recording.outcome.clone();
         keep_changes(api, &recording.program, &mut recording.outcome, focus, &[]);
         if recording.case(api).is_none() {
@@ -71,7 +74,38 @@ pub fn is_documented_panic(api: &Api, program: &Program, end: &End) -> bool {
     matches!(end, End::Panicked(_)) && item.is_some_and(|item| api[item].documents_panic)
 }
 
+/// The position of the argument that a call is there to change, or to give back changed.
+pub fn receiver(api: &Api, program: &Program, position: usize) -> Option<usize> {
+    let (call, function) = (&program.calls[position], &api[program.calls[position].function]);
+    let first = function.params.first().filter(|_| matches!(call.args[0], Arg::Value(_)))?;
+    let gives_back = api.referent(function.returns.value) == first.ty;
+    let is_it = match first.mode {
+        Mode::Exclusive => gives_back || api.is_unit(function.returns.value),
+        Mode::Owned => gives_back && !api[first.ty].copied && function.params.len() > 1,
+        Mode::Shared => false,
+    };
+    is_it.then_some(0)
+}
+
+/// Whether the last call fails with an error, or gives or leaves something that is not blank.
+pub fn shows_by_itself(api: &Api, program: &Program, outcome: &Outcome) -> bool {
+    let last = program.calls.len() - 1;
+    let (returns, mut outcome) = (api[program.calls[last].function].returns, outcome.clone());
+    keep_changes(api, program, &mut outcome, last, &[]);
+    let record = &outcome.calls[last];
+    let gives = match returns.ending(record.failed, &record.result) {
+        Ending::Value(value) => receiver(api, program, last).is_none() && !facts::is_blank(value),
+        Ending::Error(_) => true,
+        Ending::Absent => false,
+    };
+    gives || record.changed.iter().any(|(_, value)| facts::count(value) > 0)
+}
+
 impl Recording {
+    pub fn new(program: Program, focus: usize, outcome: Outcome) -> Self {
+        Self { program, focus, subject: focus, outcome, is_telling: false, summarised: false }
+    }
+
     /// The case, if something about the call under test can be asserted.
     pub fn case(&self, api: &Api) -> Option<Case> {
         let Self { program, outcome, .. } = self;
@@ -106,7 +140,7 @@ impl Recording {
         let failed = outcome.calls.iter().map(|call| call.failed).collect();
         Some(Case {
             program: program.clone(),
-            focus: self.focus,
+            focus: self.subject,
             failed,
             checks,
             panic,
@@ -132,7 +166,7 @@ impl Recording {
     fn checks(&self, api: &Api, size: facts::Size) -> Vec<Check> {
         let mut checks = Vec::new();
         for (position, (call, record)) in
-            self.program.calls.iter().zip(&self.outcome.calls).enumerate()
+            self.program.calls.iter().zip(&self.outcome.calls).enumerate().skip(self.focus)
         {
             let function = &api[call.function];
             let expected = facts::trim(api, function.returns.whole, &record.result, size);

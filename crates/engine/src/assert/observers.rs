@@ -118,9 +118,11 @@ impl<'a> Observers<'a> {
         let api = self.context.api;
         let bare = mocks::without_idle(api, runner, bare)?;
         let params = &api[bare.calls[bare.calls.len() - 1].function].params;
-        // Where nothing marks an argument as only read, most of those that may change do not.
-        let aliases = params.iter().any(|param| api[param.ty].sharing != Sharing::Never);
-        for heed in [Heed::Changes, Heed::ChangesAndSilence].into_iter().filter(|_| aliases) {
+        // What a call leaves as it was says nothing about that call.
+        let may_change = params
+            .iter()
+            .any(|param| param.mode == Mode::Exclusive || api[param.ty].sharing != Sharing::Never);
+        for heed in [Heed::Changes, Heed::ChangesAndSilence].into_iter().filter(|_| may_change) {
             let recording = self.record_with(runner, bare.clone(), missing, heed)?;
             if recording.case(api).is_some() {
                 return Ok(recording);
@@ -140,22 +142,39 @@ impl<'a> Observers<'a> {
         let api = self.context.api;
         let focus = self.context.graph.focus(&bare).unwrap_or(bare.calls.len() - 1);
         let outcome = runner.one(&bare, Detail::Values)?;
-        let mut recording = Recording { program: bare.clone(), focus, outcome, summarised: false };
+        let mut recording = Recording::new(bare.clone(), focus, outcome);
         if recording.outcome.end != End::Completed {
-            return Ok(recording);
+            return Ok(Recording { is_telling: true, ..recording });
         }
+        let last = bare.calls.len() - 1;
+        let is_changer = super::receiver(api, &bare, last).is_some();
+        let shows = super::shows_by_itself(api, &bare, &recording.outcome);
+        let is_visible = |(index, value): &(usize, Value)| {
+            facts::says_something(api, api[bare.calls[last].function].params[*index].ty, value)
+        };
+        let has_checks =
+            !is_changer || recording.outcome.calls[last].changed.iter().any(is_visible);
+        recording.is_telling = shows && has_checks
+            || recording.outcome.calls[last].failed && shows
+            || mocks::are_used(api, &bare);
         let item = api[bare.calls[focus].function].item;
         let first = self.introduced.insert((item, recording.outcome.calls[focus].failed));
         let mut observed = Vec::new();
         for watched in watched_values(api, &bare, &recording.outcome) {
             let mut sights = self.sights(runner, &bare, &recording.outcome, &watched, missing)?;
-            if heed == Heed::ChangesAndSilence && api[watched.ty].sharing == Sharing::Sink {
-                sights.iter_mut().for_each(|sight| sight.changed = true);
-            }
-            if only_changes && watched.arg.source() != Some(bare.calls.len() - 1) {
+            let is_result = watched.arg.source() == Some(last);
+            let heeds_silence =
+                heed == Heed::ChangesAndSilence && api[watched.ty].sharing == Sharing::Sink;
+            let gives_change = is_result && is_changer && sights.iter().any(|sight| sight.changed);
+            if only_changes && !is_result && !heeds_silence || gives_change {
                 sights.retain(|sight| sight.changed);
             }
             let chosen = choose(api, &watched, telling(api, &watched, sights), first);
+            // Debug text shows every field, whether or not it has any bearing on behaviour.
+            recording.is_telling |= chosen.iter().any(|sight| match is_result && !is_changer {
+                true => !facts::is_blank(&sight.value),
+                false => sight.changed && sight.kind != Observer::DebugText,
+            });
             observed.extend(watched.arg.source().filter(|_| !chosen.is_empty()));
             let shown_whole = chosen.iter().any(|sight| sight.kind != Observer::Getter);
             let brief = !first || facts::count(&watched.recorded) > MOST_PARTS;
@@ -226,8 +245,13 @@ impl<'a> Observers<'a> {
             false => runner.all(&observed, Detail::Values)?,
         };
         let existed_before = watched.arg.source() != Some(last);
-        let unchanged = calls.iter().map(|call| with(&program.calls[..last], call));
-        let unchanged = unchanged.take_while(|it| existed_before && ownership::is_valid(api, it));
+        // What a builder gives back is compared with what it was given.
+        let given = super::receiver(api, program, last).map(|at| &program.calls[last].args[at]);
+        let earlier = if existed_before { Some(&watched.arg) } else { given };
+        let unchanged = calls.iter().zip(earlier.into_iter().cycle()).map(|(call, arg)| {
+            with(&program.calls[..last], &Call { function: call.function, args: vec![arg.clone()] })
+        });
+        let unchanged = unchanged.take_while(|it| ownership::is_valid(api, it));
         let before = runner.all(&unchanged.collect::<Vec<_>>(), Detail::Values)?;
 
         let shown = |outcome: &Outcome| {

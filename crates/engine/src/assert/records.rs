@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use testwright_model::{Api, Outcome, Program, Shape, TypeId, Value};
+use testwright_model::{Api, CallRecord, Outcome, Program, Shape, TypeId, Value};
 
 use super::facts;
 use crate::ownership;
@@ -91,6 +91,15 @@ pub fn keep_changes(
             }
             None => arg.literal().into_iter().for_each(|old| forget_same(after, old)),
         }
+    }
+}
+
+/// Forgets all that is as it was in another run of the same calls.
+pub fn keep_differences(records: &mut [CallRecord], others: &[CallRecord]) {
+    for (record, other) in records.iter_mut().zip(others) {
+        forget_same(&mut record.result, &other.result);
+        let changed = record.changed.iter_mut().zip(&other.changed);
+        changed.for_each(|((_, value), (_, other))| forget_same(value, other));
     }
 }
 

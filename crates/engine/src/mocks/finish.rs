@@ -43,7 +43,7 @@ pub fn check_calls(api: &Api, runner: &mut Runner, cases: &mut [Case]) -> Result
     for case in cases.iter().filter(|case| are_used(api, &case.program)) {
         let program = observed(api, &case.program);
         let outcome = runner.one(&program, Detail::Values)?;
-        recordings.push(Recording { program, focus: case.focus, outcome, summarised: false });
+        recordings.push(Recording::new(program, case.focus, outcome));
     }
     if recordings.is_empty() {
         return Ok(());

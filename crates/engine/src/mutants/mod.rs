@@ -16,6 +16,7 @@ use testwright_model::{Api, Case, HarnessError, Mutant, MutantHarness, MutantId,
 use crate::assert::Observers;
 use crate::runner::Runner;
 use crate::search::Found;
+use crate::select::Selection;
 use crate::{Context, Control};
 use hunt::Hunt;
 pub use matrix::judge_again;
@@ -60,20 +61,21 @@ pub fn sharpen(
     found: &Found,
     runner: &mut Runner,
     observers: &mut Observers,
-    cases: &mut Vec<Case>,
+    Selection { cases, spare, .. }: &mut Selection,
     Mutation { mutants, harnesses }: Mutation,
     control: &Control,
 ) -> Result<BTreeMap<MutantId, Fate>, HarnessError> {
     let mut crew = Crew(harnesses.iter_mut().map(|harness| Trials::new(&mut **harness)).collect());
     let wanted = wanted(context, mutants);
     let mut fates: BTreeMap<_, _> = wanted.iter().map(|mutant| (*mutant, Fate::Untried)).collect();
-    let room = (cases.iter().map(size).sum::<usize>() as f64 * MOST_GROWTH) as usize;
-    let room = room.max(LEAST_ROOM);
     for case in cases.iter_mut().take_while(|_| context.schedule.may_hunt(0)) {
         revise::drop_spare_getters(context.api, runner, case)?;
     }
     let rows = matrix::rows(context, &mut crew, cases, &wanted, 1)?;
     fates.extend(rows.iter().map(|row| (row.mutant, row.fate())));
+    drop_spare_cases(cases, std::mem::take(spare), &mut fates);
+    let room = (cases.iter().map(size).sum::<usize>() as f64 * MOST_GROWTH) as usize;
+    let room = room.max(LEAST_ROOM);
 
     let alive = rows.iter().filter(|row| row.fate() == Fate::Survived).map(|row| row.mutant);
     let alive: Vec<MutantId> = alive.collect();
@@ -90,6 +92,20 @@ pub fn sharpen(
     supersede::find(context, runner, crew.first(), cases, &fates, &mut offers)?;
     fates.extend(adopt(context.api, cases, offers.into_iter().zip(kills).collect(), room));
     Ok(fates)
+}
+
+/// They come last, so each is credited only with the mutants that no needed case kills.
+fn drop_spare_cases(cases: &mut Vec<Case>, spare: usize, fates: &mut BTreeMap<MutantId, Fate>) {
+    let first = cases.len() - spare;
+    let credited = fates.values_mut().filter_map(|fate| match fate {
+        Fate::Killed { case } if *case >= first => Some(case),
+        _ => None,
+    });
+    let mut credited: Vec<_> = credited.collect();
+    let kept = Vec::from_iter(BTreeSet::from_iter(credited.iter().map(|case| **case)));
+    credited.iter_mut().for_each(|case| **case = first + kept.partition_point(|at| at < case));
+    let mut positions = 0..;
+    cases.retain(|_| positions.next().is_some_and(|at| at < first || kept.contains(&at)));
 }
 
 /// Takes the offers that kill most for their size, while there is room.

@@ -67,7 +67,7 @@ pub fn offers(
         if context.schedule.has_time_to_finish() && graph.focus(&bare).is_some() {
             recordings.push(observers.record(runner, bare, &nothing_missing)?);
         }
-        recordings.push(Recording { program, focus, outcome, summarised: false });
+        recordings.push(Recording::new(program, focus, outcome));
     }
     assert::stabilise(api, runner, &mut recordings)?;
 

@@ -5,7 +5,8 @@
 use testwright_model::{Arg, Detail, End, HarnessError, Outcome, Program, Value};
 
 use super::Shrinker;
-use crate::{edit, ownership};
+use crate::search::Found;
+use crate::{Context, edit, ownership};
 
 /// How many other makers are tried for one argument.
 const MOST_MAKERS: usize = 8;
@@ -26,7 +27,7 @@ impl Shrinker<'_, '_> {
         if has_effect(&self.program, &outcome) != Some(false) {
             return Ok(());
         }
-        let mut candidates = self.other_arguments();
+        let mut candidates = other_arguments(self.context, self.found, &self.program);
         candidates.retain(|candidate| ownership::is_valid(api, candidate));
         for (candidate, outcome) in
             candidates.iter().zip(self.runner.all(&candidates, Detail::Values)?)
@@ -38,43 +39,41 @@ impl Shrinker<'_, '_> {
         }
         Ok(())
     }
+}
 
-    /// The last call with a flag turned over, or with another constant or variant.
-    fn other_arguments(&self) -> Vec<Program> {
-        let (api, last) = (self.context.api, self.program.calls.len() - 1);
-        let call = &self.program.calls[last];
-        let mut candidates = Vec::new();
-        for (index, param) in api[call.function].params.iter().enumerate().skip(1) {
-            let mut offer = |make: &dyn Fn(&mut Program) -> Arg| {
-                let mut program = self.program.clone();
-                if let Some((arg, moved_to)) =
-                    edit::insert(&mut program, last, |front| Some(make(front)))
-                {
-                    program.calls[moved_to].args[index] = arg;
-                    candidates.push(edit::prune(api, &program));
-                }
-            };
-            if let Arg::Literal(Value::Bool(flag)) = call.args[index] {
-                offer(&|_| Arg::Literal(Value::Bool(!flag)));
-            }
-            let makers = self.context.graph.makers(param.ty).iter();
-            let constants = makers
-                .filter(|maker| api[maker.function].params.is_empty() && !api[param.ty].literal);
-            for maker in constants
-                .filter(|maker| !self.found.mishaps.has_stalled(maker.function))
-                .take(MOST_MAKERS)
+/// The last call with a flag turned over, or with another constant or variant.
+pub fn other_arguments(context: &Context, found: &Found, original: &Program) -> Vec<Program> {
+    let (api, last) = (context.api, original.calls.len() - 1);
+    let call = &original.calls[last];
+    let mut candidates = Vec::new();
+    for (index, param) in api[call.function].params.iter().enumerate().skip(1) {
+        let mut offer = |make: &dyn Fn(&mut Program) -> Arg| {
+            let mut program = original.clone();
+            if let Some((arg, moved_to)) =
+                edit::insert(&mut program, last, |front| Some(make(front)))
             {
-                offer(&|front| {
-                    front.calls.push(testwright_model::Call {
-                        function: maker.function,
-                        args: Vec::new(),
-                    });
-                    maker.output(front.calls.len() - 1)
-                });
+                program.calls[moved_to].args[index] = arg;
+                candidates.push(edit::prune(api, &program));
             }
+        };
+        if let Arg::Literal(Value::Bool(flag)) = call.args[index] {
+            offer(&|_| Arg::Literal(Value::Bool(!flag)));
         }
-        candidates
+        let makers = context.graph.makers(param.ty).iter();
+        let constants =
+            makers.filter(|maker| api[maker.function].params.is_empty() && !api[param.ty].literal);
+        for maker in
+            constants.filter(|maker| !found.mishaps.has_stalled(maker.function)).take(MOST_MAKERS)
+        {
+            offer(&|front| {
+                front
+                    .calls
+                    .push(testwright_model::Call { function: maker.function, args: Vec::new() });
+                maker.output(front.calls.len() - 1)
+            });
+        }
     }
+    candidates
 }
 
 /// Whether the last call left its receiver other than it was made, as far as that can be seen.

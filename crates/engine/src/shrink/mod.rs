@@ -6,19 +6,21 @@
 mod effect;
 mod numbers;
 mod outlet;
+mod respell;
 mod text;
 mod values;
 
 use std::time::Duration;
 
 use testwright_model::{
-    Arg, Detail, End, Function, FunctionId, HarnessError, Outcome, Program, Role, Shape,
+    Api, Arg, Detail, End, Function, FunctionId, HarnessError, Outcome, Program, Role, Shape,
 };
 
 use crate::assert::facts;
 use crate::runner::Runner;
 use crate::search::Found;
 use crate::{Context, edit, mocks, ownership};
+pub use effect::other_arguments;
 
 /// How many respawns of the harness the shrinking of one program may cost.
 const MOST_WASTE: u64 = 120;
@@ -38,6 +40,7 @@ pub struct Shrinker<'a, 'r> {
     keeps: &'a dyn Fn(&Program, &Outcome) -> bool,
     program: Program,
     waste_limit: u64,
+    heeds_time: bool,
     /// How many stock values have been placed.
     stock_values: usize,
     /// The sets of callees whose staying real has led to a denial.
@@ -60,18 +63,29 @@ pub fn shrink(
         keeps,
         program,
         waste_limit,
+        heeds_time: false,
         stock_values: 0,
         denied: Vec::new(),
     };
+    // However late it is, no test keeps a call that has nothing to do with it.
+    while shrinker.drop_calls()? {}
+    shrinker.heeds_time = true;
     while shrinker.drop_calls()? || shrinker.replace_calls()? || shrinker.spell_out()? {}
     shrinker.attempt(edit::in_reading_order(context.api, &shrinker.program))?;
     shrinker.use_usual_functions()?;
     shrinker.simplify_literals()?;
     while shrinker.drop_calls()? {}
+    shrinker.respell()?;
     shrinker.give_effect()?;
     shrinker.give_outlet()?;
     shrinker.separate_twins()?;
     Ok(shrinker.program)
+}
+
+/// Less is more usual.
+fn usualness(api: &Api, id: FunctionId) -> impl Ord + use<> {
+    let is_new = api[id].item.is_some_and(|item| api[item].is_named_new());
+    (api[id].scope, api[id].cost, api[id].observer, !is_new, id)
 }
 
 impl Shrinker<'_, '_> {
@@ -138,9 +152,7 @@ impl Shrinker<'_, '_> {
         let Context { api, graph, .. } = *self.context;
         for position in 0..self.program.calls.len() {
             let (program, present) = (self.program.clone(), self.program.calls[position].function);
-            let is_new = |id: FunctionId| api[id].item.is_some_and(|it| api[it].is_named_new());
-            let rank =
-                |id: FunctionId| (api[id].scope, api[id].cost, api[id].observer, !is_new(id), id);
+            let rank = |id: FunctionId| usualness(api, id);
             let mut twins: Vec<_> =
                 graph.twins(present).filter(|twin| rank(*twin) < rank(present)).collect();
             twins.sort_by_key(|twin| rank(*twin));
@@ -246,6 +258,6 @@ impl Shrinker<'_, '_> {
         let may_stall =
             self.program.calls.iter().any(|call| self.found.mishaps.has_stalled(call.function));
         let in_time = self.runner.has_time_for(if may_stall { STALL } else { Duration::ZERO });
-        in_time && self.runner.waste < self.waste_limit
+        (in_time || !self.heeds_time && !may_stall) && self.runner.waste < self.waste_limit
     }
 }

@@ -213,7 +213,12 @@ impl Run<'_> {
         let mut laws = generated.laws.laws;
         laws.retain(|law| !law.law.contract && !ledger.has_suite && !generated.cases.is_empty());
         let mut kills = Kills::new(generated.fates, rerecorded.len());
-        let killers = if ledger.has_suite { BTreeSet::new() } else { kills.killers() };
+        let adding_nothing = (rerecorded.len()..)
+            .zip(&generated.cases)
+            .filter(|(_, case)| case.new_regions.is_empty());
+        let mut killers = kills.killers();
+        killers.extend(adding_nothing.map(|(position, _)| position));
+        killers.retain(|_| !ledger.has_suite);
         let mut verified = propose(
             part,
             image,

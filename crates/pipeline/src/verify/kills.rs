@@ -11,8 +11,9 @@ use testwright_suite::Verified;
 use crate::Error;
 use crate::package::Part;
 
-/// The fates of the mutants, with the positions of cases as verification counts them.
-pub(crate) struct Kills(BTreeMap<MutantId, Fate>);
+/// The fates of the mutants, with the positions of cases as verification counts them, and the
+/// position of the engine's first case.
+pub(crate) struct Kills(BTreeMap<MutantId, Fate>, usize);
 
 impl Kills {
     /// `first` is the position of the engine's first case.
@@ -22,7 +23,7 @@ impl Kills {
                 *case += first;
             }
         }
-        Self(fates)
+        Self(fates, first)
     }
 
     pub(crate) fn killers(&self) -> BTreeSet<usize> {
@@ -34,11 +35,10 @@ impl Kills {
         self.credited().filter(|case| cases.contains(case)).count()
     }
 
-    /// Beside an existing suite, a case that only kills was just offered to the tests that cover
+    /// Beside an existing suite, a case that adds no region was just offered to the tests that cover
     /// something new. That none took it is no failure to report.
     pub(crate) fn forget_dropped_killers(&self, verified: &mut Verified, cases: &[Case]) {
-        let killers = self.killers();
-        let only_kills = |at: &usize| killers.contains(at) && cases[*at].new_regions.is_empty();
+        let only_kills = |at: &usize| *at >= self.1 && cases[*at].new_regions.is_empty();
         verified.dropped.retain(|(_, held)| held.is_empty() || !held.iter().all(only_kills));
     }
 

@@ -103,6 +103,7 @@ impl Dialect for Printer<'_> {
             Named::Variable if words == "error" => "gotErr".to_owned(),
             Named::Variable => words.to_lower_camel_case(),
             Named::Expectation => format!("want{}", camel.replace("Error", "Err")),
+            Named::Group => format!("Test{camel}"),
             Named::Law => format!("TestLaw_{camel}"),
             Named::Test(id) => {
                 let function = &self.catalog[id];

@@ -1,9 +1,9 @@
 //! Tells the author how Rust names, compares and nests things.
 
 use heck::ToSnakeCase;
-use testwright_author::{Claim, Collection, Dialect, Expr, Manner, Named, Nature};
+use testwright_author::{self as author, Claim, Collection, Dialect, Expr, Manner, Named, Nature};
 use testwright_model::law::Law;
-use testwright_model::{Api, FunctionId, Shape, TypeId, Value};
+use testwright_model::{Api, Function, FunctionId, Shape, TypeId, Value};
 
 use super::{Expression, FAILING_WRITER, HASH, Printer, without_paths};
 use crate::catalog::{Form, ListKind};
@@ -26,7 +26,12 @@ impl Dialect for Printer<'_> {
         let syntax = self.syntax(function);
         let imported = syntax.expression.paths().filter_map(|path| path.rsplit("::").next());
         let verdicts = VERDICTS.iter().find(|(helper, _)| syntax.expression.0.starts_with(helper));
+        let described = &self.catalog.api[function];
+        let is_constant = described.params.is_empty()
+            && described.item.is_none()
+            && !syntax.expression.0.contains(['(', '{', '!', '|']);
         Manner {
+            form: if is_constant { author::Form::Constant } else { author::Form::Call },
             label: syntax.label.clone(),
             is_method: syntax.expression.0.starts_with("$0."),
             needs_variable: syntax.drops_the_rest,
@@ -70,17 +75,19 @@ impl Dialect for Printer<'_> {
 
     fn identifier(&self, named: Named, words: &str) -> Option<String> {
         let name = match (named, words) {
-            (Named::Variable, _) if words.len() < LEAST_LENGTH => return None,
-            (Named::Variable | Named::Law, _) => words.to_owned(),
+            (Named::Variable, _) if words.len() < LEAST_LENGTH || words == super::tables::CASES => {
+                return None;
+            }
+            (Named::Variable | Named::Group | Named::Law, _) => words.to_owned(),
             (Named::Expectation, _) => format!("expected_{words}").to_snake_case(),
             (Named::Test(function), _) => {
                 let words = if words.is_empty() { "examples" } else { words };
-                format!("{}_{words}", self.syntax(function).label).to_snake_case()
+                format!("{}_{words}", self.unambiguous_label(function)).to_snake_case()
             }
         };
         match named {
             _ if syn::parse_str::<syn::Ident>(&name).is_ok() => Some(name),
-            Named::Test(_) | Named::Law => Some(format!("call_{name}")),
+            Named::Test(_) | Named::Group | Named::Law => Some(format!("call_{name}")),
             Named::Variable | Named::Expectation => None,
         }
     }
@@ -93,6 +100,21 @@ impl Dialect for Printer<'_> {
 }
 
 impl Printer<'_> {
+    /// With the name of its type in front, if another function of its module has the same label.
+    fn unambiguous_label(&self, function: FunctionId) -> String {
+        let (api, label) = (&self.catalog.api, &self.syntax(function).label);
+        let Some(item) = api[function].item.map(|item| &api[item]) else { return label.clone() };
+        let is_namesake = |(other, described): (FunctionId, &Function)| {
+            let other_item = described.item.map(|item| &api[item]);
+            self.syntax(other).label == *label
+                && other_item.is_some_and(|it| it.module == item.module && it.name != item.name)
+        };
+        match item.name.rsplit_once("::").filter(|_| api.usable_functions().any(is_namesake)) {
+            Some((owner, _)) => format!("{}_{label}", owner.split('<').next().unwrap_or(owner)),
+            None => label.clone(),
+        }
+    }
+
     /// A word for a value of the type, or nothing.
     pub(crate) fn noun(&self, ty: TypeId) -> &str {
         let ty = &self.catalog.api[self.catalog.api.referent(ty)];

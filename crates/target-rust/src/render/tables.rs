@@ -3,8 +3,17 @@
 use testwright_author::{Column, Expr, Literal, Step, Table};
 use testwright_model::Shape;
 
-use super::Printer;
 use super::literals::Typing;
+use super::{Printer, without_paths};
+
+/// The variable of a table's rows.
+pub const CASES: &str = "cases";
+
+/// Rows that are wider together get a variable.
+const WIDEST_IN_HEADER: usize = 44;
+
+/// rustfmt would give each cell of a wider row a line of its own.
+const WIDEST_FORMATTED: usize = 62;
 
 impl Printer<'_> {
     pub(super) fn table(&self, Table { columns, rows }: &Table, steps: &[Step]) -> String {
@@ -22,12 +31,23 @@ impl Printer<'_> {
         };
         let message =
             self.row_message(columns.iter().filter(is_shown).map(|it| &*it.name).collect());
+        let rows: Vec<_> = rows.iter().enumerate().map(cells).collect();
+        let widths = || rows.iter().map(|row| without_paths(row).chars().count());
+        // Older compilers cannot loop over an array by value.
+        let list = if self.style.has(53) { "" } else { "vec!" };
+        let (opening, cases) = match widths().max().unwrap_or(0) {
+            _ if widths().sum::<usize>() <= WIDEST_IN_HEADER => {
+                (String::new(), format!("{list}[{}]", rows.join(", ")))
+            }
+            widest => {
+                let skip = if widest > WIDEST_FORMATTED { "#[rustfmt::skip]\n    " } else { "" };
+                let lines: String = rows.iter().map(|row| format!("        {row},\n")).collect();
+                (format!("{skip}let {CASES} = {list}[\n{lines}    ];\n"), CASES.to_owned())
+            }
+        };
+        let pattern = tuple(columns.iter().map(variable).collect());
         format!(
-            "for {} in {}[{}] {{\n{}\n}}",
-            tuple(columns.iter().map(variable).collect()),
-            // Older compilers cannot loop over an array by value.
-            if self.style.has(53) { "" } else { "vec!" },
-            rows.iter().enumerate().map(cells).collect::<Vec<_>>().join(", "),
+            "{opening}for {pattern} in {cases} {{\n{}\n}}",
             self.statements_with(steps, &message)
         )
     }

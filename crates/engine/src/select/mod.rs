@@ -1,7 +1,14 @@
 //! Picks from the archive the few programs that become tests, and finishes each.
 //!
 //! Short programs go first, so that a function is tested directly before it serves as another's
-//! set-up. Among programs of one length, the one that adds most regions wins.
+//! set-up. Among programs of one length, the one that adds most regions wins. A program is shrunk
+//! for what its last call adds, and what only its set-up reached gets programs of its own.
+//! Afterwards `reveal` mends the cases that show nothing, and `prune` finds those that can go.
+
+mod obstacles;
+mod prune;
+mod reveal;
+mod variants;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
@@ -9,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use testwright_model::{
-    Call, Case, Detail, End, HarnessError, ItemId, Outcome, Program, Reason, RegionId, ScopeId,
+    Case, Detail, End, HarnessError, ItemId, Outcome, Program, Reason, RegionId, ScopeId,
 };
 
 use crate::assert::{self, Observers, Recording};
@@ -18,7 +25,9 @@ use crate::fickle::Fickle;
 use crate::runner::Runner;
 use crate::search::{Found, Mishap};
 use crate::specimens::Specimens;
-use crate::{Context, Random, Use, edit, ownership, shrink};
+use crate::{Context, Random, edit, ownership, shrink};
+use obstacles::never_returned;
+pub use variants::complete_tables;
 
 /// Programs with this many calls of the subject or more count as equally long.
 const LONG: usize = 3;
@@ -27,9 +36,14 @@ const LONG: usize = 3;
 const EXTENSIONS: usize = 64;
 const MOST_EXTENSION_STEPS: usize = 2;
 
+/// How many times the set-ups of candidates become candidates themselves.
+const SET_UP_ROUNDS: usize = 4;
+
 #[derive(Default)]
 pub struct Selection {
     pub cases: Vec<Case>,
+    /// So many cases at the end add too little, and stay only if they kill a mutant.
+    pub spare: usize,
     pub unstable_checks: usize,
     /// Why a program for an item came to nothing.
     setbacks: BTreeMap<ItemId, Reason>,
@@ -57,7 +71,19 @@ struct Selector<'a, 'r, 'o> {
     /// For each region, whether it is wanted and no case reaches it yet.
     missing: Vec<bool>,
     random: Random,
+    picks: Vec<Pick>,
+    /// The set-ups that reach missing regions, with all that they reach.
+    set_ups: BTreeMap<Program, Vec<RegionId>>,
     selection: Selection,
+}
+
+/// A case that has been chosen so far.
+struct Pick {
+    case: Case,
+    /// All the wanted ones that it reaches.
+    regions: Vec<RegionId>,
+    /// As [`Recording::is_telling`].
+    is_telling: bool,
 }
 
 pub fn select(
@@ -77,6 +103,8 @@ pub fn select(
         specimens: Specimens::new(context, found),
         missing: context.task.wanted.clone(),
         random: Random::seed_from_u64(context.task.seed),
+        picks: Vec::new(),
+        set_ups: BTreeMap::new(),
         selection: Selection::default(),
     };
     let cheapest: BTreeSet<_> =
@@ -94,62 +122,29 @@ pub fn select(
         .mishaps
         .examples()
         .filter(|m| assert::is_documented_panic(context.api, &m.program, &m.end));
-    best.extend(panics.map(|m| Candidate {
+    let panics = Vec::from_iter(panics.map(|m| Candidate {
         program: &m.program,
         regions: &m.regions,
         mishap: Some(m),
         is_last_resort: false,
     }));
+    best.extend(&panics);
     let fickle = best.iter().chain(&spare);
     let fickle = fickle.filter(|it| selector.fickle.in_setup(it.program).count() > 0);
     let fickle: Vec<_> = fickle.map(|it| Candidate { is_last_resort: true, ..*it }).collect();
     // Where a recording proves unstable, those that it has displaced get another turn.
     let mut untried = selector.select_from(best)?;
-    for more in [spare, fickle] {
+    for more in [spare, fickle, Vec::new()] {
+        selector.select_set_ups()?;
         untried.extend(more);
         untried = selector.select_from(untried)?;
     }
-    selector.select_from(untried)?;
-    Ok(selector.selection)
-}
-
-impl Selection {
-    pub fn troubled(&self, context: &Context, found: &Found) -> BTreeSet<ItemId> {
-        let denied = found.mishaps.examples().filter(|it| matches!(it.end, End::Denied { .. }));
-        let denied = denied.filter_map(|mishap| context.api[mishap.function()].item);
-        denied.chain(self.unsteady.iter().copied()).collect()
-    }
-
-    pub fn obstacles(&self, context: &Context, found: &Found) -> BTreeMap<ItemId, Reason> {
-        let api = context.api;
-        let mut obstacles = BTreeMap::new();
-        for item in (0..api.items.len()).map(ItemId::new) {
-            if context.task.uses[item.index()] == Use::Test && api[item].uncallable.is_none() {
-                let reason = match found.archive.returned[item.index()] {
-                    true => Reason::new("adds-nothing", "no call of it reached anything new"),
-                    false => Reason::new(
-                        "no-arguments",
-                        "the search never managed to build its arguments",
-                    ),
-                };
-                obstacles.insert(item, reason);
-            }
-        }
-        let mut mishaps: Vec<_> = found.mishaps.examples().collect();
-        mishaps.sort_by_key(|mishap| matches!(mishap.end, End::Denied { .. }));
-        for mishap in mishaps {
-            if let Some(item) =
-                api[mishap.function()].item.filter(|item| !found.archive.returned[item.index()])
-            {
-                obstacles.entry(item).and_modify(|reason| *reason = never_returned(&mishap.end));
-            }
-        }
-        obstacles.extend(self.setbacks.clone());
-        for call in self.cases.iter().flat_map(|case| &case.program.calls) {
-            api[call.function].item.map(|item| obstacles.remove(&item));
-        }
-        obstacles
-    }
+    selector.select_set_ups()?;
+    selector.add_panics(&panics)?;
+    selector.reveal()?;
+    let Selector { picks, mut selection, .. } = selector;
+    (selection.cases, selection.spare) = prune::order(context, picks);
+    Ok(selection)
 }
 
 impl Selector<'_, '_, '_> {
@@ -172,7 +167,7 @@ impl Selector<'_, '_, '_> {
                 queue.push((present_rank, Reverse(at)));
             } else if self.goal(&candidates[at]).next().is_none() {
                 untried.push(candidates[at]);
-            } else if let Some(recording) = self.finish(&candidates[at])? {
+            } else if let Some(recording) = self.try_out(&candidates[at])? {
                 recording
                     .outcome
                     .regions
@@ -184,35 +179,79 @@ impl Selector<'_, '_, '_> {
 
         if !recordings.is_empty() {
             self.missing = missing_before;
-            self.keep_stable(recordings)?;
+            let stable = self.stable(recordings)?;
+            stable.into_iter().for_each(|pick| self.keep(pick, false));
         }
         untried.retain(|candidate| self.goal(candidate).next().is_some());
         Ok(untried)
     }
 
-    fn keep_stable(&mut self, mut recordings: Vec<Recording>) -> Result<(), HarnessError> {
-        let api = self.context.api;
+    fn select_set_ups(&mut self) -> Result<(), HarnessError> {
+        for _ in 0..SET_UP_ROUNDS {
+            let set_ups = std::mem::take(&mut self.set_ups);
+            let candidate = |(program, regions)| Candidate {
+                program,
+                regions,
+                mishap: None,
+                is_last_resort: false,
+            };
+            let borrowed = set_ups.iter().map(|(program, regions)| (program, &regions[..]));
+            self.select_from(borrowed.map(candidate).collect())?;
+        }
+        Ok(())
+    }
+
+    /// A documented panic gets its test even if that adds no region.
+    fn add_panics(&mut self, panics: &[Candidate]) -> Result<(), HarnessError> {
+        let Context { api, graph, task, .. } = *self.context;
+        let site = |program: &Program, origin: &str| {
+            (program.calls.last().map(|call| api[call.function].item), origin.to_owned())
+        };
+        let cases = self.picks.iter().map(|pick| &pick.case);
+        let mut known: BTreeSet<_> = cases
+            .filter_map(|case| Some(site(&case.program, &case.panic.as_ref()?.origin)))
+            .collect();
+        let mut recordings = Vec::new();
+        for candidate in panics {
+            let (program, end) = (candidate.program, candidate.mishap.map(|it| &it.end));
+            if let Some(End::Panicked(panic)) = end
+                && graph.focus(program) == Some(program.calls.len() - 1)
+                && candidate.regions.iter().any(|region| task.wanted[region.index()])
+                && known.insert(site(program, &panic.origin))
+            {
+                recordings.extend(self.finish(candidate, Vec::new())?);
+            }
+        }
+        self.stable(recordings)?.into_iter().for_each(|pick| self.keep(pick, true));
+        Ok(())
+    }
+
+    /// The cases of those that do the same in every run.
+    fn stable(&mut self, mut recordings: Vec<Recording>) -> Result<Vec<Pick>, HarnessError> {
+        let Context { api, task, .. } = *self.context;
         for recording in &recordings {
             self.note(recording, "unstable", "its results differ from run to run");
         }
         let mut lost: Vec<_> =
-            recordings.iter().map(|it| it.program.calls[it.focus].clone()).collect();
+            recordings.iter().map(|it| it.program.calls[it.subject].clone()).collect();
         self.selection.unstable_checks += assert::stabilise(api, self.runner, &mut recordings)?;
-        let cases: Vec<Case> =
-            recordings.iter().filter_map(|recording| recording.case(api)).collect();
-        lost.retain(|call| cases.iter().all(|case| case.program.calls[case.focus] != *call));
+        let cases = recordings.iter().filter_map(|it| Some((it.case(api)?, it.is_telling)));
+        let cases: Vec<_> = cases.collect();
+        lost.retain(|call| cases.iter().all(|(case, _)| case.program.calls[case.focus] != *call));
         self.selection.unsteady.extend(lost.iter().filter_map(|call| api[call.function].item));
-        let programs: Vec<Program> = cases.iter().map(|case| case.program.clone()).collect();
-        for (mut case, outcome) in
-            cases.into_iter().zip(self.runner.all(&programs, Detail::Regions)?)
-        {
-            case.new_regions = outcome.regions;
-            case.new_regions.retain(|region| std::mem::take(&mut self.missing[region.index()]));
-            if !case.new_regions.is_empty() {
-                self.selection.cases.push(case);
-            }
+        let programs: Vec<Program> = cases.iter().map(|(case, _)| case.program.clone()).collect();
+        let pick = |((case, is_telling), Outcome { mut regions, .. })| {
+            regions.retain(|region: &RegionId| task.wanted[region.index()]);
+            Pick { case, regions, is_telling }
+        };
+        Ok(cases.into_iter().zip(self.runner.all(&programs, Detail::Regions)?).map(pick).collect())
+    }
+
+    fn keep(&mut self, pick: Pick, whatever_it_adds: bool) {
+        let is_new = |region: &&RegionId| std::mem::take(&mut self.missing[region.index()]);
+        if pick.regions.iter().filter(is_new).count() > 0 || whatever_it_adds {
+            self.picks.push(pick);
         }
-        Ok(())
     }
 
     /// Greater goes first.
@@ -230,28 +269,41 @@ impl Selector<'_, '_, '_> {
         candidate.regions.iter().copied().filter(|region| self.missing[region.index()])
     }
 
-    /// Its goal, less what functions that are not under test reach without the call that is.
+    /// Its goal, less what is reached without the call under test. That is left to the set-ups.
     fn own_goal(&mut self, candidate: &Candidate) -> Result<Vec<RegionId>, HarnessError> {
-        let Context { api, graph, .. } = *self.context;
+        let (Context { api, graph, .. }, program) = (self.context, candidate.program);
         let mut goal: Vec<RegionId> = self.goal(candidate).collect();
-        let focus = graph.focus(candidate.program).unwrap_or(0);
-        let others = edit::only(candidate.program, !edit::dependents(candidate.program, focus));
-        let supports =
-            |call: &Call| api[call.function].item.is_some() && !graph.is_under_test(call.function);
-        if !goal.is_empty() && others.calls.iter().any(supports) {
-            let reached = self.runner.one(&others, Detail::Regions)?.regions;
-            goal.retain(|region| reached.binary_search(region).is_err());
+        let focus = graph.focus(program).unwrap_or(0);
+        let others = edit::only(program, !edit::dependents(program, focus));
+        if !others.calls.iter().any(|call| api[call.function].item.is_some()) {
+            return Ok(goal);
+        }
+        let (count, reached) = (goal.len(), self.runner.one(&others, Detail::Regions)?.regions);
+        goal.retain(|region| reached.binary_search(region).is_err());
+        let ends = (0..focus).filter(|at| graph.is_under_test(program.calls[*at].function));
+        let set_up =
+            |end: usize| edit::prune(api, &Program { calls: program.calls[..=end].to_vec() });
+        let set_ups: Vec<_> = ends.filter(|_| goal.len() < count).map(set_up).collect();
+        for (set_up, outcome) in set_ups.iter().zip(self.runner.all(&set_ups, Detail::Regions)?) {
+            if outcome.end == End::Completed {
+                self.set_ups.insert(set_up.clone(), outcome.regions);
+            }
         }
         Ok(goal)
     }
 
-    /// Shrinks and records a candidate, if it still adds something and something can be asserted.
-    fn finish(&mut self, candidate: &Candidate) -> Result<Option<Recording>, HarnessError> {
+    fn try_out(&mut self, candidate: &Candidate) -> Result<Option<Recording>, HarnessError> {
+        let goal = self.own_goal(candidate)?;
+        if goal.is_empty() { Ok(None) } else { self.finish(candidate, goal) }
+    }
+
+    /// Shrinks and records a candidate, if something can be asserted.
+    fn finish(
+        &mut self,
+        candidate: &Candidate,
+        mut goal: Vec<RegionId>,
+    ) -> Result<Option<Recording>, HarnessError> {
         let Context { api, graph, .. } = *self.context;
-        let mut goal = self.own_goal(candidate)?;
-        if goal.is_empty() {
-            return Ok(None);
-        }
         let mut program = candidate.program.clone();
         if !candidate.is_last_resort && candidate.mishap.is_none() {
             program = self.fickle.steady(self.runner, program, &mut goal)?;
@@ -272,8 +324,17 @@ impl Selector<'_, '_, '_> {
         };
         program = shrink::shrink(self.context, self.found, self.runner, program, &reaches)?;
         program = self.specimens.substitute(self.runner, program, &reaches)?;
+        // A call that only changes something stays the subject of the calls that show the change.
+        let changer = Some(program.calls.len() - 1)
+            .filter(|last| assert::receiver(api, &program, *last).is_some());
         for step in 0..=MOST_EXTENSION_STEPS {
-            let recording = self.observers.record(self.runner, program, &self.missing)?;
+            let mut recording = self.observers.record(self.runner, program, &self.missing)?;
+            if let Some(changer) = changer
+                .filter(|at| step > 0 && graph.is_under_test(recording.program.calls[*at].function))
+            {
+                recording.subject = changer;
+                recording.is_telling = self.depends_on_subject(&recording)?;
+            }
             if recording.case(api).is_some() {
                 return Ok(Some(recording));
             }
@@ -328,42 +389,28 @@ impl Selector<'_, '_, '_> {
         };
         let programs: Vec<Program> = (0..EXTENSIONS).filter_map(extend).collect();
         let outcomes = self.runner.all(&programs, Detail::Values)?;
-        let completed =
-            programs.into_iter().zip(outcomes).filter(|(_, outcome)| outcome.end == End::Completed);
-        let best = completed.min_by_key(|(program, outcome)| {
-            let last = program.calls.len() - 1;
+        let changer = recording.program.calls.len() - 1;
+        let is_changer = assert::receiver(api, &recording.program, changer).is_some();
+        let skipping = programs.iter().filter(|_| is_changer);
+        let skipping: Vec<_> = skipping.map(|it| reveal::without(api, it, changer)).collect();
+        let others = self.runner.all(&skipping, Detail::Values)?;
+        let completed = programs.into_iter().zip(outcomes).enumerate();
+        let completed = completed.filter(|(_, (_, outcome))| outcome.end == End::Completed);
+        let best = completed.min_by_key(|(at, (program, outcome))| {
+            let (last, record) = (program.calls.len() - 1, &outcome.calls[program.calls.len() - 1]);
             let returns = api[program.calls[last].function].returns;
-            let shows = assert::says_something(api, returns.whole, &outcome.calls[last].result);
-            (!shows, outcome.calls[last].failed, api.is_unit(returns.value), program.cost(api))
+            let shows = assert::says_something(api, returns.whole, &record.result);
+            let is_same = others.get(*at).is_some_and(|it| it.calls.last() == Some(record));
+            (!shows, is_same, record.failed, api.is_unit(returns.value), program.cost(api))
         });
-        Ok(best.map(|(program, _)| program))
+        Ok(best.map(|(_, (program, _))| program))
     }
 
     fn note(&mut self, recording: &Recording, code: &str, detail: &str) {
-        if let Some(item) = self.context.api[recording.program.calls[recording.focus].function].item
+        if let Some(item) =
+            self.context.api[recording.program.calls[recording.subject].function].item
         {
             self.selection.setbacks.insert(item, Reason::new(code, detail));
         }
-    }
-}
-
-fn never_returned(end: &End) -> Reason {
-    match end {
-        End::Denied { effect } => Reason::new(
-            "denied",
-            format!("it attempts an effect that the sandbox denies: {effect}"),
-        ),
-        End::Panicked(panic) => {
-            Reason::new("always-panics", format!("every call panicked: {}", panic.text()))
-        }
-        End::Hung { .. } => Reason::new("hangs", "no call of it returned in time"),
-        End::Aborted { message } => {
-            Reason::new("aborts", format!("every call ended the process: {message}"))
-        }
-        End::OutOfMemory => Reason::new("aborts", "every call ran out of memory"),
-        End::Completed | End::Stopped | End::Mismatched => Reason::new(
-            "no-arguments",
-            "its arguments are not of the types that its signature suggests",
-        ),
     }
 }

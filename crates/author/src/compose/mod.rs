@@ -1,5 +1,7 @@
 //! Divides cases among tests, and makes the tests of laws and the reproducers of faults.
 
+mod joins;
+
 use std::collections::BTreeMap;
 
 use testwright_model::law::{Inferred, Law};
@@ -38,6 +40,8 @@ struct Member<'a> {
 struct Group<'a> {
     members: Vec<Member<'a>>,
     is_table: bool,
+    /// Where they test several functions, the steps and the description of them all.
+    joint: Option<(Vec<Step>, Description)>,
 }
 
 impl<'a> Author<'a> {
@@ -58,10 +62,14 @@ impl<'a> Author<'a> {
             let key = (subject, member.case.program.scope(self.dialect.api()));
             by_subject.entry(key).or_default().push(member);
         }
-        let mut groups: Vec<_> = by_subject.into_values().flat_map(|it| self.divide(it)).collect();
+        let groups = by_subject.into_values().flat_map(|members| self.divide(members));
+        let mut groups = self.join_namesakes(self.join_accessors(groups.collect()));
         groups.sort_by_key(|group| group.members.iter().map(|member| member.position).min());
         let described = |group: &Group| {
-            Description::common(&Vec::from_iter(group.members.iter().map(|it| &it.description)))
+            let common = || {
+                Description::common(&Vec::from_iter(group.members.iter().map(|it| &it.description)))
+            };
+            group.joint.as_ref().map_or_else(common, |(_, description)| description.clone())
         };
         let descriptions: Vec<_> = groups.iter().map(described).collect();
         let titles = names.name_all(self.dialect, &descriptions);
@@ -153,7 +161,12 @@ impl<'a> Author<'a> {
         for shape in shapes {
             let is_short = shape[0].steps.len() == 1;
             let least = if is_short { self.dialect.habits().least_rows } else { 2 };
-            let outcomes = gather(shape, |one, other| one.description.ends_as(&other.description));
+            // The table of an enum is read as a whole.
+            let is_whole = shape
+                .iter()
+                .all(|it| it.pattern.as_ref().is_some_and(|it| it.lists_variants(self.dialect)));
+            let outcomes =
+                gather(shape, |one, other| is_whole || one.description.ends_as(&other.description));
             let (mut tables, rest): (Vec<_>, Vec<_>) =
                 outcomes.into_iter().partition(|rows| rows.len() >= ROWS_OF_AN_OUTCOME);
             let rest: Vec<_> = rest.into_iter().flatten().collect();
@@ -163,12 +176,16 @@ impl<'a> Author<'a> {
                 loose.extend(rest)
             }
             for mut rows in tables {
-                rows.sort_by_cached_key(|row| {
-                    (row.description.ending.clone(), row.case.program.cost(self.dialect.api()))
+                rows.sort_by_cached_key(|Member { description, case, .. }| {
+                    let rank = (description.ending.clone(), case.program.cost(self.dialect.api()));
+                    ((!is_whole).then_some(rank), &case.program)
                 });
                 let length = rows.len().div_ceil(rows.len().div_ceil(MOST_ROWS));
-                groups
-                    .extend(chunks(rows, length).map(|members| Group { members, is_table: true }));
+                groups.extend(chunks(rows, length).map(|members| Group {
+                    members,
+                    is_table: true,
+                    joint: None,
+                }));
             }
         }
         let lines = gather(loose, |one, other| {
@@ -176,16 +193,17 @@ impl<'a> Author<'a> {
                 && one.description.ends_as(&other.description)
         });
         let shared = lines.into_iter().flat_map(|members| chunks(members, MOST_STATEMENTS));
-        groups.extend(shared.map(|members| Group { members, is_table: false }));
+        groups.extend(shared.map(|members| Group { members, is_table: false, joint: None }));
         groups
     }
 
-    fn test(&self, Group { members, is_table }: Group, name: String) -> Test {
+    fn test(&self, Group { members, is_table, joint }: Group, name: String) -> Test {
         let (first, cases) = (members[0].case, members.iter().map(|it| it.position).collect());
         let leaks = members.iter().any(|member| member.case.traces.leaks);
         if !is_table {
-            let steps = members.into_iter().flat_map(|member| member.steps);
-            return Test { leaks, ..self.plain(first, name, cases, steps.collect()) };
+            let own = || members.into_iter().flat_map(|member| member.steps).collect();
+            let steps = joint.map_or_else(own, |(steps, _)| steps);
+            return Test { leaks, ..self.plain(first, name, cases, steps) };
         }
         let patterns: Vec<_> = members.iter().filter_map(|it| it.pattern.as_ref()).collect();
         let Tabled { steps, columns, rows } = tables::table(self.dialect, first, &patterns);

@@ -1,0 +1,69 @@
+//! Says why the items that got no case did not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use testwright_model::{End, ItemId, Reason};
+
+use super::Selection;
+use crate::search::Found;
+use crate::{Context, Use};
+
+impl Selection {
+    pub fn troubled(&self, context: &Context, found: &Found) -> BTreeSet<ItemId> {
+        let denied = found.mishaps.examples().filter(|it| matches!(it.end, End::Denied { .. }));
+        let denied = denied.filter_map(|mishap| context.api[mishap.function()].item);
+        denied.chain(self.unsteady.iter().copied()).collect()
+    }
+
+    pub fn obstacles(&self, context: &Context, found: &Found) -> BTreeMap<ItemId, Reason> {
+        let api = context.api;
+        let mut obstacles = BTreeMap::new();
+        for item in (0..api.items.len()).map(ItemId::new) {
+            if context.task.uses[item.index()] == Use::Test && api[item].uncallable.is_none() {
+                let reason = match found.archive.returned[item.index()] {
+                    true => Reason::new("adds-nothing", "no call of it reached anything new"),
+                    false => Reason::new(
+                        "no-arguments",
+                        "the search never managed to build its arguments",
+                    ),
+                };
+                obstacles.insert(item, reason);
+            }
+        }
+        let mut mishaps: Vec<_> = found.mishaps.examples().collect();
+        mishaps.sort_by_key(|mishap| matches!(mishap.end, End::Denied { .. }));
+        for mishap in mishaps {
+            if let Some(item) =
+                api[mishap.function()].item.filter(|item| !found.archive.returned[item.index()])
+            {
+                obstacles.entry(item).and_modify(|reason| *reason = never_returned(&mishap.end));
+            }
+        }
+        obstacles.extend(self.setbacks.clone());
+        for call in self.cases.iter().flat_map(|case| &case.program.calls) {
+            api[call.function].item.map(|item| obstacles.remove(&item));
+        }
+        obstacles
+    }
+}
+
+pub fn never_returned(end: &End) -> Reason {
+    match end {
+        End::Denied { effect } => Reason::new(
+            "denied",
+            format!("it attempts an effect that the sandbox denies: {effect}"),
+        ),
+        End::Panicked(panic) => {
+            Reason::new("always-panics", format!("every call panicked: {}", panic.text()))
+        }
+        End::Hung { .. } => Reason::new("hangs", "no call of it returned in time"),
+        End::Aborted { message } => {
+            Reason::new("aborts", format!("every call ended the process: {message}"))
+        }
+        End::OutOfMemory => Reason::new("aborts", "every call ran out of memory"),
+        End::Completed | End::Stopped | End::Mismatched => Reason::new(
+            "no-arguments",
+            "its arguments are not of the types that its signature suggests",
+        ),
+    }
+}

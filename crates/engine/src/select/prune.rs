@@ -1,0 +1,90 @@
+//! Looks at the chosen cases as a whole, and finds those that add too little for their size.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use testwright_model::{Api, Case, ItemId};
+
+use super::Pick;
+use crate::Context;
+
+/// A function of so few lines is an accessor or a forwarder, which other tests may check in passing.
+const MOST_TRIVIAL_LINES: u32 = 3;
+
+/// Of the regions that the cases reach, this share may go with the tests that are hardest to read.
+const EXPENDABLE_SHARE: f64 = 0.002;
+
+const CALL_BURDEN: u32 = 20;
+
+/// A case stays if it is no more of a burden than this for each region of its own.
+const BEARABLE_COST: u32 = 100;
+
+/// The cases in their order, with their new regions, and how many at the end are spare.
+pub fn order(context: &Context, picks: Vec<Pick>) -> (Vec<Case>, usize) {
+    let api = context.api;
+    let mut reaching = vec![0_u32; context.task.wanted.len()];
+    picks.iter().flat_map(|pick| &pick.regions).for_each(|region| reaching[region.index()] += 1);
+    let covered = reaching.iter().filter(|count| **count > 0).count();
+    let cost = |at: usize| burden(&picks[at].case);
+
+    // Each function with a behaviour of its own keeps the plainest case that shows it.
+    let mut best_first: Vec<usize> = (0..picks.len()).collect();
+    best_first.sort_by_key(|at| (!picks[*at].is_telling, has_failed(&picks[*at].case), cost(*at)));
+    let mut introduced = BTreeSet::new();
+    let is_first = |at: &&usize| {
+        let case = &picks[**at].case;
+        case.panic.is_some() || behaviour(api, case).is_some_and(|item| introduced.insert(item))
+    };
+    let firsts: BTreeSet<usize> = best_first.iter().filter(is_first).copied().collect();
+
+    let own = |at: usize, reaching: &[u32]| {
+        picks[at].regions.iter().filter(|region| reaching[region.index()] == 1).count()
+    };
+    let mut is_spare = vec![false; picks.len()];
+    let mut give_up = |at: usize, reaching: &mut [u32]| {
+        picks[at].regions.iter().for_each(|region| reaching[region.index()] -= 1);
+        is_spare[at] = true;
+    };
+    let mut rest = Vec::new();
+    for &at in best_first.iter().rev().filter(|at| !firsts.contains(at)) {
+        if own(at, &reaching) == 0 { give_up(at, &mut reaching) } else { rest.push(at) }
+    }
+    rest.sort_by_key(|at| Reverse(cost(*at) / own(*at, &reaching).max(1) as u32));
+    let mut allowance = (covered as f64 * EXPENDABLE_SHARE) as usize;
+    for at in rest {
+        let lost = own(at, &reaching);
+        if lost <= allowance && cost(at) > BEARABLE_COST * lost as u32 {
+            allowance -= lost;
+            give_up(at, &mut reaching);
+        }
+    }
+
+    let spare = is_spare.iter().filter(|is_spare| **is_spare).count();
+    let mut picks: Vec<_> = is_spare.into_iter().zip(picks).collect();
+    picks.sort_by_key(|(is_spare, pick)| (*is_spare, !pick.is_telling));
+    let mut missing = context.task.wanted.clone();
+    let case = |(_, Pick { case, mut regions, .. })| {
+        regions.retain(|region: &testwright_model::RegionId| {
+            std::mem::take(&mut missing[region.index()])
+        });
+        Case { new_regions: regions, ..case }
+    };
+    (picks.into_iter().map(case).collect(), spare)
+}
+
+/// About the number of characters that a reader has to take in.
+fn burden(case: &Case) -> u32 {
+    let expected: u32 = case.checks.iter().map(|check| check.expected.cost()).sum();
+    CALL_BURDEN * case.program.calls.len() as u32 + case.program.literal_cost() + expected / 2
+}
+
+fn has_failed(case: &Case) -> bool {
+    case.failed.get(case.focus) != Some(&false)
+}
+
+/// The function under test, unless it only hands something on or shows a value.
+fn behaviour(api: &Api, case: &Case) -> Option<ItemId> {
+    let function = &api[case.program.calls[case.focus].function];
+    let item = function.item.filter(|_| function.observer.is_none())?;
+    (api[item].span.end_line - api[item].span.line >= MOST_TRIVIAL_LINES).then_some(item)
+}

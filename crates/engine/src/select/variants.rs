@@ -1,0 +1,72 @@
+//! Completes the table of a function over a small enum, as a person would write it.
+
+use std::collections::BTreeSet;
+
+use testwright_model::{
+    Arg, Call, Case, Detail, FunctionId, HarnessError, Program, Shape, TypeId, Value,
+};
+
+use crate::Context;
+use crate::assert::{self, Recording};
+use crate::runner::Runner;
+
+/// An enum with more variants gets only the rows that coverage asks for.
+const MOST_VARIANTS: usize = 12;
+
+/// Adds a case for each variant that a tested function of one enum has not been given.
+pub fn complete_tables(
+    context: &Context,
+    runner: &mut Runner,
+    cases: &mut Vec<Case>,
+) -> Result<(), HarnessError> {
+    let api = context.api;
+    let mut known: BTreeSet<Program> = cases.iter().map(|case| case.program.clone()).collect();
+    let mut recordings = Vec::new();
+    for case in
+        cases.iter().filter(|it| it.panic.is_none() && context.schedule.has_time_to_finish())
+    {
+        let [param] = &api[case.program.calls[case.focus].function].params[..] else { continue };
+        let programs = rows(context, case, param.ty);
+        if programs.contains(&case.program) {
+            let new: Vec<_> = programs.into_iter().filter(|it| known.insert(it.clone())).collect();
+            let outcomes = runner.all(&new, Detail::Values)?;
+            let record = |(program, outcome)| Recording::new(program, case.focus, outcome);
+            recordings.extend(new.into_iter().zip(outcomes).map(record));
+        }
+    }
+    assert::stabilise(api, runner, &mut recordings)?;
+    cases.extend(recordings.iter().filter_map(|recording| recording.case(api)));
+    Ok(())
+}
+
+/// The case's program with each value of the type, if those are few and all have names.
+fn rows(context: &Context, case: &Case, ty: TypeId) -> Vec<Program> {
+    let Context { api, graph, .. } = *context;
+    let replaced = |call: Call| {
+        let mut program = case.program.clone();
+        program.calls[0] = call;
+        program
+    };
+    let calls: Vec<Call> = match (&api[ty].shape, case.focus) {
+        (Shape::Variants(variants), 0) if variants.iter().all(|it| it.fields.is_empty()) => {
+            let function = case.program.calls[0].function;
+            let literal = |index| Arg::Literal(Value::Variant(index as u32, Vec::new()));
+            (0..variants.len()).map(|index| Call { function, args: vec![literal(index)] }).collect()
+        }
+        (Shape::Variants(variants), 1) if variants.len() < 2 => Vec::new(),
+        (Shape::Variants(_) | Shape::Int { .. }, 1) => {
+            let makers = graph.makers(ty).iter().map(|maker| maker.function);
+            let is_constant = |id: &FunctionId| {
+                let function = &api[*id];
+                function.params.is_empty()
+                    && function.item.is_none()
+                    && !function.returns.is_fallible()
+            };
+            makers.filter(is_constant).map(|function| Call { function, args: Vec::new() }).collect()
+        }
+        _ => Vec::new(),
+    };
+    let is_small = (2..=MOST_VARIANTS).contains(&calls.len());
+    let programs = calls.into_iter().filter(|_| is_small).map(replaced);
+    programs.filter(|it| it.scope(api) == case.program.scope(api)).collect()
+}
