@@ -114,7 +114,12 @@ impl Examiner<'_> {
         groups.sort_by_key(|(rank, ..)| *rank);
         let (most, mut count) = (self.dialect.habits().most_fields[depth.min(1)], 0);
         groups.retain(|((is_unset, is_weak, _), _, group)| {
-            let room = if *is_unset || *is_weak { most / 2 } else { most };
+            let is_nested = group.iter().all(|fact| fact.path.len() > 1);
+            let room = match (is_unset, is_weak) {
+                (true, _) if is_nested => most / 8,
+                (false, false) => most,
+                _ => most / 2,
+            };
             let fits = count == 0 || count + group.len() <= room;
             count += if fits { group.len() } else { 0 };
             fits

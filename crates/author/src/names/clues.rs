@@ -10,8 +10,17 @@ use super::{guards, words};
 pub struct Clues {
     /// What each function's doc comment says that it does.
     summaries: BTreeMap<ItemId, String>,
-    /// The condition under which each region runs, and the function that it is in.
-    guards: BTreeMap<RegionId, (String, Option<ItemId>)>,
+    guards: BTreeMap<RegionId, Guard>,
+}
+
+/// The condition under which a region runs.
+#[derive(Clone, Debug)]
+pub(super) struct Guard {
+    pub words: String,
+    /// The function that it is in.
+    pub owner: Option<ItemId>,
+    /// It is about a field or a case, which a caller can know, and not about some variable.
+    pub is_outward: bool,
 }
 
 impl Clues {
@@ -35,9 +44,11 @@ impl Clues {
             for &region in &case.new_regions {
                 let span = &regions[region.index()];
                 let lines = files.entry(span.file.clone()).or_insert_with(|| load(&span.file));
-                if let Some(words) = guards::of(lines, span) {
+                if let Some((words, is_outward)) = guards::of(lines, span) {
                     let owner = api.items.iter().position(|item| item.span.contains(span));
-                    clues.guards.insert(region, (words, owner.map(ItemId::new)));
+                    clues
+                        .guards
+                        .insert(region, Guard { words, owner: owner.map(ItemId::new), is_outward });
                 }
             }
         }
@@ -48,7 +59,7 @@ impl Clues {
         self.summaries.get(&item)
     }
 
-    pub(super) fn guard(&self, region: RegionId) -> Option<&(String, Option<ItemId>)> {
+    pub(super) fn guard(&self, region: RegionId) -> Option<&Guard> {
         self.guards.get(&region)
     }
 }

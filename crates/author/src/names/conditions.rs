@@ -59,16 +59,21 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     let is_called = |owner| (0..flow.manners.len()).any(|at| flow.function(at).item == owner);
     let regions = flow.case.new_regions.iter().rev();
     let guards = regions.filter_map(|region| clues?.guard(*region));
-    let guards = guards.filter(|(_, owner)| *owner == item || !is_called(*owner));
-    let (own, deeper): (Vec<_>, Vec<_>) = guards.partition(|(_, owner)| *owner == item);
+    let guards = guards.filter(|it| it.owner == item || !is_called(it.owner));
+    let is_about_param = |words: &str| {
+        let mut names = flow.function(focus).params.iter().map(|it| it.name.to_snake_case());
+        names.any(|name| words.contains(&format!("_{name}_")))
+    };
+    let (own, deeper): (Vec<_>, Vec<_>) =
+        guards.partition(|it| it.owner == item && (it.is_outward || is_about_param(&it.words)));
 
     let mut all = Vec::from_iter(failing_mock(flow, focus));
-    all.extend(own.into_iter().map(|(words, _)| Condition::new(words.clone(), true)));
+    all.extend(own.into_iter().map(|guard| Condition::new(guard.words.clone(), true)));
     all.extend((0..focus).rev().filter_map(|at| preparation(flow, at, focus)));
     all.extend(equal_arguments(flow, focus));
     all.extend(inputs(flow, focus, true));
     all.extend(outcomes::place_of_error(flow, focus).map(|words| Condition::new(words, false)));
-    all.extend(deeper.into_iter().map(|(words, _)| Condition::new(words.clone(), false)));
+    all.extend(deeper.into_iter().map(|guard| Condition::new(guard.words.clone(), false)));
     all.extend((0..focus).rev().flat_map(|at| inputs(flow, at, false)));
     all.extend((0..focus).rev().filter_map(|at| origin(flow, at)));
     all.extend((0..=focus).rev().flat_map(|at| signs(flow, at)));
@@ -195,6 +200,7 @@ fn kind(api: &Api, ty: TypeId, value: &Value, noun: &str) -> Option<(String, boo
         (Value::Bytes(bytes), _) => sized(bytes.len())?,
         (Value::List(elements), _) => match elements.len() {
             1 => ("single", false),
+            2..LONG if noun == "input" => return Some(("for_several_inputs".to_owned(), false)),
             2..LONG => ("several", false),
             length => sized(length)?,
         },

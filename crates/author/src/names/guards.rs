@@ -21,8 +21,9 @@ const VAGUE: [&str; 16] = [
     "rhs", "lhs", "found", "exists",
 ];
 
-/// As in `when_count_is_zero` or `for_tilde`, if the region is the start of a branch.
-pub fn of(lines: &[String], region: &Span) -> Option<String> {
+/// As in `when_count_is_zero` or `for_tilde`, if the region is the start of a branch. It also says
+/// whether the words are about a field or a case, and not about some variable.
+pub fn of(lines: &[String], region: &Span) -> Option<(String, bool)> {
     let at = (region.line as usize).checked_sub(1)?;
     let before = lines.get(at)?.get(..(region.column as usize).checked_sub(1)?)?.trim();
     let header = match before {
@@ -30,7 +31,12 @@ pub fn of(lines: &[String], region: &Span) -> Option<String> {
         _ => before,
     };
     let is_open = !before.is_empty() && lines[at][region.column as usize - 1..].starts_with('{');
-    of_header(header, is_open)
+    let words = of_header(header, is_open)?;
+    let (lead, subject) = words.split_once('_')?;
+    let field = format!(".{}", subject.split('_').next()?);
+    let is_outward =
+        lead == "for" || subject.starts_with("it_") || header.to_lowercase().contains(&field);
+    Some((words, is_outward))
 }
 
 fn of_header(header: &str, is_open: bool) -> Option<String> {

@@ -125,7 +125,9 @@ pub fn of_summary(comment: &str, function: &str) -> Option<String> {
     let sentence = comment.split(". ").next()?.split([',', ';', '(', ':']).next()?;
     let mut words = plain(&sentence.replace(['`', '[', ']'], ""));
     let own_name = function.rsplit(['.', ':']).next()?.to_snake_case();
-    let is_verb = |word: &String| word.ends_with('s') && !["this", "is", "as"].contains(&&**word);
+    let is_verb = |word: &String| {
+        word.ends_with('s') && !word.contains('_') && !["this", "is", "as"].contains(&&**word)
+    };
     if words.first() == Some(&own_name) && words.get(1).is_some_and(is_verb) {
         words.remove(0);
     }

@@ -160,7 +160,21 @@ impl<'a> Observers<'a> {
         let item = api[bare.calls[focus].function].item;
         let first = self.introduced.insert((item, recording.outcome.calls[focus].failed));
         let mut observed = Vec::new();
-        for watched in watched_values(api, &bare, &recording.outcome) {
+        let mut all = watched_values(api, &bare, &recording.outcome);
+        // A call that gives back its own kind is told better by what it wrote than by that.
+        let (function, mut has_written) = (&api[bare.calls[last].function], false);
+        if api.aliasing
+            && function.params.first().is_some_and(|it| it.ty == function.returns.value)
+            && !recording.outcome.calls[last].failed
+        {
+            for sink in all.iter().filter(|it| api[it.ty].sharing == Sharing::Sink && it.is_lender)
+            {
+                let sights = self.sights(runner, &bare, &recording.outcome, sink, missing)?;
+                has_written |= sights.iter().any(|sight| sight.changed);
+            }
+            all.retain(|it| !has_written || it.is_lender);
+        }
+        for watched in all {
             let mut sights = self.sights(runner, &bare, &recording.outcome, &watched, missing)?;
             let is_result = watched.arg.source() == Some(last);
             let heeds_silence =
@@ -195,6 +209,11 @@ impl<'a> Observers<'a> {
                     watched.arg.source() == Some(focus) && partial && shown_whole && brief;
                 (recording.program, recording.outcome) = (program, outcome);
             }
+        }
+        if has_written {
+            let record = &mut recording.outcome.calls[last];
+            record.changed.iter_mut().for_each(|(_, value)| *value = Value::Unknown);
+            record.result = record.result.map_parts(|_, _| Value::Unknown);
         }
         if only_changes {
             records::keep_changes(

@@ -36,9 +36,10 @@ impl Records {
                     self.usual.insert(ty, fields.clone());
                     return;
                 };
-                let kept_anyway = usize::from(usual == fields);
-                for (field, usual) in fields.iter_mut().zip(usual).skip(kept_anyway) {
-                    if field == usual {
+                let best = fields.iter().position(|field| !facts::is_blank(field)).unwrap_or(0);
+                let kept_anyway = (usual == fields).then_some(best);
+                for (at, (field, usual)) in fields.iter_mut().zip(usual).enumerate() {
+                    if field == usual && Some(at) != kept_anyway {
                         *field = Value::Unknown;
                     }
                 }

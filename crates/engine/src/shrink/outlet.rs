@@ -1,4 +1,4 @@
-//! Gives a call whose only effect is output a sink to write to, so that its test can read that.
+//! Gives a call that writes output a sink to write to, so that its test can read that.
 
 use testwright_model::{
     Arg, Call, Detail, End, FunctionId, HarnessError, Observer, Outcome, Param, Program, Sharing,
@@ -15,9 +15,12 @@ const MOST_OUTLETS: usize = 12;
 impl Shrinker<'_, '_> {
     pub(super) fn give_outlet(&mut self) -> Result<(), HarnessError> {
         let api = self.context.api;
-        let types = self.program.calls.iter().map(|call| api[call.function].returns.value);
-        let is_silent = types.clone().next_back().is_some_and(|ty| api.is_unit(ty));
-        if !is_silent || { types }.any(|ty| api[ty].sharing == Sharing::Sink) || !self.may_run() {
+        let mut types = self.program.calls.iter().map(|call| api[call.function].returns.value);
+        let last = &api[self.program.calls[self.program.calls.len() - 1].function];
+        let gives_own_kind =
+            last.params.first().is_some_and(|it| it.ty == last.returns.value && api.aliasing);
+        let is_silent = api.is_unit(last.returns.value) || gives_own_kind;
+        if !is_silent || types.any(|ty| api[ty].sharing == Sharing::Sink) || !self.may_run() {
             return Ok(());
         }
         let mut unwritten = None;
@@ -25,7 +28,12 @@ impl Shrinker<'_, '_> {
             if !(self.keeps)(&candidate, &self.runner.one(&candidate, Detail::Regions)?) {
                 continue;
             }
-            if self.writes_to(&candidate, sink)? {
+            let Some([before, after]) = self.contents(&candidate, sink)? else { continue };
+            // What has written by then is no way of attaching a sink.
+            if !facts::is_blank(&before) || before == Value::Unknown {
+                continue;
+            }
+            if after != before && after != Value::Unknown {
                 self.program = candidate;
                 return Ok(());
             }
@@ -37,7 +45,8 @@ impl Shrinker<'_, '_> {
             }
         }
         // Of a call that does nothing else either, such as a muted log, silence is all there is to check.
-        if let Some(candidate) = unwritten
+        if let Some(candidate) =
+            unwritten.filter(|_| !last.returns.is_fallible() && !gives_own_kind)
             && self.changes_nothing()?
         {
             self.program = candidate;
@@ -105,23 +114,27 @@ impl Shrinker<'_, '_> {
         graph.subtypes(outlet).iter().find_map(|ty| Some((maker_of(*ty)?, None))).or(adapted)
     }
 
-    /// Whether the last call changes what the sink at this position shows.
-    fn writes_to(&mut self, program: &Program, sink: usize) -> Result<bool, HarnessError> {
+    /// What the sink at this position shows before and after the last call.
+    fn contents(
+        &mut self,
+        program: &Program,
+        sink: usize,
+    ) -> Result<Option<[Value; 2]>, HarnessError> {
         let api = self.context.api;
         let ty = api[program.calls[sink].function].returns.value;
         let observers = observers_of(self.context, &self.found.mishaps, ty);
-        let Some(&function) = observers.first() else { return Ok(false) };
+        let Some(&function) = observers.first() else { return Ok(None) };
         let look = [Call { function, args: vec![Arg::Value(sink)] }];
         let programs = [&program.calls[..], &program.calls[..program.calls.len() - 1]]
             .map(|calls| Program { calls: [calls, &look].concat() });
         if !ownership::is_valid(api, &programs[0]) {
-            return Ok(false);
+            return Ok(None);
         }
         let shown = |outcome: &Outcome| -> Option<Value> {
             let last = outcome.calls.last().filter(|_| outcome.end == End::Completed)?;
             Some(facts::trim(api, api[function].returns.whole, &last.result, facts::BEARABLE))
         };
         let outcomes = self.runner.all(&programs, Detail::Values)?;
-        Ok(shown(&outcomes[0]).is_some() && shown(&outcomes[0]) != shown(&outcomes[1]))
+        Ok(shown(&outcomes[1]).zip(shown(&outcomes[0])).map(Into::into))
     }
 }

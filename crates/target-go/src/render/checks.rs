@@ -97,7 +97,11 @@ impl Writer<'_> {
     /// Which result of its call the expression looks at.
     fn first_selected(&self, actual: &Expr) -> usize {
         match actual {
-            Expr::Part(whole, Selector::Field(at), _) if self.kind(whole) == Kind::Tuple => *at,
+            Expr::Part(whole, Selector::Field(at), _)
+                if self.printer.kind(whole) == Kind::Tuple =>
+            {
+                *at
+            }
             Expr::Part(whole, ..) => self.first_selected(whole),
             _ => 0,
         }
@@ -128,7 +132,7 @@ impl Writer<'_> {
     }
 
     fn claimed(&mut self, sight: &Sight, place: &Place, actual: &Expr, claim: &Claim) -> String {
-        let (catalog, got, kind) = (self.printer.catalog, &*sight.got, self.kind(actual));
+        let (catalog, got, kind) = (self.printer.catalog, &*sight.got, self.printer.kind(actual));
         let differs = |want: &str| format!("{got} != {want}");
         match (claim, kind) {
             (

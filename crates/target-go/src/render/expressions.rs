@@ -74,6 +74,11 @@ impl Printer<'_> {
         spelled.unwrap_or(Spelled { plain: blank.clone(), typed: blank })
     }
 
+    pub(super) fn kind(&self, expr: &Expr) -> Kind {
+        let ty = expr.ty(self.api).and_then(|ty| self.catalog.types.get(ty.index()));
+        ty.map_or(Kind::Text, |ty| ty.kind)
+    }
+
     pub(super) fn is_composite(&self, expr: &Expr) -> bool {
         match expr {
             Expr::Call(function, _) => self.catalog[*function].form == Form::Composite,
@@ -109,7 +114,9 @@ impl Writer<'_> {
                 self.call(*id, args, fields)
             }
             Expr::Success(call, id) if !catalog[*id].errs => self.value(call),
-            Expr::Part(whole, Selector::Field(at), _) if self.kind(whole) == Kind::Tuple => {
+            Expr::Part(whole, Selector::Field(at), _)
+                if self.printer.kind(whole) == Kind::Tuple =>
+            {
                 self.result(whole, *at)
             }
             Expr::Part(whole, selector, _) => {
@@ -118,12 +125,6 @@ impl Writer<'_> {
             }
             _ => self.result(expr, 0),
         }
-    }
-
-    pub fn kind(&self, expr: &Expr) -> Kind {
-        let ty =
-            expr.ty(self.printer.api).and_then(|ty| self.printer.catalog.types.get(ty.index()));
-        ty.map_or(Kind::Text, |ty| ty.kind)
     }
 
     /// The call as it stands, whatever the number of its results.

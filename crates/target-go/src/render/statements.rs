@@ -43,7 +43,10 @@ pub struct Source<'a> {
 impl<'a> Writer<'a> {
     pub fn new(printer: &'a Printer<'a>, steps: &'a [Step]) -> Self {
         let declared = steps.iter().filter_map(|step| match step {
-            Step::Let { name, .. } => Some(name.clone()),
+            // Several results are named one by one.
+            Step::Let { name, value, .. } if printer.kind(value) != Kind::Tuple => {
+                Some(name.clone())
+            }
             _ => None,
         });
         let variables = Variables::new(printer, declared);
@@ -70,7 +73,13 @@ impl<'a> Writer<'a> {
                     self.line(format!("t.Setenv({}, \"\")", quote(name)))
                 }
                 Step::Let { name, value, .. } => {
-                    let places = self.bind(Some(name), value);
+                    let fails_later = |step: &Step| {
+                        let mut all = step.expressions().into_iter().flat_map(Expr::walk);
+                        all.any(|it| matches!(it, Expr::Success(..) | Expr::Failure(..)))
+                    };
+                    let is_last_error = matches!(value, Expr::Failure(..))
+                        && !self.steps[at + 1..].iter().any(fails_later);
+                    let places = self.bind(Some(if is_last_error { "err" } else { name }), value);
                     self.bound.insert(name.clone(), places);
                 }
                 Step::Do(Expr::Success(call, function)) => {
