@@ -20,6 +20,7 @@ mod templates;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod worth;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -133,10 +134,10 @@ pub(crate) fn best(
     harnesses: &mut [Box<dyn Harness>],
     control: &Control,
 ) -> Result<Laws, HarnessError> {
-    match context.task.laws {
-        Some(budget) => infer_after(context, found, budget, Inquiry::Best, harnesses, control),
-        None => Ok(Laws::default()),
-    }
+    let Some(budget) = context.task.laws else { return Ok(Laws::default()) };
+    let mut best = infer_after(context, found, budget, Inquiry::Best, harnesses, control)?;
+    best.laws.retain(|law| law.is_breach() || worth::is_worth_a_test(context.api, law));
+    Ok(best)
 }
 
 fn infer_after(

@@ -32,6 +32,7 @@ const LEAST_ROOM: usize = 12;
 
 /// How many of the offers that kill a mutant are known when the best are chosen.
 const KILLERS_COMPARED: usize = 12;
+const SPARE_KILLERS_COMPARED: usize = 3;
 
 /// Neighbouring mutants go to one job, as one program often kills several of them.
 const NEIGHBOURS: usize = 24;
@@ -71,13 +72,15 @@ pub fn sharpen(
     for case in cases.iter_mut().take_while(|_| context.schedule.may_hunt(0)) {
         revise::drop_spare_getters(context.api, runner, case)?;
     }
+    let spare = cases.split_off(cases.len() - std::mem::take(spare));
     let rows = matrix::rows(context, &mut crew, cases, &wanted, 1)?;
     fates.extend(rows.iter().map(|row| (row.mutant, row.fate())));
-    drop_spare_cases(cases, std::mem::take(spare), &mut fates);
+    recall_spare_cases(context, &mut crew, cases, &spare, &mut fates)?;
     let room = (cases.iter().map(size).sum::<usize>() as f64 * MOST_GROWTH) as usize;
     let room = room.max(LEAST_ROOM);
 
-    let alive = rows.iter().filter(|row| row.fate() == Fate::Survived).map(|row| row.mutant);
+    let alive =
+        fates.iter().filter(|(_, fate)| **fate == Fate::Survived).map(|(mutant, _)| *mutant);
     let alive: Vec<MutantId> = alive.collect();
     let enough = room.div_ceil(crew.0.len());
     let killers = crew.share(&alive, |trials, job, mutants| {
@@ -94,18 +97,29 @@ pub fn sharpen(
     Ok(fates)
 }
 
-/// They come last, so each is credited only with the mutants that no needed case kills.
-fn drop_spare_cases(cases: &mut Vec<Case>, spare: usize, fates: &mut BTreeMap<MutantId, Fate>) {
-    let first = cases.len() - spare;
-    let credited = fates.values_mut().filter_map(|fate| match fate {
-        Fate::Killed { case } if *case >= first => Some(case),
-        _ => None,
-    });
-    let mut credited: Vec<_> = credited.collect();
-    let kept = Vec::from_iter(BTreeSet::from_iter(credited.iter().map(|case| **case)));
-    credited.iter_mut().for_each(|case| **case = first + kept.partition_point(|at| at < case));
-    let mut positions = 0..;
-    cases.retain(|_| positions.next().is_some_and(|at| at < first || kept.contains(&at)));
+/// Takes back those that kill a mutant which the others let live.
+fn recall_spare_cases(
+    context: &Context,
+    crew: &mut Crew,
+    cases: &mut Vec<Case>,
+    spare: &[Case],
+    fates: &mut BTreeMap<MutantId, Fate>,
+) -> Result<(), HarnessError> {
+    let is_alive = |fate: &Fate| matches!(fate, Fate::Survived | Fate::Unreached);
+    let alive: Vec<_> =
+        fates.iter().filter(|(_, fate)| is_alive(fate)).map(|(it, _)| *it).collect();
+    let mut recalled = BTreeMap::new();
+    for row in matrix::rows(context, crew, spare, &alive, SPARE_KILLERS_COMPARED)? {
+        let known = row.killers.iter().find(|at| recalled.contains_key(*at));
+        if let Some(&killer) = known.or(row.killers.first()) {
+            let case = *recalled.entry(killer).or_insert_with(|| {
+                cases.push(spare[killer].clone());
+                cases.len() - 1
+            });
+            fates.insert(row.mutant, Fate::Killed { case });
+        }
+    }
+    Ok(())
 }
 
 /// Takes the offers that kill most for their size, while there is room.
