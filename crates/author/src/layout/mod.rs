@@ -315,7 +315,7 @@ impl Layout<'_> {
         let sources = flow.call(position).args.iter().skip(self.continues_chain(position).into());
         let inlined = sources.filter_map(Arg::source).filter_map(|source| {
             let left = self.values.get(&source).filter(|left| left.is_inlined)?;
-            (flow.manners[source].form != Form::Alias).then_some(())?;
+            (!matches!(flow.manners[source].form, Form::Alias | Form::Constant)).then_some(())?;
             Some((self.width(&left.expr).checked_sub(NAME_WIDTH)?, source))
         });
         let widest = inlined.max().filter(|_| !flow.function(position).is_step_of_replacement());

@@ -80,6 +80,8 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     all.extend(types(flow, focus));
     let looks = (focus + 1..flow.manners.len()).map(|at| &flow.manners[at].label);
     all.extend(looks.map(|label| Condition::new(format!("as_{label}_shows"), false)));
+    let label = flow.manners[focus].label.to_snake_case();
+    all.iter_mut().for_each(|it| it.is_telling &= !it.repeats(&label));
     all.retain(|condition| condition.words.is_ascii() && condition.words.len() < 48);
     all
 }

@@ -208,6 +208,19 @@ impl<'a> Witness<'a> {
         if let Some(at) = shower {
             return Some(format!("affects_{}", flow.manners[at].label));
         }
+        let is_outlet = |arg: &Arg| {
+            arg.source().is_some_and(|at| at < self.focus)
+                && !flow.call(self.focus).args.contains(arg)
+        };
+        let mut looks = flow.case.checks.iter().filter(|check| check.call > self.focus);
+        if let Some(look) = looks.find(|check| flow.call(check.call).args.iter().any(is_outlet))
+            && matches!(look.expected, Value::Text(_) | Value::Bytes(_))
+        {
+            return Some(
+                if look.expected.cost() == 0 { "writes_nothing" } else { "writes_output" }
+                    .to_owned(),
+            );
+        }
         let index = self.changed_argument()?;
         let param = &function.params[index];
         let has_result = flow.expected(self.focus, Place::Result).is_some()

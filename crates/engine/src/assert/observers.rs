@@ -183,7 +183,8 @@ impl<'a> Observers<'a> {
             if only_changes && !is_result && !heeds_silence || gives_change {
                 sights.retain(|sight| sight.changed);
             }
-            let chosen = choose(api, &watched, telling(api, &watched, sights), first);
+            let chosen =
+                choose(api, &watched, telling(api, &watched, sights, heeds_silence), first);
             // Debug text shows every field, whether or not it has any bearing on behaviour.
             recording.is_telling |= chosen.iter().any(|sight| match is_result && !is_changer {
                 true => !facts::is_blank(&sight.value),
@@ -315,12 +316,22 @@ pub fn observers_of(context: &Context, mishaps: &Mishaps, ty: TypeId) -> Vec<Fun
 }
 
 /// Leaves out what only repeats a literal, an untouched lender, and binary data as text.
-fn telling(api: &Api, watched: &Watched, mut sights: Vec<Sight>) -> Vec<Sight> {
+fn telling(
+    api: &Api,
+    watched: &Watched,
+    mut sights: Vec<Sight>,
+    heeds_silence: bool,
+) -> Vec<Sight> {
     let is_binary = |char: char| {
         char == char::REPLACEMENT_CHARACTER || char.is_control() && !"\n\r\t\x1b".contains(char)
     };
     sights.retain(|sight| match (&sight.value, sight.kind) {
-        _ if watched.is_lender && !sight.changed => false,
+        _ if watched.is_lender
+            && !heeds_silence
+            && (!sight.changed || facts::is_blank(&sight.value)) =>
+        {
+            false
+        }
         _ if !api[api.referent(watched.ty)].literal => true,
         (Value::Text(text), Observer::Text) => !text.contains(is_binary),
         _ => watched.is_lender,

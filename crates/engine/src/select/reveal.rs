@@ -45,8 +45,12 @@ impl Selector<'_, '_, '_> {
         }
         let mut recordings = Vec::new();
         for guest in guests.iter().take_while(|_| self.context.schedule.has_time_to_finish()) {
-            let later = self.before_a_later_call(guest)?;
-            recordings.extend(if later.is_some() { later } else { self.in_another_state(guest)? });
+            let direct = self.in_another_state(guest)?;
+            recordings.extend(if direct.is_some() {
+                direct
+            } else {
+                self.before_a_later_call(guest)?
+            });
         }
         let mended = self.stable(recordings)?;
         mended.into_iter().for_each(|pick| self.keep(pick, true));
@@ -163,8 +167,10 @@ impl Selector<'_, '_, '_> {
             .collect();
         let hosts = self.hosts(guest).into_iter().filter(|(host, target)| *target < host.focus);
         for (host, target) in hosts.take(MOST_HOSTS) {
-            let grafts =
-                guests.iter().filter_map(|it| graft(api, &host.program, target + 1, target, it));
+            // A builder is gone by the focus, and a new collection has nothing in it to change.
+            let places = BTreeSet::from([target + 1, host.focus]);
+            let places = guests.iter().flat_map(|it| places.iter().map(move |at| (it, *at)));
+            let grafts = places.filter_map(|(it, at)| graft(api, &host.program, at, target, it));
             let grafts: Vec<_> = grafts.filter(|(program, _)| self.may_run(program)).collect();
             let programs = grafts.iter().map(|(program, _)| program).chain([&host.program]);
             let mut outcomes =

@@ -2,6 +2,7 @@
 
 mod comparing;
 pub mod declarations;
+mod effects;
 mod fake;
 mod fickle;
 mod languages;
