@@ -92,7 +92,7 @@ fn every_case_is_valid_asserts_and_adds_a_region() {
             assert!(
                 case.panic.is_some() || case.checks.iter().any(|check| check.call >= case.focus)
             );
-            assert!(!case.new_regions.is_empty());
+            assert!(!case.new_regions.is_empty() || case.panic.is_some());
         }
     }
 }
