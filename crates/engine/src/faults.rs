@@ -1,8 +1,10 @@
-//! Turns mishaps into faults: one for each site, confirmed, minimal and ranked.
+//! Turns mishaps into faults: one for each cause, confirmed, minimal and ranked.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use testwright_model::{Detail, End, Fault, FaultKind, HarnessError, ItemId, Outcome, Program};
+use testwright_model::{
+    Api, Arg, Detail, End, Fault, FaultKind, HarnessError, ItemId, Outcome, Program, Value,
+};
 
 use crate::runner::Runner;
 use crate::schedule::CONFIRMATION;
@@ -22,6 +24,16 @@ const ACCIDENTS: &[&str] = &[
     "interface conversion",
     "nil map",
 ];
+
+/// Words by which a panic says that an allocation was too large.
+const OVERSIZES: [&str; 4] =
+    ["capacity overflow", "len out of range", "cap out of range", "too large"];
+
+/// How the message of an abort starts if the process ended itself, with nothing to say.
+const EXIT: &str = "exited with status";
+
+/// So many sites that fail alike, on values from one maker, are taken to have that maker as their cause.
+const LEAST_SITES_OF_A_CAUSE: usize = 3;
 
 /// Confirming a hang is slow, so only the most plausible few are.
 const MOST_CONFIRMATIONS: usize = 6;
@@ -67,13 +79,60 @@ pub fn minimise(
             minimal = Mishap::new(context.api, &program, outcome);
         }
         let (message, location) = describe(&minimal.end);
-        let deliberate =
-            kind == FaultKind::Panic && !ACCIDENTS.iter().any(|word| message.contains(word));
-        let rank = (deliberate || kind == FaultKind::Memory, minimal.has_huge_number());
-        faults.push((rank, Fault { kind, item, message, location, program: minimal.program }));
+        // Memory in proportion to a size that the caller asked for is the caller's business.
+        let is_oversize =
+            kind == FaultKind::Memory || OVERSIZES.iter().any(|it| message.contains(it));
+        if !(is_oversize && minimal.has_huge_number()) {
+            let (is_absurd, program) = (minimal.has_huge_number(), minimal.program);
+            let fault = Fault { kind, item, message, location, program, others: Vec::new() };
+            faults.push(((mildness(context.api, &fault), is_absurd), fault));
+        }
     }
-    faults.sort_by_key(|(rank, fault)| (*rank, fault.item));
-    Ok(faults.into_iter().map(|(_, fault)| fault).collect())
+    faults.sort_by_key(|(rank, fault)| (*rank, fault.program.calls.len(), fault.item));
+    Ok(by_cause(context.api, faults.into_iter().map(|(_, fault)| fault).collect()))
+}
+
+pub fn is_accident(message: &str) -> bool {
+    ACCIDENTS.iter().any(|word| message.contains(word))
+}
+
+/// A crash on parsed input and a panic in place of an error come first, and what was meant comes last.
+fn mildness(api: &Api, fault: &Fault) -> u8 {
+    let [set_up @ .., call] = &fault.program.calls[..] else { return 0 };
+    let is_text = |arg: &Arg| matches!(arg, Arg::Literal(Value::Text(_) | Value::Bytes(_)));
+    let parses = set_up.is_empty() && call.args.iter().any(is_text);
+    match fault.kind {
+        FaultKind::Panic if api[call.function].returns.error.is_some() => {
+            u8::from(!set_up.is_empty())
+        }
+        FaultKind::Memory => 3,
+        FaultKind::Panic if !is_accident(&fault.message) => 3,
+        _ if parses => 0,
+        _ => 2,
+    }
+}
+
+/// Lists under the first of them the panics that read alike and work on values from the same maker.
+fn by_cause(api: &Api, faults: Vec<Fault>) -> Vec<Fault> {
+    let cause = |fault: &Fault| {
+        let set_up = &fault.program.calls[..fault.program.calls.len() - 1];
+        let maker =
+            set_up.iter().find(|call| api[call.function].item.is_some()).or(set_up.first())?;
+        let words = fault.message.replace(|c: char| c.is_ascii_digit(), "");
+        (fault.kind == FaultKind::Panic)
+            .then(|| (api[maker.function].item.ok_or(maker.function), words))
+    };
+    let causes: Vec<_> = faults.iter().map(cause).collect();
+    let (mut grouped, mut firsts) = (Vec::<Fault>::new(), BTreeMap::new());
+    for (fault, cause) in faults.into_iter().zip(&causes) {
+        let is_shared = cause.is_some()
+            && causes.iter().filter(|it| *it == cause).count() >= LEAST_SITES_OF_A_CAUSE;
+        match *firsts.entry(cause).or_insert(grouped.len()) {
+            first if is_shared && first < grouped.len() => grouped[first].others.push(fault),
+            _ => grouped.push(fault),
+        }
+    }
+    grouped
 }
 
 /// For each site, the cheapest mishap that a user of the subject could meet.
@@ -111,8 +170,7 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
         }
     }
     let undocumented = sites.into_iter().filter(|(site, (_, mishap))| {
-        let message = describe(&mishap.end).0;
-        !documented.contains(site) || ACCIDENTS.iter().any(|word| message.contains(word))
+        !documented.contains(site) || is_accident(&describe(&mishap.end).0)
     });
     undocumented.map(|((kind, ..), (item, mishap))| (kind, item, mishap)).collect()
 }
@@ -120,7 +178,7 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
 fn kind(end: &End) -> Option<FaultKind> {
     match end {
         End::Panicked(_) => Some(FaultKind::Panic),
-        End::Aborted { .. } => Some(FaultKind::Abort),
+        End::Aborted { message } => Some(FaultKind::Abort).filter(|_| !message.starts_with(EXIT)),
         End::Hung { .. } => Some(FaultKind::Hang),
         End::OutOfMemory => Some(FaultKind::Memory),
         End::Completed | End::Stopped | End::Mismatched | End::Denied { .. } => None,

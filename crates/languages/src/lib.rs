@@ -30,6 +30,8 @@ pub struct Facts {
     pub test_start: &'static str,
     /// Parts of the paths at which the toolchain keeps the sources of dependencies.
     pub foreign_folders: &'static [&'static str],
+    /// How the statements start that panic on purpose.
+    pub raising: &'static [&'static str],
 }
 
 const RUST: Facts = Facts {
@@ -40,6 +42,7 @@ const RUST: Facts = Facts {
     test_files: "*.rs",
     test_start: r"^[[:space:]]*#\[([a-z_]+::)*(test|rstest|test_case|quickcheck)[](]",
     foreign_folders: &["/.cargo/registry/", "/.cargo/git/", "/lib/rustlib/"],
+    raising: &["panic!(", "assert!(", "assert_eq!(", "assert_ne!("],
 };
 
 const GO: Facts = Facts {
@@ -50,6 +53,7 @@ const GO: Facts = Facts {
     test_files: "*_test.go",
     test_start: r"^func (Test|Fuzz)[^(]*\(.*\.[TF]\)",
     foreign_folders: &["/go/pkg/mod/"],
+    raising: &["panic("],
 };
 
 impl Language {

@@ -20,6 +20,9 @@ pub struct Api {
     /// Such an API has no loans either.
     #[serde(default)]
     pub aliasing: bool,
+    /// The `file:line` of each place where a function refuses an argument by panicking on purpose.
+    #[serde(default)]
+    pub guards: std::collections::BTreeSet<String>,
 }
 
 /// A function as the user wrote it. The report accounts for each one.

@@ -48,6 +48,8 @@ pub struct Fault {
     /// `file:line` of a panic.
     pub location: Option<String>,
     pub program: Program,
+    /// The faults at other sites that have the same cause.
+    pub others: Vec<Fault>,
 }
 
 #[derive(

@@ -186,7 +186,7 @@ pub struct Lines {
     pub last: u32,
 }
 
-/// A misbehaviour of the subject. There is one for each site.
+/// A misbehaviour of the subject. There is one for each cause, and the most serious come first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     /// Stays the same when lines move or the inputs differ.
@@ -202,8 +202,20 @@ pub struct Finding {
     pub line: Option<u32>,
     /// Source code that shows it.
     pub reproducer: String,
-    /// The configuration accepts its id, so `--fail-on-findings` disregards it.
+    /// The configuration accepts its id or that of another site, so `--fail-on-findings` disregards it.
     pub accepted: bool,
+    /// Where else the same cause shows.
+    #[serde(default)]
+    pub other_sites: Vec<Site>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Site {
+    /// The id that a finding here would have.
+    pub id: String,
+    pub function: String,
+    /// `file:line` of a panic.
+    pub location: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -35,6 +35,7 @@ pub fn describe(catalog: &Catalog, package_name: &str) -> Api {
         scopes,
         mocks: mock::describe(catalog),
         aliasing: true,
+        guards: Default::default(),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The closing summary of `generate`, and the table of `list`.
 
+use std::collections::BTreeSet;
+
 use std::collections::BTreeMap;
 
 use console::style;
@@ -125,6 +127,9 @@ pub(crate) fn findings(report: &Report) -> Vec<String> {
         let id = style(&finding.id).red().bold();
         let mut lines = vec![format!("{id}  {}: {message}{place}", finding.function)];
         lines.extend(finding.reproducer.lines().map(|line| format!("    {line}")));
+        let others = BTreeSet::from_iter(finding.other_sites.iter().map(|site| &*site.function));
+        let others = Vec::from_iter(others).join(", ");
+        lines.extend((!others.is_empty()).then(|| format!("  the same cause shows in {others}")));
         lines
     })
 }

@@ -68,10 +68,15 @@ pub fn readable(api: &Api, ty: TypeId, value: &Value) -> Value {
     facts::trim(api, ty, value, facts::READABLE)
 }
 
-/// Whether the program ended in a panic that its last call's documentation announces.
+/// Whether the program ended in a panic that its last call's documentation announces, or by which a
+/// guard refuses an argument. A function that can return an error should have done that instead.
 pub fn is_documented_panic(api: &Api, program: &Program, end: &End) -> bool {
-    let item = program.calls.last().and_then(|call| api[call.function].item);
-    matches!(end, End::Panicked(_)) && item.is_some_and(|item| api[item].documents_panic)
+    let (End::Panicked(panic), Some(call)) = (end, program.calls.last()) else { return false };
+    let function = &api[call.function];
+    let is_guard = api.guards.contains(&panic.origin) && function.returns.error.is_none();
+    function.item.is_some_and(|item| {
+        api[item].documents_panic || is_guard && !crate::faults::is_accident(&panic.text())
+    })
 }
 
 /// The position of the argument that a call is there to change, or to give back changed.

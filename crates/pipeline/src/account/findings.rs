@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
-use testwright_model::report::Finding;
+use testwright_model::report::{Finding, Site};
 use testwright_model::{Fault, FaultKind};
 
 use crate::package::Part;
@@ -19,10 +19,20 @@ pub(crate) fn finding(part: &Part, fault: &Fault, accepted: &[String]) -> Findin
     let item = &part.subject.api()[fault.item];
     let own = fault.location.as_deref().filter(|location| site(part, location).is_some());
     let (file, line) = own.and_then(file_and_line).unwrap_or((&item.span.file, item.span.line));
+    let other = |other: &Fault| {
+        let Finding { id, function, location, .. } = finding(part, other, &[]);
+        Site { id, function, location }
+    };
+    let other_sites: Vec<_> = fault.others.iter().map(other).collect();
     Finding {
         file: Some(part.report_path(file)),
         line: Some(line),
-        accepted: is_accepted(&id, accepted),
+        accepted: other_sites
+            .iter()
+            .map(|it| &it.id)
+            .chain([&id])
+            .any(|id| is_accepted(id, accepted)),
+        other_sites,
         id,
         kind: fault.kind,
         function: item.name.clone(),

@@ -33,6 +33,7 @@ pub(crate) fn note(report: &mut Report, part: &Part, laws: &[Inferred], settings
                     accepted: is_accepted(&id, &settings.accept),
                     id,
                     kind: FaultKind::Contract,
+                    other_sites: Vec::new(),
                     function,
                     message: format!("breaks the contract that {}", inferred.law.wording),
                     location: span

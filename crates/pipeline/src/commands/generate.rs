@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Instant;
 
-use testwright_model::Span;
 use testwright_model::report::{Report, Technique, Test};
 use testwright_model::target::{Census, Change};
+use testwright_model::{FaultKind, Span};
 use testwright_seam::Image;
 use testwright_suite::{Proposal, Verified};
 
@@ -67,6 +67,7 @@ pub fn generate(settings: &Settings, observer: Observer) -> Result<Report, Error
     drop(project);
     update::other_builds(other_builds, settings, observer, &mut report)?;
     report.tests.sort_by_key(|test| Reverse((test.new_regions, test.killed_mutants)));
+    report.findings.sort_by_key(|finding| finding.kind != FaultKind::Contract);
     report.functions.sort_by_cached_key(|f| (f.definition.file.clone(), f.definition.line));
     report.notes.extend(account::mocks::advice(&report));
     account::secrets::withhold(&mut report, &secrets);

@@ -38,8 +38,8 @@ pub(crate) fn without_search(
         }
         harness => harness?,
     };
-    let (api, claims) = (part.subject.api(), stale.claims(part)?);
-    let Rerecorded { cases, notes } = rerecord(api, &claims, &mut *harness)?;
+    let claims = stale.claims(part)?;
+    let Rerecorded { cases, notes } = rerecord(part, &claims, &mut *harness)?;
     drop(harness);
     observer.begin(Stage::Verifying, &part.name());
     let verified = verify::regardless_of_coverage(part, &*image, &cases, &claims.removed)?;

@@ -1,6 +1,7 @@
 //! Runs the engine on one subject, and measures its search phase.
 
 pub(crate) mod budget;
+mod guards;
 pub(crate) mod mutants;
 pub(crate) mod rerecord;
 pub(crate) mod solver;
@@ -60,8 +61,7 @@ pub(crate) fn search(
     let mutation =
         mutated.map(|it| Mutation { mutants: it.mutants(), harnesses: &mut with_mutants });
     let mut wanted = wanted.to_vec();
-    let Rerecorded { cases: rerecorded, mut notes } =
-        rerecord(part.subject.api(), claims, &mut *harnesses[0])?;
+    let Rerecorded { cases: rerecorded, mut notes } = rerecord(part, claims, &mut *harnesses[0])?;
     for case in &rerecorded {
         let batch = harnesses[0].run(slice::from_ref(&case.program), Detail::Regions)?;
         let reached = batch.outcomes.iter().flat_map(|(_, outcome)| &outcome.regions);
@@ -71,7 +71,7 @@ pub(crate) fn search(
     let mut dictionary = part.subject.dictionary(!settings.fresh);
     part.advice.add_to(&mut dictionary);
     let task = Task {
-        api: &part.renewal.for_search(part.subject.api()),
+        api: &guards::with_guards(part, part.renewal.for_search(part.subject.api()).into_owned()),
         dictionary: &dictionary,
         regions: image.regions(),
         wanted,

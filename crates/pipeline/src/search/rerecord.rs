@@ -1,8 +1,9 @@
 //! Runs the calls of stale tests again.
 
-use testwright_model::{Api, Case, Harness};
+use testwright_model::{Case, Harness};
 
 use crate::Error;
+use crate::package::Part;
 use crate::package::stale::Claims;
 
 /// What those calls give today.
@@ -14,11 +15,15 @@ pub(crate) struct Rerecorded {
 }
 
 pub(crate) fn rerecord(
-    api: &Api,
+    part: &Part,
     claims: &Claims,
     harness: &mut dyn Harness,
 ) -> Result<Rerecorded, Error> {
     let mut rerecorded = Rerecorded::default();
+    if claims.programs.is_empty() {
+        return Ok(rerecorded);
+    }
+    let api = &super::guards::with_guards(part, part.subject.api().clone());
     for (title, programs) in &claims.programs {
         let before = rerecorded.cases.len();
         for program in programs {

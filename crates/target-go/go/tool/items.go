@@ -13,7 +13,7 @@ import (
 
 // "Never panics" and "recovers from panics" announce none.
 var (
-	mentionsPanic = regexp.MustCompile(`(?i)\b(panics (if|when|on|unless|with|otherwise|in|instead)|(will|it|and|or|otherwise|may|but) panics?|panicking if)\b`)
+	mentionsPanic = regexp.MustCompile(`(?i)\b(panics (if|when|on|at|for|during|unless|with|otherwise|in|instead)|(will|it|and|or|otherwise|may|but) panics?|panicking if)\b`)
 	deniesPanic   = regexp.MustCompile(`(?i)\b(not|never|n't) panic|recover`)
 )
 

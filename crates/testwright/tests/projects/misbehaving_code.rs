@@ -25,7 +25,8 @@ fn dies() {
     let report = Fixture::copy("dies").generate_and_test(&[]);
     assert_status(&report, Tested, &["behaves", "chatters"]);
     assert_status(&report, Untested, &["exits", "aborts", "recurses"]);
-    assert_found(&report, Abort, &["exits", "aborts", "recurses"]);
+    assert_found(&report, Abort, &["aborts", "recurses"]);
+    assert!(report.findings.iter().all(|finding| finding.function != "exits"));
     assert_found(&report, Panic, &["Bomb"]);
 }
 
