@@ -29,9 +29,6 @@ const ACCIDENTS: &[&str] = &[
 const OVERSIZES: [&str; 4] =
     ["capacity overflow", "len out of range", "cap out of range", "too large"];
 
-/// How the message of an abort starts if the process ended itself, with nothing to say.
-const EXIT: &str = "exited with status";
-
 /// So many sites that fail alike, on values from one maker, are taken to have that maker as their cause.
 const LEAST_SITES_OF_A_CAUSE: usize = 3;
 
@@ -178,7 +175,9 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
 fn kind(end: &End) -> Option<FaultKind> {
     match end {
         End::Panicked(_) => Some(FaultKind::Panic),
-        End::Aborted { message } => Some(FaultKind::Abort).filter(|_| !message.starts_with(EXIT)),
+        End::Aborted { message } => {
+            Some(FaultKind::Abort).filter(|_| !message.starts_with(End::EXITED))
+        }
         End::Hung { .. } => Some(FaultKind::Hang),
         End::OutOfMemory => Some(FaultKind::Memory),
         End::Completed | End::Stopped | End::Mismatched | End::Denied { .. } => None,

@@ -134,6 +134,11 @@ pub enum End {
     },
 }
 
+impl End {
+    /// How the message of an abort starts if the process ended itself on purpose.
+    pub const EXITED: &str = "exited with";
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct CallRecord {
     /// A fallible call did not succeed.

@@ -24,14 +24,12 @@ pub(crate) fn finding(part: &Part, fault: &Fault, accepted: &[String]) -> Findin
         Site { id, function, location }
     };
     let other_sites: Vec<_> = fault.others.iter().map(other).collect();
+    let accepted =
+        other_sites.iter().map(|it| &it.id).chain([&id]).any(|id| is_accepted(id, accepted));
     Finding {
         file: Some(part.report_path(file)),
         line: Some(line),
-        accepted: other_sites
-            .iter()
-            .map(|it| &it.id)
-            .chain([&id])
-            .any(|id| is_accepted(id, accepted)),
+        accepted,
         other_sites,
         id,
         kind: fault.kind,

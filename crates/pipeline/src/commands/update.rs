@@ -38,7 +38,7 @@ pub(crate) fn without_search(
         }
         harness => harness?,
     };
-    let claims = stale.claims(part)?;
+    let (api, claims) = (part.subject.api(), stale.claims(part)?);
     let Rerecorded { cases, notes } = rerecord(part, &claims, &mut *harness)?;
     drop(harness);
     observer.begin(Stage::Verifying, &part.name());

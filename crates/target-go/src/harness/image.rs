@@ -84,8 +84,10 @@ impl testwright_host::Image for Image {
             End::Hung { waited: false }
         } else if says("out of memory") || says("cannot allocate memory") {
             End::OutOfMemory
-        } else {
+        } else if ["panic: ", "fatal error: ", "goroutine ", "signal "].into_iter().any(says) {
             End::Aborted { message: last_words }
+        } else {
+            End::Aborted { message: format!("{} the words: {last_words}", End::EXITED) }
         }
     }
 }

@@ -23,15 +23,8 @@ fn every_hazard_is_survived_and_gives_no_flaky_test() {
     let findings = report.findings.iter();
     let mut found: Vec<_> = findings.map(|finding| (&*finding.function, finding.kind)).collect();
     found.sort();
-    let expected = [
-        ("Crash", Abort),
-        ("Deadlock", Hang),
-        ("Fail", Abort),
-        ("First", Panic),
-        ("Quit", Abort),
-        ("Recurse", Hang),
-        ("Spin", Hang),
-    ];
+    let expected =
+        [("Crash", Abort), ("Deadlock", Hang), ("First", Panic), ("Recurse", Hang), ("Spin", Hang)];
     assert_eq!(found, expected);
     let panic = report.findings.iter().find(|finding| finding.kind == Panic).unwrap();
     assert_eq!(
