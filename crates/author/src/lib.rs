@@ -27,6 +27,6 @@ pub use compose::Author;
 pub use dialect::{Collection, Dialect, Form, Habits, Manner, Named, Nature};
 pub use facts::{Fact, facts};
 pub use law::variable_names;
-pub use names::{Clues, Register};
+pub use names::{Clues, Register, is_still_true};
 pub use test::{Claim, Column, Expr, Literal, Row, Selector, Setting, Step, Table, Test};
 pub use variables::Variables;

@@ -143,6 +143,9 @@ pub struct Test {
     /// The statement of the law that it is a test of. Other new tests may cover all that it does.
     pub law: Option<String>,
     pub technique: Technique,
+    /// `--update` recorded it again in the place of an earlier test.
+    #[serde(default)]
+    pub rerecorded: bool,
     /// Its text as it stands in the file, without the file's imports and helpers.
     pub source: String,
 }

@@ -27,7 +27,8 @@ const WIDEST_NAME: usize = 56;
 pub(crate) fn of_report(report: &Report) -> String {
     let sections = [
         diffs(report),
-        tests(&report.tests),
+        tests("New tests, and the lines that they newly cover", report, false),
+        tests("Re-recorded tests, and the lines that they cover", report, true),
         findings(report),
         survivors(&report.mutants.survivors),
         unsolved(&report.unsolved),
@@ -86,7 +87,8 @@ pub(crate) fn diffs(report: &Report) -> Vec<String> {
     lines.map(paint).collect()
 }
 
-fn tests(tests: &[Test]) -> Vec<String> {
+fn tests(title: &str, report: &Report, rerecorded: bool) -> Vec<String> {
+    let tests: Vec<_> = report.tests.iter().filter(|test| test.rerecorded == rerecorded).collect();
     let width = column(tests.iter().take(MOST_TESTS).map(|test| &test.name));
     let row = |test: &Test| {
         let gain = match &test.law {
@@ -99,7 +101,7 @@ fn tests(tests: &[Test]) -> Vec<String> {
         let is_solved = matches!(test.technique, Technique::Solver | Technique::Rebuilding);
         format!("{:width$}  {gain}{}", test.name, if is_solved { " (solved)" } else { "" })
     };
-    section("New tests, and the lines that they newly cover", tests, MOST_TESTS, |t| vec![row(t)])
+    section(title, &tests, MOST_TESTS, |t| vec![row(t)])
 }
 
 /// As in `src/lib.rs:3-5, 9, src/parse.rs:20`.
@@ -220,12 +222,17 @@ fn mutants(mutants: &Mutants) -> String {
 pub(crate) fn written(report: &Report) -> String {
     let files: Vec<&str> = report.files.iter().map(|file| file.file.as_str()).collect();
     let verb = if report.dry_run { "would change" } else { "changed" };
-    let tests = report.tests.len();
+    let again = report.tests.iter().filter(|test| test.rerecorded).count();
+    let tests = match (report.tests.len() - again, again) {
+        (new, 0) => format!("{new} new"),
+        (0, _) => format!("{again} re-recorded"),
+        (new, _) => format!("{new} new, {again} re-recorded"),
+    };
     match files.len() {
         0 => "none to add; no file changed".to_owned(),
-        1..=3 => format!("{tests} new; {verb} {}", files.join(", ")),
+        1..=3 => format!("{tests}; {verb} {}", files.join(", ")),
         many => {
-            format!("{tests} new; {verb} {many} files:\n{:11}{}", "", files.join("\n           "))
+            format!("{tests}; {verb} {many} files:\n{:11}{}", "", files.join("\n           "))
         }
     }
 }

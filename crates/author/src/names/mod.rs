@@ -175,6 +175,33 @@ impl Register {
     }
 }
 
+/// Whether an earlier name claims nothing about the outcome that the name of today's would not.
+pub fn is_still_true(earlier: &str, present: &str) -> bool {
+    /// Each group of words claims one outcome.
+    const CLAIMS: [&[&str]; 7] = [
+        &["fails", "rejects"],
+        &["panics"],
+        &["returns_true", "is_true"],
+        &["returns_false", "is_false"],
+        &["returns_nothing", "returns_none", "returns_nil"],
+        &["returns_zero"],
+        &["returns_empty", "returns_no_items"],
+    ];
+    let [earlier, present] = [earlier, present].map(|name| format!("_{}_", name.to_snake_case()));
+    let claims =
+        |name: &str, words: &[&str]| words.iter().any(|it| name.contains(&format!("_{it}_")));
+    let detail = |name: &'_ str| {
+        let (_, rest) = name.split_once("_fails_with_").or(name.split_once("_panics_with_"))?;
+        rest.trim_start_matches("err_").split('_').next().map(str::to_owned)
+    };
+    let is_failure = |name: &str| CLAIMS[..2].iter().any(|words| claims(name, words));
+    CLAIMS.iter().all(|words| !claims(&earlier, words) || claims(&present, words))
+        && is_failure(&earlier) == is_failure(&present)
+        && detail(&earlier)
+            .zip(detail(&present))
+            .is_none_or(|(old, new)| old == new || old == "each")
+}
+
 /// For each row, what sets it apart: its condition, its outcome, or else its inputs.
 pub fn of_rows(
     dialect: &dyn Dialect,
@@ -210,4 +237,20 @@ pub fn of_rows(
         facts.chain(numbered).find(is_new).unwrap_or_default()
     };
     descriptions.iter().zip(rows).map(name).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_still_true;
+
+    #[test]
+    fn an_earlier_name_stays_unless_the_outcome_has_changed() {
+        assert!(is_still_true("total_returns_number_for_tab", "total_examples"));
+        assert!(is_still_true("TestParse_Fails", "TestParse_FailsWithEmptyText"));
+        assert!(is_still_true("parse_fails_with_each_error", "parse_fails_with_unknown_unit"));
+        assert!(!is_still_true("is_full_returns_true", "is_full_returns_false"));
+        assert!(!is_still_true("parse_fails_with_empty", "parse_fails_with_unknown_unit"));
+        assert!(!is_still_true("parse_fails_with_empty", "parse_round_trips"));
+        assert!(!is_still_true("parse_round_trips", "parse_rejects_invalid_input"));
+    }
 }

@@ -209,7 +209,7 @@ impl Run<'_> {
         self.note_search(part, &found);
 
         self.observer.begin(Stage::Verifying, &part.name());
-        let Found { rerecorded, generated, .. } = found;
+        let Found { rerecorded, origins, generated, .. } = found;
         // Beside an existing suite, every new test must cover something new.
         let mut laws = generated.laws.laws;
         laws.retain(|law| !law.law.contract && !ledger.has_suite && !generated.cases.is_empty());
@@ -226,6 +226,7 @@ impl Run<'_> {
             &Proposal {
                 removed: &claims.removed,
                 rerecorded: &rerecorded,
+                origins: &origins,
                 new: &generated.cases,
                 laws: &laws,
                 wanted: &wanted,
@@ -303,6 +304,7 @@ impl Run<'_> {
                     law: laws.get(&test.name).filter(|_| test.cases.is_empty()).cloned(),
                     killed_mutants: kills.of(&test.cases),
                     technique: technique(&test.cases),
+                    rerecorded: test.is_rerecorded,
                     name: test.name,
                     source: test.source,
                     file: report_path(self.root, &test.file),

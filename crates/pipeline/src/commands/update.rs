@@ -39,10 +39,11 @@ pub(crate) fn without_search(
         harness => harness?,
     };
     let (api, claims) = (part.subject.api(), stale.claims(part)?);
-    let Rerecorded { cases, notes } = rerecord(part, &claims, &mut *harness)?;
+    let Rerecorded { cases, origins, notes } = rerecord(part, &claims, &mut *harness)?;
     drop(harness);
     observer.begin(Stage::Verifying, &part.name());
-    let verified = verify::regardless_of_coverage(part, &*image, &cases, &claims.removed)?;
+    let verified =
+        verify::regardless_of_coverage(part, &*image, &cases, &origins, &claims.removed)?;
     stale.settle(claims);
     report.notes.extend(notes);
     Ok(verify::note(report, root, verified, |held| {

@@ -26,8 +26,8 @@ pub(crate) struct StaleTests {
 pub(crate) struct Claims {
     /// These go from their files.
     pub(crate) removed: Vec<StaleTest>,
-    /// For each of them that is a test, its title and its programs.
-    pub(crate) programs: Vec<(String, Vec<Program>)>,
+    /// For each of them that is a test, that test, its title and its programs.
+    pub(crate) programs: Vec<(StaleTest, String, Vec<Program>)>,
     /// Each with the cause.
     declined: Vec<(StaleTest, String)>,
 }
@@ -114,7 +114,9 @@ impl StaleTests {
             if let Some(cause) = obstacle(&test, &programs) {
                 claims.declined.push((test, cause));
             } else {
-                claims.programs.extend((!is_support).then(|| (self.title(&test), programs)));
+                claims
+                    .programs
+                    .extend((!is_support).then(|| (test.clone(), self.title(&test), programs)));
                 claims.removed.push(test);
             }
         }
@@ -152,7 +154,7 @@ mod tests {
             (test.name == "declined").then(|| "`skip` names it".to_owned())
         });
         assert_eq!(claims.removed, ["replaced", "support"].map(stale));
-        assert_eq!(Vec::from_iter(claims.programs.iter().map(|it| &it.0)), ["tests/a: replaced"]);
+        assert_eq!(Vec::from_iter(claims.programs.iter().map(|it| &it.1)), ["tests/a: replaced"]);
         assert_eq!(tests.remaining(&[]).len(), 4);
 
         tests.settle(claims);

@@ -18,6 +18,7 @@ use testwright_model::report::Moment;
 use testwright_model::{Case, Detail};
 use testwright_sandbox::cpu_time;
 use testwright_seam::{Image, Mutated};
+use testwright_suite::StaleTest;
 
 use crate::configure::filter::Choice;
 use crate::package::Part;
@@ -39,6 +40,8 @@ pub(crate) struct Request<'a> {
 pub(crate) struct Found {
     /// What the calls of stale tests give today.
     pub(crate) rerecorded: Vec<Case>,
+    /// For each of those, the test that had it.
+    pub(crate) origins: Vec<StaleTest>,
     pub(crate) generated: Generated,
     /// Of the search phase alone.
     pub(crate) cpu_time: Duration,
@@ -61,7 +64,8 @@ pub(crate) fn search(
     let mutation =
         mutated.map(|it| Mutation { mutants: it.mutants(), harnesses: &mut with_mutants });
     let mut wanted = wanted.to_vec();
-    let Rerecorded { cases: rerecorded, mut notes } = rerecord(part, claims, &mut *harnesses[0])?;
+    let Rerecorded { cases: rerecorded, origins, mut notes } =
+        rerecord(part, claims, &mut *harnesses[0])?;
     for case in &rerecorded {
         let batch = harnesses[0].run(slice::from_ref(&case.program), Detail::Regions)?;
         let reached = batch.outcomes.iter().flat_map(|(_, outcome)| &outcome.regions);
@@ -124,7 +128,7 @@ pub(crate) fn search(
     notes.extend(solver::describe_agreement(&generated));
     let (compile_time, compile_cpu_time) = compile_times();
     let cpu_time = cpu_at_end.get_or_init(cpu_time).saturating_sub(cpu_at_start + compile_cpu_time);
-    Ok(Found { rerecorded, generated, cpu_time, timeline, compile_time, notes })
+    Ok(Found { rerecorded, origins, generated, cpu_time, timeline, compile_time, notes })
 }
 
 pub(crate) fn uses(part: &Part) -> Vec<Use> {

@@ -1,6 +1,7 @@
 //! Runs the calls of stale tests again.
 
 use testwright_model::{Case, Harness};
+use testwright_suite::StaleTest;
 
 use crate::Error;
 use crate::package::Part;
@@ -10,6 +11,8 @@ use crate::package::stale::Claims;
 #[derive(Default)]
 pub(crate) struct Rerecorded {
     pub(crate) cases: Vec<Case>,
+    /// For each case, the test that had it.
+    pub(crate) origins: Vec<StaleTest>,
     /// On the tests that go without a successor.
     pub(crate) notes: Vec<String>,
 }
@@ -24,11 +27,12 @@ pub(crate) fn rerecord(
         return Ok(rerecorded);
     }
     let api = &super::guards::with_guards(part, part.subject.api().clone());
-    for (title, programs) in &claims.programs {
+    for (test, title, programs) in &claims.programs {
         let before = rerecorded.cases.len();
         for program in programs {
             rerecorded.cases.extend(testwright_engine::record(api, harness, program.clone())?);
         }
+        rerecorded.origins.resize(rerecorded.cases.len(), test.clone());
         let cause = match programs.is_empty() {
             true => "its calls are gone, have changed or cannot be read",
             false => "its calls now fail, are denied or give nothing to assert",

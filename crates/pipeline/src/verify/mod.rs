@@ -35,13 +35,14 @@ pub(crate) fn regardless_of_coverage(
     part: &Part,
     image: &dyn Image,
     cases: &[Case],
+    origins: &[StaleTest],
     removed: &[StaleTest],
 ) -> Result<Verified, Error> {
     let (wanted, killers) = (&BTreeSet::new(), &BTreeSet::new());
     propose(
         part,
         image,
-        &Proposal { removed, rerecorded: cases, new: &[], laws: &[], wanted, killers },
+        &Proposal { removed, rerecorded: cases, origins, new: &[], laws: &[], wanted, killers },
     )
 }
 
@@ -55,6 +56,7 @@ pub(crate) fn note(
     let new = verified.passed.into_iter().filter(|test| !test.already_written);
     report.tests.extend(new.map(|test| Test {
         technique: technique(&test.cases),
+        rerecorded: test.is_rerecorded,
         name: test.name,
         file: report_path(root, &test.file),
         source: test.source,

@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use testwright_author::Register;
+use testwright_author::{Register, is_still_true};
 use testwright_model::law::Inferred;
 use testwright_model::report::DroppedTest;
 use testwright_model::target::Change;
@@ -38,6 +38,8 @@ pub struct Proposal<'a> {
     pub removed: &'a [StaleTest],
     /// These take their place, and need add nothing.
     pub rerecorded: &'a [Case],
+    /// For each of those, the earlier test that had it. Empty if they had none.
+    pub origins: &'a [StaleTest],
     /// Each is kept only if it runs a `wanted` region of its own.
     pub new: &'a [Case],
     /// A subject gets tests of laws once. Each must run a `wanted` region, which other new tests
@@ -75,6 +77,8 @@ pub struct PassedTest {
     pub covered: BTreeSet<Span>,
     /// An earlier run wrote the same test.
     pub already_written: bool,
+    /// It takes the place of an earlier test.
+    pub is_rerecorded: bool,
 }
 
 struct Verifier<'a> {
@@ -133,12 +137,25 @@ fn taken_names(writer: &dyn Writer, removed: &[StaleTest]) -> BTreeSet<String> {
 
 impl Verifier<'_> {
     fn drafts(&self) -> Vec<Draft> {
-        let (mut drafts, names, mut first) =
-            (Vec::new(), &mut Register::without(self.taken.clone()), 0);
-        for cases in [self.proposal.rerecorded, self.proposal.new] {
-            drafts.extend(self.composer.drafts(&Vec::from_iter((first..).zip(cases)), names));
-            first += cases.len();
+        let Proposal { rerecorded, origins, new, .. } = *self.proposal;
+        let inherited = origins.iter().map(|test| test.name.clone());
+        let names = &mut Register::without(self.taken.iter().cloned().chain(inherited));
+        let mut drafts = Vec::new();
+        // The cases of an earlier test stay together, under its name if that is still true.
+        let numbered = Vec::from_iter(rerecorded.iter().enumerate());
+        for cases in numbered.chunk_by(|one, next| origins.get(one.0) == origins.get(next.0)) {
+            let mut heirs = self.composer.drafts(cases, &mut Register::default());
+            let name = origins.get(cases[0].0).map(|test| &test.name);
+            let heir =
+                heirs.iter().position(|it| name.is_some_and(|old| is_still_true(old, &it.name)));
+            match (heir, name) {
+                (Some(at), Some(name)) => heirs[at].name.clone_from(name),
+                _ => heirs = self.composer.drafts(cases, names),
+            }
+            drafts.extend(heirs);
         }
+        drafts.extend(self.composer.drafts(&Vec::from_iter((rerecorded.len()..).zip(new)), names));
+        let first = rerecorded.len() + new.len();
         drafts.extend(self.composer.law_drafts(self.proposal.laws, first, names));
         drafts
     }
@@ -209,7 +226,7 @@ impl Verifier<'_> {
     }
 
     fn finish(self) -> Result<Verified, Error> {
-        let Self { writer, kept, revisions, mut verified, .. } = self;
+        let Self { writer, proposal, kept, revisions, mut verified, .. } = self;
         let drafts = Vec::from_iter(kept.iter().map(|it| (&*it.file, &it.draft)));
         verified.changes = merge::plan(writer, &drafts, &revisions, &[])?.changes;
         let mut sources = sources(writer.format(), &verified.changes);
@@ -218,6 +235,7 @@ impl Verifier<'_> {
             verified.passed.push(PassedTest {
                 source: sources.remove(&test).unwrap_or_default(),
                 already_written: candidate.placement.fate != Fate::Added,
+                is_rerecorded: candidate.draft.cases.iter().any(|at| *at < proposal.origins.len()),
                 cases: candidate.draft.cases,
                 covered: candidate.covered.unwrap_or_default(),
                 name: test.name,

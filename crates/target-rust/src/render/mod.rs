@@ -24,6 +24,7 @@ pub(crate) use assertions::has_float;
 pub(crate) use expression::{Expression, without_paths};
 pub use file::{Rendered, Site, file, file_avoiding, snippet};
 pub(crate) use literals::Typing;
+pub(crate) use tables::CASES;
 
 /// How the expressions start that compare two hashes, and that try a failing writer.
 const HASH: &str = "«self::hash_of»";

@@ -106,8 +106,15 @@ pub fn verify(
     let cases = vec![Case::default(); drafts.len()];
     let (rerecorded, new) = cases.split_at(if wanted.is_some() { 0 } else { cases.len() });
     let wanted = wanted.unwrap_or(const { &BTreeSet::new() });
-    let proposal =
-        Proposal { removed, rerecorded, new, laws: &[], wanted, killers: &BTreeSet::new() };
+    let proposal = Proposal {
+        removed,
+        rerecorded,
+        origins: &[],
+        new,
+        laws: &[],
+        wanted,
+        killers: &BTreeSet::new(),
+    };
     let files = Files::new(Family::Generated, unit, catalog, MACHINE);
     testwright_suite::verify(&catalog.api, &files, &Handwritten(drafts), &proposal).unwrap()
 }

@@ -184,7 +184,7 @@ impl Run<'_> {
             let cases = self.note_comparison(&part, &*old, compared);
             if self.keeps_tests && !cases.is_empty() {
                 self.observer.begin(Stage::Verifying, &subject);
-                let verified = verify::regardless_of_coverage(&part, &*image, &cases, &[])?;
+                let verified = verify::regardless_of_coverage(&part, &*image, &cases, &[], &[])?;
                 let (report, root) = (&mut self.report, pass.projects.new.root());
                 pass.changes.extend(verify::note(report, root, verified, |_| Technique::default()));
             }

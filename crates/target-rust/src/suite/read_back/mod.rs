@@ -16,6 +16,7 @@ use super::mock_support::OLD_GUARD;
 use crate::catalog::{Catalog, Form};
 use crate::code::Code;
 use crate::mock;
+use crate::render::CASES;
 use node::{node, of_macro, template};
 
 /// What an assertion wraps around a result, besides fields and the accessors of the catalog.
@@ -121,7 +122,11 @@ impl RustGrammar<'_> {
                 }
                 Stmt::Local(syn::Local { init, .. }) => init.as_ref().map(|init| node(&init.expr)),
                 Stmt::Expr(Expr::ForLoop(table), _) => {
-                    script.rows = rows(&table.pat, &node(&table.expr));
+                    let is_list = |it: &mut Statement| matches!(it, Statement::Let(names, _) if names == &[CASES]);
+                    script.rows = match script.statements.pop_if(is_list) {
+                        Some(Statement::Let(_, list)) => rows(&table.pat, &list),
+                        _ => rows(&table.pat, &node(&table.expr)),
+                    };
                     self.add(script, &table.body.stmts);
                     None
                 }
