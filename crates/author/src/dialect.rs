@@ -52,6 +52,8 @@ pub struct Manner {
     pub is_method: bool,
     /// Its value must get a variable, even if it is used once.
     pub needs_variable: bool,
+    /// Some builds lack it, so it cannot stand in code that all tests share.
+    pub is_conditional: bool,
     /// The names in it, which no variable may hide.
     pub mentions: Vec<String>,
     /// For a [`Form::Record`], the labels of the setters whose fields it has already.
@@ -83,6 +85,8 @@ pub struct Nature {
     pub collection: Collection,
     /// The positions of the fields that users of the subject cannot see.
     pub private_fields: Vec<usize>,
+    /// A function beside the tests can declare it as its result.
+    pub can_be_returned: bool,
 }
 
 /// How one element of a list is reached.
@@ -105,6 +109,7 @@ pub enum Named {
     /// A test of several functions, whose words are its whole name.
     Group,
     Law,
+    Fixture,
 }
 
 impl Default for Habits {

@@ -6,6 +6,7 @@
 //! | choose the assertions that show a value | `facts` |
 //! | choose what gets a variable, and lay out the steps | `layout`, `variables` |
 //! | gather cases of one shape in a table | `tables` |
+//! | hoist the set-up that tests share | `fixtures` |
 //! | name the tests and their rows | `names` |
 //!
 //! A target describes its language as a [`Dialect`], and prints a [`Test`]. This crate is internal
@@ -14,6 +15,7 @@
 mod compose;
 mod dialect;
 mod facts;
+mod fixtures;
 mod flow;
 mod law;
 mod layout;
@@ -26,7 +28,8 @@ mod variables;
 pub use compose::Author;
 pub use dialect::{Collection, Dialect, Form, Habits, Manner, Named, Nature};
 pub use facts::{Fact, facts};
+pub use fixtures::Hoisting;
 pub use law::variable_names;
 pub use names::{Clues, Register, is_still_true};
-pub use test::{Claim, Column, Expr, Literal, Row, Selector, Setting, Step, Table, Test};
+pub use test::{Claim, Column, Expr, Fixture, Literal, Row, Selector, Setting, Step, Table, Test};
 pub use variables::Variables;

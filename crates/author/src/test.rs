@@ -1,5 +1,7 @@
 //! A test as every language has it: a name, steps, claims and rows.
 
+use std::rc::Rc;
+
 use testwright_model::{Api, FunctionId, ItemId, Panic, ScopeId, TypeId, Value};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,6 +62,17 @@ pub enum Expr {
     Failure(Box<Expr>, FunctionId),
     /// With the type of the part.
     Part(Box<Expr>, Selector, TypeId),
+    /// A call of a function that stands beside the test.
+    Fixture(Rc<Fixture>),
+}
+
+/// Set-up that several tests share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fixture {
+    pub name: String,
+    pub steps: Vec<Step>,
+    pub result: Expr,
+    pub ty: TypeId,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -141,6 +154,19 @@ impl Test {
         self.expressions().into_iter().flat_map(Expr::own_functions)
     }
 
+    /// Those that it calls, each once.
+    pub fn fixtures(&self) -> Vec<&Fixture> {
+        let mut fixtures = Vec::new();
+        for expr in self.expressions() {
+            if let Expr::Fixture(fixture) = expr
+                && !fixtures.contains(&&**fixture)
+            {
+                fixtures.push(fixture);
+            }
+        }
+        fixtures
+    }
+
     pub fn has_mocks(&self, api: &Api) -> bool {
         self.functions().any(|function| api[function].is_step_of_replacement())
     }
@@ -172,9 +198,26 @@ impl Step {
         }
     }
 
+    pub(crate) fn expressions_mut(&mut self) -> Vec<&mut Expr> {
+        match self {
+            Self::Given(_) => Vec::new(),
+            Self::Let { value, .. } | Self::Do(value) | Self::Raises(value, _) => vec![value],
+            Self::Check(actual, claim) => {
+                [actual].into_iter().chain(claim.expected_mut()).collect()
+            }
+        }
+    }
+
     pub fn mentions(&self, variable: &str) -> bool {
         let mut all = self.expressions().into_iter().flat_map(Expr::walk);
         all.any(|expr| matches!(expr, Expr::Variable(name, _) if name == variable))
+    }
+}
+
+impl Fixture {
+    pub fn expressions(&self) -> Vec<&Expr> {
+        let roots = self.steps.iter().flat_map(Step::expressions).chain([&self.result]);
+        roots.flat_map(Expr::walk).collect()
     }
 }
 
@@ -193,6 +236,7 @@ impl Expr {
             | Self::Part(.., ty) => Some(*ty),
             Self::Call(function, _) => Some(api[*function].returns.whole),
             Self::Record(call, _) => call.ty(api),
+            Self::Fixture(fixture) => Some(fixture.ty),
             Self::Success(_, function) => Some(api[*function].returns.value),
             Self::Failure(_, function) => api[*function].returns.error,
         }
@@ -200,8 +244,12 @@ impl Expr {
 
     /// Itself and all within it, in the order in which they are evaluated.
     pub fn walk(&self) -> Vec<&Self> {
-        let inner: Vec<&Self> = match self {
-            Self::Literal(_) | Self::Text(_) | Self::Variable(..) | Self::Column(..) => Vec::new(),
+        self.operands().into_iter().flat_map(Self::walk).chain([self]).collect()
+    }
+
+    /// Those that stand in it directly.
+    pub(crate) fn operands(&self) -> Vec<&Self> {
+        match self {
             Self::Call(_, args) => args.iter().collect(),
             Self::Record(call, fields) => {
                 [&**call].into_iter().chain(fields.iter().map(|(_, value)| value)).collect()
@@ -209,8 +257,21 @@ impl Expr {
             Self::Success(whole, _) | Self::Failure(whole, _) | Self::Part(whole, ..) => {
                 vec![whole]
             }
-        };
-        inner.into_iter().flat_map(Self::walk).chain([self]).collect()
+            _ => Vec::new(),
+        }
+    }
+
+    pub(crate) fn operands_mut(&mut self) -> Vec<&mut Self> {
+        match self {
+            Self::Call(_, args) => args.iter_mut().collect(),
+            Self::Record(call, fields) => {
+                [&mut **call].into_iter().chain(fields.iter_mut().map(|(_, value)| value)).collect()
+            }
+            Self::Success(whole, _) | Self::Failure(whole, _) | Self::Part(whole, ..) => {
+                vec![whole]
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// Those that it calls itself.
@@ -218,6 +279,9 @@ impl Expr {
         match self {
             Self::Call(function, _) => vec![*function],
             Self::Record(_, fields) => fields.iter().map(|(setter, _)| *setter).collect(),
+            Self::Fixture(fixture) => {
+                fixture.expressions().into_iter().flat_map(Self::own_functions).collect()
+            }
             _ => Vec::new(),
         }
     }

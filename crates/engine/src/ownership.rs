@@ -4,7 +4,7 @@
 //! what lets the printed test pass a borrow checker. For a language without ownership, it leaves
 //! types, visibility and the few values that a call uses up.
 
-use testwright_model::{Api, Arg, Call, Mode, Param, Program, Sharing, TypeId};
+use testwright_model::{Api, Arg, Call, Mode, Param, Program, Role, Sharing, TypeId};
 
 /// Sets of values are bit masks over the positions of their calls.
 pub const MOST_CALLS: usize = 32;
@@ -32,7 +32,9 @@ pub fn lenders(api: &Api, program: &Program) -> Vec<Arg> {
     // What holds a loan of another lender is only a link in the chain.
     let is_owner = |at: &usize| lent & 1 << at != 0 && ledger.loans[*at].exclusive == 0;
     let is_sink = |at: &usize| {
-        api[api[earlier[*at].function].returns.value].sharing == Sharing::Sink
+        let maker = &api[earlier[*at].function];
+        api[maker.returns.value].sharing == Sharing::Sink
+            && maker.role != Some(Role::Handle)
             && !last.args.contains(&Arg::Value(*at))
     };
     (0..earlier.len()).filter(|at| is_owner(at) || is_sink(at)).map(Arg::Value).collect()

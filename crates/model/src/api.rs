@@ -107,6 +107,8 @@ pub enum Role {
     Items,
     /// Gives back a literal, so that a program can lend it out and look at it afterwards.
     Holder,
+    /// Gives a second handle on a [sink](crate::Sharing::Sink), for a call that keeps what it is given.
+    Handle,
     /// This and the next two are the steps of a [`Replacement`](crate::mock::Replacement).
     Replace,
     Answer,

@@ -183,7 +183,7 @@ pub(crate) fn without_checksums(whole: &str) -> String {
 }
 
 /// `names`, and all that the parts of those names use, however indirectly.
-pub(crate) fn reached<'a>(parts: &[&'a Part], mut names: BTreeSet<&'a str>) -> BTreeSet<&'a str> {
+pub fn reached<'a>(parts: &[&'a Part], mut names: BTreeSet<&'a str>) -> BTreeSet<&'a str> {
     let mut waiting = Vec::from_iter(parts.iter().filter(|part| part.kind != Kind::Import));
     loop {
         let used = Vec::from_iter(waiting.extract_if(.., |part| names.contains(&*part.name)));

@@ -151,6 +151,8 @@ pub struct Draft {
     pub allows: Vec<String>,
     /// In a notation of the writer's own.
     pub body: String,
+    /// The functions that hold its set-up, in that notation, by their names.
+    pub fixtures: BTreeMap<String, String>,
     /// What must be imported although the body does not name it.
     pub imports: Vec<String>,
     /// The positions of the cases that it holds.
@@ -209,6 +211,7 @@ impl Draft {
             attributes: Vec::new(),
             allows: Vec::new(),
             body,
+            fixtures: BTreeMap::new(),
             imports: Vec::new(),
             cases: Vec::new(),
             has_mocks: false,

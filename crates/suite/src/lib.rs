@@ -25,7 +25,7 @@ mod withdraw;
 pub use existing::{Built, Existing, Measured, StaleTest};
 pub use file::{
     CHECKSUMS, Import, Kind, MARK, Part, TestFile, checksum, is_current_format, is_generated,
-    numbered, with_line_ending,
+    numbered, reached, with_line_ending,
 };
 pub use language::{
     Draft, Family, Format, Joining, Neighbours, Revision, Revisions, Suite, Writer,

@@ -127,3 +127,9 @@ pub struct Support {
     /// The widest scope in which the definition compiles.
     pub scope: ScopeId,
 }
+
+impl Support {
+    pub fn is_of_mocks(&self) -> bool {
+        self.name.to_lowercase().starts_with("mock") || self.name == crate::mock::GUARD
+    }
+}

@@ -104,6 +104,7 @@ pub fn verify(request: &Request, laws: &[Inferred]) -> Result<Verified, Error> {
 
 fn source(request: &Request, drafts: &[Draft]) -> Source {
     let site = Site {
+        shared: Default::default(),
         crate_name: request.unit.crate_name.clone(),
         edition: request.unit.edition,
         inside: false,

@@ -11,7 +11,9 @@ use crate::flow::Flow;
 use crate::layout::lay_out;
 use crate::names::{self, Description};
 use crate::tables::{self, Pattern, Tabled};
-use crate::{Clues, Dialect, Expr, Named, Register, Row, Step, Table, Test, law};
+use crate::{
+    Clues, Dialect, Expr, Hoisting, Named, Register, Row, Step, Table, Test, fixtures, law,
+};
 
 /// A longer table is split.
 const MOST_ROWS: usize = 32;
@@ -55,7 +57,12 @@ impl<'a> Author<'a> {
     }
 
     /// In the order of their first cases. A case that gives no check gives no test.
-    pub fn tests(&self, cases: &[(usize, &Case)], names: &mut Register) -> Vec<Test> {
+    pub fn tests(
+        &self,
+        cases: &[(usize, &Case)],
+        hoisting: Hoisting,
+        names: &mut Register,
+    ) -> Vec<Test> {
         let mut by_subject: BTreeMap<_, Vec<Member>> = BTreeMap::new();
         for member in cases.iter().filter_map(|(position, case)| self.member(*position, case)) {
             let subject = self.dialect.api()[member.description.subject].item;
@@ -73,7 +80,10 @@ impl<'a> Author<'a> {
         };
         let descriptions: Vec<_> = groups.iter().map(described).collect();
         let titles = names.name_all(self.dialect, &descriptions);
-        groups.into_iter().zip(titles).map(|(group, name)| self.test(group, name)).collect()
+        let mut tests: Vec<_> =
+            groups.into_iter().zip(titles).map(|(group, name)| self.test(group, name)).collect();
+        fixtures::hoist(self.dialect, &mut tests, hoisting, names);
+        tests
     }
 
     /// One test that makes every check of the case, those of its set-up included.

@@ -157,6 +157,11 @@ impl Register {
         all.iter().enumerate().map(name).collect()
     }
 
+    /// Takes the name if it is free.
+    pub(crate) fn claim(&mut self, module: &str, name: &str) -> bool {
+        !self.everywhere.contains(name) && self.given.insert((module.to_owned(), name.to_owned()))
+    }
+
     /// The first of the candidates that is free, or else the first with a number.
     pub(crate) fn name(
         &mut self,
@@ -169,8 +174,7 @@ impl Register {
         let numbered = (2..).map(|count| format!("{first}_{count}").to_snake_case());
         let all = candidates.into_iter().chain(numbered);
         all.filter_map(|words| dialect.identifier(named, &words))
-            .filter(|name| !self.everywhere.contains(name))
-            .find(|name| self.given.insert((module.to_owned(), name.clone())))
+            .find(|name| self.claim(module, name))
             .unwrap_or_default()
     }
 }

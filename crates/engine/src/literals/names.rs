@@ -2,6 +2,8 @@
 //!
 //! Addresses are loopback ones and hosts end in `.test`, so that no test names a real machine.
 
+use heck::ToSnakeCase;
+
 pub struct Realistic {
     words: &'static [&'static str],
     /// The most usual first.
@@ -11,27 +13,13 @@ pub struct Realistic {
 
 /// The values for the last word of the name that has any: `file_name` is a file, `host_port` a port.
 pub fn find(name: &str) -> Option<&'static Realistic> {
-    let words = words(name);
+    let words = Vec::from_iter(name.to_snake_case().split('_').map(str::to_owned));
     let named = |word: &String| {
         let singular = word.strip_suffix('s').unwrap_or(word);
         TABLE.iter().find(|row| row.words.contains(&word.as_str()) || row.words.contains(&singular))
     };
     let specific = words.iter().rev().filter(|word| *word != "name").find_map(named);
     specific.or_else(|| words.iter().find_map(named))
-}
-
-/// Splits `snake_case` and `camelCase` alike.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut after_lowercase = false;
-    for letter in name.chars() {
-        if letter.is_uppercase() && after_lowercase {
-            spaced.push('_');
-        }
-        after_lowercase = letter.is_lowercase();
-        spaced.extend(letter.to_lowercase());
-    }
-    spaced.split('_').filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
 const fn texts(words: &'static [&'static str], texts: &'static [&'static str]) -> Realistic {

@@ -1,5 +1,6 @@
 //! The plain values that a test uses wherever any value will do.
 
+use heck::ToKebabCase;
 use testwright_model::{Float, Mode, Param, Shape, TypeId, Value};
 
 use super::{Integers, Literals, size};
@@ -8,6 +9,12 @@ const STOCK_TEXTS: [&str; 4] = ["abc", "def", "ghi", "jkl"];
 
 /// A parameter of such a name is appended to, and so starts empty.
 const SINKS: [&str; 9] = ["dest", "dst", "out", "output", "sink", "w", "wr", "writer", "wtr"];
+
+/// Such a name says nothing about what its text stands for.
+const VAGUE: [&str; 12] = [
+    "arg", "buf", "buffer", "data", "input", "other", "rhs", "self", "source", "string", "text",
+    "value",
+];
 
 /// Longer arrays of distinct bytes take more room than they are worth.
 const MOST_DISTINCT_BYTES: usize = 16;
@@ -20,6 +27,17 @@ impl Literals<'_> {
     /// have been placed: each differs from the last, so that a test notices when two are mixed up.
     pub fn stock(&self, ty: TypeId, param: &Param, count: &mut usize) -> Option<Value> {
         self.stock_within(0, ty, param, count)
+    }
+
+    /// The parameter's own name as its text, which tells a reader where it turns up again.
+    pub fn named_after(&self, ty: TypeId, param: &Param) -> Option<Value> {
+        let name = param.name.to_kebab_case();
+        let is_telling = name.len() > 3
+            && name.chars().all(|c| c.is_ascii_alphabetic() || c == '-')
+            && !VAGUE.contains(&&*name)
+            && self.realistic(&param.name).is_none();
+        (is_telling && param.mode != Mode::Exclusive && self.api[ty].shape == Shape::Text)
+            .then_some(Value::Text(name))
     }
 
     /// `lists` is how many lists lie around the value.
@@ -36,7 +54,8 @@ impl Literals<'_> {
             realistic.and_then(|values| values.texts.first()).unwrap_or(&STOCK_TEXTS[*count % 4]);
         *count +=
             usize::from(!matches!(shape, Shape::Bool | Shape::List { .. } | Shape::Variants(_)));
-        let is_sink = param.mode == Mode::Exclusive && SINKS.contains(&param.name.as_str());
+        let is_sink = SINKS.contains(&param.name.as_str())
+            && (param.mode == Mode::Exclusive || param.name == "writer");
         Some(match shape {
             Shape::Text if is_sink => Value::Text(String::new()),
             Shape::Bytes { length: None } if is_sink => Value::Bytes(Vec::new()),

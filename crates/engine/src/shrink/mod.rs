@@ -7,6 +7,7 @@ mod effect;
 mod numbers;
 mod outlet;
 mod respell;
+mod stubs;
 mod text;
 mod values;
 
@@ -78,6 +79,8 @@ pub fn shrink(
     shrinker.respell()?;
     shrinker.give_effect()?;
     shrinker.give_outlet()?;
+    shrinker.give_answers()?;
+    shrinker.keep_sinks();
     shrinker.separate_twins()?;
     Ok(shrinker.program)
 }

@@ -57,7 +57,10 @@ impl<'a> Shrinker<'a, '_> {
         for (done, &place) in places.iter().enumerate() {
             let program = &self.program;
             let content = |(call, index): (usize, usize)| {
-                (&program.calls[call].args[index], param(program, (call, index)).ty)
+                let (arg, ty) =
+                    (&program.calls[call].args[index], param(program, (call, index)).ty);
+                // A text is the same text whether it is lent or owned.
+                (arg, (api[api.referent(ty)].shape != Shape::Text).then_some(ty))
             };
             let equals: Vec<_> =
                 places.iter().copied().filter(|other| content(*other) == content(place)).collect();
@@ -123,6 +126,16 @@ impl<'a> Shrinker<'a, '_> {
     fn simplify(&mut self, slot: &Slot<'a>) -> Result<(), HarnessError> {
         let api = self.context.api;
         let shape = &api[api.referent(slot.ty)].shape;
+        let is_used = |text: &Value| {
+            let others = edit::literals(&self.program).filter(|it| !slot.places.contains(it));
+            { others }.any(|(call, at)| self.program.calls[call].args[at].literal() == Some(text))
+        };
+        let named = self.context.literals.named_after(slot.ty, slot.param);
+        if let Some(named) = named.filter(|it| slot.path.is_empty() && !is_used(it))
+            && self.offer(slot, [named])?
+        {
+            return Ok(());
+        }
         let mut next_stock = self.stock_values;
         if let Some(stock) = self.context.literals.stock(slot.ty, slot.param, &mut next_stock)
             && self.offer(slot, [stock])?

@@ -111,8 +111,11 @@ fn check(subject: &dyn Subject) {
     let (api, suite, printer) = (subject.api(), subject.suite(), subject.printer());
     let mut inventor = Inventor { api, random: SmallRng::seed_from_u64(16), calls: Vec::new() };
     let cases = Vec::from_iter((0..100 * CASES).filter_map(|_| inventor.case()).take(CASES));
-    let tests = Author::new(&*printer.dialect())
-        .tests(&Vec::from_iter((0..).zip(&cases)), &mut Register::default());
+    let tests = Author::new(&*printer.dialect()).tests(
+        &Vec::from_iter((0..).zip(&cases)),
+        testwright_author::Hoisting::None,
+        &mut Register::default(),
+    );
     let called = BTreeSet::from_iter(
         tests.iter().flat_map(|it| it.functions()).filter_map(|it| api[it].item),
     );

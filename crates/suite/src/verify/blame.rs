@@ -128,7 +128,9 @@ impl Bench<'_> {
     /// without tests serves them all.
     fn condemn_users(&mut self, round: &Round, spot: &Spot, verdict: &Verdict) -> bool {
         let format = self.writer.format();
-        let is_near = |file: &Path| format.namespace(file) == format.namespace(spot.path);
+        let has_tests = spot.file.tests().next().is_some();
+        let is_near =
+            |file: &Path| !has_tests || format.namespace(file) == format.namespace(spot.path);
         let near = round.scratch.files.iter().filter(|(path, _)| is_near(path));
         let parts = Vec::from_iter(near.flat_map(|(_, file)| &file.parts));
         let needs_it = |candidate: &Candidate| {
@@ -137,7 +139,6 @@ impl Bench<'_> {
             };
             reached(&parts, BTreeSet::from([&*candidate.placement.name])).contains(&*support.name)
         };
-        let has_tests = spot.file.tests().next().is_some();
         self.condemn(needs_it, verdict)
             || self.condemn(|it| !has_tests || it.file == spot.path, verdict)
     }

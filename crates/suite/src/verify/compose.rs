@@ -1,6 +1,6 @@
 //! Where the drafts come from that verification judges.
 
-use testwright_author::{Author, Register, Test};
+use testwright_author::{Author, Hoisting, Register, Test};
 use testwright_model::law::Inferred;
 use testwright_model::{Api, Case};
 
@@ -9,7 +9,12 @@ use crate::{Draft, Suite};
 /// Verification asks again when it has found a case or a check to fail.
 pub trait Composer {
     /// Each case comes with its position.
-    fn drafts(&self, cases: &[(usize, &Case)], names: &mut Register) -> Vec<Draft>;
+    fn drafts(
+        &self,
+        cases: &[(usize, &Case)],
+        hoisting: Hoisting,
+        names: &mut Register,
+    ) -> Vec<Draft>;
 
     /// The positions of the laws count from `first`.
     fn law_drafts(&self, _laws: &[Inferred], _first: usize, _names: &mut Register) -> Vec<Draft> {
@@ -25,8 +30,13 @@ pub struct Authored<'a> {
 }
 
 impl Composer for Authored<'_> {
-    fn drafts(&self, cases: &[(usize, &Case)], names: &mut Register) -> Vec<Draft> {
-        self.printed(self.author.tests(cases, names))
+    fn drafts(
+        &self,
+        cases: &[(usize, &Case)],
+        hoisting: Hoisting,
+        names: &mut Register,
+    ) -> Vec<Draft> {
+        self.printed(self.author.tests(cases, hoisting, names))
     }
 
     fn law_drafts(&self, laws: &[Inferred], first: usize, names: &mut Register) -> Vec<Draft> {

@@ -20,11 +20,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use testwright_author::{Register, is_still_true};
+use testwright_author::{Hoisting, Register, is_still_true};
 use testwright_model::law::Inferred;
 use testwright_model::report::DroppedTest;
 use testwright_model::target::Change;
 use testwright_model::{Api, Case, Span};
+use testwright_target_common::files::read_if_present;
 
 use crate::merge::{self, Fate};
 use crate::{Draft, Error, Format, Revisions, StaleTest, TestId, Toolchain, Writer};
@@ -144,20 +145,33 @@ impl Verifier<'_> {
         // The cases of an earlier test stay together, under its name if that is still true.
         let numbered = Vec::from_iter(rerecorded.iter().enumerate());
         for cases in numbered.chunk_by(|one, next| origins.get(one.0) == origins.get(next.0)) {
-            let mut heirs = self.composer.drafts(cases, &mut Register::default());
-            let name = origins.get(cases[0].0).map(|test| &test.name);
+            let origin = origins.get(cases[0].0);
+            let words = origin.and_then(|it| self.words_of(it)).unwrap_or_default();
+            let hoisting = Hoisting::Known(&words);
+            let mut heirs = self.composer.drafts(cases, hoisting, &mut Register::default());
+            let name = origin.map(|test| &test.name);
             let heir =
                 heirs.iter().position(|it| name.is_some_and(|old| is_still_true(old, &it.name)));
             match (heir, name) {
                 (Some(at), Some(name)) => heirs[at].name.clone_from(name),
-                _ => heirs = self.composer.drafts(cases, names),
+                _ => heirs = self.composer.drafts(cases, hoisting, names),
             }
             drafts.extend(heirs);
         }
-        drafts.extend(self.composer.drafts(&Vec::from_iter((rerecorded.len()..).zip(new)), names));
+        drafts.extend(self.composer.drafts(
+            &Vec::from_iter((rerecorded.len()..).zip(new)),
+            Hoisting::Shared,
+            names,
+        ));
         let first = rerecorded.len() + new.len();
         drafts.extend(self.composer.law_drafts(self.proposal.laws, first, names));
         drafts
+    }
+
+    /// All that an earlier test names.
+    fn words_of(&self, test: &StaleTest) -> Option<BTreeSet<String>> {
+        let file = self.writer.format().split(&read_if_present(&test.file).ok()??)?;
+        file.parts.into_iter().find(|part| part.name == test.name).map(|part| part.words)
     }
 
     /// `None` for that of a law.

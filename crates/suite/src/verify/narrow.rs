@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use testwright_author::Register;
+use testwright_author::{Hoisting, Register};
 use testwright_model::{Api, Case, Role};
 
 use super::Verifier;
@@ -38,9 +38,10 @@ impl Verifier<'_> {
             let cut = Vec::from_iter(
                 kept.iter().filter(|(at, case)| self.case(*at) != Some(case)).cloned(),
             );
-            // If all its parts pass, the same test would come of them.
+            // If all its parts pass, the same test would come of them, but for its fixtures.
             let is_smaller = kept.len() < all.len() || !cut.is_empty();
-            let heirs = if is_smaller { self.heirs(&candidate, &kept) } else { Vec::new() };
+            let differs = is_smaller || !candidate.draft.fixtures.is_empty();
+            let heirs = if differs { self.heirs(&candidate, &kept) } else { Vec::new() };
             if heirs.is_empty() {
                 self.note_failed(candidate);
                 continue;
@@ -48,7 +49,9 @@ impl Verifier<'_> {
             let is_lost = |at: &usize| heirs.iter().all(|heir| !heir.draft.cases.contains(at));
             let lost = all.iter().copied().filter(is_lost).collect();
             let reason = candidate.verdict.unwrap_or_default().reason;
-            self.note_dropped(format!("a part of {}", candidate.draft.name), reason, lost);
+            if is_smaller {
+                self.note_dropped(format!("a part of {}", candidate.draft.name), reason, lost);
+            }
             self.verified.narrowed.extend(cut);
             narrowed.extend(heirs);
         }
@@ -69,7 +72,8 @@ impl Verifier<'_> {
             {
                 let mut checks = optional_checks(self.api, case);
                 checks.truncate(if checks.len() > 1 { checks.len() } else { 0 });
-                let whole = (candidate.draft.cases.len() > 1).then_some(None);
+                let Draft { cases, fixtures, .. } = &candidate.draft;
+                let whole = (cases.len() > 1 || !fixtures.is_empty()).then_some(None);
                 for check in whole.into_iter().chain(checks.into_iter().map(Some)) {
                     let part =
                         check.map_or_else(|| case.clone(), |it| with_checks(self.api, case, &[it]));
@@ -116,7 +120,7 @@ impl Verifier<'_> {
             }
         };
         self.composer
-            .drafts(&cases, &mut Register::without(self.taken.clone()))
+            .drafts(&cases, Hoisting::None, &mut Register::without(self.taken.clone()))
             .into_iter()
             .map(heir)
             .collect()

@@ -17,6 +17,9 @@ const (
 	mostStubMethodsBesideOthers = 10
 	mostNamedFunctions          = 12
 	mostActingClosures          = 6
+	// A larger argument is left out of a stub's list of calls.
+	mostShownFields = 12
+	mostShownDepth  = 3
 )
 
 // A stub gives a fixed answer for each method, and lists the calls that it got.
@@ -86,9 +89,12 @@ func (s *stub) method(method *types.Func) {
 	var names, shown, verbs []string
 	for at, ty := range typesOf(signature.Params()) {
 		name := "_"
-		if verb := verbFor(ty); verb != "" {
+		if verb, parts := s.show(ty); verb != "" {
 			name = s.localName(cmp.Or(strings.Trim(signature.Params().At(at).Name(), "_"), "value"), locals)
-			shown, verbs = append(shown, name), append(verbs, verb)
+			verbs = append(verbs, verb)
+			for _, part := range parts {
+				shown = append(shown, name+part)
+			}
 		}
 		names = append(names, name)
 	}
@@ -105,6 +111,49 @@ func (s *stub) method(method *types.Func) {
 		fmt.Fprintf(&s.methods, "return %s\n", strings.Join(answers, ", "))
 	}
 	s.methods.WriteString("}\n")
+}
+
+// show gives the format for an argument in the list of calls, and the selectors of what that takes.
+// A record of the module's own shows those of its fields that hold plain data.
+func (s *stub) show(ty types.Type) (verb string, parts []string) {
+	if verb := verbFor(ty); verb != "" {
+		return verb, []string{""}
+	}
+	if isPlainData(ty, mostShownDepth) {
+		return "%+v", []string{""}
+	}
+	named := namedOf(ty)
+	if named == nil || !s.isNear(ty) {
+		return "", nil
+	}
+	record, isRecord := named.Underlying().(*types.Struct)
+	if !isRecord || record.NumFields() > mostShownFields {
+		return "", nil
+	}
+	var verbs []string
+	for _, field := range fieldsOf(record) {
+		if field.Name() != "_" && (field.Exported() || field.Pkg() == s.types) && isPlainData(field.Type(), mostShownDepth) {
+			verbs, parts = append(verbs, field.Name()+":%+v"), append(parts, "."+field.Name())
+		}
+	}
+	if len(parts) == 0 {
+		return "", nil
+	}
+	return "{" + strings.Join(verbs, " ") + "}", parts
+}
+
+// isPlainData tells whether fmt prints a value the same in every run, and with no address in it.
+func isPlainData(ty types.Type, depth int) bool {
+	switch shape := ty.Underlying().(type) {
+	case *types.Slice:
+		return depth > 0 && isPlainData(shape.Elem(), depth-1)
+	case *types.Map:
+		return depth > 0 && isPlainData(shape.Key(), depth-1) && isPlainData(shape.Elem(), depth-1)
+	case *types.Struct:
+		return depth > 0 && shape.NumFields() <= mostShownFields &&
+			!slices.ContainsFunc(fieldsOf(shape), func(field *types.Var) bool { return !isPlainData(field.Type(), depth-1) })
+	}
+	return verbFor(ty) != ""
 }
 
 func verbFor(ty types.Type) string {

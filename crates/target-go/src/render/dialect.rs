@@ -53,6 +53,9 @@ impl Dialect for Printer<'_> {
             // Several results cannot stand within an expression.
             needs_variable: function.errs || function.results.len() > 1,
             fields: self.fields(function).map(str::to_owned).collect(),
+            is_conditional: function.item.is_some_and(|it| {
+                self.catalog.constraints.contains_key(&self.api.items[it].span.file)
+            }),
             ..Manner::default()
         }
     }
@@ -66,6 +69,7 @@ impl Dialect for Printer<'_> {
         Nature {
             noun: if is_vague { String::new() } else { ty.noun.clone() },
             collection: if ty.kind == Kind::Map { Collection::Map } else { Collection::Sequence },
+            can_be_returned: ty.nameable && ty.kind != Kind::Tuple,
             private_fields: (0..ty.fields.len()).filter(is_private).collect(),
         }
     }
@@ -103,6 +107,7 @@ impl Dialect for Printer<'_> {
             Named::Variable if words == "error" => "gotErr".to_owned(),
             Named::Variable => words.to_lower_camel_case(),
             Named::Expectation => format!("want{}", camel.replace("Error", "Err")),
+            Named::Fixture => format!("newTest{camel}"),
             Named::Group => format!("Test{camel}"),
             Named::Law => format!("TestLaw_{camel}"),
             Named::Test(id) => {

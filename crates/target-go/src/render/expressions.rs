@@ -103,6 +103,7 @@ impl Writer<'_> {
             }
             Expr::Text(text) => Place::of(quote(text)),
             Expr::Column(name, _) => Place::variable(format!("tt.{name}"), false),
+            Expr::Fixture(fixture) => self.printer.fixture(fixture).call,
             Expr::Call(id, args) if catalog[*id].form == Form::Part => {
                 let part = self.result(&args[0], catalog[*id].part);
                 Place { is_pointer: catalog[*id].pointer, ..part }

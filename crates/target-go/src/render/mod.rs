@@ -3,6 +3,7 @@
 mod checks;
 mod dialect;
 mod expressions;
+mod fixtures;
 mod laid_out_mocks;
 pub mod skeleton;
 mod statements;

@@ -24,6 +24,8 @@ pub struct Writer<'a> {
     pub used: BTreeSet<String>,
     /// The text is only read, so nothing needs a statement of its own.
     is_loose: bool,
+    /// What the function gives back.
+    returned: Option<&'a Expr>,
 }
 
 enum Line {
@@ -51,7 +53,7 @@ impl<'a> Writer<'a> {
         });
         let variables = Variables::new(printer, declared);
         let (lines, bound, used) = Default::default();
-        Self { printer, steps, lines, variables, bound, used, is_loose: false }
+        Self { printer, steps, lines, variables, bound, used, is_loose: false, returned: None }
     }
 
     pub fn for_reading(printer: &'a Printer<'a>) -> Self {
@@ -61,6 +63,19 @@ impl<'a> Writer<'a> {
     pub fn statements(mut self) -> String {
         self.write_steps();
         self.finish()
+    }
+
+    /// All steps but the last, and the value of that. A record is handed out by its address.
+    pub fn returning(mut self) -> (String, Place) {
+        let Some((Step::Do(result), steps)) = self.steps.split_last() else {
+            return Default::default();
+        };
+        self.returned = Some(result);
+        self.steps = steps;
+        self.write_steps();
+        let place = self.value(result);
+        let place = if self.printer.is_composite(result) { place.addressed() } else { place };
+        (self.finish(), place)
     }
 
     pub fn write_steps(&mut self) {
@@ -241,10 +256,11 @@ impl<'a> Writer<'a> {
             }
             _ => Vec::new(),
         });
-        { passed }.any(|(param, arg)| {
-            matches!(arg, Expr::Variable(name, _) if name == variable)
-                && self.printer.taking(param, arg).pointer
-        })
+        matches!(self.returned, Some(Expr::Variable(name, _)) if name == variable) || { passed }
+            .any(|(param, arg)| {
+                matches!(arg, Expr::Variable(name, _) if name == variable)
+                    && self.printer.taking(param, arg).pointer
+            })
     }
 }
 

@@ -11,8 +11,12 @@ use crate::{Error, verify};
 impl Suite for GoSubject {
     fn draft(&self, test: &Test) -> Option<Draft> {
         let printer = Printer { catalog: &self.catalog, api: &self.api };
-        printer.is_fit(test).then(|| {
-            Draft::new(test.name.clone(), printer.source_file(test), printer.function(test))
+        let fixtures = test.fixtures().into_iter();
+        printer.is_fit(test).then(|| Draft {
+            fixtures: fixtures
+                .map(|it| (it.name.clone(), printer.fixture(it).definition))
+                .collect(),
+            ..Draft::new(test.name.clone(), printer.source_file(test), printer.function(test))
         })
     }
 

@@ -134,13 +134,16 @@ impl Writer for Files<'_> {
         let Ok(text) = self.package.tidy(&format!("package p\n\n{tests}"), &BTreeMap::new()) else {
             return Ok(None);
         };
-        let (supports, mut texts) =
-            (self.catalog.supports_of(&tests), Texts::from([(file.to_owned(), text)]));
+        let fixtures = BTreeMap::from_iter(drafts.iter().flat_map(|draft| &draft.fixtures));
+        let fixtures = Vec::from_iter(fixtures.into_values().map(String::as_str)).join("\n");
+        let supports = self.catalog.supports_of(&(tests + &fixtures));
+        let mut texts = Texts::from([(file.to_owned(), text)]);
         let mut add = |stem: &str, text: &str| {
             let file = texts.entry(self.file_for(Family::Generated, stem)).or_default();
             file.extend(["\n\n", text]);
         };
-        supports.values().for_each(|support| add(SUPPORTS_STEM, support));
+        let all = supports.values().copied().chain([&*fixtures]).filter(|it| !it.is_empty());
+        all.for_each(|support| add(SUPPORTS_STEM, support));
         if supports.contains_key(&*self.catalog.mocks.patch) {
             add(PLATFORM_STEM, &self.catalog.mocks.platform_part());
         }

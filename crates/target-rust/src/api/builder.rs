@@ -13,6 +13,7 @@ use super::loans::Loans;
 use super::names::Reach;
 use super::shapes::Shapes;
 use super::solve::Instance;
+use super::stubs::{CALLS, names_a_stub};
 use super::supply::{Fragment, HOLE, Hole, Place};
 use super::ty::{Head, OPTION, RESULT, Ty, is_built_in};
 use crate::catalog::{CallSyntax, Catalog, Support};
@@ -95,6 +96,8 @@ impl<'a> Builder<'a> {
                 && self.functions[position].params[index].is_kept_for_writing()
             {
                 self.add_lender(&hole.ty, reach);
+            } else if callable.role == Role::Maker && hole.ty.key() == CALLS {
+                self.add_list_of_calls();
             }
         }
         Some(position)
@@ -274,7 +277,7 @@ fn surcharge(callable: &Callable, instance: &Instance) -> u32 {
     let by_role = match callable.role {
         Role::LastResort => 2,
         Role::Foreign => 1,
-        Role::Maker if callable.owner.key().starts_with("self::Stub") => 2,
+        Role::Maker if names_a_stub(callable.owner.key()) => 2,
         _ => 0,
     };
     by_role + u32::from(is_exotic) + 2 * u32::from(callable.facts.deprecated)

@@ -70,6 +70,17 @@ impl Builder<'_> {
         }
     }
 
+    /// Lets a test keep the list that it gives to a spy, and read it.
+    pub fn add_list_of_calls(&mut self) {
+        let (calls, reach) = (Ty::plain(super::stubs::CALLS), Reach::Public);
+        let lent = Ty::new(Head::Shared, vec![calls.clone()]);
+        let handle =
+            self.add_plain("calls", Template::new("$0.clone()"), lent.clone(), calls, reach);
+        handle.inspect(|it| self.functions[*it].role = Some(testwright_model::Role::Handle));
+        let list = Template { observer: Some(Observer::Drain), ..Template::new("$0.list()") };
+        self.add_plain("calls", list, lent, Ty::named(VEC, vec![Ty::plain(STRING)]), reach);
+    }
+
     fn add_makers(&mut self, ty: &Ty, reach: Reach, is_rich: bool) {
         let analysis = self.analysis;
         let public = analysis.witness(ty, Reach::Public).map(|it| (it, Reach::Public));
@@ -194,6 +205,15 @@ impl Builder<'_> {
                 let contents = Ty::new(Head::Shared, ty.args.clone());
                 observe("contents", "$0.get_ref()", Observer::Getter, &lent, contents);
             }
+        }
+        if ty.key() == "std::io::BufWriter" && ty.args[0].key() == VEC {
+            observe(
+                "contents",
+                "$0.into_inner().unwrap()",
+                Observer::Drain,
+                ty,
+                ty.args[0].clone(),
+            );
         }
         let item = analysis.associated_type(ty, ITERATOR, "Item");
         if let Some(item) = item.filter(|item| analysis.names.can_name(item, reach)) {

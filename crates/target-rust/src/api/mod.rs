@@ -46,6 +46,7 @@ use testwright_model::Item;
 use self::analysis::Analysis;
 pub(crate) use self::drive::COLLECT;
 use self::names::{Dialect, Names};
+pub(crate) use self::stubs::names_a_stub;
 use crate::Error;
 use crate::catalog::Catalog;
 use crate::project::{Unit, UnitKind, files};

@@ -1,7 +1,7 @@
 //! The table of types: what can be seen of each value, and how it is written.
 
 use rustc_hash::FxHashMap;
-use testwright_model::{Field, ScopeId, Shape, Type, TypeId, Variant};
+use testwright_model::{Field, ScopeId, Shape, Sharing, Type, TypeId, Variant};
 
 use super::analysis::Analysis;
 use super::graph::{LARGEST_TYPE, array_length, is_literal, is_scalar};
@@ -52,7 +52,7 @@ impl<'a> Shapes<'a> {
             literal: is_literal(ty),
             copied: analysis.implements(ty, COPY),
             borrows: analysis.world.borrows(ty),
-            sharing: testwright_model::Sharing::Never,
+            sharing: if ty.key() == super::stubs::CALLS { Sharing::Sink } else { Sharing::Never },
             nullable: false,
             supertypes: Vec::new(),
             holds_loans_until_dropped: holds_until_dropped(&analysis.world, ty, &has_drop),

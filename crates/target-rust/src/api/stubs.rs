@@ -1,14 +1,17 @@
 //! Small local types that implement a trait, with a field for the answer of each method.
+//!
+//! One whose methods are told something is a *spy*, and also lists the calls that it gets.
 
 use std::collections::BTreeSet;
 
 use super::analysis::Analysis;
 use super::async_trait;
+use super::graph::is_literal;
 use super::names::{Names, Reach, escape};
 use super::solve::STRUCTURAL;
 use super::ty::{
     BOX, CLONE, COPY, DEBUG, DEFAULT, DISPLAY, Head, Name, OPTION, RESULT, STATIC, STRING, Ty, VEC,
-    is_built_in, last_segment, lookup,
+    is_built_in, is_subject, last_segment, lookup,
 };
 use super::world::{
     FieldDef, Function, Generics, Impl, Style, TraitDef, TypeDef, VariantDef, Visibility, World,
@@ -16,6 +19,14 @@ use super::world::{
 
 /// A stub with more methods than this is no longer small.
 const MOST_METHODS: usize = 12;
+
+/// Beyond this many methods, a trait is a protocol such as a visitor's, whose calls few would list.
+const MOST_METHODS_OF_A_SPY: usize = 8;
+
+/// The list that a spy shares with its test.
+pub const CALLS: &str = "self::Calls";
+
+const PREFIXES: [&str; 2] = ["self::Spy", "self::Stub"];
 
 /// What a trait's parameters and associated types may stand for, best first.
 const FILLERS: [&str; 5] = ["i32", STRING, "u8", "f64", "std::fmt::Error"];
@@ -34,26 +45,30 @@ pub fn design(analysis: &Analysis) -> Vec<Stub> {
     let mut taken = BTreeSet::new();
     let all = analysis.world.traits.iter().filter(|(key, _)| !is_built_in(key));
     let mut traits: Vec<(&Name, &TraitDef)> = all.collect();
-    traits.sort_by_key(|(key, _)| !super::ty::is_subject(key));
+    traits.sort_by_key(|(key, _)| !is_subject(key));
     let design_one = |(key, def): (&Name, &TraitDef)| {
         taken.insert(last_segment(key).to_owned()).then_some(())?;
-        let ty = stub_type(key);
-        let (fields, derives, impls, impl_texts) = Default::default();
-        let mut designer =
-            Designer { analysis, stub: Stub { ty, fields, derives, impls, impl_texts } };
-        let fill = |param: &super::world::Parameter| match &param.default {
-            Some(default) => Some(default.substitute(&[("Self".into(), stub_type(key))])),
-            None => designer.filler(&Vec::from_iter(def.generics.bounds_on(&param.name).cloned())),
-        };
-        let args = def.generics.params.iter().map(fill).collect::<Option<_>>()?;
-        designer.implement(&Ty::bound(key, args))?;
-        designer.finish()
+        let [spy, plain] = stub_types(key);
+        let is_small =
+            def.functions.iter().filter(|it| !it.facts.has_body).count() <= MOST_METHODS_OF_A_SPY;
+        let spy = is_small.then(|| Designer::design(analysis, (key, def), spy, true)).flatten();
+        spy.filter(Stub::records).or_else(|| Designer::design(analysis, (key, def), plain, false))
     };
     traits.into_iter().filter_map(design_one).collect()
 }
 
-pub fn stub_type(trait_key: &str) -> Ty {
-    Ty::plain(&format!("self::Stub{}", last_segment(trait_key)))
+/// `None` if the trait has no stub.
+pub fn stub_type(world: &World, trait_key: &str) -> Option<Ty> {
+    stub_types(trait_key).into_iter().find(|ty| world.types.contains_key(ty.key()))
+}
+
+/// Whether a path, or a text with marked paths, names a stub.
+pub fn names_a_stub(text: &str) -> bool {
+    PREFIXES.iter().any(|prefix| text.contains(prefix))
+}
+
+fn stub_types(trait_key: &str) -> [Ty; 2] {
+    PREFIXES.map(|prefix| Ty::plain(&format!("{prefix}{}", last_segment(trait_key))))
 }
 
 impl Stub {
@@ -84,6 +99,10 @@ impl Stub {
         world.impls.extend(self.impls);
     }
 
+    fn records(&self) -> bool {
+        self.fields.iter().any(|field| field.ty.key() == CALLS)
+    }
+
     fn definition(&self, names: &Names) -> Option<String> {
         let name = last_segment(self.ty.key());
         let field = |field: &FieldDef| {
@@ -106,10 +125,32 @@ impl Stub {
 struct Designer<'a> {
     analysis: &'a Analysis,
     stub: Stub,
+    may_record: bool,
 }
 
 impl Designer<'_> {
+    fn design(
+        analysis: &Analysis,
+        (key, def): (&Name, &TraitDef),
+        ty: Ty,
+        may_record: bool,
+    ) -> Option<Stub> {
+        let (fields, derives, impls, impl_texts) = Default::default();
+        let stub = Stub { ty: ty.clone(), fields, derives, impls, impl_texts };
+        let mut designer = Designer { analysis, stub, may_record };
+        let fill = |param: &super::world::Parameter| match &param.default {
+            Some(default) => Some(default.substitute(&[("Self".into(), ty.clone())])),
+            None => designer.filler(&Vec::from_iter(def.generics.bounds_on(&param.name).cloned())),
+        };
+        let args = def.generics.params.iter().map(fill).collect::<Option<_>>()?;
+        designer.implement(&Ty::bound(key, args))?;
+        designer.finish()
+    }
+
     fn finish(mut self) -> Option<Stub> {
+        self.stub.fields.sort_by_key(|field| field.ty.key() == CALLS);
+        let names = BTreeSet::from_iter(self.stub.fields.iter().map(|field| &field.name));
+        (names.len() == self.stub.fields.len()).then_some(())?;
         let fits = |key: &str| {
             self.stub.fields.iter().all(|it| self.analysis.implements(&it.ty.erased(), key))
         };
@@ -215,11 +256,15 @@ impl Designer<'_> {
         if method.facts.is_constant || method.facts.is_unsafe {
             return None;
         }
+        let shown = self.shown_arguments(method, concrete);
         let input = |(name, ty): &(Name, Ty)| match (&**name, &ty.head) {
             ("self", Head::Shared) => Some("&self".to_owned()),
             ("self", Head::Exclusive) => Some("&mut self".to_owned()),
             ("self", Head::Param(_)) => Some("self".to_owned()),
             ("self", _) => Some(format!("self: {}", spell(names, &concrete(ty))?)),
+            _ if shown.contains(name) => {
+                Some(format!("{}: {}", escape(name), spell(names, &concrete(ty))?))
+            }
             _ => Some(format!("_: {}", spell(names, &concrete(ty))?)),
         };
         let inputs = method.inputs.iter().map(input).collect::<Option<Vec<_>>>()?.join(", ");
@@ -239,12 +284,46 @@ impl Designer<'_> {
         } else {
             format!(" -> {}", spell(names, &output)?)
         };
-        let body = self.answer(method, &output)?;
+        let body = self.record(method, &shown, &output) + &self.answer(method, &output)?;
         let qualifier = if method.facts.is_async { "async " } else { "" };
         Some(format!(
             "{qualifier}fn {}{params}({inputs}){arrow} {{ {body} }}",
             escape(&method.name)
         ))
+    }
+
+    /// The parameters whose Debug text is steady: plain data, and the subject's own types.
+    fn shown_arguments(&self, method: &Function, concrete: &impl Fn(&Ty) -> Ty) -> Vec<Name> {
+        let is_shown = |(name, ty): &&(Name, Ty)| {
+            let ty = concrete(ty);
+            let is_foreign = |part: &Ty| {
+                !matches!(part.head, Head::Shared | Head::Slice | Head::Tuple)
+                    && !["str", OPTION, VEC].contains(&part.key())
+                    && !is_subject(part.key())
+                    && !is_literal(part)
+            };
+            **name != *"self"
+                && name.starts_with(char::is_alphabetic)
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+                && !ty.contains(&|part| part.head == Head::Exclusive || is_foreign(part))
+                && self.analysis.implements(&ty.referent().unwrap_or(&ty).erased(), DEBUG)
+        };
+        let inputs = method.inputs.iter().filter(|_| self.may_record && method.has_receiver());
+        inputs.filter(is_shown).map(|(name, _)| name.clone()).collect()
+    }
+
+    /// The statement that lists a call, unless that only asks a question without arguments.
+    fn record(&mut self, method: &Function, shown: &[Name], output: &Ty) -> String {
+        let is_command = output.is_unit() || output.key() == RESULT && output.args[0].is_unit();
+        if !self.may_record || !method.has_receiver() || shown.is_empty() && !is_command {
+            return String::new();
+        }
+        if !self.stub.records() {
+            let (name, ty) = ("calls".into(), Ty::plain(CALLS));
+            self.stub.fields.push(FieldDef { name, ty, visibility: Visibility::Public });
+        }
+        let arguments = Vec::from_iter(shown.iter().map(|name| format!("&{}", escape(name))));
+        format!("self.calls.add({:?}, &[{}]);", method.name, arguments.join(", "))
     }
 
     /// The body of a method. It adds the field that the body reads.

@@ -69,7 +69,7 @@ impl<'a> Variations<'a> {
             let stubs = bounds
                 .iter()
                 .filter(|bound| is_subject(bound.key()))
-                .map(|bound| stub_type(bound.key()));
+                .filter_map(|bound| stub_type(&analysis.world, bound.key()));
             seen.extend(stubs.filter(|stub| is_entry_point && has_answers(analysis, stub)));
             let listed: Vec<Change> =
                 seen[1..].iter().map(|ty| Change::Exactly(name.clone(), ty.clone())).collect();

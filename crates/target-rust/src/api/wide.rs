@@ -47,10 +47,7 @@ impl Builder<'_> {
         let (mut params, mut stubs) = (Vec::new(), Vec::new());
         let mut instance = analysis.instantiate(callable, &request)?;
         for predicate in on_params {
-            let stub = stub_type(predicate.bound.key());
-            if !analysis.world.types.contains_key(stub.key()) {
-                continue;
-            }
+            let Some(stub) = stub_type(&analysis.world, predicate.bound.key()) else { continue };
             let with = |all: &[Ty], one: &Ty| Ty::tuple([all, from_ref(one)].concat());
             let (declared, wanted) = (with(&params, &predicate.ty), with(&stubs, &stub));
             let equal = Some((&declared, &wanted));

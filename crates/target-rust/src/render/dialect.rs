@@ -47,7 +47,14 @@ impl Dialect for Printer<'_> {
             Form::List { kind: ListKind::Map { .. }, .. } => Collection::Map,
             _ => Collection::Sequence,
         };
-        Nature { noun: self.noun(ty).to_owned(), collection, private_fields: Vec::new() }
+        let name = self.catalog.types[ty.index()].name.as_ref();
+        Nature {
+            noun: self.noun(ty).to_owned(),
+            collection,
+            private_fields: Vec::new(),
+            can_be_returned: name
+                .is_some_and(|it| !it.0.contains(['&', '\'']) && !it.0.contains("<_")),
+        }
     }
 
     fn claim(&self, ty: TypeId, value: &Value) -> Option<Claim> {
@@ -79,6 +86,7 @@ impl Dialect for Printer<'_> {
                 return None;
             }
             (Named::Variable | Named::Group | Named::Law, _) => words.to_owned(),
+            (Named::Fixture, _) => format!("sample_{words}"),
             (Named::Expectation, _) => format!("expected_{words}").to_snake_case(),
             (Named::Test(function), _) => {
                 let words = if words.is_empty() { "examples" } else { words };
@@ -88,7 +96,7 @@ impl Dialect for Printer<'_> {
         match named {
             _ if syn::parse_str::<syn::Ident>(&name).is_ok() => Some(name),
             Named::Test(_) | Named::Group | Named::Law => Some(format!("call_{name}")),
-            Named::Variable | Named::Expectation => None,
+            Named::Variable | Named::Expectation | Named::Fixture => None,
         }
     }
 
@@ -125,7 +133,11 @@ impl Printer<'_> {
             Shape::Bytes { .. } => "bytes",
             Shape::List { .. } => "items",
             Shape::Int { .. } | Shape::Float { .. } => "number",
-            _ if ["Option", "Result", "Box"].contains(&bare) || bare.starts_with('(') => "result",
+            _ if ["Option", "Result", "Box", "Arc", "Rc"].contains(&bare)
+                || bare.starts_with('(') =>
+            {
+                "result"
+            }
             _ if bare.starts_with(char::is_uppercase) => bare,
             _ => "",
         }

@@ -7,7 +7,6 @@ use testwright_suite::Draft;
 use super::unwrapping;
 use crate::catalog::{Catalog, Support};
 use crate::code::{Code, paths_in};
-use crate::mock::GUARD;
 
 /// Importing one of these names would change what the bare name means in other tests.
 const PRELUDE: &[&str] = &[
@@ -85,6 +84,8 @@ pub struct Site {
     pub no_std: bool,
     /// Names that the file already uses for something else.
     pub taken: BTreeSet<String>,
+    /// The stand-ins that it imports from the root of its crate.
+    pub shared: BTreeSet<String>,
 }
 
 /// Unformatted parts of a file.
@@ -102,6 +103,8 @@ struct Imports<'a> {
     named: BTreeMap<&'a str, &'a str>,
     /// Traits whose names are in use for something else.
     unnamed: BTreeSet<&'a str>,
+    /// The stand-ins that come from the root of the crate.
+    shared: BTreeSet<&'a str>,
 }
 
 pub fn file(catalog: &Catalog, drafts: &[&Draft], site: &Site) -> Rendered {
@@ -115,7 +118,8 @@ pub fn file_avoiding(
     site: &Site,
     forbidden: &BTreeSet<String>,
 ) -> Rendered {
-    let supports = supports(catalog, drafts);
+    let mut supports = supports(catalog, drafts.iter().flat_map(|draft| paths_of(draft)).collect());
+    supports.retain(|support| !site.shared.contains(&support.name));
     let imports = Imports::new(site, drafts, &supports);
     let test = |draft: &&Draft| {
         let (avoided, allows): (Vec<_>, Vec<_>) =
@@ -132,20 +136,28 @@ pub fn file_avoiding(
         format!("{}\nfn {}() {{\n{body}\n}}", attributes.join("\n"), draft.name)
     };
     let tests: Vec<String> = drafts.iter().map(test).collect();
-    let define = |support: &&Support| {
-        (support.name.clone(), unwrapping::avoid(&imports.resolve(&support.definition), forbidden))
-    };
-    let mut supports: Vec<_> = supports.iter().map(define).collect();
-    let mut texts = tests.iter().chain(supports.iter().map(|(_, text)| text));
-    if !forbidden.is_empty() && texts.any(|text| text.contains(unwrapping::HELPER)) {
-        supports.push((unwrapping::HELPER.to_owned(), unwrapping::HELPER_DEFINITION.to_owned()));
-    }
+    let fixtures = BTreeMap::from_iter(drafts.iter().flat_map(|draft| &draft.fixtures));
+    let definitions = supports.iter().map(|it| (&it.name, &it.definition.0)).chain(fixtures);
+    let supports = imports.define(definitions, &tests, forbidden);
     let texts = tests.iter().chain(supports.iter().map(|(_, text)| text));
     Rendered {
         imports: imports.lines(&texts.map(String::as_str).collect::<String>()),
         supports,
         tests,
     }
+}
+
+/// These stand-ins and all that they need, for the root of a crate of tests. They import nothing.
+pub fn shared(
+    catalog: &Catalog,
+    names: &BTreeSet<String>,
+    site: &Site,
+    forbidden: &BTreeSet<String>,
+) -> Vec<(String, String)> {
+    let paths = Vec::from_iter(names.iter().map(|name| format!("self::{name}")));
+    let supports = supports(catalog, paths.iter().map(String::as_str).collect());
+    let definitions = supports.iter().map(|it| (&it.name, &it.definition.0));
+    Imports::new(site, &[], &[]).define(definitions, &[], forbidden)
 }
 
 /// A draft's statements with their imports and stand-ins, to be pasted into a test.
@@ -157,10 +169,11 @@ pub fn snippet(catalog: &Catalog, draft: &Draft, crate_name: &str) -> String {
         inside,
         no_std: false,
         taken: BTreeSet::new(),
+        shared: BTreeSet::new(),
     };
-    let mut supports = supports(catalog, &[draft]);
+    let mut supports = supports(catalog, paths_of(draft).collect());
     // They would bury the few lines that matter, and stand in each file of tests with mocks.
-    supports.retain(|it| !it.name.to_lowercase().starts_with("mock") && it.name != GUARD);
+    supports.retain(|it| !it.is_of_mocks());
     let imports = Imports::new(&site, &[draft], &supports);
     let body = Code::new(&draft.body);
     let codes = supports.iter().map(|support| &support.definition).chain([&body]);
@@ -169,10 +182,13 @@ pub fn snippet(catalog: &Catalog, draft: &Draft, crate_name: &str) -> String {
     lines.join("\n")
 }
 
-/// The stand-ins that the drafts name, and those that these name in turn.
-fn supports<'a>(catalog: &'a Catalog, drafts: &[&'a Draft]) -> Vec<&'a Support> {
+fn paths_of(draft: &Draft) -> impl Iterator<Item = &str> {
+    draft.fixtures.values().chain([&draft.body]).flat_map(|text| paths_in(text))
+}
+
+/// The stand-ins among the paths, and those that these name in turn.
+fn supports<'a: 'p, 'p>(catalog: &'a Catalog, mut paths: Vec<&'p str>) -> Vec<&'a Support> {
     let mut needed = BTreeMap::new();
-    let mut paths: Vec<&str> = drafts.iter().flat_map(|draft| paths_in(&draft.body)).collect();
     while let Some(path) = paths.pop() {
         let support = path
             .strip_prefix("self::")
@@ -191,19 +207,22 @@ impl<'a> Imports<'a> {
         let traits: BTreeSet<&str> =
             drafts.iter().flat_map(|draft| &draft.imports).map(String::as_str).collect();
         let in_tests =
-            drafts.iter().flat_map(|draft| paths_in(&draft.body)).chain(traits.iter().copied());
+            drafts.iter().flat_map(|draft| paths_of(draft)).chain(traits.iter().copied());
         let in_supports = supports.iter().flat_map(|support| support.definition.paths());
         // The subject's own items have the first claim on a name, and std's are well known by path.
         let mut paths: Vec<&str> =
             in_tests.chain(in_supports.filter(|path| !path.starts_with("std::"))).collect();
         paths.sort_by_key(|path| (!path.starts_with("crate::"), path.matches("::").count(), *path));
+        let own = paths.iter().filter_map(|path| path.strip_prefix("self::"));
+        let shared: BTreeSet<_> = own.filter(|name| site.shared.contains(*name)).collect();
         let mut named = BTreeMap::new();
         for path in
             paths.into_iter().filter(|path| path.contains("::") && !path.starts_with("self::"))
         {
             let name = last_segment(path);
             let defined = supports.iter().any(|support| support.name == name)
-                || drafts.iter().any(|draft| draft.name == name);
+                || shared.contains(name)
+                || drafts.iter().any(|it| it.name == name || it.fixtures.contains_key(name));
             // A bare `Error` would be taken for the subject's own.
             let misleading = name == "Error" && path.starts_with("std::");
             if !defined && !misleading && !PRELUDE.contains(&name) && !site.taken.contains(name) {
@@ -212,7 +231,25 @@ impl<'a> Imports<'a> {
         }
         let unnamed =
             traits.into_iter().filter(|path| named.get(last_segment(path)) != Some(path)).collect();
-        Self { site, named, unnamed }
+        Self { site, named, unnamed, shared }
+    }
+
+    /// Each with its name, and then the helper that they or the `tests` need in place of `unwrap`.
+    fn define<'d>(
+        &self,
+        definitions: impl Iterator<Item = (&'d String, &'d String)>,
+        tests: &[String],
+        forbidden: &BTreeSet<String>,
+    ) -> Vec<(String, String)> {
+        let define = |(name, text): (&String, &String)| {
+            (name.clone(), unwrapping::avoid(&self.resolve(&Code::new(text)), forbidden))
+        };
+        let mut defined: Vec<_> = definitions.map(define).collect();
+        let mut texts = tests.iter().chain(defined.iter().map(|(_, text)| text));
+        if !forbidden.is_empty() && texts.any(|text| text.contains(unwrapping::HELPER)) {
+            defined.push((unwrapping::HELPER.to_owned(), unwrapping::HELPER_DEFINITION.to_owned()));
+        }
+        defined
     }
 
     fn resolve(&self, code: &Code) -> String {
@@ -238,6 +275,9 @@ impl<'a> Imports<'a> {
             if let Some((module, name)) = self.importable(path).rsplit_once("::") {
                 modules.entry(module.to_owned()).or_default().push(format!("{name}{rename}"));
             }
+        }
+        for name in &self.shared {
+            modules.entry("crate".to_owned()).or_default().push((*name).to_owned());
         }
         let mut lines: Vec<String> = modules
             .into_iter()

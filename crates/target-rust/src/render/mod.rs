@@ -22,7 +22,7 @@ use crate::catalog::{CallSyntax, Catalog};
 use crate::mock::{GUARD, IGNORE_IN_RELEASE};
 pub(crate) use assertions::has_float;
 pub(crate) use expression::{Expression, without_paths};
-pub use file::{Rendered, Site, file, file_avoiding, snippet};
+pub use file::{Rendered, Site, file, file_avoiding, shared, snippet};
 pub(crate) use literals::Typing;
 pub(crate) use tables::CASES;
 
@@ -74,6 +74,11 @@ impl<'a> Printer<'a> {
             attributes,
             allows: self.gathered(&functions, |syntax| &syntax.allows),
             imports: self.gathered(&functions, |syntax| &syntax.traits),
+            fixtures: test
+                .fixtures()
+                .iter()
+                .map(|it| (it.name.clone(), self.fixture(it)))
+                .collect(),
             cases: test.cases.clone(),
             ..Draft::new(test.name.clone(), module, body)
         }

@@ -1,6 +1,6 @@
 //! Prints the steps of a test, and the expressions in them.
 
-use testwright_author::{Expr, Literal, Selector, Step};
+use testwright_author::{Expr, Fixture, Literal, Selector, Step};
 use testwright_model::{FunctionId, Shape, TypeId, Value};
 
 use super::literals::{Typing, repeated, string};
@@ -38,6 +38,20 @@ impl Printer<'_> {
         steps.iter().enumerate().filter_map(statement).collect::<Vec<_>>().join("\n")
     }
 
+    pub(super) fn fixture(&self, Fixture { name, steps, result, ty }: &Fixture) -> String {
+        let (steps, result) = match (&steps[..], result) {
+            ([rest @ .., Step::Let { name, value, .. }], Expr::Variable(last, _))
+                if name == last =>
+            {
+                (rest, value)
+            }
+            (steps, result) => (steps, result),
+        };
+        let ty = self.catalog.types[ty.index()].name.as_ref().map_or("", |name| &name.0);
+        let body = [self.statements(steps), self.expression(result).text].join("\n");
+        format!("fn {name}() -> {ty} {{\n{}\n}}", body.trim())
+    }
+
     pub(crate) fn expression(&self, expr: &Expr) -> Expression {
         match expr {
             Expr::Literal(literal) => self.literal(literal),
@@ -47,6 +61,7 @@ impl Printer<'_> {
                 self.call(*function, &Vec::from_iter(args.iter().map(|arg| self.expression(arg))))
             }
             Expr::Record(call, _) => self.expression(call),
+            Expr::Fixture(fixture) => Expression::atom(format!("{}()", fixture.name)),
             Expr::Success(whole, function) => {
                 let prints =
                     self.catalog.api[*function].returns.error.is_none_or(|ty| self.prints(ty));

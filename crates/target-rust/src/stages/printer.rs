@@ -23,6 +23,7 @@ impl Printer for Crate {
             Extent::Snippet => render::snippet(catalog, &draft, &unit.crate_name),
             Extent::File => {
                 let site = Site {
+                    shared: Default::default(),
                     crate_name: unit.crate_name.clone(),
                     edition: unit.edition,
                     inside: draft.scope != ScopeId::PUBLIC,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use testwright_model::target::Change;
-use testwright_suite::{Revision, Revisions, with_line_ending};
+use testwright_suite::{Family, Kind, Revision, Revisions, with_line_ending};
 use testwright_target_common::files::read_if_present;
 use toml_edit::DocumentMut;
 
@@ -30,8 +30,9 @@ impl Files<'_> {
                 None => public.push(place.module.as_str()),
             }
         }
-        if !public.is_empty() {
-            let revision = revisions.get(&self.layout.main_file()).cloned().unwrap_or_default();
+        let revision = revisions.get(&self.layout.main_file()).cloned().unwrap_or_default();
+        let is_public = |change: &Change| change.path.starts_with(&self.layout.folder);
+        if !public.is_empty() || !revision.removed.is_empty() || test_files.iter().any(is_public) {
             changes.push(self.declare_in_main(&public, test_files, &revision)?);
             changes.extend(self.declare_in_manifest()?);
         }
@@ -49,11 +50,16 @@ impl Files<'_> {
         let earlier = before.clone().filter(|text| !is_blank(text));
         let mut text = earlier.unwrap_or(family::header(self.layout.family)).replace("\r\n", "\n");
         let original = text.clone();
+        if let Some(root) = split(&text).filter(|_| self.layout.family == Family::Generated) {
+            text = self.with_shared_supports(&root, test_files, revision)?;
+        }
         if self.unit.edition == 2015 {
+            let supports = text.clone();
             let is_used = |name: &&String| {
                 let mut public =
                     test_files.iter().filter(|it| it.path.starts_with(&self.layout.folder));
-                public.any(|file| file.after.contains(&format!("{name}::")))
+                let path = format!("{name}::");
+                supports.contains(&path) || public.any(|file| file.after.contains(&path))
             };
             for name in self.unit.dependencies.iter().filter(is_used).chain([&self.unit.crate_name])
             {
@@ -138,7 +144,16 @@ fn with_line(text: &str, keyword: &str, name: &str) -> String {
     let mut lines: Vec<&str> = text.lines().collect();
     match lines.iter().rposition(|other| other.starts_with(keyword) && other.ends_with(';')) {
         Some(last) => lines.insert(last + 1, &line),
-        None => return appended(text, &format!("{line}\n")),
+        None => {
+            let supports = split(text)
+                .and_then(|file| file.parts.into_iter().find(|it| it.kind != Kind::Import));
+            let (head, rest) =
+                text.split_at(supports.map_or(text.len(), |first| first.range.start));
+            return appended(
+                head,
+                &format!("{line}\n{}{rest}", if rest.is_empty() { "" } else { "\n" }),
+            );
+        }
     }
     lines.join("\n") + "\n"
 }

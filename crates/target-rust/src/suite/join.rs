@@ -18,14 +18,7 @@ impl Files<'_> {
         drafts: &[&Draft],
         forbidden: &BTreeSet<String>,
     ) -> Result<Option<String>, Error> {
-        let inside = !path.starts_with(&self.layout.folder);
-        let mut site = Site {
-            crate_name: self.unit.crate_name.clone(),
-            edition: self.unit.edition,
-            inside,
-            no_std: inside && self.unit.may_be_no_std(),
-            taken: BTreeSet::new(),
-        };
+        let mut site = self.site(path, parts);
         loop {
             let file = render::file_avoiding(&self.catalog, drafts, &site, forbidden);
             let supports = file.supports.into_iter().map(|(_, text)| text);
@@ -40,6 +33,19 @@ impl Files<'_> {
             if site.taken.len() == known {
                 return Ok(Some(text));
             }
+        }
+    }
+
+    /// `parts` are those that the file has.
+    pub(super) fn site(&self, path: &Path, parts: &[&Part]) -> Site {
+        let inside = !path.starts_with(&self.layout.folder);
+        Site {
+            crate_name: self.unit.crate_name.clone(),
+            edition: self.unit.edition,
+            inside,
+            no_std: inside && self.unit.may_be_no_std(),
+            taken: BTreeSet::new(),
+            shared: if inside { BTreeSet::new() } else { self.shareable(parts) },
         }
     }
 

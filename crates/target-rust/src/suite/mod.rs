@@ -10,6 +10,7 @@ mod layout;
 mod mock_support;
 mod parts;
 mod read_back;
+mod shared;
 mod withdraw;
 
 use std::borrow::Cow;
@@ -73,6 +74,7 @@ impl Format for Rust {
     }
 
     fn undeclare(&self, emptied: &[PathBuf], changes: &mut Vec<Change>) {
+        shared::withdraw(changes);
         emptied.iter().for_each(|file| withdraw::undeclare(changes, file));
     }
 
@@ -147,6 +149,8 @@ impl Writer for Files<'_> {
         revisions: &Revisions,
         changes: &mut Vec<Change>,
     ) -> Result<(), Error> {
+        // What the root needs follows from its modules alone.
+        changes.retain(|change| change.path != self.layout.main_file());
         changes.extend(self.declarations(files, changes, revisions)?);
         if has_mocks { mock::library::declare(self.unit, changes) } else { Ok(()) }
     }

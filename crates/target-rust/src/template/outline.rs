@@ -166,7 +166,7 @@ impl Column {
 }
 
 pub fn is_stub(catalog: &Catalog, ty: TypeId) -> bool {
-    name_of(catalog, ty).is_some_and(|name| name.contains("«self::Stub"))
+    name_of(catalog, ty).is_some_and(|name| crate::api::names_a_stub(&name))
 }
 
 /// The first of the wishes that is a free name, or else one of them with a number.

@@ -123,7 +123,12 @@ pub fn verify(
 struct Handwritten(Vec<Draft>);
 
 impl Composer for Handwritten {
-    fn drafts(&self, cases: &[(usize, &Case)], _: &mut Register) -> Vec<Draft> {
+    fn drafts(
+        &self,
+        cases: &[(usize, &Case)],
+        _: testwright_author::Hoisting,
+        _: &mut Register,
+    ) -> Vec<Draft> {
         cases.iter().map(|(at, _)| Draft { cases: vec![*at], ..self.0[*at].clone() }).collect()
     }
 }

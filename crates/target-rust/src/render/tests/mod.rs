@@ -19,9 +19,14 @@ const UNCHECKED: Value = Value::Unknown;
 fn check(shop: &Shop, style: Style, cases: &[Case], expected: &str) {
     let (printer, numbered) =
         (Printer { catalog: &shop.0, style }, Vec::from_iter((0..).zip(cases)));
-    let tests = Author::new(&printer).tests(&numbered, &mut Register::default());
+    let tests = Author::new(&printer).tests(
+        &numbered,
+        testwright_author::Hoisting::Shared,
+        &mut Register::default(),
+    );
     let drafts: Vec<_> = tests.iter().map(|test| printer.draft(test)).collect();
     let site = Site {
+        shared: Default::default(),
         crate_name: "shop".into(),
         edition: style.edition,
         inside: false,
