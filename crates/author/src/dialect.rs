@@ -41,6 +41,8 @@ pub struct Habits {
     pub result: &'static str,
     /// How many checks the fields of a value get, at its top and further down.
     pub most_fields: [usize; 2],
+    /// Any call can stand in the cell of a table.
+    pub lists_calls: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -114,7 +116,7 @@ pub enum Named {
 
 impl Default for Habits {
     fn default() -> Self {
-        Self { least_rows: 3, result: "result", most_fields: [usize::MAX; 2] }
+        Self { least_rows: 3, result: "result", most_fields: [usize::MAX; 2], lists_calls: false }
     }
 }
 

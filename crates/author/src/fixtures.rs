@@ -1,13 +1,13 @@
 //! Moves the set-up that several tests of a module share into a function with a name.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use heck::ToSnakeCase;
 use testwright_model::{FunctionId, Mode, Shape};
 
-use crate::{Dialect, Expr, Fixture, Form, Named, Register, Step, Test};
+use crate::{Dialect, Expr, Fixture, Form, Named, Packing, Register, Step, Test};
 
 /// So many tests have to share it.
 const LEAST_USERS: usize = 3;
@@ -21,17 +21,7 @@ const STATEMENT_WEIGHT: usize = 24;
 /// A fixture's name lists so many of its calls.
 const MOST_LABELS: usize = 2;
 
-/// Which set-up becomes a fixture.
-#[derive(Clone, Copy)]
-pub enum Hoisting<'a> {
-    /// That which repeats.
-    Shared,
-    /// That which had one of these names in an earlier test.
-    Known(&'a BTreeSet<String>),
-    None,
-}
-
-pub fn hoist(dialect: &dyn Dialect, tests: &mut [Test], hoisting: Hoisting, names: &mut Register) {
+pub fn hoist(dialect: &dyn Dialect, tests: &mut [Test], packing: Packing, names: &mut Register) {
     let api = dialect.api();
     let mut modules: BTreeMap<_, Vec<&mut Test>> = BTreeMap::new();
     for test in tests.iter_mut().filter(|test| !test.has_mocks(api)) {
@@ -41,10 +31,10 @@ pub fn hoist(dialect: &dyn Dialect, tests: &mut [Test], hoisting: Hoisting, name
     for ((module, _), mut tests) in modules {
         let offers = |test: &Test| Hoister { dialect, test }.offers();
         let mut offered: Vec<_> = tests.iter().map(|test| offers(test)).collect();
-        let (least_users, mut known) = match hoisting {
-            Hoisting::Shared => (LEAST_USERS, None),
-            Hoisting::Known(words) => (1, Some(words.clone())),
-            Hoisting::None => return,
+        let (least_users, mut known) = match packing {
+            Packing::Tight => (LEAST_USERS, None),
+            Packing::AsBefore(words) => (1, Some(words.clone())),
+            Packing::Loose => return,
         };
         let mut claim = |name: &str| match &mut known {
             Some(known) => known.remove(name),

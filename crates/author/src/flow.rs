@@ -18,10 +18,12 @@ pub struct Flow<'a> {
     pub is_written: Vec<bool>,
     /// For a setter that becomes a field of a record, the position of that record.
     pub folded: Vec<Option<usize>>,
+    /// No expression is too wide to be inlined.
+    pub is_dense: bool,
     /// The calls whose checks count.
-    checked: Range<usize>,
+    pub checked: Range<usize>,
     /// Arguments that are needed although their calls are not written.
-    handed_out: Vec<Use>,
+    pub handed_out: Vec<Use>,
 }
 
 impl<'a> Flow<'a> {
@@ -45,6 +47,7 @@ impl<'a> Flow<'a> {
             manners: calls.iter().map(|call| dialect.manner(call.function)).collect(),
             is_written: (0..calls.len()).map(includes).collect(),
             folded: vec![None; calls.len()],
+            is_dense: false,
             checked,
             handed_out,
         };

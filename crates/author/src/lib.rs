@@ -6,6 +6,7 @@
 //! | choose the assertions that show a value | `facts` |
 //! | choose what gets a variable, and lay out the steps | `layout`, `variables` |
 //! | gather cases of one shape in a table | `tables` |
+//! | gather cases that make their values in different ways | `listing` |
 //! | hoist the set-up that tests share | `fixtures` |
 //! | name the tests and their rows | `names` |
 //!
@@ -19,16 +20,16 @@ mod fixtures;
 mod flow;
 mod law;
 mod layout;
+mod listing;
 mod names;
 pub mod skeleton;
 mod tables;
 mod test;
 mod variables;
 
-pub use compose::Author;
+pub use compose::{Author, Packing};
 pub use dialect::{Collection, Dialect, Form, Habits, Manner, Named, Nature};
 pub use facts::{Fact, facts};
-pub use fixtures::Hoisting;
 pub use law::variable_names;
 pub use names::{Clues, Register, is_still_true};
 pub use test::{Claim, Column, Expr, Fixture, Literal, Row, Selector, Setting, Step, Table, Test};

@@ -125,7 +125,7 @@ pub fn table(dialect: &dyn Dialect, case: &Case, rows: &[&Pattern]) -> Tabled {
     Tabled { steps, columns: columns.into_iter().map(|(_, column)| column).collect(), rows }
 }
 
-fn is_same(one: &Expr, other: &Expr) -> bool {
+pub fn is_same(one: &Expr, other: &Expr) -> bool {
     match (one, other) {
         (Expr::Literal(one), Expr::Literal(other)) => one.value == other.value,
         _ => one == other,

@@ -30,7 +30,7 @@ const OVERSIZES: [&str; 4] =
     ["capacity overflow", "len out of range", "cap out of range", "too large"];
 
 /// So many sites that fail alike, on values from one maker, are taken to have that maker as their cause.
-const LEAST_SITES_OF_A_CAUSE: usize = 3;
+const LEAST_SITES_OF_A_CAUSE: usize = 2;
 
 /// Confirming a hang is slow, so only the most plausible few are.
 const MOST_CONFIRMATIONS: usize = 6;
@@ -109,15 +109,19 @@ fn mildness(api: &Api, fault: &Fault) -> u8 {
     }
 }
 
-/// Lists under the first of them the panics that read alike and work on values from the same maker.
+/// Lists under the first of them the panics that read alike and work on values from the same maker,
+/// and the overflows of one module.
 fn by_cause(api: &Api, faults: Vec<Fault>) -> Vec<Fault> {
     let cause = |fault: &Fault| {
         let set_up = &fault.program.calls[..fault.program.calls.len() - 1];
+        if fault.message.contains("overflow") && mildness(api, fault) > 1 {
+            return Some((Err(None), api[fault.item].module.clone()));
+        }
         let maker =
             set_up.iter().find(|call| api[call.function].item.is_some()).or(set_up.first())?;
         let words = fault.message.replace(|c: char| c.is_ascii_digit(), "");
         (fault.kind == FaultKind::Panic)
-            .then(|| (api[maker.function].item.ok_or(maker.function), words))
+            .then(|| (api[maker.function].item.ok_or(Some(maker.function)), words))
     };
     let causes: Vec<_> = faults.iter().map(cause).collect();
     let (mut grouped, mut firsts) = (Vec::<Fault>::new(), BTreeMap::new());
@@ -159,6 +163,11 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
         if !crate::mocks::is_met_from_outside(api, &mishap.program)
             && (has_public_api || kind == FaultKind::Panic)
         {
+            continue;
+        }
+        // Another package of the project has refused on purpose, and its own run has said so.
+        let (message, origin) = describe(&mishap.end);
+        if !within && origin.is_some_and(|it| it.starts_with("../")) && !is_accident(&message) {
             continue;
         }
         let best = sites.entry(site).or_insert((item, mishap));

@@ -64,7 +64,16 @@ impl<'a> Runner<'a> {
             return Err(HarnessError("a program was left without an outcome".to_owned()));
         }
         self.waste += batch.outcomes.iter().map(|(_, outcome)| respawns(&outcome.end)).sum::<u64>();
-        Ok(batch.outcomes.into_iter().map(|(_, outcome)| outcome).collect())
+        let mut outcomes = Vec::from_iter(batch.outcomes.into_iter().map(|(_, outcome)| outcome));
+        // The subject may end the thread that runs it, which no harness can tell from a return.
+        for (outcome, program) in
+            outcomes.iter_mut().zip(programs).filter(|_| detail == Detail::Values)
+        {
+            if outcome.end == End::Completed && outcome.calls.len() < program.calls.len() {
+                outcome.end = End::Stopped;
+            }
+        }
+        Ok(outcomes)
     }
 }
 

@@ -2,16 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use testwright_model::{Call, Case, Check, Mode, Observer};
+use heck::ToSnakeCase;
+use testwright_model::{Api, Call, Case, Check, Mode, Observer, Param};
 
-use super::{Author, Group, MOST_STATEMENTS, Member, chunks, gather};
-use crate::Step;
+use super::{Author, Gathering, Group, MOST_STATEMENTS, Member, chunks, common, gather};
 use crate::flow::Flow;
 use crate::layout::lay_out;
 use crate::names::Description;
+use crate::{Expr, Step};
 
 /// Fewer functions of one name are more likely to have it by chance.
 const LEAST_NAMESAKES: usize = 3;
+
+/// A wider check is no one-liner.
+const WIDEST_LINE: usize = 100;
 
 impl Author<'_> {
     /// Accessors that look at the same value are checked side by side.
@@ -28,50 +32,104 @@ impl Author<'_> {
                 && self.is_beside(one, other)
         });
         for members in same.into_iter().flat_map(|members| chunks(members, MOST_STATEMENTS)) {
-            let joint = (members.len() > 1).then(|| self.joint_look(&members));
-            groups.push(Group { members, is_table: false, joint });
+            let form =
+                if members.len() > 1 { self.joint_look(&members) } else { Gathering::Sequence };
+            groups.push(Group { members, form });
         }
         groups
     }
 
-    /// One-line tests of methods that have one name, as a macro makes them for several types.
+    /// Short tests of methods that have one name, as a macro makes them for several types.
     pub(super) fn join_namesakes<'c>(&self, groups: Vec<Group<'c>>) -> Vec<Group<'c>> {
-        let is_line = |member: &Member| {
-            matches!(member.steps[..], [Step::Check(..)]) && member.case.program.calls.len() == 1
+        let are_namesakes = |one: &Member, other: &Member| self.method(one) == self.method(other);
+        self.join_lines(groups, LEAST_NAMESAKES, &are_namesakes, &|members| {
+            common(members).of_namesakes(self.method(&members[0]).unwrap_or_default())
+        })
+    }
+
+    /// Short tests of a type's methods whose names start alike, such as `as_bool` and `as_str`.
+    pub(super) fn join_relatives<'c>(&self, groups: Vec<Group<'c>>) -> Vec<Group<'c>> {
+        let api = self.dialect.api();
+        let family = |member: &Member| {
+            let item = &api[api[member.description.subject].item?];
+            let (owner, method) =
+                item.name.rsplit_once(item.separator()).unwrap_or(("", &item.name));
+            let owner = owner.split('<').next()?.to_snake_case();
+            Some((owner, method.to_snake_case().split_once('_')?.0.to_owned()))
         };
-        let is_short = |it: &Group| !it.is_table && it.members.iter().all(is_line);
-        let (lines, mut groups): (Vec<_>, Vec<_>) = groups.into_iter().partition(is_short);
-        let members = lines.into_iter().flat_map(|group| group.members).collect();
-        let namesakes = gather(members, |one: &Member, other| {
-            self.method(one) == self.method(other)
-                && one.description.ends_as(&other.description)
-                && self.is_beside(one, other)
+        let are_relatives =
+            |one: &Member, other: &Member| family(one).is_some_and(|it| Some(it) == family(other));
+        self.join_lines(groups, 2, &are_relatives, &|members| {
+            let (owner, start) = family(&members[0]).unwrap_or_default();
+            common(members).of_relatives(&owner, &start)
+        })
+    }
+
+    /// Joins the tests that are one check for each case, after the same set-up or none.
+    fn join_lines<'c>(
+        &self,
+        groups: Vec<Group<'c>>,
+        least_functions: usize,
+        belong: &dyn Fn(&Member, &Member) -> bool,
+        describe: &dyn Fn(&[Member]) -> Description,
+    ) -> Vec<Group<'c>> {
+        let is_short = |it: &Group| {
+            matches!(it.form, Gathering::Sequence)
+                && it.members.iter().all(|it| self.line(it).is_some())
+        };
+        let (short, mut groups): (Vec<_>, Vec<_>) = groups.into_iter().partition(is_short);
+        let set_up = |member: &Member| self.line(member).map(|it| it.0.to_vec());
+        let families = gather(short, |one: &Group, other| {
+            let mut others = one.members.iter().chain(&other.members);
+            let first = &one.members[0];
+            belong(first, &other.members[0])
+                && self.is_beside(first, &other.members[0])
+                && others.all(|it| {
+                    it.description.ends_as(&first.description) && set_up(it) == set_up(first)
+                })
         });
-        for members in namesakes.into_iter().flat_map(|it| chunks(it, 2 * MOST_STATEMENTS)) {
-            let item = |member: &Member| self.dialect.api()[member.description.subject].item;
-            if BTreeSet::from_iter(members.iter().map(item)).len() < LEAST_NAMESAKES {
-                let own = gather(members, |one, other| item(one) == item(other)).into_iter();
-                groups.extend(own.map(|members| Group { members, is_table: false, joint: None }));
+        for family in families.into_iter().flat_map(|it| chunks(it, 2 * MOST_STATEMENTS)) {
+            let item = |it: &Group| self.dialect.api()[it.members[0].description.subject].item;
+            if BTreeSet::from_iter(family.iter().map(item)).len() < least_functions {
+                groups.extend(family);
                 continue;
             }
-            let common =
-                Description::common(&Vec::from_iter(members.iter().map(|it| &it.description)));
-            let description = common.of_namesakes(self.method(&members[0]).unwrap_or_default());
-            let steps = members.iter().flat_map(|member| member.steps.clone()).collect();
-            groups.push(Group { members, is_table: false, joint: Some((steps, description)) });
+            let members = Vec::from_iter(family.into_iter().flat_map(|group| group.members));
+            let checks = members.iter().filter_map(|it| self.line(it)).map(|it| it.1.clone());
+            let steps = set_up(&members[0]).into_iter().flatten().chain(checks).collect();
+            groups.push(Group { form: Gathering::Joint(steps, describe(&members)), members });
         }
         groups
+    }
+
+    /// Its set-up and its one check, if that leaves the set-up fit for further checks.
+    fn line<'m>(&self, member: &'m Member) -> Option<(&'m [Step], &'m Step)> {
+        let (api, case) = (self.dialect.api(), member.case);
+        let (check @ Step::Check(actual, _), set_up) = member.dense.split_last()? else {
+            return None;
+        };
+        let keeps = |expr: &&Expr| {
+            let Expr::Call(function, args) = expr else { return true };
+            args.iter().zip(&api[*function].params).all(|(arg, param)| {
+                !matches!(arg, Expr::Variable(..)) || api.aliasing || is_only_read(api, param)
+            })
+        };
+        let width: usize =
+            check.expressions().iter().map(|it| self.dialect.write(it).chars().count()).sum();
+        (set_up.iter().all(|it| !matches!(it, Step::Check(..)))
+            && actual.walk().iter().all(keeps)
+            && width <= WIDEST_LINE
+            && (set_up.is_empty() || case.focus + 1 == case.program.calls.len())
+            && !case.program.calls.iter().any(|call| api[call.function].is_step_of_replacement()))
+        .then_some((set_up, check))
     }
 
     fn only_looks(&self, case: &Case) -> bool {
         let api = self.dialect.api();
         let [look] = &case.program.calls[case.focus..] else { return false };
         let function = &api[look.function];
-        let keeps = |it: &testwright_model::Param| it.mode != Mode::Owned || api[it.ty].copied;
-        let is_pure = api.aliasing || function.params.iter().all(|it| it.mode != Mode::Exclusive);
         function.observer == Some(Observer::Getter)
-            && is_pure
-            && function.params.iter().all(keeps)
+            && (api.aliasing || function.params.iter().all(|it| is_only_read(api, it)))
             && look.args.iter().all(|arg| arg.source().is_some())
             && case.checks.iter().all(|check| check.place == testwright_model::Place::Result)
             && case.panic.is_none()
@@ -83,7 +141,7 @@ impl Author<'_> {
         let api = self.dialect.api();
         let place = |it: &Member| {
             let item = api[it.description.subject].item.map(|item| &api[item]);
-            (it.case.program.scope(api), item.map(|item| (&item.module, &item.span.file)))
+            (it.case.program.scope(api), item.map(|item| &item.module))
         };
         place(one) == place(other)
     }
@@ -94,7 +152,7 @@ impl Author<'_> {
         item.name.rsplit(item.separator()).next()
     }
 
-    fn joint_look(&self, members: &[Member]) -> (Vec<Step>, Description) {
+    fn joint_look(&self, members: &[Member]) -> Gathering {
         let mut joint = members[0].case.clone();
         for Member { case, .. } in &members[1..] {
             let own = case.checks.iter().filter(|check| check.call == case.focus);
@@ -107,10 +165,16 @@ impl Author<'_> {
         let labels: Vec<_> =
             members.iter().map(|it| self.method(it).unwrap_or_default().to_owned()).collect();
         let noun = self.dialect.nature(flow.function(joint.focus).params[0].ty).noun;
-        let common = Description::common(&Vec::from_iter(members.iter().map(|it| &it.description)));
         let noun = if noun.is_empty() { "value" } else { &noun };
-        (lay_out(&flow, &[], &|_| None).steps, common.of_accessors(noun, &labels))
+        Gathering::Joint(
+            lay_out(&flow, &[], &|_| None).steps,
+            common(members).of_accessors(noun, &labels),
+        )
     }
+}
+
+fn is_only_read(api: &Api, param: &Param) -> bool {
+    param.mode == Mode::Shared || param.mode == Mode::Owned && api[param.ty].copied
 }
 
 fn set_up(case: &Case) -> &[Call] {

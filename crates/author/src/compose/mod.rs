@@ -2,17 +2,17 @@
 
 mod joins;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::law::{Inferred, Law};
 use testwright_model::{Case, FunctionId, Program, ScopeId, TypeId};
 
 use crate::flow::Flow;
-use crate::layout::lay_out;
+use crate::layout::{CALL_WIDTH, lay_out};
 use crate::names::{self, Description};
 use crate::tables::{self, Pattern, Tabled};
 use crate::{
-    Clues, Dialect, Expr, Hoisting, Named, Register, Row, Step, Table, Test, fixtures, law,
+    Clues, Dialect, Expr, Named, Register, Row, Step, Table, Test, fixtures, law, listing,
 };
 
 /// A longer table is split.
@@ -30,20 +30,40 @@ pub struct Author<'a> {
     clues: Option<&'a Clues>,
 }
 
+/// How much cases and tests share.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Packing<'a> {
+    Tight,
+    /// The same, but the fixtures are those that an earlier test has named.
+    AsBefore(&'a BTreeSet<String>),
+    /// Only cases of one shape share a test, so that none can disturb another.
+    Loose,
+}
+
 struct Member<'a> {
     position: usize,
     case: &'a Case,
     description: Description,
     steps: Vec<Step>,
+    /// The same with as few variables as can be.
+    dense: Vec<Step>,
     pattern: Option<Pattern>,
 }
 
 /// The cases of one test.
 struct Group<'a> {
     members: Vec<Member<'a>>,
-    is_table: bool,
-    /// Where they test several functions, the steps and the description of them all.
-    joint: Option<(Vec<Step>, Description)>,
+    form: Gathering,
+}
+
+enum Gathering {
+    /// Their steps follow each other.
+    Sequence,
+    /// They have one shape.
+    Table,
+    Listing(Tabled),
+    /// They test several functions, with these steps.
+    Joint(Vec<Step>, Description),
 }
 
 impl<'a> Author<'a> {
@@ -60,7 +80,7 @@ impl<'a> Author<'a> {
     pub fn tests(
         &self,
         cases: &[(usize, &Case)],
-        hoisting: Hoisting,
+        packing: Packing,
         names: &mut Register,
     ) -> Vec<Test> {
         let mut by_subject: BTreeMap<_, Vec<Member>> = BTreeMap::new();
@@ -69,20 +89,21 @@ impl<'a> Author<'a> {
             let key = (subject, member.case.program.scope(self.dialect.api()));
             by_subject.entry(key).or_default().push(member);
         }
-        let groups = by_subject.into_values().flat_map(|members| self.divide(members));
-        let mut groups = self.join_namesakes(self.join_accessors(groups.collect()));
+        let groups = by_subject.into_values().flat_map(|members| self.divide(members, packing));
+        let mut groups = Vec::from_iter(groups);
+        if packing != Packing::Loose {
+            groups = self.join_relatives(self.join_namesakes(self.join_accessors(groups)));
+        }
         groups.sort_by_key(|group| group.members.iter().map(|member| member.position).min());
-        let described = |group: &Group| {
-            let common = || {
-                Description::common(&Vec::from_iter(group.members.iter().map(|it| &it.description)))
-            };
-            group.joint.as_ref().map_or_else(common, |(_, description)| description.clone())
+        let described = |group: &Group| match &group.form {
+            Gathering::Joint(_, description) => description.clone(),
+            _ => common(&group.members),
         };
         let descriptions: Vec<_> = groups.iter().map(described).collect();
         let titles = names.name_all(self.dialect, &descriptions);
         let mut tests: Vec<_> =
             groups.into_iter().zip(titles).map(|(group, name)| self.test(group, name)).collect();
-        fixtures::hoist(self.dialect, &mut tests, hoisting, names);
+        fixtures::hoist(self.dialect, &mut tests, packing, names);
         tests
     }
 
@@ -157,20 +178,19 @@ impl<'a> Author<'a> {
             case,
             description: Description::of(&flow, self.clues),
             steps,
+            dense: lay_out(&Flow { is_dense: true, ..Flow::of(self.dialect, case) }, &[], &|_| {
+                None
+            })
+            .steps,
             pattern: Pattern::of(self.dialect, case),
         })
     }
 
     /// Makes tables of the cases of one function where it can, and tests of the rest.
-    fn divide<'c>(&self, members: Vec<Member<'c>>) -> Vec<Group<'c>> {
-        let shapes = gather(members, |one, other| match (&one.pattern, &other.pattern) {
-            (Some(one), Some(other)) => one.has_shape_of(other),
-            _ => false,
-        });
+    fn divide<'c>(&self, members: Vec<Member<'c>>, packing: Packing) -> Vec<Group<'c>> {
+        let shapes = gather(members, Member::has_shape_of);
         let (mut groups, mut loose) = (Vec::new(), Vec::new());
         for shape in shapes {
-            let is_short = shape[0].steps.len() == 1;
-            let least = if is_short { self.dialect.habits().least_rows } else { 2 };
             // The table of an enum is read as a whole.
             let is_whole = shape
                 .iter()
@@ -180,7 +200,7 @@ impl<'a> Author<'a> {
             let (mut tables, rest): (Vec<_>, Vec<_>) =
                 outcomes.into_iter().partition(|rows| rows.len() >= ROWS_OF_AN_OUTCOME);
             let rest: Vec<_> = rest.into_iter().flatten().collect();
-            if rest.len() >= least {
+            if rest.len() >= ROWS_OF_AN_OUTCOME {
                 tables.push(rest)
             } else {
                 loose.extend(rest)
@@ -191,38 +211,107 @@ impl<'a> Author<'a> {
                     ((!is_whole).then_some(rank), &case.program)
                 });
                 let length = rows.len().div_ceil(rows.len().div_ceil(MOST_ROWS));
-                groups.extend(chunks(rows, length).map(|members| Group {
-                    members,
-                    is_table: true,
-                    joint: None,
-                }));
+                groups.extend(
+                    chunks(rows, length).map(|members| Group { members, form: Gathering::Table }),
+                );
             }
         }
-        let lines = gather(loose, |one, other| {
-            [one, other].iter().all(|it| matches!(it.steps[..], [Step::Check(..)]))
-                && one.description.ends_as(&other.description)
-        });
-        let shared = lines.into_iter().flat_map(|members| chunks(members, MOST_STATEMENTS));
-        groups.extend(shared.map(|members| Group { members, is_table: false, joint: None }));
+        let alike: [&dyn Fn(&Member, &Member) -> bool; 2] =
+            [&|one, other| one.description.ends_as(&other.description), &|one, other| {
+                one.has_failed() == other.has_failed()
+            }];
+        for are_alike in alike {
+            let mut gathered: Vec<Group> = Vec::new();
+            for member in loose {
+                let mut hosts = gathered.iter_mut().filter(|it| are_alike(&it.members[0], &member));
+                match hosts
+                    .find_map(|host| Some((self.gathering(&host.members, &member, packing)?, host)))
+                {
+                    Some((form, host)) => {
+                        host.form = form;
+                        host.members.push(member);
+                    }
+                    None => gathered.push(Group::of(member)),
+                }
+            }
+            let alone = gathered.extract_if(.., |group| group.members.len() == 1);
+            loose = alone.flat_map(|group| group.members).collect();
+            groups.extend(gathered);
+        }
+        groups.extend(loose.into_iter().map(Group::of));
         groups
     }
 
-    fn test(&self, Group { members, is_table, joint }: Group, name: String) -> Test {
+    /// How these cases of one function could share a test with one more.
+    fn gathering(&self, members: &[Member], new: &Member, packing: Packing) -> Option<Gathering> {
+        let all = Vec::from_iter(members.iter().chain([new]));
+        let are_lines = all.len() <= MOST_STATEMENTS
+            && all.iter().all(|it| matches!(it.steps[..], [Step::Check(..)]));
+        let is_short = |member: &&Member| {
+            let width = |expr: &&Expr| self.dialect.write(expr).chars().count();
+            member.steps[0].expressions().iter().map(width).sum::<usize>() < CALL_WIDTH
+        };
+        let has_one_shape = all.iter().all(|it| it.has_shape_of(all[0]));
+        if are_lines
+            && all.iter().all(is_short)
+            && (!has_one_shape || all.len() < self.dialect.habits().least_rows)
+        {
+            return Some(Gathering::Sequence);
+        }
+        (all.len() <= MOST_ROWS).then_some(())?;
+        let dense = Vec::from_iter(all.iter().map(|it| &it.dense[..]));
+        let listing = || listing::table(self.dialect, &dense).filter(|_| packing != Packing::Loose);
+        let table = has_one_shape.then_some(Gathering::Table);
+        table
+            .or_else(|| listing().map(Gathering::Listing))
+            .or(are_lines.then_some(Gathering::Sequence))
+    }
+
+    fn test(&self, Group { members, form }: Group, name: String) -> Test {
         let (first, cases) = (members[0].case, members.iter().map(|it| it.position).collect());
         let leaks = members.iter().any(|member| member.case.traces.leaks);
-        if !is_table {
-            let own = || members.into_iter().flat_map(|member| member.steps).collect();
-            let steps = joint.map_or_else(own, |(steps, _)| steps);
-            return Test { leaks, ..self.plain(first, name, cases, steps) };
-        }
-        let patterns: Vec<_> = members.iter().filter_map(|it| it.pattern.as_ref()).collect();
-        let Tabled { steps, columns, rows } = tables::table(self.dialect, first, &patterns);
+        let without_table = |steps| Tabled { steps, columns: Vec::new(), rows: Vec::new() };
+        let Tabled { steps, columns, rows } = match form {
+            Gathering::Sequence => {
+                without_table(members.iter().flat_map(|it| it.steps.clone()).collect())
+            }
+            Gathering::Joint(steps, _) => without_table(steps),
+            Gathering::Listing(tabled) => tabled,
+            Gathering::Table => {
+                let patterns = Vec::from_iter(members.iter().filter_map(|it| it.pattern.as_ref()));
+                tables::table(self.dialect, first, &patterns)
+            }
+        };
         let descriptions: Vec<_> = members.iter().map(|member| &member.description).collect();
         let titles = names::of_rows(self.dialect, &descriptions, &columns, &rows);
         let rows = titles.into_iter().zip(rows).map(|(name, cells)| Row { name, cells }).collect();
         let table = (!columns.is_empty()).then_some(Table { columns, rows });
         Test { table, leaks, ..self.plain(first, name, cases, steps) }
     }
+}
+
+impl Member<'_> {
+    fn has_failed(&self) -> bool {
+        self.description.ending.starts_with("fails")
+            || self.description.ending.starts_with("rejects")
+    }
+
+    fn has_shape_of(&self, other: &Self) -> bool {
+        self.pattern
+            .as_ref()
+            .zip(other.pattern.as_ref())
+            .is_some_and(|(own, other)| own.has_shape_of(other))
+    }
+}
+
+impl<'a> Group<'a> {
+    fn of(member: Member<'a>) -> Self {
+        Self { members: vec![member], form: Gathering::Sequence }
+    }
+}
+
+fn common(members: &[Member]) -> Description {
+    Description::common(&Vec::from_iter(members.iter().map(|it| &it.description)))
 }
 
 /// Puts each with the first that it belongs with.

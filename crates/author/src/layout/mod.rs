@@ -10,7 +10,7 @@ use crate::flow::{Flow, Use};
 use crate::{Expr, Form, Literal, Selector, Setting, Step, Variables};
 
 /// Formatters break a longer call, and readers lose their way in it.
-const CALL_WIDTH: usize = 60;
+pub const CALL_WIDTH: usize = 60;
 
 /// About the width of a variable's name. Nothing is gained by naming a shorter value.
 const NAME_WIDTH: usize = 12;
@@ -366,7 +366,7 @@ impl Layout<'_> {
     }
 
     fn width(&self, expr: &Expr) -> usize {
-        self.flow.dialect.write(expr).chars().count()
+        if self.flow.is_dense { 0 } else { self.flow.dialect.write(expr).chars().count() }
     }
 }
 

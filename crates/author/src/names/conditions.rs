@@ -95,9 +95,28 @@ fn failing_mock(flow: &Flow, focus: usize) -> Option<Condition> {
     Some(Condition { is_essential: true, ..Condition::new(format!("when_{callee}_fails"), true) })
 }
 
-/// A call that changes an argument of the focus beforehand.
+/// A step of a builder, or a call that changes an argument of the focus beforehand.
 fn preparation(flow: &Flow, at: usize, focus: usize) -> Option<Condition> {
     let (function, manner) = (flow.function(at), &flow.manners[at]);
+    let is_named = function.item.is_some() || manner.form == Form::Setter;
+    let label = manner.label.to_snake_case();
+    let is_builder = function
+        .params
+        .first()
+        .is_some_and(|it| it.name == "self" && it.ty == function.returns.value);
+    if let (true, [_, setting]) = (is_builder && is_named, &flow.call(at).args[..]) {
+        let noun = ["with_", "set_", "show_", "enable_"]
+            .iter()
+            .fold(&*label, |it, start| it.trim_start_matches(start));
+        let words = match setting {
+            Arg::Literal(Value::Bool(false)) => format!("without_{noun}"),
+            Arg::Value(source) if flow.manners[*source].form == Form::Constant => {
+                format!("with_{}_{noun}", flow.manners[*source].label)
+            }
+            _ => format!("with_{noun}"),
+        };
+        return Some(Condition::new(words, true));
+    }
     let mut passed = flow.call(at).args.iter().zip(&function.params);
     let changes = passed.any(|(arg, param)| {
         param.mode == Mode::Exclusive
@@ -105,8 +124,7 @@ fn preparation(flow: &Flow, at: usize, focus: usize) -> Option<Condition> {
             && flow.call(focus).args.contains(arg)
     });
     let lead = if manner.form == Form::Setter { "with" } else { "after" };
-    let is_named = function.item.is_some() || manner.form == Form::Setter;
-    (changes && is_named).then(|| Condition::new(format!("{lead}_{}", manner.label), true))
+    (changes && is_named).then(|| Condition::new(format!("{lead}_{label}"), true))
 }
 
 fn equal_arguments(flow: &Flow, focus: usize) -> Option<Condition> {

@@ -9,7 +9,7 @@ mod words;
 use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
-use testwright_model::{Arg, FunctionId};
+use testwright_model::{Arg, FunctionId, Observer};
 
 use crate::flow::Flow;
 use crate::{Column, Dialect, Expr, Named};
@@ -51,7 +51,11 @@ impl Description {
         let focus = flow.case.focus;
         // Showing an error is how a failure is tested, so the test is named after the failure.
         let position = match flow.call(focus).args[..] {
-            [Arg::Error(source)] if flow.function(focus).observer.is_some() => source,
+            [Arg::Error(source)]
+                if flow.function(focus).observer.is_some_and(|it| it != Observer::DebugText) =>
+            {
+                source
+            }
             _ => focus,
         };
         let (outcomes, is_distinct) = outcomes::of(flow, position, clues);
@@ -88,6 +92,17 @@ impl Description {
     pub fn of_namesakes(self, method: &str) -> Self {
         let outcomes = vec![format!("{}_for_each_type", self.outcome())];
         Self { title: Some(method.to_snake_case()), outcomes, ..self }
+    }
+
+    /// For a test of the methods of one type that start with the same word.
+    pub fn of_relatives(mut self, owner: &str, start: &str) -> Self {
+        let plural = |outcome: &String| match outcome.split_once('_') {
+            Some((verb, rest)) => format!("{}_{rest}", verb.trim_end_matches('s')),
+            None => outcome.trim_end_matches('s').to_owned(),
+        };
+        self.outcomes = self.outcomes.iter().map(plural).collect();
+        let kind = if owner.is_empty() { "functions" } else { "methods" };
+        Self { title: Some(format!("{owner}_{start}_{kind}")), ..self }
     }
 
     pub fn outcome(&self) -> &str {

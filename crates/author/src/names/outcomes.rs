@@ -49,7 +49,8 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, boo
                 vec![
                     relation,
                     blank(value),
-                    summary,
+                    // What a comment says of the usual call is seldom true of one that gives nothing.
+                    summary.filter(|_| blank(value).is_none()),
                     witness.contents(value),
                     witness.change(),
                     accepts.then(|| "accepts_valid_input".to_owned()),
@@ -231,9 +232,10 @@ impl<'a> Witness<'a> {
         let field = found.first().and_then(|fact| fact.field_name(flow.api, param.ty));
         match (look.map(|check| (flow.function(check.call).observer, check.call)), field) {
             _ if has_result => None,
-            (Some((Some(Observer::Getter), at)), _) => {
-                Some(format!("changes_{}", flow.manners[at].label))
-            }
+            (Some((Some(Observer::Getter), at)), _) => Some(format!(
+                "sets_{}",
+                flow.manners[at].label.to_snake_case().trim_start_matches("get_")
+            )),
             (None, Some(field)) if found.len() == 1 => Some(format!("sets_{field}")),
             (None, _) if inspected.is_none() => None,
             _ if param.name == "self" || param.name.len() < 3 => {
@@ -260,6 +262,7 @@ impl<'a> Witness<'a> {
 fn blank(value: &Value) -> Option<String> {
     match value {
         Value::Signed(0) | Value::Unsigned(0) => Some("returns_zero".to_owned()),
+        Value::Float(float) if float.get() == 0.0 => Some("returns_zero".to_owned()),
         Value::Text(_) | Value::Bytes(_) | Value::List(_) if value.cost() == 0 => {
             Some("returns_empty".to_owned())
         }

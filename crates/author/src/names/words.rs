@@ -2,7 +2,7 @@
 
 use heck::ToSnakeCase;
 
-const MOST_OF_A_MESSAGE: usize = 5;
+const MOST_OF_A_MESSAGE: usize = 6;
 const MOST_OF_A_SUMMARY: usize = 6;
 
 const CONDITIONAL: [&str; 6] = ["if", "when", "unless", "whether", "true", "error"];
@@ -38,7 +38,14 @@ const LINKS: [&str; 24] = [
 ];
 
 /// A name does not end in one of these, nor in a link.
-const LOOSE_ENDS: [&str; 17] = [
+const LOOSE_ENDS: [&str; 24] = [
+    "can",
+    "only",
+    "per",
+    "exactly",
+    "expected",
+    "called",
+    "associated",
     "of",
     "to",
     "is",
@@ -104,6 +111,8 @@ pub fn signs(text: &str) -> impl Iterator<Item = &'static str> {
 
 /// What a message says is wrong, and then where. What it quotes from the input is left out.
 pub fn of_message(message: &str) -> Option<(String, String)> {
+    // The standard words of a failed unwrapping say nothing of the subject.
+    (!message.starts_with("called `")).then_some(())?;
     let mut lines = message.lines();
     let line = lines.rfind(|line| line.starts_with(char::is_alphabetic)).unwrap_or(message);
     // Debug text often wraps the whole message: `Error("…")`.

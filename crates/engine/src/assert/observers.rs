@@ -183,11 +183,12 @@ impl<'a> Observers<'a> {
             if only_changes && !is_result && !heeds_silence || gives_change {
                 sights.retain(|sight| sight.changed);
             }
-            let chosen =
-                choose(api, &watched, telling(api, &watched, sights, heeds_silence), first);
+            let chosen = choose(api, &watched, telling(api, &watched, sights, heeds_silence));
+            // That a value is empty is what a flag says most often.
+            let is_alone = chosen.iter().all(is_flag);
             // Debug text shows every field, whether or not it has any bearing on behaviour.
             recording.is_telling |= chosen.iter().any(|sight| match is_result && !is_changer {
-                true => !facts::is_blank(&sight.value),
+                true => !facts::is_blank(&sight.value) && (is_alone || !is_flag(sight)),
                 false => sight.changed && sight.kind != Observer::DebugText,
             });
             observed.extend(watched.arg.source().filter(|_| !chosen.is_empty()));
@@ -339,8 +340,12 @@ fn telling(
     sights
 }
 
+fn is_flag(sight: &Sight) -> bool {
+    matches!(sight.value, Value::Bool(_))
+}
+
 /// Getters first, then at most one observer that shows everything.
-fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>, first: bool) -> Vec<Sight> {
+fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>) -> Vec<Sight> {
     let hidden = !watched.is_whole(api);
     let (mut getters, mut overall): (Vec<_>, Vec<_>) =
         sights.into_iter().partition(|sight| sight.kind == Observer::Getter);
@@ -364,20 +369,22 @@ fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>, first: bool) -> Vec<
     });
 
     // Where nothing else shows the value, getters must, and otherwise they come only for coverage.
-    let needed = if hidden && summary.is_none() {
-        MOST_GETTERS
-    } else {
-        usize::from(hidden && first && facts::count(&watched.recorded) == 0)
-    };
+    let needed = if hidden && summary.is_none() { MOST_GETTERS } else { 0 };
     getters.retain(|sight| is_readable(sight) && facts::count(&sight.value) > 0);
     let mut chosen: Vec<Sight> = Vec::new();
     while chosen.len() < MOST_GETTERS && !getters.is_empty() {
         getters.sort_by_key(|sight| {
-            Reverse((sight.changed, !sight.new_regions.is_empty(), sight.value.cost().min(2)))
+            Reverse((
+                sight.changed,
+                !sight.new_regions.is_empty(),
+                !is_flag(sight),
+                sight.value.cost().min(2),
+            ))
         });
         let adds = |sight: &Sight| {
             !sight.new_regions.is_empty()
                 || chosen.len() < needed
+                    && (!is_flag(sight) || chosen.is_empty())
                     && chosen
                         .iter()
                         .all(|other| other.value != sight.value && other.changed <= sight.changed)

@@ -64,6 +64,16 @@ pub fn keep_changes(
     observed: &[usize],
 ) {
     let (earlier, rest) = outcome.calls.split_at_mut(focus);
+    // A receiver that is given back tells no more than what has changed in it.
+    let (function, record) = (&api[program.calls[focus].function], &mut rest[0]);
+    if let (Some((0, receiver)), false) = (record.changed.first(), record.failed)
+        && !api[function.params[0].ty].literal
+        && !function.returns.is_fallible()
+        && record.result.as_type(function.params[0].ty) == receiver
+        && api.fits(function.params[0].ty, function.returns.value)
+    {
+        record.result = Value::Unknown;
+    }
     for (index, after) in &mut rest[0].changed {
         let arg = &program.calls[focus].args[*index];
         let latest = |source: usize| {

@@ -67,6 +67,8 @@ impl<'a> Literals<'a> {
     pub fn new(api: &'a Api, dictionary: &Dictionary) -> Self {
         let params = api.functions.iter().flat_map(|function| &function.params);
         let names: BTreeSet<_> = params.map(|param| param.name.as_str()).collect();
+        let serves_http =
+            api.types.iter().any(|ty| ty.name.contains("Request") && ty.name.contains("http"));
         let mut literals = Self {
             api,
             examples: Vec::new(),
@@ -77,7 +79,7 @@ impl<'a> Literals<'a> {
             chars: Vec::new(),
             by_name: names
                 .into_iter()
-                .filter_map(|name| Some((name, names::find(name)?)))
+                .filter_map(|name| Some((name, names::find(name, serves_http)?)))
                 .collect(),
         };
         dictionary.examples.iter().for_each(|value| literals.add(value, true));

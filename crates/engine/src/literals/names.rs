@@ -12,8 +12,11 @@ pub struct Realistic {
 }
 
 /// The values for the last word of the name that has any: `file_name` is a file, `host_port` a port.
-pub fn find(name: &str) -> Option<&'static Realistic> {
+/// Where the subject serves HTTP, a path is that of a request.
+pub fn find(name: &str, serves_http: bool) -> Option<&'static Realistic> {
     let words = Vec::from_iter(name.to_snake_case().split('_').map(str::to_owned));
+    let is_route = serves_http && words.last()? == "path" && !words.iter().any(|it| it == "file");
+    let words = if is_route { vec!["route".to_owned()] } else { words };
     let named = |word: &String| {
         let singular = word.strip_suffix('s').unwrap_or(word);
         TABLE.iter().find(|row| row.words.contains(&word.as_str()) || row.words.contains(&singular))
@@ -40,7 +43,10 @@ static TABLE: &[Realistic] = &[
         &["https://example.test/", "http://example.test:8080/a/b?c=1#d"],
     ),
     texts(&["email", "mail"], &["user@example.test", "first.last+tag@mail.example.test"]),
-    texts(&["path", "file", "filename"], &["notes.txt", "docs/notes.txt", "archive.tar.gz"]),
+    texts(
+        &["path", "file", "filename", "filepath"],
+        &["notes.txt", "docs/notes.txt", "archive.tar.gz"],
+    ),
     texts(&["dir", "directory", "folder"], &["docs", "docs/guide"]),
     texts(
         &["uuid", "guid"],
@@ -84,7 +90,7 @@ mod tests {
     use super::find;
 
     fn first_text(name: &str) -> Option<&'static str> {
-        find(name).and_then(|values| values.texts.first().copied())
+        find(name, false).and_then(|values| values.texts.first().copied())
     }
 
     #[test]
@@ -93,7 +99,7 @@ mod tests {
         assert_eq!(first_text("baseUrl"), Some("https://example.test/"));
         assert_eq!(first_text("emails"), Some("user@example.test"));
         for name in ["zip", "description", "report", "update"] {
-            assert!(find(name).is_none(), "{name}");
+            assert!(find(name, false).is_none(), "{name}");
         }
     }
 

@@ -24,11 +24,14 @@ use revise::Offer;
 use trial::Trials;
 pub use trial::fails;
 
-/// How much the suite may grow for the sake of mutants, in calls and checks.
-const MOST_GROWTH: f64 = 0.4;
+/// How much the suite may grow for the sake of mutants, by [`size`].
+const MOST_GROWTH: f64 = 0.3;
 
 /// A suite of a few cases may still gain a few more.
-const LEAST_ROOM: usize = 12;
+const LEAST_ROOM: usize = 40;
+
+/// Those that it has beside its steps.
+const LINES_OF_A_TEST: usize = 4;
 
 /// How many of the offers that kill a mutant are known when the best are chosen.
 const KILLERS_COMPARED: usize = 12;
@@ -76,13 +79,14 @@ pub fn sharpen(
     let rows = matrix::rows(context, &mut crew, cases, &wanted, 1)?;
     fates.extend(rows.iter().map(|row| (row.mutant, row.fate())));
     recall_spare_cases(context, &mut crew, cases, &spare, &mut fates)?;
-    let room = (cases.iter().map(size).sum::<usize>() as f64 * MOST_GROWTH) as usize;
+    let size: usize = (0..cases.len()).map(|at| size(&cases[at], &cases[..at])).sum();
+    let room = (size as f64 * MOST_GROWTH) as usize;
     let room = room.max(LEAST_ROOM);
 
     let alive =
         fates.iter().filter(|(_, fate)| **fate == Fate::Survived).map(|(mutant, _)| *mutant);
     let alive: Vec<MutantId> = alive.collect();
-    let enough = room.div_ceil(crew.0.len());
+    let enough = room;
     let killers = crew.share(&alive, |trials, job, mutants| {
         Hunt::new(context, found, trials, job, mutants).run(cases, enough, control.interrupted)
     })?;
@@ -134,8 +138,8 @@ fn adopt(
         offers.retain(|(_, kills)| !kills.is_empty());
         // The first of equals wins, which is the usual case and so shares a test with its like.
         let best = offers.iter().enumerate().min_by_key(|(_, (offer, kills))| {
-            let calls = if offer.extends.is_some() { 0 } else { offer.case.focus + 1 };
-            Reverse(kills.len() * 60 / (2 + calls))
+            let size = if offer.extends.is_some() { 1 } else { size(&offer.case, cases) };
+            Reverse(kills.len() * 60 / (1 + size))
         });
         let Some((best, _)) = best else { return fates };
         let (Offer { mut case, extends, supersedes }, kills) = offers.remove(best);
@@ -146,7 +150,10 @@ fn adopt(
         let position = extends.or(supersedes.last().copied()).unwrap_or(cases.len());
         let old = cases.get(position);
         case.new_regions = old.map(|old| old.new_regions.clone()).unwrap_or_default();
-        let growth = size(&case).saturating_sub(old.map_or(0, size));
+        let growth = old.map_or_else(
+            || size(&case, cases),
+            |old| size(&case, &[]).saturating_sub(size(old, &[])),
+        );
         let Some(left) = room.checked_sub(growth) else { continue };
         room = left;
         cases.splice(position..cases.len().min(position + 1), [case]);
@@ -159,8 +166,16 @@ fn adopt(
     }
 }
 
-fn size(case: &Case) -> usize {
-    case.program.calls.len() + case.checks.len()
+/// About its printed lines. It is one row of a table if another case makes the same calls.
+fn size(case: &Case, others: &[Case]) -> usize {
+    let functions =
+        |case: &Case| Vec::from_iter(case.program.calls.iter().map(|call| call.function));
+    let is_alike = |other: &Case| {
+        (other.focus, &other.failed, other.checks.len())
+            == (case.focus, &case.failed, case.checks.len())
+            && functions(other) == functions(case)
+    };
+    if others.iter().any(is_alike) { 1 } else { LINES_OF_A_TEST + case.focus + case.checks.len() }
 }
 
 /// The calls of a case without the observers at their end.

@@ -67,7 +67,11 @@ pub fn offers(
         if context.schedule.has_time_to_finish() && graph.focus(&bare).is_some() {
             recordings.push(observers.record(runner, bare, &nothing_missing)?);
         }
-        recordings.push(Recording::new(program, focus, outcome));
+        let mut exact = Recording::new(program, focus, outcome);
+        if focus < exact.outcome.calls.len() {
+            assert::keep_changes(api, &exact.program, &mut exact.outcome, focus, &[]);
+        }
+        recordings.push(exact);
     }
     assert::stabilise(api, runner, &mut recordings)?;
 

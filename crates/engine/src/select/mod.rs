@@ -204,12 +204,9 @@ impl Selector<'_, '_, '_> {
     /// A documented panic gets its test even if that adds no region.
     fn add_panics(&mut self, panics: &[Candidate]) -> Result<(), HarnessError> {
         let Context { api, graph, task, .. } = *self.context;
-        let site = |program: &Program, origin: &str| {
-            (program.calls.last().map(|call| api[call.function].item), origin.to_owned())
-        };
         let cases = self.picks.iter().map(|pick| &pick.case);
         let mut known: BTreeSet<_> = cases
-            .filter_map(|case| Some(site(&case.program, &case.panic.as_ref()?.origin)))
+            .filter_map(|case| Some(prune::site(api, &case.program, case.panic.as_ref()?)))
             .collect();
         let mut recordings = Vec::new();
         for candidate in panics {
@@ -217,7 +214,7 @@ impl Selector<'_, '_, '_> {
             if let Some(End::Panicked(panic)) = end
                 && graph.focus(program) == Some(program.calls.len() - 1)
                 && candidate.regions.iter().any(|region| task.wanted[region.index()])
-                && known.insert(site(program, &panic.origin))
+                && known.insert(prune::site(api, program, panic))
             {
                 recordings.extend(self.finish(candidate, Vec::new())?);
             }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use testwright_model::{Api, Case, ItemId};
+use testwright_model::{Api, Case, ItemId, Panic, Program};
 
 use super::Pick;
 use crate::Context;
@@ -12,7 +12,10 @@ use crate::Context;
 const MOST_TRIVIAL_LINES: u32 = 3;
 
 /// Of the regions that the cases reach, this share may go with the tests that are hardest to read.
-const EXPENDABLE_SHARE: f64 = 0.002;
+const EXPENDABLE_SHARE: f64 = 0.004;
+
+/// Further on, the message of a panic tends to quote its input.
+const TELLING_CHARS: usize = 12;
 
 const CALL_BURDEN: u32 = 20;
 
@@ -30,10 +33,13 @@ pub fn order(context: &Context, picks: Vec<Pick>) -> (Vec<Case>, usize) {
     // Each function with a behaviour of its own keeps the plainest case that shows it.
     let mut best_first: Vec<usize> = (0..picks.len()).collect();
     best_first.sort_by_key(|at| (!picks[*at].is_telling, has_failed(&picks[*at].case), cost(*at)));
-    let mut introduced = BTreeSet::new();
+    let (mut introduced, mut sites) = (BTreeSet::new(), BTreeSet::new());
     let is_first = |at: &&usize| {
         let case = &picks[**at].case;
-        case.panic.is_some() || behaviour(api, case).is_some_and(|item| introduced.insert(item))
+        match &case.panic {
+            Some(panic) => sites.insert(site(api, &case.program, panic)),
+            None => behaviour(api, case).is_some_and(|item| introduced.insert(item)),
+        }
     };
     let firsts: BTreeSet<usize> = best_first.iter().filter(is_first).copied().collect();
 
@@ -70,6 +76,15 @@ pub fn order(context: &Context, picks: Vec<Pick>) -> (Vec<Case>, usize) {
         Case { new_regions: regions, ..case }
     };
     (picks.into_iter().map(case).collect(), spare)
+}
+
+/// A panic is worth one test, and one more for each function whose documentation announces it.
+pub fn site(api: &Api, program: &Program, panic: &Panic) -> (String, Option<ItemId>) {
+    let item = program.calls.last().and_then(|call| api[call.function].item);
+    // A helper raises the panics of all its callers at one place.
+    let words =
+        panic.text().chars().take(TELLING_CHARS).filter(|c| c.is_alphabetic()).collect::<String>();
+    (panic.origin.clone() + &words, item.filter(|item| api[*item].documents_panic))
 }
 
 /// About the number of characters that a reader has to take in.

@@ -23,6 +23,8 @@ const UNEXPECTED: [&str; 8] = [
     "invariant",
 ];
 
+const OPERATORS: [&str; 8] = ["add", "sub", "mul", "div", "rem", "neg", "index", "index_mut"];
+
 /// The API with its guards filled in.
 pub(crate) fn with_guards(part: &Part, mut api: Api) -> Api {
     let mut sources = BTreeMap::new();
@@ -51,8 +53,16 @@ fn lines(item: &Item, source: &str, raising: &[&str]) -> Vec<usize> {
                 above.copied().find(|it| it.ends_with(['{', ':'])).unwrap_or_default().to_owned()
             }
         };
-        raising.iter().any(|start| statement.starts_with(start))
-            && words(&condition).chain(words(statement)).any(|word| parameters.contains(word))
+        let mut branches = lines[header..*at].iter().filter(|it| it.ends_with('{'));
+        let names_parameter = |text: &str| words(text).any(|word| parameters.contains(word));
+        let raises = raising.iter().any(|start| statement.starts_with(start))
+            && (names_parameter(&condition)
+                || names_parameter(statement)
+                || branches.any(|it| names_parameter(it)));
+        // An operator has no other way to refuse.
+        let insists = statement.contains(".expect(\"")
+            && OPERATORS.contains(&name.trim_end_matches("_assign"));
+        (raises || insists)
             && !singles_out_a_value(&condition)
             && !UNEXPECTED.iter().any(|word| statement.to_lowercase().contains(word))
     };

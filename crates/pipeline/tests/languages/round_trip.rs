@@ -113,7 +113,7 @@ fn check(subject: &dyn Subject) {
     let cases = Vec::from_iter((0..100 * CASES).filter_map(|_| inventor.case()).take(CASES));
     let tests = Author::new(&*printer.dialect()).tests(
         &Vec::from_iter((0..).zip(&cases)),
-        testwright_author::Hoisting::None,
+        testwright_author::Packing::Loose,
         &mut Register::default(),
     );
     let called = BTreeSet::from_iter(

@@ -1,6 +1,6 @@
 //! Where the drafts come from that verification judges.
 
-use testwright_author::{Author, Hoisting, Register, Test};
+use testwright_author::{Author, Packing, Register, Test};
 use testwright_model::law::Inferred;
 use testwright_model::{Api, Case};
 
@@ -12,7 +12,7 @@ pub trait Composer {
     fn drafts(
         &self,
         cases: &[(usize, &Case)],
-        hoisting: Hoisting,
+        packing: Packing,
         names: &mut Register,
     ) -> Vec<Draft>;
 
@@ -33,10 +33,10 @@ impl Composer for Authored<'_> {
     fn drafts(
         &self,
         cases: &[(usize, &Case)],
-        hoisting: Hoisting,
+        packing: Packing,
         names: &mut Register,
     ) -> Vec<Draft> {
-        self.printed(self.author.tests(cases, hoisting, names))
+        self.printed(self.author.tests(cases, packing, names))
     }
 
     fn law_drafts(&self, laws: &[Inferred], first: usize, names: &mut Register) -> Vec<Draft> {

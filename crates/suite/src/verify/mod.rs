@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use testwright_author::{Hoisting, Register, is_still_true};
+use testwright_author::{Packing, Register, is_still_true};
 use testwright_model::law::Inferred;
 use testwright_model::report::DroppedTest;
 use testwright_model::target::Change;
@@ -147,20 +147,20 @@ impl Verifier<'_> {
         for cases in numbered.chunk_by(|one, next| origins.get(one.0) == origins.get(next.0)) {
             let origin = origins.get(cases[0].0);
             let words = origin.and_then(|it| self.words_of(it)).unwrap_or_default();
-            let hoisting = Hoisting::Known(&words);
-            let mut heirs = self.composer.drafts(cases, hoisting, &mut Register::default());
+            let packing = Packing::AsBefore(&words);
+            let mut heirs = self.composer.drafts(cases, packing, &mut Register::default());
             let name = origin.map(|test| &test.name);
             let heir =
                 heirs.iter().position(|it| name.is_some_and(|old| is_still_true(old, &it.name)));
             match (heir, name) {
                 (Some(at), Some(name)) => heirs[at].name.clone_from(name),
-                _ => heirs = self.composer.drafts(cases, hoisting, names),
+                _ => heirs = self.composer.drafts(cases, packing, names),
             }
             drafts.extend(heirs);
         }
         drafts.extend(self.composer.drafts(
             &Vec::from_iter((rerecorded.len()..).zip(new)),
-            Hoisting::Shared,
+            Packing::Tight,
             names,
         ));
         let first = rerecorded.len() + new.len();

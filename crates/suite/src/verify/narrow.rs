@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use testwright_author::{Hoisting, Register};
+use testwright_author::{Packing, Register};
 use testwright_model::{Api, Case, Role};
 
 use super::Verifier;
@@ -38,9 +38,9 @@ impl Verifier<'_> {
             let cut = Vec::from_iter(
                 kept.iter().filter(|(at, case)| self.case(*at) != Some(case)).cloned(),
             );
-            // If all its parts pass, the same test would come of them, but for its fixtures.
+            // If all its parts pass, only what they share can be at fault.
             let is_smaller = kept.len() < all.len() || !cut.is_empty();
-            let differs = is_smaller || !candidate.draft.fixtures.is_empty();
+            let differs = is_smaller || all.len() > 1 || !candidate.draft.fixtures.is_empty();
             let heirs = if differs { self.heirs(&candidate, &kept) } else { Vec::new() };
             if heirs.is_empty() {
                 self.note_failed(candidate);
@@ -120,7 +120,7 @@ impl Verifier<'_> {
             }
         };
         self.composer
-            .drafts(&cases, Hoisting::None, &mut Register::without(self.taken.clone()))
+            .drafts(&cases, Packing::Loose, &mut Register::without(self.taken.clone()))
             .into_iter()
             .map(heir)
             .collect()

@@ -61,9 +61,8 @@ func (e *execution) isOurFault() bool {
 	isNil := strings.Contains(e.message, "nil pointer") || strings.Contains(e.message, "nil map") ||
 		strings.Contains(e.message, "is nil") || strings.Contains(e.message, "zero Value")
 	if !isNil {
-		// Code that fills its argument through reflection has such a line for each kind of field.
-		isByValue := strings.Contains(e.message, "using unaddressable value")
-		return namesStandIn.MatchString(e.message) || isByValue && e.repeats("unaddressable")
+		// Code that fills its argument through reflection was given a value in place of a pointer.
+		return namesStandIn.MatchString(e.message) || strings.Contains(e.message, "unaddressable value")
 	}
 	// Without a line of the module on the stack, the program has called a nil that it was given.
 	return e.isHollow || e.location.file == "" || e.repeatsUnsetField()

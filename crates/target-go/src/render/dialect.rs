@@ -24,16 +24,19 @@ impl Dialect for Printer<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { least_rows: 2, result: "got", most_fields: [4, 2] }
+        Habits { least_rows: 2, result: "got", most_fields: [4, 2], lists_calls: false }
     }
 
     fn manner(&self, id: FunctionId) -> Manner {
         let function = &self.catalog[id];
         let is_scalar = !function.pointer && self.catalog.types[function.value].kind.is_scalar();
+        let is_name = function.template.chars().all(|c| c.is_alphanumeric() || "._".contains(c))
+            && !function.loose
+            && !function.pointer;
         let form = match function.form {
             _ if function.gives_mock() => author::Form::Call,
             Form::Call | Form::Access | Form::Statement | Form::Assert => author::Form::Call,
-            Form::Constant if is_scalar => author::Form::Constant,
+            Form::Constant if is_scalar || is_name => author::Form::Constant,
             Form::Pure | Form::Closure | Form::Constant => author::Form::Pure,
             Form::Composite => author::Form::Record,
             Form::Setter => author::Form::Setter,

@@ -206,7 +206,12 @@ impl<'a> Writer<'a> {
                     _ => self.printer.nature(testwright_model::TypeId::new(*ty)).noun,
                 };
                 let nouns: Vec<_> = results.iter().enumerate().map(noun).collect();
-                nouns.iter().map(|noun| self.variables.declare(&[noun, "got"])).collect()
+                nouns
+                    .iter()
+                    .map(|noun| {
+                        self.variables.declare(&[if noun.is_empty() { "got" } else { noun }])
+                    })
+                    .collect()
             }
         };
         let mut declared = names.clone();

@@ -22,6 +22,10 @@ impl Dialect for Printer<'_> {
         &self.catalog.api
     }
 
+    fn habits(&self) -> author::Habits {
+        author::Habits { lists_calls: true, ..author::Habits::default() }
+    }
+
     fn manner(&self, function: FunctionId) -> Manner {
         let syntax = self.syntax(function);
         let imported = syntax.expression.paths().filter_map(|path| path.rsplit("::").next());

@@ -15,6 +15,9 @@ const LEAST_REPEAT: usize = 4;
 /// From this length on, a text made of one repeated piece is written with `repeat`.
 const LEAST_TEXT_REPEAT: usize = 32;
 
+/// A longer text is broken where its lines end.
+const LONGEST_ON_A_LINE: usize = 90;
+
 /// How much of a panic's message `should_panic` expects.
 const MOST_EXPECTED_CHARS: usize = 60;
 
@@ -163,7 +166,8 @@ impl Printer<'_> {
             ("&$0", Some(text)) if unsized_slice => text.within("&$0[..]"),
             ("&$0", Some(text)) => text,
             ("$0", Some(text)) => text.within("*$0"),
-            ("vec!$0", Some(text)) => text.within("$0.to_vec()"),
+            ("vec!$0", Some(_)) if empty && !typed => Expression::atom("Vec::new()"),
+            ("vec!$0", Some(text)) if !empty => text.within("$0.to_vec()"),
             ("$0" | "&$0" | "&mut $0", None) if empty && typed => {
                 let cast = Code::new(format!("{} as {}", spelling.0, name?.0));
                 Expression::fill(&cast, &[Expression::atom("[]")])
@@ -272,6 +276,17 @@ pub fn string(text: &str) -> Expression {
         (false, _) => escaped,
     };
     Expression::atom(literal.replace('$', "$$"))
+}
+
+/// A long text of several lines, with a literal for each.
+pub fn lines(text: &str) -> Option<Expression> {
+    let lines = Vec::from_iter(text.split_inclusive('\n').map(|line| string(line).text));
+    (text.len() > LONGEST_ON_A_LINE && lines.len() > 1).then(|| {
+        Expression::atom(format!(
+            "concat!(\n            {},\n        )",
+            lines.join(",\n            ")
+        ))
+    })
 }
 
 /// A `String` made by `repeat`, if the text is long and allows it.

@@ -3,7 +3,7 @@
 use testwright_author::{Expr, Fixture, Literal, Selector, Step};
 use testwright_model::{FunctionId, Shape, TypeId, Value};
 
-use super::literals::{Typing, repeated, string};
+use super::literals::{Typing, lines, repeated, string};
 use super::{Expression, Printer};
 use crate::catalog::Form;
 use crate::code::Code;
@@ -55,7 +55,7 @@ impl Printer<'_> {
     pub(crate) fn expression(&self, expr: &Expr) -> Expression {
         match expr {
             Expr::Literal(literal) => self.literal(literal),
-            Expr::Text(text) => string(text),
+            Expr::Text(text) => lines(text).unwrap_or_else(|| string(text)),
             Expr::Variable(name, _) | Expr::Column(name, _) => Expression::atom(name),
             Expr::Call(function, args) => {
                 self.call(*function, &Vec::from_iter(args.iter().map(|arg| self.expression(arg))))
@@ -126,12 +126,19 @@ impl Printer<'_> {
         self.catalog.types[ty.index()].debug
     }
 
+    fn compares_with_literal(&self, ty: TypeId) -> bool {
+        matches!(self.catalog.types[ty.index()].form, Form::Text { equals_literal: true, .. })
+    }
+
     fn literal(&self, Literal { ty, value, hole, is_kept }: &Literal) -> Expression {
         let spelled = match (hole, value) {
             (Some((function, index)), _) => {
                 let typing = self.typing(*function, *index);
                 let short = self.spell_repeated(*ty, value, typing).filter(|_| !is_kept);
                 short.or_else(|| self.spell(*ty, value, typing))
+            }
+            (None, Value::Text(text)) if self.compares_with_literal(*ty) => {
+                repeated(text).or_else(|| lines(text))
             }
             (None, Value::Text(text)) => repeated(text),
             (None, _) => None,

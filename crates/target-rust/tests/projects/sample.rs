@@ -126,7 +126,7 @@ impl Composer for Handwritten {
     fn drafts(
         &self,
         cases: &[(usize, &Case)],
-        _: testwright_author::Hoisting,
+        _: testwright_author::Packing,
         _: &mut Register,
     ) -> Vec<Draft> {
         cases.iter().map(|(at, _)| Draft { cases: vec![*at], ..self.0[*at].clone() }).collect()

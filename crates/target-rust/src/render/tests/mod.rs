@@ -21,7 +21,7 @@ fn check(shop: &Shop, style: Style, cases: &[Case], expected: &str) {
         (Printer { catalog: &shop.0, style }, Vec::from_iter((0..).zip(cases)));
     let tests = Author::new(&printer).tests(
         &numbered,
-        testwright_author::Hoisting::Shared,
+        testwright_author::Packing::Tight,
         &mut Register::default(),
     );
     let drafts: Vec<_> = tests.iter().map(|test| printer.draft(test)).collect();
