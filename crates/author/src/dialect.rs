@@ -43,6 +43,8 @@ pub struct Habits {
     pub most_fields: [usize; 2],
     /// Any call can stand in the cell of a table.
     pub lists_calls: bool,
+    /// A variable may be declared again, so that cases can follow each other as they are.
+    pub shadows: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -116,7 +118,13 @@ pub enum Named {
 
 impl Default for Habits {
     fn default() -> Self {
-        Self { least_rows: 3, result: "result", most_fields: [usize::MAX; 2], lists_calls: false }
+        Self {
+            least_rows: 3,
+            result: "result",
+            most_fields: [usize::MAX; 2],
+            lists_calls: false,
+            shadows: false,
+        }
     }
 }
 

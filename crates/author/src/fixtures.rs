@@ -86,7 +86,12 @@ impl Hoister<'_> {
     /// The fixtures that the test could do with, each once and still without a name.
     fn offers(&self) -> Vec<Fixture> {
         let steps = &self.test.steps;
-        let leading = (2..steps.len()).filter_map(|count| {
+        let names = Vec::from_iter(steps.iter().filter_map(|step| match step {
+            Step::Let { name, .. } => Some(name),
+            _ => None,
+        }));
+        let is_one_case = (0..names.len()).all(|at| !names[..at].contains(&names[at]));
+        let leading = (2..steps.len()).filter(|_| is_one_case).filter_map(|count| {
             Some((steps[..count].to_vec(), survivor(steps, count, self.dialect)?))
         });
         let mut values = Vec::new();

@@ -123,16 +123,17 @@ impl Process {
         if let Some(effect) = self.take_denial().filter(|_| !is_earlier) {
             return Answer::Died(End::Denied { effect });
         }
+        let words = || {
+            let length = self.memory.get(at::LAST_WORDS).min(limit::MESSAGE);
+            String::from_utf8_lossy(&self.memory.read(at::LAST_WORDS + 4, length)).into_owned()
+        };
         Answer::Died(match (self.memory.get(at::DEATH) as u32, exit.unwrap_or(killed)) {
             (death::RETIRED, _) => return Answer::Retired,
             (death::OUT_OF_STEPS, _) => End::Hung { waited: false },
             (death::OUT_OF_TIME, _) | (_, Exit::TimedOut) => End::Hung { waited: true },
             (death::OUT_OF_MEMORY, _) => End::OutOfMemory,
-            (death::ABORTED, _) => {
-                let length = self.memory.get(at::LAST_WORDS).min(limit::MESSAGE);
-                let words = self.memory.read(at::LAST_WORDS + 4, length);
-                End::Aborted { message: String::from_utf8_lossy(&words).into_owned() }
-            }
+            (death::ABORTED, _) => End::Aborted { message: words() },
+            (death::REFUSED, _) => End::Denied { effect: words() },
             (cause, exit) => match self.last_words() {
                 Some(words) => self.image.end_after(words, is_patient),
                 None if cause == death::ANNOUNCED => {

@@ -168,6 +168,8 @@ listed! {
         pub const RETIRED: u32 = 5;
         /// It stands there while a function runs that is meant to end the process.
         pub const ANNOUNCED: u32 = 6;
+        /// The last words name an effect that the runtime has refused.
+        pub const REFUSED: u32 = 7;
     }
 
     /// The first byte of a value.

@@ -229,7 +229,7 @@ extern "C" fn __wrap_exit(status: c_int) -> ! {
 #[no_mangle]
 unsafe extern "C" fn __wrap_read(fd: c_int, buffer: Pointer, length: usize) -> isize {
     if fd == 0 {
-        hang();
+        die(death::REFUSED, format_args!("read standard input"));
     }
     system::__real_read(fd, buffer, length)
 }

@@ -79,6 +79,7 @@ pub mod death {
     pub const OUT_OF_MEMORY: u32 = 4;
     pub const RETIRED: u32 = 5;
     pub const ANNOUNCED: u32 = 6;
+    pub const REFUSED: u32 = 7;
 }
 
 pub mod tag {

@@ -14,6 +14,10 @@ use crate::{Expr, Step};
 /// Fewer functions of one name are more likely to have it by chance.
 const LEAST_NAMESAKES: usize = 3;
 
+/// How many steps a case may have that follows another in a test, and how many all may have.
+const MOST_STEPS_OF_A_BLOCK: usize = 5;
+const MOST_STEPS: usize = 12;
+
 /// A wider check is no one-liner.
 const WIDEST_LINE: usize = 100;
 
@@ -49,20 +53,82 @@ impl Author<'_> {
 
     /// Short tests of a type's methods whose names start alike, such as `as_bool` and `as_str`.
     pub(super) fn join_relatives<'c>(&self, groups: Vec<Group<'c>>) -> Vec<Group<'c>> {
+        let are_relatives = |one: &Member, other: &Member| self.are_relatives(one, other);
+        self.join_lines(groups, 2, &are_relatives, &|members| self.describe_relatives(members))
+    }
+
+    /// Short cases that end alike follow each other in one test, where the language allows it: those
+    /// of one function, and then those of relatives.
+    pub(super) fn join_blocks<'c>(&self, groups: Vec<Group<'c>>) -> Vec<Group<'c>> {
         let api = self.dialect.api();
-        let family = |member: &Member| {
-            let item = &api[api[member.description.subject].item?];
-            let (owner, method) =
-                item.name.rsplit_once(item.separator()).unwrap_or(("", &item.name));
-            let owner = owner.split('<').next()?.to_snake_case();
-            Some((owner, method.to_snake_case().split_once('_')?.0.to_owned()))
+        let is_block = |member: &Member| {
+            member.steps.len() <= MOST_STEPS_OF_A_BLOCK
+                && member.case.panic.is_none()
+                && !member
+                    .case
+                    .program
+                    .calls
+                    .iter()
+                    .any(|it| api[it.function].is_step_of_replacement())
         };
-        let are_relatives =
-            |one: &Member, other: &Member| family(one).is_some_and(|it| Some(it) == family(other));
-        self.join_lines(groups, 2, &are_relatives, &|members| {
-            let (owner, start) = family(&members[0]).unwrap_or_default();
-            common(members).of_relatives(&owner, &start)
-        })
+        let is_short = |it: &Group| {
+            self.dialect.habits().shadows
+                && matches!(it.form, Gathering::Sequence)
+                && it.members.iter().all(is_block)
+        };
+        let (short, mut groups): (Vec<_>, Vec<_>) = groups.into_iter().partition(is_short);
+        let item = |it: &Member| api[it.description.subject].item;
+        let count = |members: &[Member]| members.iter().map(|it| it.steps.len()).sum::<usize>();
+        let mut joined = Vec::from_iter(short.into_iter().map(|group| group.members));
+        let kinships: [&dyn Fn(&Member, &Member) -> bool; 2] =
+            [&|one, other| item(one) == item(other), &|one, other| self.are_relatives(one, other)];
+        for are_kin in kinships {
+            for members in std::mem::take(&mut joined) {
+                let takes = |host: &&mut Vec<Member>| {
+                    let is_alike = |it: &Member| {
+                        it.description.ends_as(&members[0].description)
+                            || it.has_failed()
+                                && members[0].has_failed()
+                                && item(it) == item(&members[0])
+                    };
+                    are_kin(&host[0], &members[0])
+                        && self.is_beside(&host[0], &members[0])
+                        && host.iter().chain(&members).all(is_alike)
+                        && count(host) + count(&members) <= MOST_STEPS
+                };
+                match joined.iter_mut().find(takes) {
+                    Some(host) => host.extend(members),
+                    None => joined.push(members),
+                }
+            }
+        }
+        groups.extend(joined.into_iter().map(|members| {
+            let steps = members.iter().flat_map(|it| it.steps.clone()).collect();
+            let form = match members.iter().all(|it| item(it) == item(&members[0])) {
+                true => Gathering::Sequence,
+                false => Gathering::Joint(steps, self.describe_relatives(&members)),
+            };
+            Group { members, form }
+        }));
+        groups
+    }
+
+    /// The words for a method's type, and the first of its own.
+    fn family(&self, member: &Member) -> Option<(String, String)> {
+        let api = self.dialect.api();
+        let item = &api[api[member.description.subject].item?];
+        let (owner, method) = item.name.rsplit_once(item.separator()).unwrap_or(("", &item.name));
+        let owner = owner.split('<').next()?.to_snake_case();
+        Some((owner, method.to_snake_case().split_once('_')?.0.to_owned()))
+    }
+
+    fn are_relatives(&self, one: &Member, other: &Member) -> bool {
+        self.family(one).is_some_and(|it| Some(it) == self.family(other))
+    }
+
+    fn describe_relatives(&self, members: &[Member]) -> Description {
+        let (owner, start) = self.family(&members[0]).unwrap_or_default();
+        common(members).of_relatives(&owner, &start)
     }
 
     /// Joins the tests that are one check for each case, after the same set-up or none.

@@ -93,6 +93,7 @@ impl<'a> Author<'a> {
         let mut groups = Vec::from_iter(groups);
         if packing != Packing::Loose {
             groups = self.join_relatives(self.join_namesakes(self.join_accessors(groups)));
+            groups = self.join_blocks(groups);
         }
         groups.sort_by_key(|group| group.members.iter().map(|member| member.position).min());
         let described = |group: &Group| match &group.form {

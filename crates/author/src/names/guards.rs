@@ -16,9 +16,9 @@ const COMPARISONS: [(&str, [&str; 3]); 6] = [
 ];
 
 /// Names that tell a reader of the test nothing.
-const VAGUE: [&str; 16] = [
-    "err", "self", "other", "len", "val", "value", "result", "res", "ret", "tmp", "idx", "pos",
-    "rhs", "lhs", "found", "exists",
+const VAGUE: [&str; 18] = [
+    "true", "false", "err", "self", "other", "len", "val", "value", "result", "res", "ret", "tmp",
+    "idx", "pos", "rhs", "lhs", "found", "exists",
 ];
 
 /// As in `when_count_is_zero` or `for_tilde`, if the region is the start of a branch. It also says

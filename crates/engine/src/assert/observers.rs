@@ -17,6 +17,9 @@ use crate::{Context, edit, mocks, ownership};
 /// More getters than this turn a test into a list.
 const MOST_GETTERS: usize = 3;
 
+/// A deprecated function costs more.
+const MOST_GETTER_COST: u32 = 2;
+
 /// With more visible parts than this, a value is shown by its text alone.
 const MOST_PARTS: usize = 6;
 
@@ -179,7 +182,10 @@ impl<'a> Observers<'a> {
             let is_result = watched.arg.source() == Some(last);
             let heeds_silence =
                 heed == Heed::ChangesAndSilence && api[watched.ty].sharing == Sharing::Sink;
-            let gives_change = is_result && is_changer && sights.iter().any(|sight| sight.changed);
+            let gives_change = is_result
+                && is_changer
+                && !recording.outcome.calls[last].failed
+                && (api.aliasing && only_changes || sights.iter().any(|sight| sight.changed));
             if only_changes && !is_result && !heeds_silence || gives_change {
                 sights.retain(|sight| sight.changed);
             }
@@ -371,6 +377,13 @@ fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>) -> Vec<Sight> {
     // Where nothing else shows the value, getters must, and otherwise they come only for coverage.
     let needed = if hidden && summary.is_none() { MOST_GETTERS } else { 0 };
     getters.retain(|sight| is_readable(sight) && facts::count(&sight.value) > 0);
+    // A getter that shows nothing here, or is out of use, is better left to a test of its own.
+    for sight in &mut getters {
+        let is_idle = !sight.changed && facts::is_blank(&sight.value);
+        if is_idle || api[sight.call.function].cost > MOST_GETTER_COST {
+            sight.new_regions.clear();
+        }
+    }
     let mut chosen: Vec<Sight> = Vec::new();
     while chosen.len() < MOST_GETTERS && !getters.is_empty() {
         getters.sort_by_key(|sight| {

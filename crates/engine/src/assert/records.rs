@@ -68,11 +68,14 @@ pub fn keep_changes(
     let (function, record) = (&api[program.calls[focus].function], &mut rest[0]);
     if let (Some((0, receiver)), false) = (record.changed.first(), record.failed)
         && !api[function.params[0].ty].literal
-        && !function.returns.is_fallible()
-        && record.result.as_type(function.params[0].ty) == receiver
         && api.fits(function.params[0].ty, function.returns.value)
+        && facts::payload(function.returns, record, &record.result)
+            .is_some_and(|(_, value)| value.as_type(function.params[0].ty) == receiver)
     {
-        record.result = Value::Unknown;
+        record.result = match function.returns.error {
+            Some(_) => record.result.map_parts(|_, _| Value::Unknown),
+            None => Value::Unknown,
+        };
     }
     for (index, after) in &mut rest[0].changed {
         let arg = &program.calls[focus].args[*index];

@@ -17,6 +17,8 @@ pub fn is_worth_a_test(api: &Api, Inferred { law, example, .. }: &Inferred) -> b
     let changes = |function: &FunctionId| kinds::changes_receiver(&api[*function]);
     let own_changes = law.steps.iter().map(|step| step.function).filter(changes).count();
     let was_filled = own_changes > 0 && called().filter(changes).count() > own_changes;
-    called().all(|function| api[function].observer != Some(Observer::DebugText))
+    // A function that does nothing changes nothing too.
+    law.template != "unchanged"
+        && called().all(|function| api[function].observer != Some(Observer::DebugText))
         && (was_filled || case.checks.iter().any(is_real))
 }

@@ -20,7 +20,7 @@ const VAGUE: [&str; 12] = [
 const MOST_DISTINCT_BYTES: usize = 16;
 
 /// The lengths of lists within lists, from the outside in. Deeper ones are empty.
-const NESTED_LENGTHS: [usize; 3] = [2, 2, 1];
+const NESTED_LENGTHS: [usize; 3] = [2, 1, 1];
 
 impl Literals<'_> {
     /// An ordinary value of the type, for a place whose content does not matter. `count` is how many

@@ -14,7 +14,7 @@ mod values;
 use std::time::Duration;
 
 use testwright_model::{
-    Api, Arg, Detail, End, Function, FunctionId, HarnessError, Outcome, Program, Role, Shape,
+    Api, Arg, Call, Detail, End, Function, FunctionId, HarnessError, Outcome, Program, Role, Shape,
 };
 
 use crate::assert::facts;
@@ -72,6 +72,7 @@ pub fn shrink(
     while shrinker.drop_calls()? {}
     shrinker.heeds_time = true;
     while shrinker.drop_calls()? || shrinker.replace_calls()? || shrinker.spell_out()? {}
+    shrinker.use_receivers()?;
     shrinker.attempt(edit::in_reading_order(context.api, &shrinker.program))?;
     shrinker.use_usual_functions()?;
     shrinker.simplify_literals()?;
@@ -79,10 +80,19 @@ pub fn shrink(
     shrinker.respell()?;
     shrinker.give_effect()?;
     shrinker.give_outlet()?;
+    shrinker.quieten()?;
     shrinker.give_answers()?;
     shrinker.keep_sinks();
+    // However late it is, no test compares a value with itself.
+    shrinker.heeds_time = false;
     shrinker.separate_twins()?;
     Ok(shrinker.program)
+}
+
+/// For [`edit::insert`].
+fn push(program: &mut Program, call: Call) -> Option<usize> {
+    program.calls.push(call);
+    Some(program.calls.len() - 1)
 }
 
 /// Less is more usual.
@@ -148,6 +158,24 @@ impl Shrinker<'_, '_> {
         candidates.retain(|candidate| candidate.cost(api) < cost);
         candidates.dedup();
         self.attempt(candidates)
+    }
+
+    /// Where a call gives back its receiver, later calls need no second name for that.
+    fn use_receivers(&mut self) -> Result<(), HarnessError> {
+        let api = self.context.api;
+        for position in (0..self.program.calls.len()).filter(|_| api.aliasing) {
+            let (mut program, call) = (self.program.clone(), &self.program.calls[position]);
+            let function = &api[call.function];
+            if function.params.first().is_some_and(|it| it.ty == function.returns.value)
+                && call.args[0].source().is_some()
+                && program.is_used(position)
+            {
+                edit::rewire(&mut program, position + 1, &Arg::Value(position), &call.args[0]);
+                self.attempt([program])?;
+            }
+        }
+        while self.drop_calls()? {}
+        Ok(())
     }
 
     /// Where several functions would do, takes the plainest and earliest, so that tests look alike.

@@ -1,8 +1,8 @@
 //! Gives a call that writes output a sink to write to, so that its test can read that.
 
 use testwright_model::{
-    Arg, Call, Detail, End, FunctionId, HarnessError, Observer, Outcome, Param, Program, Sharing,
-    TypeId, Value,
+    Arg, Call, Detail, End, FunctionId, HarnessError, Mode, Observer, Outcome, Param, Program,
+    Shape, Sharing, TypeId, Value,
 };
 
 use super::Shrinker;
@@ -11,6 +11,10 @@ use crate::{edit, ownership};
 
 /// How many ways of attaching a sink are tried.
 const MOST_OUTLETS: usize = 12;
+
+/// Output of so many characters is read at a glance.
+const BRIEF_OUTPUT: usize = 400;
+const ESCAPE_LENGTH: usize = 200;
 
 impl Shrinker<'_, '_> {
     pub(super) fn give_outlet(&mut self) -> Result<(), HarnessError> {
@@ -54,6 +58,66 @@ impl Shrinker<'_, '_> {
         Ok(())
     }
 
+    /// Turns off a switch of the set-up, such as that of colour, if the output is then much shorter.
+    pub(super) fn quieten(&mut self) -> Result<(), HarnessError> {
+        let (api, graph) = (self.context.api, self.context.graph);
+        let sinks = ownership::lenders(api, &self.program);
+        let Some(sink) = sinks.first().and_then(Arg::source).filter(|_| self.may_run()) else {
+            return Ok(());
+        };
+        let program = self.program.clone();
+        let Some(length) = self.length_of_output(&program, sink)?.filter(|it| *it > BRIEF_OUTPUT)
+        else {
+            return Ok(());
+        };
+        let mut shorter = Vec::new();
+        for position in sink + 1..program.calls.len() - 1 {
+            let (value, ty) =
+                (Arg::Value(position), api[program.calls[position].function].returns.value);
+            for function in
+                graph.changers(ty).iter().filter(|it| it.param == 0).map(|it| it.function)
+            {
+                let [receiver, switch] = &api[function].params[..] else { continue };
+                if api[switch.ty].shape != Shape::Bool
+                    || program.calls.iter().any(|it| it.function == function)
+                {
+                    continue;
+                }
+                let (mut candidate, args) =
+                    (program.clone(), vec![value.clone(), Arg::Literal(Value::Bool(false))]);
+                let Some((at, next)) = edit::insert(&mut candidate, position + 1, |front| {
+                    super::push(front, Call { function, args })
+                }) else {
+                    continue;
+                };
+                if receiver.mode == Mode::Owned {
+                    edit::rewire(&mut candidate, next, &value, &Arg::Value(at));
+                }
+                if ownership::is_valid(api, &candidate) && shorter.len() < MOST_OUTLETS {
+                    shorter
+                        .extend(self.length_of_output(&candidate, sink)?.map(|it| (it, candidate)));
+                }
+            }
+        }
+        shorter.retain(|(own, _)| (1..length * 9 / 10).contains(own));
+        shorter.sort();
+        self.attempt(shorter.into_iter().map(|(_, program)| program)).map(drop)
+    }
+
+    /// How much a reader has to take in. The codes of a terminal count for much more than text.
+    fn length_of_output(
+        &mut self,
+        program: &Program,
+        sink: usize,
+    ) -> Result<Option<usize>, HarnessError> {
+        Ok(match self.contents(program, sink)? {
+            Some([_, Value::Text(text)]) => {
+                Some(text.chars().map(|c| if c == '\x1b' { ESCAPE_LENGTH } else { 1 }).sum())
+            }
+            _ => None,
+        })
+    }
+
     fn changes_nothing(&mut self) -> Result<bool, HarnessError> {
         let (api, last) = (self.context.api, self.program.calls.len() - 1);
         let mut outcome = self.runner.one(&self.program, Detail::Values)?;
@@ -91,8 +155,26 @@ impl Shrinker<'_, '_> {
             }
         }
         candidates.sort_by_key(|(program, _)| program.cost(api));
+        candidates.splice(..0, self.with_sink_as_argument());
         candidates.truncate(MOST_OUTLETS);
         candidates
+    }
+
+    /// The program with a sink in place of the writer that its last call takes.
+    fn with_sink_as_argument(&self) -> Option<(Program, usize)> {
+        let (api, mut program) = (self.context.api, self.program.clone());
+        let last = program.calls.len() - 1;
+        let mut params = api[program.calls[last].function].params.iter().enumerate();
+        let (index, maker) = params.find_map(|(at, param)| match self.sink_for(param)? {
+            (maker, None) => Some((at, maker)),
+            _ => None,
+        })?;
+        let call = Call { function: maker, args: Vec::new() };
+        let (sink, moved_to) = edit::insert(&mut program, last, |front| super::push(front, call))?;
+        program.calls[moved_to].args[index] = Arg::Value(sink);
+        let program = edit::prune(api, &program);
+        let sink = program.calls.last()?.args[index].source()?;
+        ownership::is_valid(api, &program).then_some((program, sink))
     }
 
     /// A maker of a sink for the parameter, and the helper that adapts the sink if one must.

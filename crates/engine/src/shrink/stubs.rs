@@ -6,7 +6,7 @@ use testwright_model::{
     Value,
 };
 
-use super::Shrinker;
+use super::{Shrinker, push};
 use crate::{edit, ownership};
 
 /// So many answers of one program are tried.
@@ -100,9 +100,4 @@ impl Shrinker<'_, '_> {
         let both = self.runner.all(&[self.program.clone(), other.clone()], Detail::Values)?;
         Ok(both[1].end == End::Completed && both[0].calls.last() != both[1].calls.last())
     }
-}
-
-fn push(program: &mut Program, call: Call) -> Option<usize> {
-    program.calls.push(call);
-    Some(program.calls.len() - 1)
 }

@@ -63,6 +63,7 @@ const deathOutOfTime = 3
 const deathOutOfMemory = 4
 const deathRetired = 5
 const deathAnnounced = 6
+const deathRefused = 7
 
 const tagBool = 0
 const tagSigned = 1

@@ -11,6 +11,9 @@ use crate::source::quote;
 /// A longer expected value gets a variable, rather than being written twice.
 const LONGEST_REPEATED: usize = 20;
 
+/// A longer text is broken where its lines end.
+const LONGEST_ON_A_LINE: usize = 72;
+
 /// Stands for the call of a check while its parts are selected. No variable has this name.
 const RESULT: &str = "";
 
@@ -73,7 +76,8 @@ impl Writer<'_> {
         };
         if is_named {
             let place = self.value(actual);
-            let label = place.text.trim_start_matches("tt.").to_owned();
+            let label = self.origins.get(&place.text).cloned();
+            let label = label.unwrap_or_else(|| place.text.trim_start_matches("tt.").to_owned());
             return (Sight { got: place.value(), label, ..Sight::default() }, place);
         }
         let source = self.source(root);
@@ -234,7 +238,14 @@ impl Writer<'_> {
             let sight = Sight { opening, label: sight.label.clone(), ..Sight::default() };
             (sight, condition(want), want.to_owned())
         };
-        let value = self.value(want);
+        let mut value = self.value(want);
+        if let Some(lines) =
+            in_lines(want).filter(|_| value.typed.as_ref().is_none_or(|it| *it == value.text))
+            && self.used.insert("want".to_owned())
+        {
+            self.line(format!("want := {lines}"));
+            value = Place::variable("want", false);
+        }
         let typed = value.clone().with_type().text;
         let literal = if verbs[1] == "%+v" { &typed } else { &value.text };
         // A constant of more than 32 bits overflows the int that an argument of Errorf makes of it.
@@ -296,6 +307,16 @@ impl Sight {
         let opening = opening.as_ref().map(|opening| format!("{opening}; ")).unwrap_or_default();
         format!("if {opening}{condition} {{\n\t{failure}\n}}")
     }
+}
+
+/// A long text of several lines, as a sum with a literal for each.
+fn in_lines(expected: &Expr) -> Option<String> {
+    let (Expr::Text(text) | Expr::Literal(Literal { value: Value::Text(text), .. })) = expected
+    else {
+        return None;
+    };
+    let lines = Vec::from_iter(text.split_inclusive('\n').map(quote));
+    (text.len() > LONGEST_ON_A_LINE && lines.len() > 1).then(|| lines.join(" +\n"))
 }
 
 /// The expression that has the parts, and the same parts of [`RESULT`].

@@ -22,6 +22,8 @@ pub struct Writer<'a> {
     pub bound: BTreeMap<String, Vec<Place>>,
     /// The names that have been read. Go allows no others.
     pub used: BTreeSet<String>,
+    /// For each variable that holds a result under test, what a message calls its call.
+    pub origins: BTreeMap<String, String>,
     /// The text is only read, so nothing needs a statement of its own.
     is_loose: bool,
     /// What the function gives back.
@@ -52,8 +54,18 @@ impl<'a> Writer<'a> {
             _ => None,
         });
         let variables = Variables::new(printer, declared);
-        let (lines, bound, used) = Default::default();
-        Self { printer, steps, lines, variables, bound, used, is_loose: false, returned: None }
+        let (lines, bound, used, origins) = Default::default();
+        Self {
+            printer,
+            steps,
+            lines,
+            variables,
+            bound,
+            used,
+            origins,
+            is_loose: false,
+            returned: None,
+        }
     }
 
     pub fn for_reading(printer: &'a Printer<'a>) -> Self {
@@ -194,6 +206,7 @@ impl<'a> Writer<'a> {
         let (label, must_succeed) = (source.label(), source.must_succeed);
         if source.wants_error {
             let error = own(&["error"]);
+            self.origins.insert(error.clone(), label);
             let names = results.iter().map(|_| "_".to_owned()).chain([error.clone()]);
             self.declare(names.collect(), source);
             return vec![Place::variable(error, false)];
@@ -214,6 +227,8 @@ impl<'a> Writer<'a> {
                     .collect()
             }
         };
+        self.origins
+            .extend(names.iter().filter(|it| *it == "got").map(|it| (it.clone(), label.clone())));
         let mut declared = names.clone();
         if source.function.is_some_and(|it| it.errs) {
             declared.truncate(results.len());

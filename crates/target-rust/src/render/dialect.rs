@@ -23,7 +23,7 @@ impl Dialect for Printer<'_> {
     }
 
     fn habits(&self) -> author::Habits {
-        author::Habits { lists_calls: true, ..author::Habits::default() }
+        author::Habits { lists_calls: true, shadows: true, ..author::Habits::default() }
     }
 
     fn manner(&self, function: FunctionId) -> Manner {

@@ -16,7 +16,7 @@ const LEAST_REPEAT: usize = 4;
 const LEAST_TEXT_REPEAT: usize = 32;
 
 /// A longer text is broken where its lines end.
-const LONGEST_ON_A_LINE: usize = 90;
+const LONGEST_ON_A_LINE: usize = 72;
 
 /// How much of a panic's message `should_panic` expects.
 const MOST_EXPECTED_CHARS: usize = 60;
@@ -282,10 +282,7 @@ pub fn string(text: &str) -> Expression {
 pub fn lines(text: &str) -> Option<Expression> {
     let lines = Vec::from_iter(text.split_inclusive('\n').map(|line| string(line).text));
     (text.len() > LONGEST_ON_A_LINE && lines.len() > 1).then(|| {
-        Expression::atom(format!(
-            "concat!(\n            {},\n        )",
-            lines.join(",\n            ")
-        ))
+        Expression::atom(format!("concat!(\n        {},\n    )", lines.join(",\n        ")))
     })
 }
 

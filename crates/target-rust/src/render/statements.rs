@@ -30,7 +30,8 @@ impl Printer<'_> {
                 } else {
                     ""
                 };
-                Some(format!("let {prefix}{name} = {};", self.expression(value).text))
+                let gap = if starts_a_case(steps, at) { "\n" } else { "" };
+                Some(format!("{gap}let {prefix}{name} = {};", self.expression(value).text))
             }
             Step::Do(call) | Step::Raises(call, _) => Some(self.discard(call)),
             Step::Check(actual, claim) => Some(self.assertion(actual, claim, message)),
@@ -159,4 +160,16 @@ impl Printer<'_> {
         };
         format!("{}{};", if is_quiet { "" } else { "let _ = " }, self.expression(call).text)
     }
+}
+
+/// Whether a check comes before this step, and nothing from here on goes back to what came before.
+fn starts_a_case(steps: &[Step], at: usize) -> bool {
+    let declares =
+        |step: &Step, variable: &str| matches!(step, Step::Let { name, .. } if name == variable);
+    let is_needed = |step: &Step| {
+        let Step::Let { name, .. } = step else { return false };
+        let next = steps[at..].iter().find(|it| it.mentions(name) || declares(it, name));
+        next.is_some_and(|it| it.mentions(name))
+    };
+    matches!(steps[..at].last(), Some(Step::Check(..))) && !steps[..at].iter().any(is_needed)
 }
