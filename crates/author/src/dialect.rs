@@ -39,6 +39,8 @@ pub struct Habits {
     pub least_rows: usize,
     /// What a result is called whose type gives no name.
     pub result: &'static str,
+    /// The word for no value.
+    pub absent: &'static str,
     /// How many checks the fields of a value get, at its top and further down.
     pub most_fields: [usize; 2],
     /// Any call can stand in the cell of a table.
@@ -121,6 +123,7 @@ impl Default for Habits {
         Self {
             least_rows: 3,
             result: "result",
+            absent: "none",
             most_fields: [usize::MAX; 2],
             lists_calls: false,
             shadows: false,

@@ -67,6 +67,15 @@ impl<'a> Fickle<'a> {
         (0..program.calls.len()).filter(is_fickle).filter(|at| program.is_used(*at))
     }
 
+    /// Whether the last call takes a fickle value by way of others, although its type has steady ones.
+    pub fn is_avoidable(&self, program: &Program) -> bool {
+        let (api, last) = (self.context.api, program.calls.len() - 1);
+        self.in_setup(program).any(|at| {
+            edit::first_use(program, at).is_some_and(|(user, _)| user < last)
+                && !self.steady_recipes(api[program.calls[at].function].returns.value).is_empty()
+        })
+    }
+
     /// Replaces each fickle value with the steady one that keeps most of the goal, if any keeps
     /// some. Takes the regions that this gives up out of the goal.
     pub fn steady(

@@ -8,7 +8,7 @@ use crate::Budget;
 
 /// The share of the time after which the search gives way to shrinking and assertions.
 const SEARCH_SHARE: f64 = 0.88;
-const SEARCH_SHARE_WITH_MUTANTS: f64 = 0.7;
+const SEARCH_SHARE_WITH_MUTANTS: f64 = 0.58;
 
 /// The share after which no more killers of mutants are looked for.
 const HUNT_SHARE: f64 = 0.92;

@@ -29,7 +29,10 @@ const EXAMPLE_BONUS: usize = 4;
 const ARGUMENT_BONUS: usize = 2;
 
 /// A specimen has no more calls than this.
-const MOST_CALLS: usize = 2;
+const MOST_CALLS: usize = 3;
+
+/// With so many digits in a row, a constant is the limit of its type.
+const DIGITS_OF_A_LIMIT: usize = 6;
 
 pub struct Specimens<'a> {
     context: &'a Context<'a>,
@@ -70,8 +73,10 @@ impl<'a> Specimens<'a> {
             }
             let specimens = self.of(runner, ty)?;
             let Some(present) = self.show(runner, ty, vec![constant])?.pop() else { continue };
+            let mut numbers = present.text.split(|c: char| !c.is_ascii_digit());
+            let is_limit = numbers.any(|digits| digits.len() >= DIGITS_OF_A_LIMIT);
             for specimen in specimens {
-                if variety(&specimen.text) <= variety(&present.text)
+                if !is_limit && variety(&specimen.text) <= variety(&present.text)
                     || placed.contains(&specimen.text)
                 {
                     continue;
@@ -96,9 +101,12 @@ impl<'a> Specimens<'a> {
         // A type that is made from itself finds none meanwhile.
         self.known.insert(ty, Vec::new());
         let Context { api, graph, .. } = *self.context;
+        // All makers of a deprecated type cost more.
+        let all = graph.makers(ty).iter().map(|maker| &api[maker.function]);
+        let plainest = all.filter(|it| !it.params.is_empty()).map(|it| it.cost).min().unwrap_or(1);
         let makers = graph.makers(ty).iter().filter(|maker| {
             let function = &api[maker.function];
-            let is_plain = function.cost <= 1 && function.scope == ScopeId::PUBLIC;
+            let is_plain = function.cost <= plainest && function.scope == ScopeId::PUBLIC;
             is_plain && !maker.as_error && !self.found.mishaps.has_stalled(maker.function)
         });
         let makers = makers.filter(|_| self.printer(ty).is_some()).take(MOST_MAKERS);
@@ -129,8 +137,10 @@ impl<'a> Specimens<'a> {
             let arg = if api[param.ty].literal {
                 literals.stock(param.ty, param, &mut count).map(Arg::Literal)
             } else {
-                let inner = self.of(runner, param.ty)?.into_iter().next();
-                inner.map(|inner| Arg::Value(append(&mut program, &inner.program)))
+                let inner = self.of(runner, param.ty)?.into_iter().next().map(|it| it.program);
+                inner
+                    .or_else(|| self.only_value(param.ty))
+                    .map(|it| Arg::Value(append(&mut program, &it)))
             };
             let Some(arg) = arg else { return Ok(None) };
             args.push(arg);
@@ -138,6 +148,16 @@ impl<'a> Specimens<'a> {
         let is_ordinary = !args.is_empty() && program.calls.len() < MOST_CALLS;
         program.calls.push(Call { function, args });
         Ok(is_ordinary.then_some(program))
+    }
+
+    /// Of a type without fields, such as a marker.
+    fn only_value(&self, ty: TypeId) -> Option<Program> {
+        let Context { api, graph, .. } = *self.context;
+        let is_marker = matches!(&api[ty].shape, Shape::Variants(variants)
+            if matches!(&variants[..], [only] if only.complete && only.fields.is_empty()));
+        let mut makers = graph.makers(ty).iter().map(|maker| maker.function);
+        let function = makers.find(|it| is_marker && api[*it].params.is_empty())?;
+        Some(Program { calls: vec![Call { function, args: Vec::new() }] })
     }
 
     fn with_examples(&self, function: FunctionId) -> Vec<Program> {
@@ -159,8 +179,8 @@ impl<'a> Specimens<'a> {
                 if self.context.task.dictionary.examples.contains(text))
         };
         let bonus = EXAMPLE_BONUS * usize::from(args.iter().any(is_example));
-        variety(text).min(EXAMPLE_BONUS + 1) + bonus + ARGUMENT_BONUS * args.len().min(3)
-            - (program.calls.len() - 1) * ARGUMENT_BONUS
+        (variety(text).min(EXAMPLE_BONUS + 1) + bonus + ARGUMENT_BONUS * args.len().min(3))
+            .saturating_sub((program.calls.len() - 1) * ARGUMENT_BONUS)
     }
 
     /// Only a type with a text for users, or a plain copy, is a value. Others are machines, whose

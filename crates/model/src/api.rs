@@ -109,6 +109,8 @@ pub enum Role {
     Holder,
     /// Gives a second handle on a [sink](crate::Sharing::Sink), for a call that keeps what it is given.
     Handle,
+    /// Gives the lines of a sink that hold a word, where its whole text is too long or keeps changing.
+    Excerpt,
     /// This and the next two are the steps of a [`Replacement`](crate::mock::Replacement).
     Replace,
     Answer,
@@ -221,6 +223,7 @@ impl Function {
     /// It is no use as a maker or a taker of values.
     pub fn only_serves_its_role(&self) -> bool {
         self.role.is_some() && self.item.is_none() && self.observer.is_none()
+            || self.role == Some(Role::Excerpt)
     }
 }
 

@@ -28,6 +28,11 @@ pub enum Arg {
 /// A call weighs as much as this many characters of a literal.
 const CALL_COST: u32 = 12;
 
+/// A set-up call that can fail needs a check. One that takes more than plain literals is mostly a
+/// conversion or a whole run, which reaches the state only by the way.
+const FALLIBLE_SET_UP_COST: u32 = 1;
+const ROUNDABOUT_SET_UP_COST: u32 = 3 * CALL_COST;
+
 /// More than any public program costs, so that the public route wins wherever there is one.
 const PRIVATE_COST: u32 = 1 << 16;
 
@@ -36,8 +41,15 @@ impl Program {
     pub fn cost(&self, api: &Api) -> u32 {
         let mut cost = 0;
         let mut private = false;
-        for call in &self.calls {
+        for (position, call) in self.calls.iter().enumerate() {
             let function = &api[call.function];
+            if function.returns.error.is_some() && position + 1 < self.calls.len() {
+                let is_plain = |arg: &Arg| arg.literal().is_some_and(|it| it.parts().is_empty());
+                cost += match call.args.is_empty() || call.args.iter().any(is_plain) {
+                    true => FALLIBLE_SET_UP_COST,
+                    false => ROUNDABOUT_SET_UP_COST,
+                };
+            }
             private |= function.scope != ScopeId::PUBLIC;
             // A reader has to work out why a value of another type will do.
             let is_of_subtype = |(arg, param): &(&Arg, &Param)| {

@@ -52,6 +52,9 @@ pub struct Dictionary {
 }
 
 impl Value {
+    /// What the records of a test are called where it does not matter, in their order.
+    pub const NAMES: [&str; 3] = ["alpha", "beta", "gamma"];
+
     /// How much the value burdens a reader. Smaller is simpler.
     pub fn cost(&self) -> u32 {
         match self {
@@ -67,6 +70,14 @@ impl Value {
             Self::Text(text) => text.bytes().map(byte_cost).sum(),
             Self::Bytes(bytes) => bytes.iter().copied().map(byte_cost).sum(),
             _ => self.parts().iter().map(|part| 2 + part.cost()).sum(),
+        }
+    }
+
+    /// The values within it that have no parts.
+    pub fn leaves(&self) -> Vec<&Value> {
+        match self.parts() {
+            [] => vec![self],
+            parts => parts.iter().flat_map(Self::leaves).collect(),
         }
     }
 

@@ -129,6 +129,12 @@ pub struct Support {
 }
 
 impl Support {
+    /// Whether it compiles under any features of the subject.
+    pub fn needs_only_std(&self) -> bool {
+        let own = format!("self::{}", self.name);
+        self.definition.paths().all(|path| path.starts_with("std::") || path == own)
+    }
+
     pub fn is_of_mocks(&self) -> bool {
         self.name.to_lowercase().starts_with("mock") || self.name == crate::mock::GUARD
     }

@@ -15,8 +15,26 @@ use crate::{Expr, Step};
 const LEAST_NAMESAKES: usize = 3;
 
 /// How many steps a case may have that follows another in a test, and how many all may have.
-const MOST_STEPS_OF_A_BLOCK: usize = 5;
-const MOST_STEPS: usize = 12;
+const MOST_STEPS_OF_A_BLOCK: usize = 3;
+const MOST_STEPS: usize = 9;
+
+/// Methods whose names start with one of these do the same to different parts or types.
+const FAMILIES: [&str; 14] = [
+    "as",
+    "checked",
+    "from",
+    "get",
+    "has",
+    "into",
+    "is",
+    "overflowing",
+    "saturating",
+    "serialize",
+    "set",
+    "to",
+    "with",
+    "wrapping",
+];
 
 /// A wider check is no one-liner.
 const WIDEST_LINE: usize = 100;
@@ -57,19 +75,16 @@ impl Author<'_> {
         self.join_lines(groups, 2, &are_relatives, &|members| self.describe_relatives(members))
     }
 
-    /// Short cases that end alike follow each other in one test, where the language allows it: those
-    /// of one function, and then those of relatives.
+    /// Short cases of one function that end alike follow each other in one test, where the language
+    /// allows it.
     pub(super) fn join_blocks<'c>(&self, groups: Vec<Group<'c>>) -> Vec<Group<'c>> {
         let api = self.dialect.api();
         let is_block = |member: &Member| {
+            let mut calls = member.case.program.calls.iter();
             member.steps.len() <= MOST_STEPS_OF_A_BLOCK
+                && member.steps.iter().all(|step| self.width(step) <= WIDEST_LINE)
                 && member.case.panic.is_none()
-                && !member
-                    .case
-                    .program
-                    .calls
-                    .iter()
-                    .any(|it| api[it.function].is_step_of_replacement())
+                && !calls.any(|it| api[it.function].is_step_of_replacement())
         };
         let is_short = |it: &Group| {
             self.dialect.habits().shadows
@@ -79,47 +94,36 @@ impl Author<'_> {
         let (short, mut groups): (Vec<_>, Vec<_>) = groups.into_iter().partition(is_short);
         let item = |it: &Member| api[it.description.subject].item;
         let count = |members: &[Member]| members.iter().map(|it| it.steps.len()).sum::<usize>();
-        let mut joined = Vec::from_iter(short.into_iter().map(|group| group.members));
-        let kinships: [&dyn Fn(&Member, &Member) -> bool; 2] =
-            [&|one, other| item(one) == item(other), &|one, other| self.are_relatives(one, other)];
-        for are_kin in kinships {
-            for members in std::mem::take(&mut joined) {
-                let takes = |host: &&mut Vec<Member>| {
-                    let is_alike = |it: &Member| {
-                        it.description.ends_as(&members[0].description)
-                            || it.has_failed()
-                                && members[0].has_failed()
-                                && item(it) == item(&members[0])
-                    };
-                    are_kin(&host[0], &members[0])
-                        && self.is_beside(&host[0], &members[0])
-                        && host.iter().chain(&members).all(is_alike)
-                        && count(host) + count(&members) <= MOST_STEPS
-                };
-                match joined.iter_mut().find(takes) {
-                    Some(host) => host.extend(members),
-                    None => joined.push(members),
-                }
+        let mut joined: Vec<Group> = Vec::new();
+        for group in short {
+            let first = &group.members[0];
+            let takes = |host: &&mut Group| {
+                let mut all = host.members.iter().chain(&group.members);
+                item(&host.members[0]) == item(first)
+                    && self.is_beside(&host.members[0], first)
+                    && all.all(|it| it.description.ends_as(&first.description))
+                    && count(&host.members) + count(&group.members) <= MOST_STEPS
+            };
+            match joined.iter_mut().find(takes) {
+                Some(host) => host.members.extend(group.members),
+                None => joined.push(group),
             }
         }
-        groups.extend(joined.into_iter().map(|members| {
-            let steps = members.iter().flat_map(|it| it.steps.clone()).collect();
-            let form = match members.iter().all(|it| item(it) == item(&members[0])) {
-                true => Gathering::Sequence,
-                false => Gathering::Joint(steps, self.describe_relatives(&members)),
-            };
-            Group { members, form }
-        }));
+        groups.extend(joined);
         groups
+    }
+
+    fn width(&self, step: &Step) -> usize {
+        step.expressions().iter().map(|it| self.dialect.write(it).chars().count()).sum()
     }
 
     /// The words for a method's type, and the first of its own.
     fn family(&self, member: &Member) -> Option<(String, String)> {
         let api = self.dialect.api();
         let item = &api[api[member.description.subject].item?];
-        let (owner, method) = item.name.rsplit_once(item.separator()).unwrap_or(("", &item.name));
-        let owner = owner.split('<').next()?.to_snake_case();
-        Some((owner, method.to_snake_case().split_once('_')?.0.to_owned()))
+        let (owner, method) = item.name.rsplit_once(item.separator())?;
+        let start = method.to_snake_case().split_once('_')?.0.to_owned();
+        FAMILIES.contains(&&*start).then_some((owner.split('<').next()?.to_snake_case(), start))
     }
 
     fn are_relatives(&self, one: &Member, other: &Member) -> bool {
@@ -154,7 +158,7 @@ impl Author<'_> {
                     it.description.ends_as(&first.description) && set_up(it) == set_up(first)
                 })
         });
-        for family in families.into_iter().flat_map(|it| chunks(it, 2 * MOST_STATEMENTS)) {
+        for family in families.into_iter().flat_map(|it| chunks(it, MOST_STATEMENTS)) {
             let item = |it: &Group| self.dialect.api()[it.members[0].description.subject].item;
             if BTreeSet::from_iter(family.iter().map(item)).len() < least_functions {
                 groups.extend(family);
@@ -180,11 +184,9 @@ impl Author<'_> {
                 !matches!(arg, Expr::Variable(..)) || api.aliasing || is_only_read(api, param)
             })
         };
-        let width: usize =
-            check.expressions().iter().map(|it| self.dialect.write(it).chars().count()).sum();
         (set_up.iter().all(|it| !matches!(it, Step::Check(..)))
             && actual.walk().iter().all(keeps)
-            && width <= WIDEST_LINE
+            && self.width(check) <= WIDEST_LINE
             && (set_up.is_empty() || case.focus + 1 == case.program.calls.len())
             && !case.program.calls.iter().any(|call| api[call.function].is_step_of_replacement()))
         .then_some((set_up, check))

@@ -1,7 +1,7 @@
 //! Words for the circumstances of a call: its branch, its set-up and the kind of its inputs.
 
 use heck::ToSnakeCase;
-use testwright_model::{Api, Arg, Mode, Role, Shape, TypeId, Value};
+use testwright_model::{Api, Arg, Mode, Role, Shape, Sharing, TypeId, Value};
 
 use super::{Clues, outcomes, words};
 use crate::Form;
@@ -11,7 +11,7 @@ use crate::flow::Flow;
 const LONG: usize = 24;
 
 /// From this size on, a number counts as large.
-const LARGE: u128 = 1000;
+const LARGE: u128 = 100_000;
 
 #[derive(Clone, Debug)]
 pub struct Condition {
@@ -21,11 +21,17 @@ pub struct Condition {
     pub is_telling: bool,
     /// So it is beside the words of an error.
     pub is_essential: bool,
+    /// A person would name it too. The others only keep a name from ending in a number.
+    pub is_natural: bool,
 }
 
 impl Condition {
     fn new(words: String, is_telling: bool) -> Self {
-        Self { words: words.to_snake_case(), is_telling, is_essential: false }
+        Self { words: words.to_snake_case(), is_telling, is_essential: false, is_natural: true }
+    }
+
+    fn far_fetched(words: String) -> Self {
+        Self { is_natural: false, ..Self::new(words, false) }
     }
 
     /// Whether the outcome has said as much.
@@ -38,10 +44,6 @@ impl Condition {
             true => format!("{}_and_{}", self.words, other.bare()),
             false => format!("{}_{}", self.words, other.words),
         }
-    }
-
-    pub fn is_of_input(&self) -> bool {
-        self.words.starts_with("for_")
     }
 
     pub fn for_a_row(&self) -> String {
@@ -69,17 +71,27 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
 
     let mut all = Vec::from_iter(failing_mock(flow, focus));
     all.extend(own.into_iter().map(|guard| Condition::new(guard.words.clone(), true)));
-    all.extend((0..focus).rev().filter_map(|at| preparation(flow, at, focus)));
+    let preparations =
+        Vec::from_iter((0..focus).rev().filter_map(|at| preparation(flow, at, focus)));
+    // Of many, the last is no more the cause than the others.
+    let are_few = preparations.len() <= 2;
+    all.extend(preparations.into_iter().map(|it| Condition { is_telling: are_few, ..it }));
     all.extend(equal_arguments(flow, focus));
     all.extend(inputs(flow, focus, true));
+    // A failure that its error does not explain has some extreme value as its cause.
+    let has_failed = flow.case.failed.get(focus) != Some(&false);
+    let extremes = (0..focus).rev().flat_map(|at| extremes(flow, at));
+    all.extend(extremes.map(|words| Condition::new(words, has_failed)));
+    all.extend(zero_operand(flow, focus));
     all.extend(outcomes::place_of_error(flow, focus).map(|words| Condition::new(words, false)));
-    all.extend(deeper.into_iter().map(|guard| Condition::new(guard.words.clone(), false)));
-    all.extend((0..focus).rev().flat_map(|at| inputs(flow, at, false)));
-    all.extend((0..focus).rev().filter_map(|at| origin(flow, at)));
-    all.extend((0..=focus).rev().flat_map(|at| signs(flow, at)));
+    all.extend(operand(flow, focus));
     all.extend(types(flow, focus));
-    let looks = (focus + 1..flow.manners.len()).map(|at| &flow.manners[at].label);
-    all.extend(looks.map(|label| Condition::new(format!("as_{label}_shows"), false)));
+    all.extend((0..focus).rev().filter_map(|at| origin(flow, at)));
+    let of_set_up = (0..focus).rev().flat_map(|at| inputs(flow, at, false));
+    all.extend(of_set_up.map(|it| Condition::far_fetched(it.words)));
+    let deeper = deeper.into_iter().filter(|it| it.is_outward && it.words.starts_with("when_"));
+    all.extend(deeper.map(|guard| Condition::far_fetched(guard.words.clone())));
+    all.extend((0..=focus).rev().flat_map(|at| signs(flow, at)));
     let label = flow.manners[focus].label.to_snake_case();
     all.iter_mut().for_each(|it| it.is_telling &= !it.repeats(&label));
     all.retain(|condition| condition.words.is_ascii() && condition.words.len() < 48);
@@ -123,8 +135,22 @@ fn preparation(flow: &Flow, at: usize, focus: usize) -> Option<Condition> {
             && arg.source().is_some()
             && flow.call(focus).args.contains(arg)
     });
-    let lead = if manner.form == Form::Setter { "with" } else { "after" };
-    (changes && is_named).then(|| Condition::new(format!("{lead}_{label}"), true))
+    // Where the output goes, and what a record is called, is no condition of the behaviour.
+    let is_plumbing = flow.call(at).args.iter().skip(1).any(|arg| match arg {
+        Arg::Literal(Value::Text(text)) => Value::NAMES.contains(&&**text),
+        Arg::Value(source) => {
+            let maker = flow.function(*source);
+            flow.api[maker.returns.value].sharing == Sharing::Sink
+                || manner.form == Form::Setter && label == "request"
+        }
+        _ => false,
+    });
+    let words = match label.strip_prefix("set_") {
+        Some(noun) => format!("with_{noun}"),
+        None if manner.form == Form::Setter => format!("with_{label}"),
+        None => format!("after_{label}"),
+    };
+    (changes && is_named && !is_plumbing).then(|| Condition::new(words, true))
 }
 
 fn equal_arguments(flow: &Flow, focus: usize) -> Option<Condition> {
@@ -139,13 +165,58 @@ fn equal_arguments(flow: &Flow, focus: usize) -> Option<Condition> {
     are_equal.then(|| Condition::new("for_equal_values".to_owned(), true))
 }
 
-/// How a value of the set-up came about.
+/// What the call works with beside its receiver, as in `with_duration`.
+fn operand(flow: &Flow, focus: usize) -> Option<Condition> {
+    let function = flow.function(focus);
+    let ([receiver, other], [_, Arg::Value(_)]) =
+        (&function.params[..], &flow.call(focus).args[..])
+    else {
+        return None;
+    };
+    let noun = flow.dialect.nature(other.ty).noun;
+    let noun = if other.ty == receiver.ty { format!("another_{noun}") } else { noun };
+    (!noun.is_empty() && !noun.ends_with('_') && flow.api[other.ty].sharing != Sharing::Sink)
+        .then(|| Condition::new(format!("with_{noun}"), false))
+}
+
+/// As in `for_zero_days`, where the operand is made of nothing but a zero.
+fn zero_operand(flow: &Flow, focus: usize) -> Option<Condition> {
+    let [_, Arg::Value(source)] = flow.call(focus).args[..] else { return None };
+    let is_zero =
+        matches!(flow.call(source).args[..], [Arg::Literal(Value::Signed(0) | Value::Unsigned(0))]);
+    let noun = flow.dialect.nature(flow.function(source).returns.value).noun;
+    (is_zero && !noun.is_empty()).then(|| Condition::new(format!("for_zero_{noun}"), true))
+}
+
+/// How a value of the set-up came about. A constant says that in one word, as in `for_default`.
 fn origin(flow: &Flow, at: usize) -> Option<Condition> {
-    let (function, label) = (flow.function(at), &flow.manners[at].label);
-    let lead = if function.item.is_some() { "after" } else { "with" };
-    let label = label.to_snake_case();
-    (!function.is_step_of_replacement() && !label.is_empty())
-        .then(|| Condition::new(format!("{lead}_{}", label.trim_start_matches("with_")), false))
+    let (function, label) = (flow.function(at), flow.manners[at].label.to_snake_case());
+    let noun = flow.dialect.nature(function.returns.value).noun.to_snake_case();
+    let word = label.strip_prefix(&format!("{noun}_")).unwrap_or(&label);
+    let is_usual = ["", "new", "build", &noun].contains(&word)
+        || function.is_step_of_replacement()
+        || flow.api[function.returns.value].sharing == Sharing::Sink;
+    let is_constant = flow.manners[at].form == Form::Constant || word == "default";
+    (!is_usual).then(|| match function.item {
+        _ if is_constant => Condition::new(format!("for_{word}"), false),
+        Some(_) => Condition::far_fetched(format!("after_{word}")),
+        None => Condition::far_fetched(format!("with_{}", word.trim_start_matches("with_"))),
+    })
+}
+
+/// As in `for_largest_months` or `at_max`, for a call of the set-up.
+fn extremes(flow: &Flow, at: usize) -> Vec<String> {
+    let made = flow.dialect.nature(flow.function(at).returns.value).noun;
+    let label = flow.manners[at].label.to_snake_case();
+    let limit = ["min", "max"].into_iter().find(|it| label.split('_').any(|word| word == *it));
+    let limit = limit.filter(|_| flow.call(at).args.is_empty()).map(|it| format!("at_{it}_{made}"));
+    let numbers =
+        literals(flow, at).filter(|it| matches!(it.2, Value::Signed(_) | Value::Unsigned(_)));
+    let numbers = numbers.filter_map(|(noun, ty, value)| {
+        let noun = if ["input", "num"].contains(&noun) && !made.is_empty() { &made } else { noun };
+        kind(flow.api, ty, value, noun).filter(|(_, is_rare)| *is_rare).map(|(words, _)| words)
+    });
+    limit.into_iter().chain(numbers).collect()
 }
 
 fn literals<'a>(flow: &Flow<'a>, at: usize) -> impl Iterator<Item = (&'a str, TypeId, &'a Value)> {
@@ -161,7 +232,10 @@ fn inputs(flow: &Flow, at: usize, is_focus: bool) -> Vec<Condition> {
     let describe = |(noun, ty, value)| {
         let (words, is_rare) = kind(flow.api, ty, value, noun)?;
         // Shrinking leaves zero and emptiness wherever the value does not matter.
-        Some(Condition::new(words, is_focus && (is_rare || is_alone && value.cost() == 0)))
+        let is_telling = is_focus && (is_rare || is_alone && value.cost() == 0);
+        // A stock list has several elements.
+        let is_natural = !words.starts_with("for_several") && !words.starts_with("for_single");
+        Some(Condition { is_natural, ..Condition::new(words, is_telling) })
     };
     let mut all: Vec<_> = literals(flow, at).filter_map(describe).collect();
     all.sort_by_key(|condition| !condition.is_telling);
@@ -185,7 +259,7 @@ fn kind(api: &Api, ty: TypeId, value: &Value, noun: &str) -> Option<(String, boo
     let magnitude = |number: u128| match number {
         0 => Some(("zero", false)),
         _ if number == limit => Some(("largest", true)),
-        LARGE.. => Some(("large", false)),
+        LARGE.. => Some(("large", number >> 30 > 1)),
         _ => None,
     };
     let (adjective, is_rare) = match (value, shape) {
@@ -215,7 +289,7 @@ fn kind(api: &Api, ty: TypeId, value: &Value, noun: &str) -> Option<(String, boo
             _ => ("fractional", false),
         },
         (Value::Text(text), _) if !text.is_ascii() => ("non_ascii", true),
-        (Value::Text(text), _) if !text.is_empty() && text.trim().is_empty() => ("blank", true),
+        (Value::Text(text), _) if !text.is_empty() && text.trim().is_empty() => ("blank", false),
         (Value::Text(text), _) => sized(text.len()).map(|(word, _)| (word, false))?,
         (Value::Bytes(bytes), _) => sized(bytes.len())?,
         (Value::List(elements), _) => match elements.len() {
@@ -235,12 +309,12 @@ fn signs(flow: &Flow, at: usize) -> Vec<Condition> {
         _ => None,
     });
     let signs = texts.flat_map(|text| words::signs(text));
-    signs.map(|sign| Condition::new(format!("with_{sign}"), false)).collect()
+    signs.map(|sign| Condition::far_fetched(format!("with_{sign}"))).collect()
 }
 
 /// These tell the instances of a generic function apart.
 fn types(flow: &Flow, focus: usize) -> impl Iterator<Item = Condition> {
     let (api, function) = (flow.api, flow.function(focus));
     let types = function.params.iter().map(|param| param.ty).chain([function.returns.value]);
-    types.map(|ty| Condition::new(format!("on_{}", api[ty].name), false))
+    types.map(|ty| Condition::far_fetched(format!("for_{}", api[ty].name)))
 }

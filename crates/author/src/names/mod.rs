@@ -34,6 +34,8 @@ pub struct Description {
     is_single: bool,
     /// The most precise first. There may be none.
     outcomes: Vec<String>,
+    /// The outcome that the doc comment gives, which is that of the usual call.
+    summary: Option<String>,
     /// The most telling first.
     conditions: Vec<Condition>,
 }
@@ -62,6 +64,7 @@ impl Description {
         Self {
             subject: flow.call(position).function,
             title: None,
+            summary: flow.function(position).item.and_then(|item| clues?.summary(item)).cloned(),
             is_single: true,
             ending: outcomes.first().filter(|_| is_distinct).cloned().unwrap_or_default(),
             outcomes,
@@ -101,8 +104,7 @@ impl Description {
             None => outcome.trim_end_matches('s').to_owned(),
         };
         self.outcomes = self.outcomes.iter().map(plural).collect();
-        let kind = if owner.is_empty() { "functions" } else { "methods" };
-        Self { title: Some(format!("{owner}_{start}_{kind}")), ..self }
+        Self { title: Some(format!("{owner}_{start}_methods")), ..self }
     }
 
     pub fn outcome(&self) -> &str {
@@ -111,6 +113,19 @@ impl Description {
 
     pub fn ends_as(&self, other: &Self) -> bool {
         self.ending == other.ending
+    }
+
+    /// Without the words of the doc comment, unless it is the plainest that has them.
+    fn among(&self, all: &[Self]) -> Self {
+        let has_summary =
+            |it: &&Self| it.subject == self.subject && it.outcomes.first() == it.summary.as_ref();
+        let plainest = all.iter().filter(has_summary).min_by_key(|it| it.conditions.len());
+        let mut own = self.clone();
+        own.outcomes.retain(|outcome| {
+            Some(outcome) != self.summary.as_ref()
+                || plainest.is_some_and(|it| std::ptr::eq(it, self))
+        });
+        own
     }
 
     fn has(&self, condition: &Condition) -> bool {
@@ -124,24 +139,37 @@ impl Description {
         let with = |condition: &str| match (outcome, condition.strip_prefix("for_")) {
             ("accepts_valid_input", Some(kind)) => format!("accepts_{kind}"),
             ("rejects_invalid_input", Some(kind)) => format!("rejects_{kind}"),
+            ("runs_the_callback", None) if let Some(hook) = condition.strip_prefix("with_") => {
+                format!("runs_{hook}")
+            }
+            ("fails_when_its_callback_fails", None)
+                if let Some(hook) = condition.strip_prefix("with_") =>
+            {
+                format!("fails_when_{hook}_fails")
+            }
+            ("accepts_valid_input", None) if condition.starts_with("with_") => {
+                format!("accepts_input_{condition}")
+            }
             _ => format!("{outcome}_{condition}").to_snake_case(),
         };
         let mut own: Vec<_> = self.conditions.iter().filter(|it| !it.repeats(outcome)).collect();
         own.sort_by_key(|condition| rivals.iter().any(|rival| rival.has(condition)));
         // The words of an error say by themselves what was wrong.
-        let is_complete = outcome.contains("_with_") && rivals.is_empty();
+        let is_complete = detail_of_failure(outcome).is_some() && rivals.is_empty();
         let telling = own.iter().filter(|it| it.is_telling && (!is_complete || it.is_essential));
         let telling = telling.map(|it| with(&it.words)).filter(|it| it.len() <= LONGEST_WORDS);
         let is_plainest = rivals.iter().all(|it| it.conditions.len() >= self.conditions.len());
         // With no outcome, the name of one case has nothing but its condition to say.
         let is_plainest = is_plainest
-            && !(self.is_single && outcome.is_empty() && own.iter().any(|it| it.is_of_input()));
+            && !(self.is_single && outcome.is_empty() && own.iter().any(|it| it.is_natural));
         let bare = || outcome.to_owned();
         let pairs = own
             .iter()
             .enumerate()
             .flat_map(|(at, first)| own[at + 1..].iter().map(|second| with(&first.and(second))));
-        let singles = own.iter().map(|condition| with(&condition.words));
+        let (natural, far_fetched): (Vec<&&Condition>, Vec<_>) =
+            own.iter().partition(|it| it.is_natural);
+        let singles = natural.into_iter().chain(far_fetched).map(|it| with(&it.words));
         telling.chain(is_plainest.then(bare)).chain(singles).chain([bare()]).chain(pairs).collect()
     }
 }
@@ -153,6 +181,7 @@ impl Register {
 
     pub(crate) fn name_all(&mut self, dialect: &dyn Dialect, all: &[Description]) -> Vec<String> {
         let api = dialect.api();
+        let all = &Vec::from_iter(all.iter().map(|one| one.among(all)));
         let module = |it: &Description| api[it.subject].item.map_or("", |item| &api[item].module);
         let named = |it: &Description| {
             if it.title.is_some() { Named::Group } else { Named::Test(it.subject) }
@@ -210,7 +239,7 @@ pub fn is_still_true(earlier: &str, present: &str) -> bool {
     let claims =
         |name: &str, words: &[&str]| words.iter().any(|it| name.contains(&format!("_{it}_")));
     let detail = |name: &'_ str| {
-        let (_, rest) = name.split_once("_fails_with_").or(name.split_once("_panics_with_"))?;
+        let rest = detail_of_failure(&name[name.find("_fails_").or(name.find("_panics_"))? + 1..])?;
         rest.trim_start_matches("err_").split('_').next().map(str::to_owned)
     };
     let is_failure = |name: &str| CLAIMS[..2].iter().any(|words| claims(name, words));
@@ -219,6 +248,12 @@ pub fn is_still_true(earlier: &str, present: &str) -> bool {
         && detail(&earlier)
             .zip(detail(&present))
             .is_none_or(|(old, new)| old == new || old == "each")
+}
+
+/// The words of the error in an outcome such as `fails_with_unknown_unit`.
+fn detail_of_failure(outcome: &str) -> Option<&str> {
+    let rest = outcome.strip_prefix("fails_").or(outcome.strip_prefix("panics_"))?;
+    ["with_", "when_", "to_", "on_", "without_"].iter().find_map(|lead| rest.strip_prefix(lead))
 }
 
 /// For each row, what sets it apart: its condition, its outcome, or else its inputs.
@@ -234,10 +269,15 @@ pub fn of_rows(
             descriptions.iter().filter(|other| has(other)).count() == 1
         };
         let conditions = own.conditions.iter().filter(|it| is_alone(&|other| other.has(it)));
+        let (conditions, far_fetched): (Vec<_>, Vec<_>) = conditions.partition(|it| it.is_natural);
+        let conditions = conditions.into_iter();
         let (telling, plain): (Vec<_>, Vec<_>) = conditions.partition(|it| it.is_telling);
         let outcome =
             Some(own.outcome()).filter(|_| is_alone(&|other| other.outcome() == own.outcome()));
-        let outcome = outcome.map(|it| it.trim_start_matches("fails_with_").replace('_', " "));
+        let outcome = outcome.map(|it| {
+            let rest = it.strip_prefix("fails_with_").or(it.strip_prefix("fails_when_"));
+            rest.unwrap_or(it).replace('_', " ")
+        });
 
         let mut inputs: Vec<_> = (0..columns.len()).filter(|at| columns[*at].is_input).collect();
         inputs.sort_by_key(|at| rows.iter().filter(|other| other[*at] == cells[*at]).count());
@@ -245,12 +285,20 @@ pub fn of_rows(
             let text = dialect.write(&cells[*at]).replace(['"', '`'], "");
             let is_fit = (1..=LONGEST_IN_ROW).contains(&text.trim().len())
                 && text.chars().all(|c| c.is_ascii_alphanumeric() || " .,:-+=".contains(c));
-            is_fit.then(|| format!("{} {}", columns[*at].name, text.trim()))
+            let (name, text) = (&columns[*at].name, text.trim());
+            is_fit.then(
+                || if name == text { format!("any {name}") } else { format!("{name} {text}") },
+            )
         };
         let values: Vec<_> = inputs.iter().filter_map(shown).collect();
         let values = (1..=values.len().min(2)).map(|count| values[..count].join(", "));
         let words = |all: Vec<&Condition>| Vec::from_iter(all.iter().map(|it| it.for_a_row()));
-        let facts = words(telling).into_iter().chain(outcome).chain(words(plain)).chain(values);
+        let facts = words(telling)
+            .into_iter()
+            .chain(outcome)
+            .chain(words(plain))
+            .chain(values)
+            .chain(words(far_fetched));
         let numbered = (1..).map(|count| format!("example {count}"));
         let is_new = |name: &String| !name.is_empty() && taken.insert(name.replace(' ', "_"));
         facts.chain(numbered).find(is_new).unwrap_or_default()

@@ -1,7 +1,7 @@
 //! Words for what a call did: how it ended, how its result follows from its inputs, or what it changed.
 
 use heck::ToSnakeCase;
-use testwright_model::{Arg, Ending, Mode, Observer, Place, Shape, TypeId, Value};
+use testwright_model::{Arg, Ending, Mode, Observer, Place, Shape, Sharing, TypeId, Value};
 
 use super::{Clues, words};
 use crate::flow::Flow;
@@ -27,14 +27,23 @@ struct Witness<'a> {
 pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, bool) {
     if let Some(panic) = &flow.case.panic {
         let detail = panic.message.as_deref().and_then(words::of_message);
-        let detail = detail.map(|(head, _)| format!("panics_with_{head}"));
+        let detail =
+            detail.and_then(|(head, _)| {
+                let phrase = words::of_failure(&head)?;
+                Some(phrase.strip_prefix("to_").map_or(format!("panics_{phrase}"), |deed| {
+                    format!("panics_when_it_cannot_{deed}")
+                }))
+            });
         return (detail.into_iter().chain(["panics".to_owned()]).collect(), true);
     }
     let witness = Witness::new(flow, focus);
     let summary = flow.function(focus).item.and_then(|item| clues?.summary(item)).cloned();
     let (all, is_distinct) = match witness.ending() {
         Ending::Error(error) => (witness.failure(error), true),
-        Ending::Absent => (vec![Some("returns_nothing".to_owned())], true),
+        Ending::Absent => (vec![Some(format!("returns_{}", flow.dialect.habits().absent))], true),
+        Ending::Value(value) if witness.is_stored(value) => {
+            (vec![Some("returns_the_stored_value".to_owned()), witness.kind(value)], false)
+        }
         Ending::Value(value) if let Some(kind) = witness.kind(value) => {
             (vec![Some(kind), summary], true)
         }
@@ -47,11 +56,14 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, boo
             let relation = witness.echo(value).or_else(|| witness.later_echo());
             (
                 vec![
+                    witness.response(),
                     relation,
                     blank(value),
                     // What a comment says of the usual call is seldom true of one that gives nothing.
                     summary.filter(|_| blank(value).is_none()),
+                    witness.convention().filter(|_| blank(value).is_none()),
                     witness.contents(value),
+                    witness.items(),
                     witness.change(),
                     accepts.then(|| "accepts_valid_input".to_owned()),
                 ],
@@ -94,12 +106,14 @@ impl<'a> Witness<'a> {
         let ty = self.flow.function(self.focus).returns.error;
         let variant = ty.and_then(|ty| self.variant(ty, error)).map(|name| name.to_snake_case());
         let variant = variant.filter(|name| !["error", "other"].contains(&&**name));
-        let detail =
-            variant.map(|name| name.trim_start_matches("err_").to_owned()).or_else(message);
+        let detail = variant.map(|name| format!("with_{}", name.trim_start_matches("err_")));
+        let detail = detail.or_else(|| words::of_failure(&message()?));
         let has_mocks = (0..self.focus).any(|at| self.flow.gives_mock(at));
         let has_input = self.flow.call(self.focus).args.iter().any(|arg| arg.literal().is_some());
         let general = if has_input && !has_mocks { "rejects_invalid_input" } else { "fails" };
-        vec![detail.map(|detail| format!("fails_with_{detail}")), Some(general.to_owned())]
+        let detail = detail.filter(|it| !(has_mocks && it == words::STAND_IN_FAILS));
+        let detail = detail.map(|detail| format!("fails_{detail}"));
+        vec![detail, Some(general.to_owned()), Some("fails".to_owned())]
     }
 
     /// The text of the error, if the case checks it.
@@ -126,7 +140,7 @@ impl<'a> Witness<'a> {
                 return Some(if *flag { yes } else { no }.into());
             }
             (Value::Bool(flag), None) => flag.to_string(),
-            (Value::Null, _) => "nothing".to_owned(),
+            (Value::Null, _) => self.flow.dialect.habits().absent.to_owned(),
             _ => self.variant(self.flow.function(self.focus).returns.value, value)?,
         };
         Some(format!("returns_{words}"))
@@ -146,6 +160,116 @@ impl<'a> Witness<'a> {
             ([only], [value]) => self.variant(only.ty, value).filter(|name| name != "Some"),
             _ => None,
         }
+    }
+
+    /// The result is a variant around something that the set-up of a lookup has put in.
+    fn is_stored(&self, value: &Value) -> bool {
+        let label = self.flow.manners[self.focus].label.to_snake_case();
+        let earlier = self.inputs.iter().filter(|input| input.call < self.focus);
+        let stored = Vec::from_iter(earlier.flat_map(|input| input.value.leaves()));
+        let is_same = |one: &Value, other: &Value| match (one, other) {
+            (Value::Signed(one), Value::Unsigned(other)) => u128::try_from(*one) == Ok(*other),
+            _ => one == other,
+        };
+        label.split('_').any(|word| ["get", "index", "remove", "pop", "take"].contains(&word))
+            && self.kind(value).is_some()
+            && value.leaves().iter().any(|leaf| stored.iter().any(|it| is_same(leaf, it)))
+    }
+
+    /// The checks of sinks that later calls make, each with the label of its observer.
+    fn outputs(&self) -> impl Iterator<Item = (String, &'a Value)> {
+        let (flow, focus) = (self.flow, self.focus);
+        let is_sink = move |at: usize| {
+            at < focus && flow.api[flow.function(at).returns.value].sharing == Sharing::Sink
+                || at < focus && !flow.call(focus).args.contains(&Arg::Value(at))
+        };
+        let looks = flow.case.checks.iter().filter(move |check| {
+            let source = flow.call(check.call).args.first().and_then(Arg::source);
+            check.call > focus
+                && flow.function(check.call).item.is_none()
+                && source.is_some_and(is_sink)
+        });
+        looks.map(|check| (flow.manners[check.call].label.to_snake_case(), &check.expected))
+    }
+
+    /// The status of an HTTP response, unless it is the usual one.
+    fn response(&self) -> Option<String> {
+        self.outputs().find_map(|(label, value)| match (&*label, value) {
+            ("code", Value::Signed(status)) => {
+                Some(format!("responds_{}", words::of_status(*status)?))
+            }
+            _ => None,
+        })
+    }
+
+    /// What the call has written, sent or called.
+    fn output(&self) -> Option<String> {
+        let own_label = self.flow.manners[self.focus].label.to_snake_case();
+        self.outputs().find_map(|(label, value)| {
+            Some(match (&*label, value) {
+                ("calls", Value::Signed(1..)) => "runs_the_callback".to_owned(),
+                ("calls", Value::List(calls)) => {
+                    format!("calls_{}", text_of(calls.first()?)?.split(['(', ' ']).next()?)
+                }
+                ("body" | "header" | "files", _) => format!("writes_the_{label}"),
+                ("code", _) => "writes_the_status".to_owned(),
+                (_, Value::Text(_) | Value::Bytes(_)) if value.cost() == 0 => {
+                    "writes_nothing".to_owned()
+                }
+                (_, Value::Text(text))
+                    if let Some(heading) =
+                        words::of_output(text).filter(|it| !own_label.contains(it)) =>
+                {
+                    format!("prints_{heading}")
+                }
+                (_, Value::Text(_) | Value::Bytes(_)) => "writes_output".to_owned(),
+                _ => return None,
+            })
+        })
+    }
+
+    /// What a function does whose name follows a convention, such as `with_year` or `add`.
+    fn convention(&self) -> Option<String> {
+        let (flow, function) = (self.flow, self.flow.function(self.focus));
+        let item = &flow.api[function.item?];
+        let method = item.name.rsplit(item.separator()).next()?.to_snake_case();
+        let noun = |ty: TypeId| Some(flow.dialect.nature(ty).noun).filter(|it| !it.is_empty());
+        let (first, made) = (function.params.first().map(|it| it.ty), function.returns.value);
+        let operand = || {
+            let other = function.params.get(1)?.ty;
+            Some(if Some(other) == first {
+                format!("another_{}", noun(other)?)
+            } else {
+                noun(other)?
+            })
+        };
+        let is_opaque = !flow.api[made].literal;
+        Some(match &Vec::from_iter(method.split('_'))[..] {
+            ["add"] | ["add", "assign"] => format!("adds_{}", operand()?),
+            ["sub"] | ["sub", "assign"] => format!("subtracts_{}", operand()?),
+            ["with", part @ ..]
+                if first == Some(made) && !part.is_empty() && function.params.len() == 2 =>
+            {
+                format!("replaces_the_{}", part.join("_"))
+            }
+            ["from"] if is_opaque => format!("converts_{}", noun(first?)?),
+            ["clone" | "copy"] => "copies_the_contents".to_owned(),
+            ["clear" | "reset"] => "discards_the_contents".to_owned(),
+            ["or", "insert", ..] => "gives_the_value_of_the_entry".to_owned(),
+            ["eq" | "equal"] => "compares_by_value".to_owned(),
+            _ => return None,
+        })
+    }
+
+    /// The result is an iterator that a later call collects.
+    fn items(&self) -> Option<String> {
+        let flow = self.flow;
+        let look = flow.case.checks.iter().find(|check| {
+            flow.function(check.call).observer == Some(Observer::Drain)
+                && flow.call(check.call).args == [Arg::Value(self.focus)]
+        })?;
+        let Value::List(items) = &look.expected else { return None };
+        Some(if items.is_empty() { "yields_nothing" } else { "yields_each_item" }.to_owned())
     }
 
     /// The result is something that went in.
@@ -172,7 +296,9 @@ impl<'a> Witness<'a> {
             let name = &self.inputs.iter().find(is_it)?.name;
             let label = flow.manners[check.call].label.to_snake_case();
             Some(match (flow.function(check.call).observer, self.changed_argument()) {
-                (Some(Observer::Text), None) => "round_trips".to_owned(),
+                (Some(Observer::Text), None) if flow.call(self.focus).args.len() == 1 => {
+                    "round_trips".to_owned()
+                }
                 (Some(Observer::Text), Some(_)) => format!("writes_the_{name}"),
                 (Some(Observer::Getter), Some(_)) => {
                     format!("sets_{}", label.trim_start_matches("get_"))
@@ -209,18 +335,8 @@ impl<'a> Witness<'a> {
         if let Some(at) = shower {
             return Some(format!("affects_{}", flow.manners[at].label));
         }
-        let is_outlet = |arg: &Arg| {
-            arg.source().is_some_and(|at| at < self.focus)
-                && !flow.call(self.focus).args.contains(arg)
-        };
-        let mut looks = flow.case.checks.iter().filter(|check| check.call > self.focus);
-        if let Some(look) = looks.find(|check| flow.call(check.call).args.iter().any(is_outlet))
-            && matches!(look.expected, Value::Text(_) | Value::Bytes(_))
-        {
-            return Some(
-                if look.expected.cost() == 0 { "writes_nothing" } else { "writes_output" }
-                    .to_owned(),
-            );
+        if let Some(output) = self.output() {
+            return Some(output);
         }
         let index = self.changed_argument()?;
         let param = &function.params[index];
@@ -242,7 +358,8 @@ impl<'a> Witness<'a> {
                 Some(format!("changes_the_{}", flow.dialect.nature(param.ty).noun))
                     .filter(|it| !it.ends_with('_'))
             }
-            _ => Some(format!("writes_to_{}", param.name)),
+            _ if flow.api[param.ty].literal => Some(format!("writes_to_{}", param.name)),
+            _ => Some(format!("updates_the_{}", param.name)),
         }
     }
 

@@ -7,6 +7,38 @@ const MOST_OF_A_SUMMARY: usize = 6;
 
 const CONDITIONAL: [&str; 6] = ["if", "when", "unless", "whether", "true", "error"];
 
+/// For the error that testwright's own closures and mocks give.
+pub const STAND_IN_FAILS: &str = "when_its_callback_fails";
+
+/// With one of these after its first word, a message is a clause.
+const VERBS: [&str; 15] = [
+    "is",
+    "are",
+    "was",
+    "does",
+    "has",
+    "have",
+    "must",
+    "should",
+    "can",
+    "cannot",
+    "cant",
+    "contains",
+    "exceeds",
+    "conflicts",
+    "failed",
+];
+
+/// A message that starts with one of these does not say what is wrong in a few words.
+const NO_SUBJECTS: [&str; 11] = [
+    "accepts", "requires", "expected", "trying", "did", "do", "you", "there", "is", "please",
+    "only",
+];
+
+/// A summary with one of these tells of the function's making, or hedges.
+const NO_OUTCOMES: [&str; 8] =
+    ["is", "either", "that", "tries", "implements", "conforms", "allows", "this"];
+
 const ARTICLES: [&str; 3] = ["a", "an", "the"];
 
 /// Each starts a part that the words before it can do without.
@@ -38,7 +70,10 @@ const LINKS: [&str; 24] = [
 ];
 
 /// A name does not end in one of these, nor in a link.
-const LOOSE_ENDS: [&str; 24] = [
+const LOOSE_ENDS: [&str; 27] = [
+    "starting",
+    "looking",
+    "identified",
     "can",
     "only",
     "per",
@@ -129,13 +164,77 @@ pub fn of_message(message: &str) -> Option<(String, String)> {
     (!head.is_empty()).then_some((head, tail))
 }
 
+/// How the words of a message go on after `fails` or `panics`, if they make a phrase.
+pub fn of_failure(head: &str) -> Option<String> {
+    let words = Vec::from_iter(head.split('_'));
+    let phrase = |lead: &str, rest: &[&str]| {
+        (!rest.is_empty()).then(|| format!("{lead}_{}", rest.join("_")))
+    };
+    let clause = |subject: &[&str]| {
+        let subject = subject.join("_");
+        let is_plural =
+            subject.ends_with('s') && !subject.ends_with("ss") && !subject.ends_with("us");
+        format!("when_{subject}_{}", if is_plural { "are" } else { "is" })
+    };
+    let verb = words.iter().skip(1).position(|word| VERBS.contains(word)).map(|at| at + 1);
+    match (&words[..], verb.map(|at| words.split_at(at))) {
+        (["failed"], _) => Some(STAND_IN_FAILS.to_owned()),
+        ([_] | [_, _], _) if head.contains("overflow") => Some("on_overflow".to_owned()),
+        (["failed" | "unable", "to", rest @ ..] | ["could" | "can", "not", rest @ ..], _)
+        | (["cannot" | "cant" | "couldnt", rest @ ..], _) => phrase("to", rest),
+        (["expected" | "wanted" | "requires", rest @ ..], _) if !rest.starts_with(&["at"]) => {
+            phrase("without", rest)
+        }
+        ([first, ..], _) if LINKS.contains(first) || NO_SUBJECTS.contains(first) => None,
+        (_, Some((subject, ["cannot" | "cant", "be", rest @ ..])))
+        | (_, Some((subject, ["can" | "must", "not", "be", rest @ ..]))) => {
+            phrase(&clause(subject), rest)
+        }
+        (_, Some((subject, ["must" | "should", "be", rest @ ..]))) => {
+            phrase(&format!("{}_not", clause(subject)), rest)
+        }
+        (_, Some((_, ["must" | "should" | "can" | "cannot" | "cant", ..]))) => None,
+        (_, Some(_)) => phrase("when", &words),
+        (_, None) => phrase("with", &words),
+    }
+}
+
+/// The heading of some output, if it starts with one.
+pub fn of_output(text: &str) -> Option<String> {
+    let line = text.lines().next().filter(|it| it.starts_with(char::is_uppercase))?;
+    let words = plain(line.split([':', ',', '.', '(', '[', '"', '`']).next()?);
+    Some(trimmed(cut(&words, 1, 3).0)).filter(|it| it.len() > 4)
+}
+
+pub fn of_status(status: i128) -> Option<&'static str> {
+    Some(match status {
+        201 => "created",
+        204 => "without_content",
+        301 | 302 | 303 | 307 | 308 => "with_a_redirect",
+        400 => "bad_request",
+        401 => "unauthorized",
+        403 => "forbidden",
+        404 => "not_found",
+        405 => "method_not_allowed",
+        406 => "not_acceptable",
+        500..600 => "with_a_server_error",
+        _ => return None,
+    })
+}
+
 /// What the first sentence of a doc comment says that a function does, if that fits in a name.
 pub fn of_summary(comment: &str, function: &str) -> Option<String> {
     let sentence = comment.split(". ").next()?.split([',', ';', '(', ':']).next()?;
-    let mut words = plain(&sentence.replace(['`', '[', ']'], ""));
+    let sentence = sentence.replace(['`', '[', ']'], "");
+    // Without a word that cannot go into a name, the rest would not read.
+    let is_gap = |word: &&str| plain(word).is_empty() && !ARTICLES.contains(&&*word.to_lowercase());
+    let readable = Vec::from_iter(sentence.split_whitespace().take_while(|word| !is_gap(word)));
+    let is_cut = readable.len() < sentence.split_whitespace().count();
+    let mut words = plain(&readable.join(" "));
     let own_name = function.rsplit(['.', ':']).next()?.to_snake_case();
     let is_verb = |word: &String| {
-        word.ends_with('s') && !word.contains('_') && !["this", "is", "as"].contains(&&**word)
+        let is_other = ["us", "is", "ss"].iter().any(|end| word.ends_with(end));
+        word.ends_with('s') && !word.contains('_') && !is_other && word != "as"
     };
     if words.first() == Some(&own_name) && words.get(1).is_some_and(is_verb) {
         words.remove(0);
@@ -147,12 +246,13 @@ pub fn of_summary(comment: &str, function: &str) -> Option<String> {
     }
     let first = words.first().filter(|word| is_verb(word) && !MAKING.contains(&&***word))?;
     // What holds only under a condition may be false of the case at hand.
-    let is_conditional = words.iter().any(|word| CONDITIONAL.contains(&&**word));
+    let is_conditional = plain(&sentence).iter().any(|word| CONDITIONAL.contains(&&**word));
     if is_conditional || first == "returns" && words.get(1).is_some_and(|it| it == "new") {
         return None;
     }
     let (head, tail) = cut(&words, 3, MOST_OF_A_SUMMARY);
-    let is_whole = tail.first().is_none_or(|next| LINKS.contains(&&**next) || next == "of");
+    let is_whole = tail.first().map_or(!is_cut, |next| LINKS.contains(&&**next) || next == "of")
+        && !head.iter().any(|word| NO_OUTCOMES.contains(&&**word));
     // "Executes the command" adds nothing to the name `Command.Execute`.
     let name = function.to_snake_case();
     let is_in_name =
@@ -201,6 +301,23 @@ mod tests {
     }
 
     #[test]
+    fn the_words_of_a_failure_make_a_phrase_or_are_left_out() {
+        for (head, expected) in [
+            ("unknown_unit", Some("with_unknown_unit")),
+            ("input_is_out_of_range", Some("when_input_is_out_of_range")),
+            ("failed_to_parse_datetime", Some("to_parse_datetime")),
+            ("method_can_not_be_empty", Some("when_method_is_empty")),
+            ("wildcards_must_be_named", Some("when_wildcards_are_not_named")),
+            ("expected_comma", Some("without_comma")),
+            ("overflowed", Some("on_overflow")),
+            ("accepts_at_most", None),
+            ("in_new_path", None),
+        ] {
+            assert_eq!(of_failure(head).as_deref(), expected, "{head}");
+        }
+    }
+
+    #[test]
     fn a_summary_counts_if_it_says_what_the_function_does() {
         let words = |comment| of_summary(comment, "Stack.Drain");
         assert_eq!(
@@ -216,5 +333,7 @@ mod tests {
         assert_eq!(words("Creates a `Stack`."), None);
         assert_eq!(words("Returns `true` if it is full."), None);
         assert_eq!(words("The oldest parcel."), None);
+        assert_eq!(words("Returns a `Vec<T>` holding all parcels."), None);
+        assert_eq!(words("Drain is a shortcut for Take."), None);
     }
 }

@@ -67,6 +67,16 @@ pub fn is_blank(value: &Value) -> bool {
     }
 }
 
+/// Whether no more is known of it than its type, and that it is there.
+pub fn is_bare(value: &Value) -> bool {
+    match value {
+        Value::Unknown | Value::Present => true,
+        Value::List(_) => false,
+        Value::Variant(index, _) if *index > 1 => false,
+        _ => !value.parts().is_empty() && value.parts().iter().all(is_bare),
+    }
+}
+
 /// How many separate things are known about it.
 pub fn count(value: &Value) -> usize {
     match value {

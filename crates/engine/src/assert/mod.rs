@@ -4,10 +4,11 @@ pub mod facts;
 mod observers;
 mod records;
 mod stability;
+pub mod worth;
 
 use testwright_model::{
     Api, Arg, Case, Check, Detail, End, Ending, Harness, HarnessError, Mode, Outcome, Place,
-    Program, TypeId, Value,
+    Program, Sharing, TypeId, Value,
 };
 
 use crate::runner::Runner;
@@ -83,7 +84,10 @@ pub fn is_documented_panic(api: &Api, program: &Program, end: &End) -> bool {
 pub fn receiver(api: &Api, program: &Program, position: usize) -> Option<usize> {
     let (call, function) = (&program.calls[position], &api[program.calls[position].function]);
     let first = function.params.first().filter(|_| matches!(call.args[0], Arg::Value(_)))?;
-    let gives_back = api.referent(function.returns.value) == first.ty;
+    // A type that takes plain data too, as Go's `any` does, says nothing about the result.
+    let value = function.returns.value;
+    let gives_back = api.referent(value) == first.ty
+        || api.fits(first.ty, value) && api[value].sharing != Sharing::Never;
     let is_it = match first.mode {
         Mode::Exclusive => gives_back || api.is_unit(function.returns.value),
         Mode::Owned => gives_back && !api[first.ty].copied && function.params.len() > 1,
@@ -99,7 +103,11 @@ pub fn shows_by_itself(api: &Api, program: &Program, outcome: &Outcome) -> bool 
     keep_changes(api, program, &mut outcome, last, &[]);
     let record = &outcome.calls[last];
     let gives = match returns.ending(record.failed, &record.result) {
-        Ending::Value(value) => receiver(api, program, last).is_none() && !facts::is_blank(value),
+        Ending::Value(value) => {
+            receiver(api, program, last).is_none()
+                && !facts::is_blank(value)
+                && !facts::is_bare(value)
+        }
         Ending::Error(_) => true,
         Ending::Absent => false,
     };

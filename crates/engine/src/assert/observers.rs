@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use testwright_model::{
-    Api, Arg, Call, Detail, End, FunctionId, HarnessError, ItemId, Mode, Observer, Outcome,
-    Program, RegionId, Sharing, TypeId, Value,
+    Api, Arg, Call, Detail, End, Function, FunctionId, HarnessError, ItemId, Mode, Observer,
+    Outcome, Program, RegionId, Role, Sharing, TypeId, Value,
 };
 
 use super::records::{self, Records};
@@ -25,6 +25,9 @@ const MOST_PARTS: usize = 6;
 
 /// How many observers of one value are tried.
 const MOST_CANDIDATES: usize = 96;
+
+/// How many words are looked for in a long text.
+const MOST_EXCERPTS: usize = 6;
 
 pub struct Observers<'a> {
     context: &'a Context<'a>,
@@ -164,18 +167,37 @@ impl<'a> Observers<'a> {
         let first = self.introduced.insert((item, recording.outcome.calls[focus].failed));
         let mut observed = Vec::new();
         let mut all = watched_values(api, &bare, &recording.outcome);
-        // A call that gives back its own kind is told better by what it wrote than by that.
+        // Without ownership, any argument may have changed by the way. What a call has written, or
+        // how it has failed, tells more than that.
         let (function, mut has_written) = (&api[bare.calls[last].function], false);
-        if api.aliasing
-            && function.params.first().is_some_and(|it| it.ty == function.returns.value)
-            && !recording.outcome.calls[last].failed
-        {
-            for sink in all.iter().filter(|it| api[it.ty].sharing == Sharing::Sink && it.is_lender)
-            {
-                let sights = self.sights(runner, &bare, &recording.outcome, sink, missing)?;
-                has_written |= sights.iter().any(|sight| sight.changed);
-            }
-            all.retain(|it| !has_written || it.is_lender);
+        let is_sink = |it: &Watched| api[it.ty].sharing == Sharing::Sink;
+        for sink in all.iter().filter(|it| api.aliasing && is_sink(it)) {
+            let sights = self.sights(runner, &bare, &recording.outcome, sink, missing)?;
+            has_written |= sights.iter().any(|sight| sight.changed);
+        }
+        // A stub is read through the sink that it holds.
+        all.retain(|it| {
+            let maker = it.arg.source().map(|at| &api[bare.calls[at].function]);
+            let holds_sink =
+                |it: &Function| it.params.iter().any(|it| api[it.ty].sharing == Sharing::Sink);
+            api.aliasing
+                || is_sink(it)
+                || !maker.is_some_and(|it| it.item.is_none() && holds_sink(it))
+        });
+        let has_failed = recording.outcome.calls[last].failed;
+        let mut unheeded = Vec::new();
+        if has_written || api.aliasing && has_failed && function.returns.error.is_some() {
+            let gives_own_kind = !has_failed
+                && function.params.first().is_some_and(|it| it.ty == function.returns.value);
+            let is_receiver = |it: &Watched| {
+                function.params.first().is_some_and(|it| it.name == "self")
+                    && it.arg == bare.calls[last].args[0]
+            };
+            let is_incidental = |it: &mut Watched| {
+                let is_own = it.arg.source() == Some(last) || is_receiver(it) && !has_failed;
+                !is_sink(it) && (gives_own_kind || !is_own)
+            };
+            unheeded.extend(all.extract_if(.., is_incidental).map(|it| it.arg));
         }
         for watched in all {
             let mut sights = self.sights(runner, &bare, &recording.outcome, &watched, missing)?;
@@ -195,7 +217,12 @@ impl<'a> Observers<'a> {
             // Debug text shows every field, whether or not it has any bearing on behaviour.
             recording.is_telling |= chosen.iter().any(|sight| match is_result && !is_changer {
                 true => !facts::is_blank(&sight.value) && (is_alone || !is_flag(sight)),
-                false => sight.changed && sight.kind != Observer::DebugText,
+                false => {
+                    sight.changed
+                        && (sight.kind != Observer::DebugText
+                            || is_sink(&watched)
+                            || watched.is_lender)
+                }
             });
             observed.extend(watched.arg.source().filter(|_| !chosen.is_empty()));
             let shown_whole = chosen.iter().any(|sight| sight.kind != Observer::Getter);
@@ -218,9 +245,13 @@ impl<'a> Observers<'a> {
                 (recording.program, recording.outcome) = (program, outcome);
             }
         }
-        if has_written {
-            let record = &mut recording.outcome.calls[last];
-            record.changed.iter_mut().for_each(|(_, value)| *value = Value::Unknown);
+        let record = &mut recording.outcome.calls[last];
+        for (index, value) in &mut record.changed {
+            if unheeded.contains(&bare.calls[last].args[*index]) {
+                *value = Value::Unknown;
+            }
+        }
+        if unheeded.contains(&Arg::Value(last)) {
             record.result = record.result.map_parts(|_, _| Value::Unknown);
         }
         if only_changes {
@@ -258,6 +289,7 @@ impl<'a> Observers<'a> {
         let calls: Vec<Call> = observers_of(self.context, self.mishaps, watched.ty)
             .into_iter()
             .map(|function| Call { function, args: vec![watched.arg.clone()] })
+            .chain(excerpts(api, program, watched))
             .filter(|call| {
                 let observed = with(&program.calls, call);
                 ownership::is_valid(api, &observed) && observed.scope(api) == scope
@@ -267,7 +299,10 @@ impl<'a> Observers<'a> {
         let observed: Vec<_> = calls.iter().map(|call| with(&program.calls, call)).collect();
         let once = runner.all(&observed, Detail::Values)?;
         // A harness repeats its chance and its clock until the surroundings change.
-        let again = match program.calls.iter().any(|call| self.fickle.contains(&call.function)) {
+        let may_be_dated = api[watched.ty].sharing == Sharing::Sink
+            && once.iter().filter_map(|it| it.calls.last()).any(|it| has_year(&it.result));
+        let is_fickle = program.calls.iter().any(|call| self.fickle.contains(&call.function));
+        let again = match may_be_dated || is_fickle {
             true => runner.elsewhere(&observed)?,
             false => runner.all(&observed, Detail::Values)?,
         };
@@ -276,7 +311,8 @@ impl<'a> Observers<'a> {
         let given = super::receiver(api, program, last).map(|at| &program.calls[last].args[at]);
         let earlier = if existed_before { Some(&watched.arg) } else { given };
         let unchanged = calls.iter().zip(earlier.into_iter().cycle()).map(|(call, arg)| {
-            with(&program.calls[..last], &Call { function: call.function, args: vec![arg.clone()] })
+            let args = [arg].into_iter().chain(&call.args[1..]).cloned().collect();
+            with(&program.calls[..last], &Call { function: call.function, args })
         });
         let unchanged = unchanged.take_while(|it| ownership::is_valid(api, it));
         let before = runner.all(&unchanged.collect::<Vec<_>>(), Detail::Values)?;
@@ -310,6 +346,24 @@ impl<'a> Observers<'a> {
     }
 }
 
+/// Looks for the texts of the set-up in what a sink holds, the latest first.
+fn excerpts(api: &Api, program: &Program, sink: &Watched) -> Vec<Call> {
+    let is_it = |it: &Function| it.role == Some(Role::Excerpt) && it.params[0].ty == sink.ty;
+    let mut functions = api.usable_functions().filter(|_| api[sink.ty].sharing == Sharing::Sink);
+    let Some((function, _)) = functions.find(|(_, it)| is_it(it)) else { return Vec::new() };
+    let literals = program.calls.iter().rev().flat_map(|call| &call.args).filter_map(Arg::literal);
+    let words = literals.flat_map(Value::leaves);
+    let words = words.filter(|it| matches!(it, Value::Text(text) if text.trim().len() > 2));
+    let call =
+        |word: &Value| Call { function, args: vec![sink.arg.clone(), Arg::Literal(word.clone())] };
+    words.take(MOST_EXCERPTS).map(call).collect()
+}
+
+fn has_year(value: &Value) -> bool {
+    let is_year = |digits: &str| digits.len() == 4 && digits.starts_with("20");
+    matches!(value, Value::Text(text) if text.split(|c: char| !c.is_ascii_digit()).any(is_year))
+}
+
 /// The observers of a type, those that show all of it first.
 pub fn observers_of(context: &Context, mishaps: &Mishaps, ty: TypeId) -> Vec<FunctionId> {
     let api = context.api;
@@ -332,7 +386,10 @@ fn telling(
     let is_binary = |char: char| {
         char == char::REPLACEMENT_CHARACTER || char.is_control() && !"\n\r\t\x1b".contains(char)
     };
+    let is_excerpt = |sight: &Sight| api[sight.call.function].role == Some(Role::Excerpt);
+    let has_text = sights.iter().any(|it| it.kind == Observer::Text && !is_excerpt(it));
     sights.retain(|sight| match (&sight.value, sight.kind) {
+        (value, _) if is_excerpt(sight) => !has_text && !facts::is_blank(value),
         _ if watched.is_lender
             && !heeds_silence
             && (!sight.changed || facts::is_blank(&sight.value)) =>
@@ -355,6 +412,10 @@ fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>) -> Vec<Sight> {
     let hidden = !watched.is_whole(api);
     let (mut getters, mut overall): (Vec<_>, Vec<_>) =
         sights.into_iter().partition(|sight| sight.kind == Observer::Getter);
+    // The getters of a plain enum get tables of their own.
+    if !hidden && matches!(&watched.recorded, Value::Variant(_, fields) if fields.is_empty()) {
+        getters.clear();
+    }
     overall.sort_by_key(|sight| (sight.kind, api[sight.call.function].cost));
     let is_readable = |sight: &Sight| {
         sight.value
@@ -385,7 +446,7 @@ fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>) -> Vec<Sight> {
         }
     }
     let mut chosen: Vec<Sight> = Vec::new();
-    while chosen.len() < MOST_GETTERS && !getters.is_empty() {
+    while chosen.len() < MOST_GETTERS - usize::from(summary.is_some()) && !getters.is_empty() {
         getters.sort_by_key(|sight| {
             Reverse((
                 sight.changed,

@@ -118,7 +118,8 @@ pub fn keep_differences(records: &mut [CallRecord], others: &[CallRecord]) {
 }
 
 fn forget_same(after: &mut Value, before: &Value) {
-    if after == before {
+    // A large value that was not there before is mostly made on first use, whatever that use is.
+    if after == before || *before == Value::Null && facts::count(after) > 2 * MOST_FIELDS {
         *after = Value::Unknown;
     } else if after.is_same_case(before) {
         let parts = after.parts_mut().iter_mut();

@@ -10,6 +10,9 @@ const STOCK_TEXTS: [&str; 4] = ["abc", "def", "ghi", "jkl"];
 /// A parameter of such a name is appended to, and so starts empty.
 const SINKS: [&str; 9] = ["dest", "dst", "out", "output", "sink", "w", "wr", "writer", "wtr"];
 
+/// One of such a name is filled.
+const BUFFERS: [&str; 6] = ["b", "buf", "buffer", "dst", "out", "p"];
+
 /// Such a name says nothing about what its text stands for.
 const VAGUE: [&str; 12] = [
     "arg", "buf", "buffer", "data", "input", "other", "rhs", "self", "source", "string", "text",
@@ -56,6 +59,8 @@ impl Literals<'_> {
             usize::from(!matches!(shape, Shape::Bool | Shape::List { .. } | Shape::Variants(_)));
         let is_sink = SINKS.contains(&param.name.as_str())
             && (param.mode == Mode::Exclusive || param.name == "writer");
+        // Without ownership, bytes that are only read may be passed as if to be changed.
+        let is_content = self.api.aliasing && !BUFFERS.contains(&param.name.as_str());
         Some(match shape {
             Shape::Text if is_sink => Value::Text(String::new()),
             Shape::Bytes { length: None } if is_sink => Value::Bytes(Vec::new()),
@@ -67,7 +72,7 @@ impl Literals<'_> {
             Shape::Float { .. } => Value::Float(Float::new(*count as f64 + 0.5)),
             Shape::Char => Value::Char(text.chars().next()?),
             Shape::Text => Value::Text((*text).to_owned()),
-            Shape::Bytes { length } if param.mode == Mode::Exclusive => {
+            Shape::Bytes { length } if param.mode == Mode::Exclusive && !is_content => {
                 Value::Bytes(vec![0; length.unwrap_or(4)])
             }
             Shape::Bytes { length: None } => Value::Bytes(text.as_bytes().to_vec()),

@@ -7,6 +7,7 @@ use testwright_model::{
 use super::trial::{Trials, first_difference, infects};
 use crate::runner::Runner;
 use crate::search::Found;
+use crate::specimens::Specimens;
 use crate::{Context, shrink};
 
 /// How many respawns the mutant may cost. After that, no candidate is taken to kill it.
@@ -16,6 +17,7 @@ const MOST_WASTE: u64 = 40;
 pub fn shrink(
     context: &Context,
     found: &Found,
+    specimens: &mut Specimens,
     trials: &mut Trials,
     mutant: MutantId,
     program: Program,
@@ -26,7 +28,8 @@ pub fn shrink(
     let kills = |program: &Program, outcome: &Outcome| {
         !outcome.regions.is_empty() && context.graph.focus(program).is_some()
     };
-    shrink::shrink(context, found, &mut runner, program, &kills)
+    let program = shrink::shrink(context, found, &mut runner, program, &kills)?;
+    specimens.substitute(&mut runner, program, &kills)
 }
 
 /// Gives the outcomes of the code as it was written, with one region if the mutant shows.

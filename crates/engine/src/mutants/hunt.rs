@@ -18,6 +18,7 @@ use super::leads::{Leads, Reached};
 use super::trial::{Trials, first_difference, infects};
 use crate::build::Builder;
 use crate::search::Found;
+use crate::specimens::Specimens;
 use crate::{Context, Random, assert, edit, ownership};
 
 /// A program that takes more steps is a lead only for a mutant that no other infects. Its
@@ -54,6 +55,7 @@ pub struct Hunt<'a, 't> {
     found: &'a Found,
     trials: &'a mut Trials<'t>,
     random: Random,
+    specimens: Specimens<'a>,
     alive: BTreeMap<MutantId, Leads>,
     killers: Vec<Killer>,
 }
@@ -68,7 +70,8 @@ impl<'a, 't> Hunt<'a, 't> {
     ) -> Self {
         let random = Random::seed_from_u64(context.task.seed ^ (job as u64) << 40);
         let alive = mutants.iter().map(|mutant| (*mutant, Leads::default())).collect();
-        Self { context, found, trials, random, alive, killers: Vec::new() }
+        let specimens = Specimens::new(context, found);
+        Self { context, found, trials, random, specimens, alive, killers: Vec::new() }
     }
 
     /// Ends at the latest with `enough` killers.
@@ -148,7 +151,7 @@ impl<'a, 't> Hunt<'a, 't> {
     fn survey(&mut self, programs: &[Program]) -> Result<Vec<Outcome>, HarnessError> {
         let outcomes = self.trials.plain(programs)?;
         for (program, outcome) in programs.iter().zip(&outcomes) {
-            if outcome.end != End::Completed || self.context.graph.focus(program).is_none() {
+            if !self.is_lead(program, outcome) {
                 continue;
             }
             let (program, reached) = (Arc::new(program.clone()), Reached::by(&outcome.touches));
@@ -161,6 +164,13 @@ impl<'a, 't> Hunt<'a, 't> {
             }
         }
         Ok(outcomes)
+    }
+
+    fn is_lead(&self, program: &Program, outcome: &Outcome) -> bool {
+        let Context { api, graph, .. } = *self.context;
+        let has_failed = |at: usize| outcome.calls.get(at).is_some_and(|call| call.failed);
+        let is_fit = |at: usize| !assert::worth::is_contrived(api, program, at, has_failed(at));
+        outcome.end == End::Completed && graph.focus(program).is_some_and(is_fit)
     }
 
     /// The mutant's new leads, and variations of any.
@@ -192,8 +202,10 @@ impl<'a, 't> Hunt<'a, 't> {
         surveyed: impl Iterator<Item = (&'p Program, &'p Outcome)>,
     ) -> Result<Option<Killer>, HarnessError> {
         let Context { api, graph, .. } = *self.context;
-        let infecting = surveyed
-            .filter(|(_, outcome)| outcome.end == End::Completed && infects(outcome, mutant));
+        let is_fit = |(program, outcome): &(&Program, &Outcome)| {
+            infects(outcome, mutant) && self.is_lead(program, outcome)
+        };
+        let infecting = Vec::from_iter(surveyed.filter(is_fit)).into_iter();
         let (lengths, observed): (Vec<_>, Vec<_>) = infecting
             .map(|(program, outcome)| (program.calls.len(), self.observed(program, outcome)))
             .unzip();
@@ -244,7 +256,18 @@ impl<'a, 't> Hunt<'a, 't> {
 
     fn polish(&mut self, mutant: MutantId, killer: Killer) -> Result<(), HarnessError> {
         let (api, observed) = (self.context.api, killer.bare < killer.program.calls.len());
-        let program = duel::shrink(self.context, self.found, self.trials, mutant, killer.program)?;
+        let program = duel::shrink(
+            self.context,
+            self.found,
+            &mut self.specimens,
+            self.trials,
+            mutant,
+            killer.program,
+        )?;
+        // One that there was no time to shrink would read as noise.
+        if !self.context.schedule.has_time_to_finish() {
+            return Ok(());
+        }
         let last = program.calls.len() - 1;
         let observed = observed && last > 0 && api[program.calls[last].function].observer.is_some();
         let bare = program.calls.len() - usize::from(observed);

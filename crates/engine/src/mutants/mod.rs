@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{Api, Case, HarnessError, Mutant, MutantHarness, MutantId, Program, Span};
 
-use crate::assert::Observers;
+use crate::assert::{Observers, worth};
 use crate::runner::Runner;
 use crate::search::Found;
 use crate::select::Selection;
@@ -25,10 +25,10 @@ use trial::Trials;
 pub use trial::fails;
 
 /// How much the suite may grow for the sake of mutants, by [`size`].
-const MOST_GROWTH: f64 = 0.3;
+const MOST_GROWTH: f64 = 0.2;
 
 /// A suite of a few cases may still gain a few more.
-const LEAST_ROOM: usize = 40;
+const LEAST_ROOM: usize = 90;
 
 /// Those that it has beside its steps.
 const LINES_OF_A_TEST: usize = 4;
@@ -75,7 +75,8 @@ pub fn sharpen(
     for case in cases.iter_mut().take_while(|_| context.schedule.may_hunt(0)) {
         revise::drop_spare_getters(context.api, runner, case)?;
     }
-    let spare = cases.split_off(cases.len() - std::mem::take(spare));
+    let mut spare = cases.split_off(cases.len() - std::mem::take(spare));
+    spare.retain(|case| !worth::has_magic_number(context.api, case));
     let rows = matrix::rows(context, &mut crew, cases, &wanted, 1)?;
     fates.extend(rows.iter().map(|row| (row.mutant, row.fate())));
     recall_spare_cases(context, &mut crew, cases, &spare, &mut fates)?;

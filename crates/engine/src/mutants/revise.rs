@@ -5,12 +5,15 @@ use testwright_model::{
 };
 
 use super::hunt::Killer;
-use crate::assert::{self, Observers, Recording};
+use crate::assert::{self, Observers, Recording, worth};
 use crate::runner::Runner;
 use crate::{Context, edit, ownership};
 
 /// A case that no observer shows whole keeps this many getters, whether they kill or not.
 const LEAST_GETTERS: usize = 2;
+
+/// A case that only kills may prepare its call with so many others of the subject.
+const MOST_SET_UP_CALLS: usize = 3;
 
 /// A case that may join the suite, or take the place of one.
 pub struct Offer {
@@ -83,7 +86,22 @@ pub fn offers(
         let extends = extends.filter(|&at| extended(api, &cases[at], &case).is_some());
         Offer { case, extends, supersedes: Vec::new() }
     };
-    Ok(recordings.iter().filter_map(|recording| recording.case(api)).map(offer).collect())
+    let is_fit = |case: &Case| {
+        let function = case.program.calls[case.focus].function;
+        let has_failed = case.failed.get(case.focus) == Some(&true);
+        let set_up = case.program.calls[..case.focus].iter();
+        // That an input is accepted is worth a row beside the others that are.
+        let has_its_like = |it: &Case| {
+            it.program.calls[it.focus].function == function && worth::is_hollow(api, it)
+        };
+        let is_new = |it: &Case| super::bare(api, it) != super::bare(api, case);
+        set_up.filter(|call| api[call.function].item.is_some()).count() <= MOST_SET_UP_CALLS
+            && !worth::is_contrived(api, &case.program, case.focus, has_failed)
+            && (!worth::is_hollow(api, case) || cases.iter().any(has_its_like))
+            && !cases.iter().any(|it| worth::echoes(api, case, it) && is_new(it))
+    };
+    let offered = recordings.iter().filter_map(|recording| recording.case(api));
+    Ok(offered.filter(is_fit).map(offer).collect())
 }
 
 /// `case` with the checks of `other`, which makes the same calls before its observers.

@@ -305,6 +305,10 @@ impl Selector<'_, '_, '_> {
         if !candidate.is_last_resort && candidate.mishap.is_none() {
             program = self.fickle.steady(self.runner, program, &mut goal)?;
         }
+        // Where a steady value would do for other tests, this one would hang on the day or on chance.
+        if self.fickle.is_avoidable(&program) {
+            return Ok(None);
+        }
         let (fickle, most_fickle) = (self.fickle.clone(), self.fickle.in_setup(&program).count());
         let reaches = |program: &Program, outcome: &Outcome| {
             let ends_alike = match candidate.mishap {

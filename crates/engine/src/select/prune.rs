@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use testwright_model::{Api, Case, ItemId, Panic, Program};
+use testwright_model::{Api, Arg, Case, Check, FunctionId, ItemId, Panic, Place, Program};
 
 use super::Pick;
 use crate::Context;
+use crate::assert::{self, facts, worth};
 
 /// A function of so few lines is an accessor or a forwarder, which other tests may check in passing.
 const MOST_TRIVIAL_LINES: u32 = 3;
@@ -15,12 +16,49 @@ const MOST_TRIVIAL_LINES: u32 = 3;
 const EXPENDABLE_SHARE: f64 = 0.004;
 
 /// Further on, the message of a panic tends to quote its input.
-const TELLING_CHARS: usize = 12;
+const TELLING_WORDS: usize = 2;
 
 const CALL_BURDEN: u32 = 20;
 
 /// A case stays if it is no more of a burden than this for each region of its own.
 const BEARABLE_COST: u32 = 100;
+
+/// Takes out the cases that would pass if their function did nothing, and gives their items.
+///
+/// A function that only judges its input keeps the short cases that it accepts, and one with effects
+/// the short cases in which it rightly has none.
+pub fn drop_hollow(api: &Api, picks: &mut Vec<Pick>) -> Vec<ItemId> {
+    let is_hollow = |Pick { case, is_telling, .. }: &Pick| {
+        let shows_result = |check: &Check| {
+            let is_look = case.program.calls[check.call].args.contains(&Arg::Value(case.focus));
+            ((check.call, check.place) == (case.focus, Place::Result) || is_look)
+                && !facts::is_bare(&check.expected)
+        };
+        let gives_nothing = api.is_unit(api[subject(case)].returns.value)
+            || assert::receiver(api, &case.program, case.focus).is_some()
+            || !case.checks.iter().any(shows_result) && !case.program.is_used(case.focus);
+        worth::is_hollow(api, case) || gives_nothing && !is_telling && !has_failed(case)
+    };
+    let items = |is_it: &dyn Fn(&Pick) -> bool| -> BTreeSet<_> {
+        picks.iter().filter(|it| is_it(it)).map(|it| api[subject(&it.case)].item).collect()
+    };
+    let judging = items(&|it| {
+        it.case.panic.is_none()
+            && has_failed(&it.case)
+            && !is_hollow(it)
+            && !worth::has_stand_in(api, &it.case.program)
+    });
+    let showing = items(&|it| !has_failed(&it.case) && !is_hollow(it));
+    let goes = |pick: &mut Pick| {
+        let (case, item) = (&pick.case, api[subject(&pick.case)].item);
+        let is_excused = match worth::is_hollow(api, case) {
+            true => judging.contains(&item) && !showing.contains(&item),
+            false => showing.contains(&item),
+        };
+        is_hollow(pick) && (!is_excused || worth::has_long_set_up(case))
+    };
+    picks.extract_if(.., goes).filter_map(|pick| api[subject(&pick.case)].item).collect()
+}
 
 /// The cases in their order, with their new regions, and how many at the end are spare.
 pub fn order(context: &Context, picks: Vec<Pick>) -> (Vec<Case>, usize) {
@@ -37,7 +75,15 @@ pub fn order(context: &Context, picks: Vec<Pick>) -> (Vec<Case>, usize) {
     let is_first = |at: &&usize| {
         let case = &picks[**at].case;
         match &case.panic {
-            Some(panic) => sites.insert(site(api, &case.program, panic)),
+            Some(panic) => {
+                // Without a message, it says nothing that another test of the place does not.
+                let is_known = panic.message.is_none()
+                    && picks
+                        .iter()
+                        .filter_map(|it| it.case.panic.as_ref())
+                        .any(|other| other.origin == panic.origin && other.message.is_some());
+                !is_known && sites.insert(site(api, &case.program, panic))
+            }
             None => behaviour(api, case).is_some_and(|item| introduced.insert(item)),
         }
     };
@@ -52,8 +98,11 @@ pub fn order(context: &Context, picks: Vec<Pick>) -> (Vec<Case>, usize) {
         is_spare[at] = true;
     };
     let mut rest = Vec::new();
-    for &at in best_first.iter().rev().filter(|at| !firsts.contains(at)) {
-        if own(at, &reaching) == 0 { give_up(at, &mut reaching) } else { rest.push(at) }
+    for (rank, &at) in best_first.iter().enumerate().rev().filter(|it| !firsts.contains(it.1)) {
+        let is_echo = best_first[..rank]
+            .iter()
+            .any(|it| worth::echoes(api, &picks[at].case, &picks[*it].case));
+        if is_echo || own(at, &reaching) == 0 { give_up(at, &mut reaching) } else { rest.push(at) }
     }
     rest.sort_by_key(|at| Reverse(cost(*at) / own(*at, &reaching).max(1) as u32));
     let mut allowance = (covered as f64 * EXPENDABLE_SHARE) as usize;
@@ -82,9 +131,14 @@ pub fn order(context: &Context, picks: Vec<Pick>) -> (Vec<Case>, usize) {
 pub fn site(api: &Api, program: &Program, panic: &Panic) -> (String, Option<ItemId>) {
     let item = program.calls.last().and_then(|call| api[call.function].item);
     // A helper raises the panics of all its callers at one place.
-    let words =
-        panic.text().chars().take(TELLING_CHARS).filter(|c| c.is_alphabetic()).collect::<String>();
+    let unquoted = String::from_iter(panic.text().split(['"', '\'', '`']).step_by(2));
+    let words = unquoted.split_whitespace().filter(|it| it.chars().all(char::is_alphabetic));
+    let words = String::from_iter(words.take(TELLING_WORDS));
     (panic.origin.clone() + &words, item.filter(|item| api[*item].documents_panic))
+}
+
+fn subject(case: &Case) -> FunctionId {
+    case.program.calls[case.focus].function
 }
 
 /// About the number of characters that a reader has to take in.

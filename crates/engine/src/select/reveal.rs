@@ -9,8 +9,8 @@ use testwright_model::{
     Api, Arg, Call, Case, Detail, End, HarnessError, ItemId, Mode, Program, Reason,
 };
 
-use super::{Pick, Selector};
-use crate::assert::{self, Recording};
+use super::{Pick, Selector, prune};
+use crate::assert::{self, Recording, worth};
 use crate::{edit, mocks, mutants, ownership, shrink};
 
 /// How many other cases a call is grafted onto, and how many of the grafts are looked at closely.
@@ -55,18 +55,10 @@ impl Selector<'_, '_, '_> {
         let mended = self.stable(recordings)?;
         mended.into_iter().for_each(|pick| self.keep(pick, true));
 
-        // That a call changes nothing is worth a test only beside one in which it does.
-        let shown = self.shown_items();
-        let is_idle = |pick: &mut Pick| {
-            let returns = api[pick.case.program.calls[pick.case.focus].function].returns;
-            api.is_unit(returns.whole)
-                && !returns.is_fallible()
-                && !shown.contains(&subject(api, &pick.case))
-        };
         let reason =
             Reason::new("nothing-to-assert", "it returns and changes nothing that a test can see");
-        let idle = self.picks.extract_if(.., is_idle).filter_map(|pick| subject(api, &pick.case));
-        self.selection.setbacks.extend(idle.map(|item| (item, reason.clone())));
+        let idle = prune::drop_hollow(api, &mut self.picks);
+        self.selection.setbacks.extend(idle.into_iter().map(|item| (item, reason.clone())));
         Ok(())
     }
 
@@ -88,8 +80,10 @@ impl Selector<'_, '_, '_> {
     }
 
     fn shown_items(&self) -> BTreeSet<Option<ItemId>> {
-        let telling = self.picks.iter().filter(|pick| pick.is_telling);
-        telling.map(|pick| subject(self.context.api, &pick.case)).collect()
+        let api = self.context.api;
+        let shows = |pick: &&Pick| pick.is_telling && !worth::is_hollow(api, &pick.case);
+        let telling = self.picks.iter().filter(shows).filter(|it| it.case.panic.is_none());
+        telling.map(|pick| subject(api, &pick.case)).collect()
     }
 
     /// The cheapest cases that show something and make a value such as the guest takes, each with

@@ -2,9 +2,10 @@
 //!
 //! The simplest argument of a setter is often the default, which an empty setter would pass too.
 
-use testwright_model::{Arg, Detail, End, HarnessError, Outcome, Program, Value};
+use testwright_model::{Arg, Call, Detail, End, HarnessError, Mode, Param, Program, Value};
 
 use super::Shrinker;
+use crate::assert::{facts, observers_of};
 use crate::search::Found;
 use crate::{Context, edit, ownership};
 
@@ -18,30 +19,56 @@ impl Shrinker<'_, '_> {
             return Ok(());
         };
         let function = &api[last.function];
-        let sets = function.params[0].mode == testwright_model::Mode::Exclusive
+        let sets = function.params[0].mode == Mode::Exclusive
             || function.returns.value == function.params[0].ty;
         if !sets || last.args[0].source().is_none() || !self.may_run() {
             return Ok(());
         }
-        let outcome = self.runner.one(&self.program, Detail::Values)?;
-        if has_effect(&self.program, &outcome) != Some(false) {
+        if self.has_effect(&self.program.clone())? != Some(false) {
             return Ok(());
         }
-        let mut candidates = other_arguments(self.context, self.found, &self.program);
-        candidates.retain(|candidate| ownership::is_valid(api, candidate));
-        for (candidate, outcome) in
-            candidates.iter().zip(self.runner.all(&candidates, Detail::Values)?)
-        {
-            if has_effect(candidate, &outcome) == Some(true) && (self.keeps)(candidate, &outcome) {
-                self.program = candidate.clone();
+        for candidate in other_arguments(self.context, self.found, &self.program) {
+            if ownership::is_valid(api, &candidate)
+                && self.has_effect(&candidate)? == Some(true)
+                && self.attempt([candidate])?
+            {
                 break;
             }
         }
         Ok(())
     }
+
+    /// Whether the last call leaves or gives its receiver other than it was, as far as can be seen.
+    fn has_effect(&mut self, program: &Program) -> Result<Option<bool>, HarnessError> {
+        let (api, last) = (self.context.api, program.calls.len() - 1);
+        let outcome = self.runner.one(program, Detail::Values)?;
+        let (Some(source), End::Completed) = (program.calls[last].args[0].source(), &outcome.end)
+        else {
+            return Ok(None);
+        };
+        let record = &outcome.calls[last];
+        let after = record.changed.first().map_or(&record.result, |(_, value)| value);
+        if facts::count(after) > 0 && !after.parts().is_empty() {
+            return Ok(Some(outcome.calls[source].result != *after));
+        }
+        let receiver = &api[program.calls[last].function].params[0];
+        let observers = observers_of(self.context, &self.found.mishaps, receiver.ty);
+        let Some(&function) = observers.first() else { return Ok(None) };
+        let holder = if receiver.mode == Mode::Exclusive { source } else { last };
+        let programs = [(last, source), (last + 1, holder)].map(|(length, at)| {
+            let look = Call { function, args: vec![Arg::Value(at)] };
+            Program { calls: [&program.calls[..length], &[look]].concat() }
+        });
+        if !programs.iter().all(|it| ownership::is_valid(api, it)) {
+            return Ok(None);
+        }
+        let both = self.runner.all(&programs, Detail::Values)?;
+        let are_whole = both.iter().all(|it| it.end == End::Completed);
+        Ok(are_whole.then(|| both[0].calls.last() != both[1].calls.last()))
+    }
 }
 
-/// The last call with a flag turned over, or with another constant or variant.
+/// The last call with a flag turned over, or with another constant or plain value.
 pub fn other_arguments(context: &Context, found: &Found, original: &Program) -> Vec<Program> {
     let (api, last) = (context.api, original.calls.len() - 1);
     let call = &original.calls[last];
@@ -60,26 +87,27 @@ pub fn other_arguments(context: &Context, found: &Found, original: &Program) -> 
             offer(&|_| Arg::Literal(Value::Bool(!flag)));
         }
         let makers = context.graph.makers(param.ty).iter();
-        let constants =
-            makers.filter(|maker| api[maker.function].params.is_empty() && !api[param.ty].literal);
-        for maker in
-            constants.filter(|maker| !found.mishaps.has_stalled(maker.function)).take(MOST_MAKERS)
-        {
+        let plain = makers.filter(|maker| {
+            let mut params = api[maker.function].params.iter();
+            !api[param.ty].literal
+                && params.all(|it| api[it.ty].literal)
+                && !found.mishaps.has_stalled(maker.function)
+        });
+        let mut plain = Vec::from_iter(plain);
+        plain.sort_by_key(|maker| api[maker.function].params.len());
+        for maker in plain.into_iter().take(MOST_MAKERS) {
+            let (function, mut count) = (maker.function, 0);
+            let stock =
+                |it: &Param| context.literals.stock(it.ty, it, &mut count).map(Arg::Literal);
+            let Some(args) = api[function].params.iter().map(stock).collect::<Option<Vec<_>>>()
+            else {
+                continue;
+            };
             offer(&|front| {
-                front
-                    .calls
-                    .push(testwright_model::Call { function: maker.function, args: Vec::new() });
+                front.calls.push(Call { function, args: args.clone() });
                 maker.output(front.calls.len() - 1)
             });
         }
     }
     candidates
-}
-
-/// Whether the last call left its receiver other than it was made, as far as that can be seen.
-fn has_effect(program: &Program, outcome: &Outcome) -> Option<bool> {
-    let last = outcome.calls.last().filter(|_| outcome.end == End::Completed)?;
-    let made = &outcome.calls[program.calls.last()?.args[0].source()?].result;
-    let after = last.changed.first().map_or(&last.result, |(_, value)| value);
-    (!after.parts().is_empty()).then(|| made != after)
 }

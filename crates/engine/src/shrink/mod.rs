@@ -6,6 +6,7 @@
 mod effect;
 mod numbers;
 mod outlet;
+mod records;
 mod respell;
 mod stubs;
 mod text;
@@ -80,6 +81,8 @@ pub fn shrink(
     shrinker.respell()?;
     shrinker.give_effect()?;
     shrinker.give_outlet()?;
+    shrinker.watch_callbacks()?;
+    shrinker.fill_records()?;
     shrinker.quieten()?;
     shrinker.give_answers()?;
     shrinker.keep_sinks();
@@ -132,7 +135,8 @@ impl Shrinker<'_, '_> {
             !params.is_empty()
                 && *role != Some(Role::Holder)
                 && ty.literal
-                && matches!(ty.shape, Shape::Text | Shape::Int { .. })
+                && (matches!(ty.shape, Shape::Text | Shape::Int { .. })
+                    || api.aliasing && matches!(ty.shape, Shape::List { .. }))
                 && uses.filter(|arg| **arg == Arg::Value(*position)).count() == 1
         };
         let computed: Vec<_> = (0..program.calls.len()).rev().filter(is_computed).collect();
@@ -232,6 +236,13 @@ impl Shrinker<'_, '_> {
                         edit::rewire(&mut bypassed, position + 1, &old, &earlier);
                         candidates.push(edit::only(&bypassed, !(1 << position)));
                     }
+                }
+                let makers = self.context.graph.makers(ty).iter().filter(|it| !it.as_error);
+                let blank = makers.map(|it| it.function).filter(|it| api[*it].params.is_empty());
+                for function in blank.filter(|it| api[*it].item.is_none()).take(1) {
+                    let mut plain = program.clone();
+                    plain.calls[position] = Call { function, args: Vec::new() };
+                    candidates.push(edit::prune(api, &plain));
                 }
                 let mut remade = program.clone();
                 if let Some(recipe) = self.found.archive.simplest_recipe(ty)

@@ -58,6 +58,34 @@ impl Shrinker<'_, '_> {
         Ok(())
     }
 
+    /// Lets a callback that does nothing count its calls, if the last call makes some.
+    pub(super) fn watch_callbacks(&mut self) -> Result<(), HarnessError> {
+        let api = self.context.api;
+        for position in (0..self.program.calls.len() - 1).rev() {
+            let maker = &api[self.program.calls[position].function];
+            let (ty, is_idle) =
+                (maker.returns.value, maker.item.is_none() && maker.params.is_empty());
+            let Some((counter, function)) = self.adapted_sink(ty).filter(|_| is_idle) else {
+                continue;
+            };
+            let (mut program, call) =
+                (self.program.clone(), Call { function: counter, args: Vec::new() });
+            let Some((sink, moved_to)) =
+                edit::insert(&mut program, position, |it| super::push(it, call))
+            else {
+                continue;
+            };
+            program.calls[moved_to] = Call { function, args: vec![Arg::Value(sink)] };
+            if self.may_run()
+                && self.contents(&program, sink)?.is_some_and(|[before, after]| before != after)
+                && self.attempt([program])?
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Turns off a switch of the set-up, such as that of colour, if the output is then much shorter.
     pub(super) fn quieten(&mut self) -> Result<(), HarnessError> {
         let (api, graph) = (self.context.api, self.context.graph);
@@ -171,7 +199,10 @@ impl Shrinker<'_, '_> {
         })?;
         let call = Call { function: maker, args: Vec::new() };
         let (sink, moved_to) = edit::insert(&mut program, last, |front| super::push(front, call))?;
-        program.calls[moved_to].args[index] = Arg::Value(sink);
+        let old = std::mem::replace(&mut program.calls[moved_to].args[index], Arg::Value(sink));
+        if let Some(maker) = old.source().filter(|it| !program.is_used(*it)) {
+            program = edit::only(&program, !(1 << maker));
+        }
         let program = edit::prune(api, &program);
         let sink = program.calls.last()?.args[index].source()?;
         ownership::is_valid(api, &program).then_some((program, sink))
@@ -179,33 +210,56 @@ impl Shrinker<'_, '_> {
 
     /// A maker of a sink for the parameter, and the helper that adapts the sink if one must.
     fn sink_for(&self, outlet: &Param) -> Option<(FunctionId, Option<FunctionId>)> {
-        let (api, graph) = (self.context.api, self.context.graph);
         // A parameter that takes plain data too, as Go's `any` does, is no place for output.
-        (api[outlet.ty].sharing != Sharing::Never).then_some(())?;
-        let maker_of = |ty: TypeId| {
-            let makers = graph.makers(ty).iter().map(|maker| maker.function);
-            { makers }.find(|id| api[ty].sharing == Sharing::Sink && api[*id].params.is_empty())
-        };
-        let adapted = graph.makers(outlet.ty).iter().find_map(|adapter| {
-            let function = &api[adapter.function];
+        (self.context.api[outlet.ty].sharing != Sharing::Never).then_some(())?;
+        let mut subtypes = self.context.graph.subtypes(outlet).iter();
+        let direct = subtypes.find_map(|ty| Some((self.sink_maker(*ty)?, None)));
+        // A callback is watched only where the program has one.
+        let adapted = self.adapted_sink(outlet.ty).filter(|(_, it)| self.context.api[*it].cost < 3);
+        direct.or(adapted.map(|(maker, adapter)| (maker, Some(adapter))))
+    }
+
+    /// A maker of a sink, and the helper that makes a value of this type of it.
+    fn adapted_sink(&self, ty: TypeId) -> Option<(FunctionId, FunctionId)> {
+        self.context.graph.makers(ty).iter().find_map(|adapter| {
+            let function = &self.context.api[adapter.function];
             let [sink] = &function.params[..] else { return None };
             // An observer passes on what the sink holds now, and nothing is ever written to that.
             (function.item.is_none() && function.observer.is_none()).then_some(())?;
-            Some((maker_of(sink.ty)?, Some(adapter.function)))
-        });
-        graph.subtypes(outlet).iter().find_map(|ty| Some((maker_of(*ty)?, None))).or(adapted)
+            Some((self.sink_maker(sink.ty)?, adapter.function))
+        })
     }
 
-    /// What the sink at this position shows before and after the last call.
-    fn contents(
+    fn sink_maker(&self, ty: TypeId) -> Option<FunctionId> {
+        let api = self.context.api;
+        let mut makers = self.context.graph.makers(ty).iter().map(|maker| maker.function);
+        makers.find(|id| api[ty].sharing == Sharing::Sink && api[*id].params.is_empty())
+    }
+
+    /// What the value at this position shows before and after the last call, to the first observer
+    /// that sees anything.
+    pub(super) fn contents(
         &mut self,
         program: &Program,
         sink: usize,
     ) -> Result<Option<[Value; 2]>, HarnessError> {
+        let ty = self.context.api[program.calls[sink].function].returns.value;
+        for function in observers_of(self.context, &self.found.mishaps, ty).into_iter().take(2) {
+            match self.sight(program, sink, function)? {
+                Some([_, Value::Unknown]) => {}
+                seen => return Ok(seen),
+            }
+        }
+        Ok(None)
+    }
+
+    fn sight(
+        &mut self,
+        program: &Program,
+        sink: usize,
+        function: FunctionId,
+    ) -> Result<Option<[Value; 2]>, HarnessError> {
         let api = self.context.api;
-        let ty = api[program.calls[sink].function].returns.value;
-        let observers = observers_of(self.context, &self.found.mishaps, ty);
-        let Some(&function) = observers.first() else { return Ok(None) };
         let look = [Call { function, args: vec![Arg::Value(sink)] }];
         let programs = [&program.calls[..], &program.calls[..program.calls.len() - 1]]
             .map(|calls| Program { calls: [calls, &look].concat() });

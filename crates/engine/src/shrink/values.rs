@@ -73,6 +73,14 @@ impl<'a> Shrinker<'a, '_> {
             }
             self.simplify(&alone)?;
         }
+        // A limit had to be negative only while a later list was still empty.
+        for &place in &places[..places.len().saturating_sub(1)] {
+            let param = param(&self.program, place);
+            let slot = Slot { places: vec![place], path: Vec::new(), param, ty: param.ty };
+            if matches!(self.get(&slot), Value::Signed(..0)) {
+                self.offer(&slot, [1, 0].map(Value::Signed))?;
+            }
+        }
         Ok(())
     }
 

@@ -87,12 +87,19 @@ fn every_case_is_valid_asserts_and_adds_a_region() {
     for seed in 0..8 {
         let generated = run(seed);
         assert!(generated.cases.len() >= 10, "seed {seed}");
+        let mut without_regions = std::collections::BTreeSet::new();
         for case in &generated.cases {
             assert!(ownership::is_valid(&fake.api, &case.program));
             assert!(
                 case.panic.is_some() || case.checks.iter().any(|check| check.call >= case.focus)
             );
-            assert!(!case.new_regions.is_empty() || case.panic.is_some());
+            // One case may be there only to show what its function does.
+            let item = fake.api[case.program.calls[case.focus].function].item;
+            assert!(
+                !case.new_regions.is_empty()
+                    || case.panic.is_some()
+                    || without_regions.insert(item)
+            );
         }
     }
 }

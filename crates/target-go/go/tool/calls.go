@@ -31,8 +31,10 @@ type way struct {
 }
 
 var (
-	namesFile   = regexp.MustCompile(`(?i)(files?|paths?|filenames?|glob|pattern)$`)
-	namesFolder = regexp.MustCompile(`(?i)(dir|directory|folder|root)$`)
+	namesFile        = regexp.MustCompile(`(?i)(files?|paths?|filenames?|glob|pattern)$`)
+	namesDestination = regexp.MustCompile(`^(ptr|dst|dest|out|target|into)$`)
+	namesDecoder     = regexp.MustCompile(`Bind|Decode|Unmarshal`)
+	namesFolder      = regexp.MustCompile(`(?i)(dir|directory|folder|root)$`)
 )
 
 // A returned function is called at once, and so is the function that this returns, as with middleware.
@@ -130,8 +132,8 @@ func (b *builder) usualWays(target callee) []way {
 	if target.signature.Variadic() {
 		ways = b.variadicWays(target, fixed[:len(fixed)-1], *fixed[len(fixed)-1].hole)
 	}
-	if texts, differs := withTextForAny(ways[0]); differs {
-		return slices.Insert(ways, 0, texts)
+	if plain, differs := b.withUsualAny(ways[0], namesDecoder.MatchString(target.name)); differs {
+		return slices.Insert(ways, 0, plain)
 	}
 	return ways
 }
@@ -161,20 +163,25 @@ func (b *builder) variadicWays(target callee, fixed []argument, rest hole) []way
 	return []way{with(fixed, one), none, with(fixed, one, one)}
 }
 
-// Text is by far the most usual value of an empty interface, among very many possible ones.
-func withTextForAny(usual way) (texts way, differs bool) {
-	for _, given := range usual.arguments {
+// Text is by far the most usual value of an empty interface, among very many possible ones. Where
+// something is decoded into it, that is a pointer to a record.
+func (b *builder) withUsualAny(general way, decodes bool) (usual way, differs bool) {
+	for _, given := range general.arguments {
 		if given.hole != nil && isAny(given.hole.ty) {
-			given.hole, differs = &hole{name: given.hole.name, ty: types.Typ[types.String]}, true
+			replacement := hole{name: given.hole.name, ty: types.Typ[types.String]}
+			if given.hole.changes && (namesDestination.MatchString(given.hole.name) || decodes) {
+				replacement.ty, replacement.changes = b.standard.pointerTo("sampleUser"), true
+			}
+			given.hole, differs = &replacement, true
 		}
-		texts.arguments = append(texts.arguments, given)
+		usual.arguments = append(usual.arguments, given)
 	}
-	return texts, differs
+	return usual, differs
 }
 
 // rareWays pass nil where the function looks for it, and temporary files where it may open some.
 func (b *builder) rareWays(target callee, usual way) (ways []way) {
-	usesFiles := b.effects.opensFiles(target.declared)
+	usesFiles, onlyWrites := b.effects.opensFiles(target.declared), b.effects.onlyWritesFiles(target.declared)
 	count := target.signature.Params().Len()
 	if target.signature.Variadic() {
 		count--
@@ -190,6 +197,10 @@ func (b *builder) rareWays(target callee, usual way) (ways []way) {
 		case given.hole == nil:
 		case b.zero(declared) == "nil" && b.effects.expectsNil(target.declared, at):
 			replace(1, argument{text: "nil"})
+		case onlyWrites && isString(declared) && namesFolder.MatchString(given.hole.name):
+			replace(1, b.outputPath("outputFolder"))
+		case onlyWrites && isString(declared) && namesFile.MatchString(given.hole.name):
+			replace(1, b.outputPath("outputFile"))
 		case usesFiles && isString(declared) && namesFolder.MatchString(given.hole.name):
 			replace(2, argument{text: "t.TempDir()"})
 		case usesFiles && isString(declared) && namesFile.MatchString(given.hole.name):
@@ -201,6 +212,11 @@ func (b *builder) rareWays(target callee, usual way) (ways []way) {
 
 func (b *builder) temporaryFile() argument {
 	return argument{b.standard.helper(b, "tempFile") + "(t, $)", &hole{name: "content", ty: types.Typ[types.String]}}
+}
+
+// outputPath is that of a sink, which the test can read afterwards.
+func (b *builder) outputPath(support string) argument {
+	return argument{"$.path", &hole{name: "output", ty: b.standard.pointerTo(support), changes: true}}
 }
 
 // invocations call what a call returns, if that is a function or has a single method.

@@ -203,6 +203,16 @@ func (e *effects) opensFiles(function *types.Func) bool {
 	})
 }
 
+// onlyWritesFiles tells a function that makes files, and reads none.
+func (e *effects) onlyWritesFiles(function *types.Func) bool {
+	calls := func(names ...string) bool {
+		return slices.ContainsFunc(e.reached(function, 2), func(object types.Object) bool {
+			return slices.Contains([]string{"os", "io/ioutil"}, pathOf(object)) && slices.Contains(names, object.Name())
+		})
+	}
+	return calls("Create", "WriteFile") && !calls("Open", "ReadFile", "ReadDir")
+}
+
 var fileOpeners = map[string]*regexp.Regexp{
 	"os":            regexp.MustCompile(`^(Open|Read|Write|Create|L?[Ss]tat|Mkdir|Remove|Rename|Ch|Dir|Truncate|Symlink|Link)`),
 	"io/ioutil":     regexp.MustCompile(`File$|Dir$`),

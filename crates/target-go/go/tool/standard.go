@@ -27,7 +27,7 @@ const headerParam = "headerName"
 const mostHeaders = 48
 
 var (
-	helperName  = regexp.MustCompile(`^(make|change|get|text|hint)([A-Z].*)`)
+	helperName  = regexp.MustCompile(`^(make|change|get|text|hint|excerpt)([A-Z].*)`)
 	looksHeader = regexp.MustCompile(`^[A-Z][A-Za-z]*(-[A-Z][A-Za-z0-9]*)+$`)
 )
 
@@ -176,7 +176,10 @@ func (b *builder) addHelper(declaration *ast.FuncDecl, header string) {
 		}
 	}
 	function := Function{Form: formStatement, Label: match[2]}
-	function.Observer = map[string]string{"get": "Getter", "text": "Text", "hint": "DebugText"}[match[1]]
+	function.Observer = map[string]string{"get": "Getter", "text": "Text", "hint": "DebugText", "excerpt": "Text"}[match[1]]
+	if match[1] == "excerpt" {
+		function.Role = "Excerpt"
+	}
 	if hasMark(declaration, "rare") {
 		function.Cost = 2
 	}
@@ -217,6 +220,10 @@ func (s *standard) text(b *builder, node ast.Node, replacements map[types.Object
 	})
 	text := string(edits.apply(s.sources[file][file.Offset(node.Pos()):file.Offset(node.End())]))
 	return strings.ReplaceAll(text, "interface{}", b.Any)
+}
+
+func (s *standard) pointerTo(name string) types.Type {
+	return types.NewPointer(s.types.Scope().Lookup(name).Type())
 }
 
 func (s *standard) helper(b *builder, name string) string {

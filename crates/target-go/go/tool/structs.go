@@ -37,7 +37,7 @@ func (b *builder) addLiterals(model *Type, ty *types.Struct, hasConstructor bool
 		return
 	}
 	needed := slices.DeleteFunc(settable, func(field *types.Var) bool { return !isNilUnlessSet(field.Type()) })
-	function.Cost++
+	function.Cost = max(function.Cost, 1) + 1
 	b.addLiteral(function, model, ty, first(needed, mostReferencesAtOnce))
 }
 

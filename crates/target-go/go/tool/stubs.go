@@ -204,6 +204,9 @@ func (b *builder) addClosures(model *Type, signature *types.Signature) {
 		b.addClosure(model, signature, func(types.Type) bool { return false }, b.importName("errors", "errors")+`.New("failed")`)
 	}
 	b.addClosure(model, signature, func(ty types.Type) bool { return !isError(ty) }, "nil")
+	if len(results) == 0 || len(results) == 1 && isError(results[0]) {
+		b.addCountingClosure(model, signature)
+	}
 	if signature.Params().Len() == 1 && !signature.Variadic() {
 		b.addActingClosures(model, signature)
 	}
@@ -240,6 +243,18 @@ func (b *builder) addClosure(model *Type, signature *types.Signature, isGiven fu
 	}
 	if function.Template = "func" + s.signature(signature, nil) + " " + body; !s.isUnnameable {
 		b.add(function, holes, model.source)
+	}
+}
+
+// addCountingClosure adds one that lets a test see whether it was called.
+func (b *builder) addCountingClosure(model *Type, signature *types.Signature) {
+	s, body, sink := speller{builder: b}, " { $0.calls++ }", b.standard.pointerTo("callCounter")
+	if signature.Results().Len() > 0 {
+		body = " { $0.calls++; return nil }"
+	}
+	function := Function{Form: formClosure, Label: model.Noun, Loose: true, Cost: 3}
+	if function.Template = "func" + s.signature(signature, nil) + body; !s.isUnnameable {
+		b.add(function, []hole{{name: "counter", ty: sink, changes: true}}, model.source)
 	}
 }
 

@@ -55,7 +55,7 @@ func (b *builder) withStdout(target callee, calls []call) []call {
 	if len(results) > 0 && !isError(results[0]) || !b.effects.prints(target.declared) {
 		return calls
 	}
-	sink := types.NewPointer(b.standard.types.Scope().Lookup("capturedOutput").Type())
+	sink := b.standard.pointerTo("capturedOutput")
 	captured := calls[0]
 	captured.holes = append(slices.Clone(captured.holes), hole{name: "stdout", ty: sink, changes: true, hidden: true})
 	for at := range calls {
@@ -76,7 +76,7 @@ func (b *builder) offer(model *Type) {
 	if !model.Nameable {
 		return
 	}
-	if !b.addStandard(model, "change", "get", "text", "hint") {
+	if !b.addStandard(model, "change", "get", "text", "hint", "excerpt") {
 		b.addMethods(model)
 	}
 	switch under := model.source.Underlying().(type) {

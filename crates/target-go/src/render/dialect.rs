@@ -24,7 +24,13 @@ impl Dialect for Printer<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { least_rows: 2, result: "got", most_fields: [4, 2], ..Habits::default() }
+        Habits {
+            least_rows: 2,
+            result: "got",
+            absent: "nil",
+            most_fields: [4, 2],
+            ..Habits::default()
+        }
     }
 
     fn manner(&self, id: FunctionId) -> Manner {

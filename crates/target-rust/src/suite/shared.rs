@@ -10,6 +10,7 @@ use testwright_suite::{Family, Kind, Part, Revision, TestFile, with_line_ending}
 use testwright_target_common::files::read_if_present;
 
 use super::{Files, parse, split};
+use crate::catalog::Support;
 use crate::project::files;
 use crate::{Error, render};
 
@@ -17,8 +18,12 @@ impl Files<'_> {
     /// The supports that a public file with these parts imports, and does not define itself.
     pub(super) fn shareable(&self, parts: &[&Part]) -> BTreeSet<String> {
         // The root is compiled under all features, and a file of skeletons stands by itself.
-        let may_share = self.layout.family == Family::Generated && self.layout.gate().is_none();
-        let supports = self.catalog.supports.iter().filter(|it| may_share && !it.is_of_mocks());
+        let may_share = |it: &&Support| {
+            self.layout.family == Family::Generated
+                && !it.is_of_mocks()
+                && (self.layout.gate().is_none() || it.needs_only_std())
+        };
+        let supports = self.catalog.supports.iter().filter(may_share);
         let names = supports.map(|support| support.name.clone());
         names.filter(|name| parts.iter().all(|part| part.name != *name)).collect()
     }
@@ -46,6 +51,8 @@ impl Files<'_> {
         let site = self.site(&path, &[]);
         for (name, support) in render::shared(&self.catalog, &wanted, &site, &revision.forbidden) {
             if known.parts.iter().all(|part| part.kind != Kind::Support || part.name != name) {
+                let support =
+                    if self.layout.gate().is_some() { unwarned(&support) } else { support };
                 text += &format!("\n{}", self.formatter.format(&path, &support)?);
             }
         }
@@ -66,6 +73,19 @@ impl Files<'_> {
             && super::withdraw::is_rust(path)
             && *path != self.layout.main_file()
     }
+}
+
+/// Without its features, no module uses the support.
+fn unwarned(support: &str) -> String {
+    const ALLOW: &str = "#[allow(dead_code)]\n";
+    let mut text = String::new();
+    for line in support.split_inclusive('\n') {
+        let is_inherent = line.starts_with("impl") && !line.contains(" for ");
+        let may_be_dead = is_inherent || line.starts_with("fn ") || line.starts_with("struct ");
+        text += if may_be_dead && !text.ends_with(ALLOW) { ALLOW } else { "" };
+        text += line;
+    }
+    text
 }
 
 /// Takes out of a changed root the new supports that no changed module needs any more.

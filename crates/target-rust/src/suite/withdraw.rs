@@ -111,6 +111,21 @@ mod tests {
     }
 
     #[test]
+    fn the_last_test_of_a_shared_helper_takes_it_out_of_the_root() {
+        let writer = "struct Sink;\n\nimpl Sink {\n    fn new() {}\n}\n\nimpl std::marker::Unpin for Sink {}\n";
+        let user = "#[test]\nfn writes() {\n    assert!(total(Sink::new()));\n}\n";
+        let module = stamped(&["use crate::Sink;\nuse shop::total;\n", user, TOTAL]);
+        let changes = [
+            change("p/tests/generated/a.rs", None, &module),
+            change("p/tests/generated/main.rs", None, &stamped(&["mod a;\n", writer])),
+        ];
+        let left = without(&changes, &[("p/tests/generated/a.rs", "writes")]);
+        assert!(left.iter().all(|change| !change.after.contains("Sink")), "{left:#?}");
+        let left = without(&changes, &[("p/tests/generated/a.rs", "total_is_zero")]);
+        assert_eq!(left[1], changes[1]);
+    }
+
+    #[test]
     fn a_file_that_loses_all_its_new_tests_is_not_changed() {
         let earlier = stamped(&["use shop::total;\n", TOTAL]);
         let whole = stamped(&["use shop::total;\nuse shop::Cart;\n", TOTAL, HELPER, HASH]);

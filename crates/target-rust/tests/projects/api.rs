@@ -94,7 +94,7 @@ fn bounds_get_implementors_closures_and_stubs() {
         pub fn redeem(ticket: Ticket) -> u8 { ticket.0 }",
         false,
     );
-    assert_eq!(read.result_of("self::StubStore { load: $0 }"), "StubStore");
+    assert_eq!(read.result_of("self::SpyStore { load: $0, calls: $1 }"), "SpyStore");
     assert_eq!(read.result_of("$0.has($1)"), "bool");
     assert_eq!(read.result_of("Box::new($0) as Box<dyn crate::Store>"), "Box<dyn Store>");
     assert_eq!(read.result_of("crate::find($0, |c| c == $1)"), "Option<usize>");

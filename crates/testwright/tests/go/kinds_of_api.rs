@@ -38,6 +38,7 @@ fn every_kind_of_signature_gets_tests_that_cover_it() {
         ],
     );
     assert_status(&report, Status::Tested, &["Offer", "Letters", "Size", "Mean"]);
+    assert!(report.findings.iter().all(|it| it.function != "Share"), "{:#?}", report.findings);
     assert_reason(&report, "private", &["unused"]);
     assert_reason(&report, "main", &["main"]);
     for (test, expected) in [
@@ -48,6 +49,7 @@ fn every_kind_of_signature_gets_tests_that_cover_it() {
         ("TestGreet", "stubStore{"),
         ("TestSize", "tempFile(t, "),
         ("TestIndex", "recover()"),
+        ("TestShare", "recover()"),
         ("TestPrinter_Printf", "> value: "),
         ("TestBag_Merge", "bag.Merge(bag)"),
         ("TestGrowSquare", "Square{Side: 2}"),

@@ -81,7 +81,7 @@ fn an_answer_is_repaired_reused_fuzzed_and_remembered() {
     };
     // No reply had this number, or any expected value.
     assert!(test_with("7351").source.contains("\"partner\""));
-    assert_eq!(test_with(":= seal.Office{Rank: ").technique, Technique::Model);
+    assert_eq!(test_with("seal.Office{Rank: ").technique, Technique::Model);
     assert_eq!(test_with("\"HALF-PRICE-FRIDAY\"").technique, Technique::Model);
     assert_eq!(test_with("ErrForged").technique, Technique::Search);
     assert!(first.findings.is_empty(), "{:#?}", first.findings);

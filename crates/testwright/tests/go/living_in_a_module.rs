@@ -44,11 +44,15 @@ fn a_suite_is_added_to_and_then_follows_the_code() {
         "s.items = append(s.items, item)",
         "s.items = append(s.items, item, item)",
     );
-    fixture.replace(GENERATED, "func TestStack_Push(", "// Mine.\nfunc TestStack_Push(");
+    fixture.replace(
+        GENERATED,
+        "func TestStack_Push_SetsLen(",
+        "// Mine.\nfunc TestStack_Push_SetsLen(",
+    );
     let updated = fixture.try_generate(&["--update"]).expect(5).report();
     assert_eq!(updated.stale_tests.len(), 1, "{updated:#?}");
-    assert!(updated.stale_tests[0].contains("TestStack_Push (edited"));
-    assert!(fixture.read(GENERATED).contains("// Mine.\nfunc TestStack_Push("));
+    assert!(updated.stale_tests[0].contains("TestStack_Push_SetsLen (edited"));
+    assert!(fixture.read(GENERATED).contains("// Mine.\nfunc TestStack_Push_SetsLen("));
     let body = |tests: String| tests.split_once('\n').unwrap().1.to_owned();
     assert_eq!(
         body(tests_of(&updated, "TestGrade")),

@@ -67,7 +67,8 @@ fn a_service_is_covered_without_a_connection() {
     assert_eq!(run(fixture, "gofmt", &["-s", "-l", "."]).stdout, "");
     run(fixture, "go", &["vet"]);
     for (stem, words) in [
-        ("TestRate", "(t).Returns(httpResponse(404, "),
+        ("TestRate", "(t).Returns(httpResponse("),
+        ("TestRate", "404, "),
         ("TestReserve", "(t, new(Level)).Replies(&Level{"),
         ("TestBranch", "\"shop-branch --short\""),
         ("TestIsOpen", "mockTimeNow(t)"),

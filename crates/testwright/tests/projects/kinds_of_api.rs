@@ -55,7 +55,9 @@ fn a_trait_under_async_trait_gets_a_stub() {
     assert_status(&report, Tested, &["is_rich", "pop_or_zero"]);
     assert_all_covered(&report, &["is_rich", "pop_or_zero", "pop"]);
     let written = fixture.written(&report);
-    for text in ["#[async_trait]\nimpl Repo for", "#[async_trait(?Send)]\nimpl Queue for"] {
+    for text in
+        ["async_trait]\nimpl async_traits::Repo for", "(?Send)]\nimpl async_traits::Queue for"]
+    {
         assert!(written.contains(text), "{written}");
     }
 }

@@ -14,6 +14,7 @@ mod misbehaving_code;
 mod mocks;
 mod mutants;
 mod processes;
+mod readability;
 mod revisions;
 mod solver;
 mod templates;

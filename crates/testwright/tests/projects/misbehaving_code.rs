@@ -35,7 +35,9 @@ fn hangs() {
     let fixture = Fixture::copy("hangs");
     let report = fixture.generate_and_test(&[]);
     assert_status(&report, Tested, &["behaves"]);
-    assert_found(&report, Hang, &["spins", "sleeps", "reads_input", "deadlocks"]);
+    assert_found(&report, Hang, &["spins", "sleeps", "deadlocks"]);
+    assert_reason(&report, "denied", &["reads_input"]);
+    assert!(report.findings.iter().all(|finding| finding.function != "reads_input"));
     processes::assert_none_left(&fixture);
 }
 

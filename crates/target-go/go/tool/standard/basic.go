@@ -7,6 +7,7 @@
 //	get…     shows one aspect of its parameter
 //	text…    shows all of it
 //	hint…    shows something, where the text is too long or differs from run to run
+//	excerpt… shows the lines of such a text that hold a word
 //
 // Comments that start with `//testwright:` mark a helper as `rare`, or the type that it makes as a
 // `sink` for output or as an `implementor` of interfaces. One that is `expired` is kept from a subject
@@ -42,6 +43,29 @@ func hintFirstLine(buffer *bytes.Buffer) string { return strings.Split(buffer.St
 
 //testwright:rare
 func hintHasOutput(buffer *bytes.Buffer) bool { return buffer.Len() > 0 }
+
+func excerptOutput(buffer *bytes.Buffer, word string) string {
+	return linesWith(buffer.String(), word)
+}
+
+//testwright:sink
+func makeOutputFile(t testing.TB) *outputFile { return newOutputFile(t) }
+
+func textOfFile(file *outputFile) string { return file.String() }
+
+func hintHeading(file *outputFile) string { return strings.Split(file.String(), "\n")[0] }
+
+func excerptContent(file *outputFile, word string) string { return linesWith(file.String(), word) }
+
+//testwright:sink
+func makeOutputFolder(t testing.TB) *outputFolder { return newOutputFolder(t) }
+
+func getFiles(folder *outputFolder) []string { return folder.files() }
+
+//testwright:sink
+func makeCounter() *callCounter { return new(callCounter) }
+
+func getCalls(counter *callCounter) int { return counter.calls }
 
 //testwright:sink
 func makeStdout(t testing.TB) *capturedOutput { return captureStdout(t) }
@@ -162,6 +186,46 @@ func openTempFile(t testing.TB, content string) *os.File {
 	t.Cleanup(func() { file.Close() })
 	return file
 }
+
+// linesWith gives the lines of a text that hold the word.
+func linesWith(text, word string) string {
+	var lines []string
+	for _, line := range strings.Split(text, "\n") {
+		if strings.Contains(line, word) {
+			lines = append(lines, strings.TrimSpace(line))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// callCounter counts the calls of a callback.
+type callCounter struct{ calls int }
+
+// outputFile is a file for the code under test to write to.
+type outputFile struct{ path string }
+
+func (f *outputFile) String() string {
+	content, _ := os.ReadFile(f.path)
+	return string(content)
+}
+
+// newOutputFile gives an empty file that lasts as long as the test.
+func newOutputFile(t testing.TB) *outputFile { return &outputFile{tempFile(t, "")} }
+
+// outputFolder is a folder for the code under test to write to.
+type outputFolder struct{ path string }
+
+func (f *outputFolder) files() []string {
+	var names []string
+	entries, _ := os.ReadDir(f.path)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+// newOutputFolder gives an empty folder that lasts as long as the test.
+func newOutputFolder(t testing.TB) *outputFolder { return &outputFolder{t.TempDir()} }
 
 // capturedOutput holds what has been written to os.Stdout.
 type capturedOutput struct{ path string }

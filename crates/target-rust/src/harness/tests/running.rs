@@ -138,7 +138,7 @@ fn each_death_has_its_cause() {
         ("recurse", aborted("stack overflow")),
         ("panic twice", aborted("aborted (SIGABRT): panic in a destructor during cleanup")),
         ("crash", aborted("invalid memory access (SIGSEGV)")),
-        ("read", End::Hung { waited: false }),
+        ("read", End::Denied { effect: "read standard input".to_owned() }),
         ("deadlock in a thread", End::Hung { waited: true }),
     ];
     for (how, end) in ends {

@@ -109,7 +109,7 @@ fn floats_get_a_tolerance() {
         use shop::root;
         #[test]
         fn root_examples() {
-            for (number, expected) in [(1.0, 1.0), (4.0, 2.0), (0.25, 0.5)] {
+            for (number, expected) in [(1.0, 1.0), (0.25, 0.5), (4.0, 2.0)] {
                 assert!((root(number) / expected - 1.0).abs() < 1e-9, "{number:?}");
             }
         }"#;
@@ -125,7 +125,7 @@ fn a_documented_panic_is_expected_by_its_message() {
         use shop::Queue;
         #[test]
         #[should_panic(expected = "capacity must not be zero")]
-        fn queue_with_capacity_panics_with_capacity_must_not_be_zero() {
+        fn queue_with_capacity_panics_when_capacity_is_zero() {
             Queue::with_capacity(0);
         }"#;
     check(&shop, CURRENT, &[case], expected);
@@ -148,7 +148,7 @@ fn values_and_errors_are_unwrapped() {
     let expected = r#"
         use shop::{ParseError, Weight};
         #[test]
-        fn parse_examples() {
+        fn parse_accepts_valid_input() {
             assert_eq!("2kg".parse::<Weight>().unwrap().grams(), 2000);
         }
         #[test]

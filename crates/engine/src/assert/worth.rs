@@ -1,0 +1,90 @@
+//! Tells the cases that run code without checking it.
+
+use testwright_model::{Api, Arg, Call, Case, Place, Program, Value};
+
+use super::facts;
+use crate::mocks;
+
+/// With more calls before it, a reader expects the set-up to show in what is checked.
+const SHORT_SET_UP: usize = 2;
+
+/// Whether it checks no more than that its call gave something, or that a long one failed somehow.
+pub fn is_hollow(api: &Api, case: &Case) -> bool {
+    let returns = api[case.program.calls[case.focus].function].returns;
+    let gives_nothing = api.is_unit(returns.value);
+    let (gives_absence, mut checks) = (returns.error.is_none(), case.checks.iter());
+    case.panic.is_none()
+        && (!case.failed.contains(&true) || has_long_set_up(case) && !gives_absence)
+        && !mocks::are_used(api, &case.program)
+        && checks.all(|check| {
+            facts::is_bare(&check.expected)
+                || gives_nothing
+                    && !case.failed.contains(&true)
+                    && (check.call, check.place) == (case.focus, Place::Result)
+        })
+}
+
+pub fn has_long_set_up(case: &Case) -> bool {
+    case.focus > SHORT_SET_UP
+}
+
+/// Whether a case checks just what a plainer one does, so that its further set-up seems to be in
+/// vain. A short answer, such as a flag or an error of the subject's own, is right in many situations.
+pub fn echoes(api: &Api, case: &Case, plainer: &Case) -> bool {
+    let item = |it: &Case| api[it.program.calls[it.focus].function].item;
+    let has_failed = case.failed.get(case.focus) == Some(&true);
+    let is_observed = case.checks.iter().any(|check| check.call > case.focus);
+    let own_calls = |it: &Case| {
+        Vec::from_iter(
+            it.program
+                .calls
+                .iter()
+                .filter(|it| api[it.function].item.is_some())
+                .map(|it| it.function),
+        )
+    };
+    let only_sets_more = || {
+        api.aliasing
+            && case.focus > plainer.focus
+            && own_calls(case) == own_calls(plainer)
+            && has_failed
+    };
+    item(case) == item(plainer)
+        && case.panic.is_none()
+        && case
+            .checks
+            .iter()
+            .map(|it| &it.expected)
+            .eq(plainer.checks.iter().map(|it| &it.expected))
+        && !mocks::are_used(api, &case.program)
+        && (is_contrived(api, &case.program, case.focus, has_failed)
+            || has_long_set_up(case) && is_observed && !has_failed
+            || only_sets_more())
+}
+
+/// Whether an unusual helper takes part, such as a writer that fails.
+pub fn has_stand_in(api: &Api, program: &Program) -> bool {
+    let mut functions = program.calls.iter().map(|call| &api[call.function]);
+    functions.any(|it| it.item.is_none() && it.observer.is_none() && it.cost > 1)
+        && !mocks::are_used(api, program)
+}
+
+/// Whether it is contrived, and its stand-in gives out at some chosen point.
+pub fn has_magic_number(api: &Api, case: &Case) -> bool {
+    let is_tuned = |call: &Call| {
+        api[call.function].item.is_none()
+            && api[call.function].cost > 1
+            && call.args.iter().any(|arg| matches!(arg, Arg::Literal(Value::Unsigned(_))))
+    };
+    is_contrived(api, &case.program, case.focus, case.failed.get(case.focus) == Some(&true))
+        && case.program.calls.iter().any(is_tuned)
+}
+
+/// Whether the call at `focus` fails with a stand-in at the end of a long set-up. Where exactly a
+/// writer gives out depends on all of that, and tells a reader nothing.
+pub fn is_contrived(api: &Api, program: &Program, focus: usize, has_failed: bool) -> bool {
+    has_failed
+        && focus > SHORT_SET_UP
+        && api[program.calls[focus].function].returns.error.is_some()
+        && has_stand_in(api, program)
+}
