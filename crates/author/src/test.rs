@@ -98,6 +98,8 @@ pub enum Selector {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Claim {
     Equals(Expr),
+    /// Only a reproducer claims this, of the value that shows the fault.
+    Differs(Expr),
     /// A float, within the tolerance that the engine assumes.
     Near(Expr),
     /// It agrees with all that is known of the value, which no table can list.
@@ -116,6 +118,22 @@ pub enum Claim {
     Fails(FunctionId),
     /// It gives neither.
     GivesNothing(FunctionId),
+}
+
+impl Claim {
+    /// The claim that fails where this one holds.
+    pub(crate) fn denied(&self) -> Option<Self> {
+        Some(match self {
+            Self::Equals(Expr::Literal(flag @ Literal { value: Value::Bool(holds), .. })) => {
+                Self::Equals(Expr::Literal(Literal { value: Value::Bool(!holds), ..flag.clone() }))
+            }
+            Self::Equals(expected) | Self::Near(expected) => Self::Differs(expected.clone()),
+            Self::Fails(function) | Self::GivesNothing(function) => Self::Succeeds(*function),
+            Self::Null => Self::NotNull,
+            Self::NotNull => Self::Null,
+            _ => return None,
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -297,14 +315,20 @@ impl Claim {
     /// What a table may list for it.
     pub fn expected(&self) -> Option<&Expr> {
         match self {
-            Self::Equals(expected) | Self::Near(expected) | Self::Says(expected) => Some(expected),
+            Self::Equals(expected)
+            | Self::Differs(expected)
+            | Self::Near(expected)
+            | Self::Says(expected) => Some(expected),
             _ => None,
         }
     }
 
     pub(crate) fn expected_mut(&mut self) -> Option<&mut Expr> {
         match self {
-            Self::Equals(expected) | Self::Near(expected) | Self::Says(expected) => Some(expected),
+            Self::Equals(expected)
+            | Self::Differs(expected)
+            | Self::Near(expected)
+            | Self::Says(expected) => Some(expected),
             _ => None,
         }
     }

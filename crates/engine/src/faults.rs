@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{
-    Api, Arg, Detail, End, Fault, FaultKind, HarnessError, ItemId, Outcome, Program, Value,
+    Api, Arg, Call, Detail, End, Fault, FaultKind, HarnessError, ItemId, Outcome, Param, Program,
+    Shape, Sharing, Value,
 };
 
 use crate::runner::Runner;
 use crate::schedule::CONFIRMATION;
 use crate::search::{Found, Mishap};
-use crate::{Context, assert, shrink};
+use crate::{Context, assert, edit, ownership, shrink};
 
 /// Words by which a panic shows that nobody planned it.
 const ACCIDENTS: &[&str] = &[
@@ -79,7 +80,7 @@ pub fn minimise(
         // Memory in proportion to a size that the caller asked for is the caller's business.
         let is_oversize =
             kind == FaultKind::Memory || OVERSIZES.iter().any(|it| message.contains(it));
-        if !(is_oversize && minimal.has_huge_number()) {
+        if !(is_oversize && minimal.has_huge_number() || is_of_our_making(context.api, &minimal)) {
             let (is_absurd, program) = (minimal.has_huge_number(), minimal.program);
             let fault = Fault { kind, item, message, location, program, others: Vec::new() };
             faults.push(((mildness(context.api, &fault), is_absurd), fault));
@@ -165,8 +166,19 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
         {
             continue;
         }
-        // Another package of the project has refused on purpose, and its own run has said so.
+        if is_of_our_making(api, mishap) {
+            continue;
+        }
+        // A literal that lacks a field is refused in the subject's own words.
         let (message, origin) = describe(&mishap.end);
+        let is_record = |call: &Call| api[call.function].item.is_none() && call.args.is_empty();
+        let [set_up @ .., _] = &mishap.program.calls[..] else { continue };
+        let is_refusal =
+            api.aliasing && kind == FaultKind::Panic && within && !is_accident(&message);
+        if is_refusal && !set_up.is_empty() && set_up.iter().all(is_record) {
+            continue;
+        }
+        // Another package of the project has refused on purpose, and its own run has said so.
         if !within && origin.is_some_and(|it| it.starts_with("../")) && !is_accident(&message) {
             continue;
         }
@@ -179,6 +191,36 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
         !documented.contains(site) || is_accident(&describe(&mishap.end).0)
     });
     undocumented.map(|((kind, ..), (item, mishap))| (kind, item, mishap)).collect()
+}
+
+/// Whether it comes of a nil that a stub gave to another thread, or of one of the subject's own
+/// machines that was passed as plain data, which no encoder is meant for.
+fn is_of_our_making(api: &Api, Mishap { program, end, .. }: &Mishap) -> bool {
+    let is_machine = |(arg, param): (&Arg, &Param)| {
+        let given = ownership::type_of(api, program, arg).filter(|ty| *ty != param.ty);
+        let is_own = arg.source().is_some_and(|at| {
+            let history = edit::history(api, program, 1 << at);
+            let mut calls = program.calls[..=at].iter().enumerate();
+            calls.any(|(at, call)| history & 1 << at != 0 && api[call.function].item.is_some())
+        });
+        api[param.ty].sharing == Sharing::Never
+            && matches!(api[param.ty].shape, Shape::Abstract(_))
+            && given.is_some_and(|ty| api[ty].sharing != Sharing::Never)
+            && is_own
+    };
+    let is_stub = |call: &Call| {
+        api[call.function].item.is_none()
+            && api[api[call.function].returns.value].sharing == Sharing::Sink
+            && program.calls.last().is_some_and(|last| {
+                let mut given = last.args.iter().filter_map(Arg::source);
+                given.any(|at| program.calls[at] == *call)
+            })
+    };
+    let mut passed =
+        program.calls.iter().flat_map(|it| it.args.iter().zip(&api[it.function].params));
+    matches!(end, End::Aborted { message } if message.contains("nil pointer"))
+        && program.calls.iter().any(is_stub)
+        || passed.any(is_machine)
 }
 
 fn kind(end: &End) -> Option<FaultKind> {

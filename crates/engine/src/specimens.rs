@@ -103,7 +103,8 @@ impl<'a> Specimens<'a> {
         let Context { api, graph, .. } = *self.context;
         // All makers of a deprecated type cost more.
         let all = graph.makers(ty).iter().map(|maker| &api[maker.function]);
-        let plainest = all.filter(|it| !it.params.is_empty()).map(|it| it.cost).min().unwrap_or(1);
+        let own = all.filter(|it| !it.params.is_empty() && it.item.is_some());
+        let plainest = own.map(|it| it.cost).min().unwrap_or(1);
         let makers = graph.makers(ty).iter().filter(|maker| {
             let function = &api[maker.function];
             let is_plain = function.cost <= plainest && function.scope == ScopeId::PUBLIC;

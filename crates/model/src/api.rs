@@ -205,6 +205,11 @@ impl Item {
         self.path() + &self.signature
     }
 
+    /// Without that of its type.
+    pub fn own_name(&self) -> &str {
+        self.name.rsplit(self.separator()).next().unwrap_or(&self.name)
+    }
+
     pub fn separator(&self) -> &'static str {
         if self.dotted { "." } else { "::" }
     }

@@ -31,6 +31,11 @@ impl dyn Printer + '_ {
         self.show(&Author::new(&*self.dialect()).reproducer(program), Extent::Snippet)
     }
 
+    /// What fails as long as the counterexample of a contract stands.
+    pub fn refutation(&self, case: &Case) -> String {
+        self.show(&Author::new(&*self.dialect()).refutation(case), Extent::Snippet)
+    }
+
     /// What runs and checks the case.
     pub fn test(&self, case: &Case, extent: Extent) -> String {
         self.show(&Author::new(&*self.dialect()).lone_test(case), extent)

@@ -216,8 +216,7 @@ impl Author<'_> {
 
     fn method(&self, member: &Member) -> Option<&str> {
         let api = self.dialect.api();
-        let item = &api[api[member.description.subject].item?];
-        item.name.rsplit(item.separator()).next()
+        Some(api[api[member.description.subject].item?].own_name())
     }
 
     fn joint_look(&self, members: &[Member]) -> Gathering {

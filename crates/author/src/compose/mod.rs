@@ -141,6 +141,22 @@ impl<'a> Author<'a> {
         self.unabridged(&Case { program: program.clone(), focus, failed, ..Case::default() })
     }
 
+    /// A test that fails as long as the case passes: it denies the last value that the case checks.
+    pub fn refutation(&self, case: &Case) -> Test {
+        if case.panic.is_some() {
+            return self.reproducer(&case.program);
+        }
+        let mut test = self.lone_test(case);
+        let denial = test.steps.iter().enumerate().rev().find_map(|(at, step)| match step {
+            Step::Check(actual, claim) => Some((at, Step::Check(actual.clone(), claim.denied()?))),
+            _ => None,
+        });
+        if let Some((at, step)) = denial {
+            test.steps[at] = step;
+        }
+        test
+    }
+
     /// A call with a blank for each argument.
     pub fn label(&self, function: FunctionId) -> String {
         let blank = |ty: TypeId| Expr::Variable("_".to_owned(), ty);

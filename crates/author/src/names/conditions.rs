@@ -1,7 +1,7 @@
 //! Words for the circumstances of a call: its branch, its set-up and the kind of its inputs.
 
 use heck::ToSnakeCase;
-use testwright_model::{Api, Arg, Mode, Role, Shape, Sharing, TypeId, Value};
+use testwright_model::{Api, Arg, Item, Mode, Role, Shape, Sharing, TypeId, Value};
 
 use super::{Clues, outcomes, words};
 use crate::Form;
@@ -168,6 +168,10 @@ fn equal_arguments(flow: &Flow, focus: usize) -> Option<Condition> {
 /// What the call works with beside its receiver, as in `with_duration`.
 fn operand(flow: &Flow, focus: usize) -> Option<Condition> {
     let function = flow.function(focus);
+    // An operand that the function always takes tells its tests apart only from those of a namesake.
+    let own_name = flow.api[function.item?].own_name();
+    let is_namesake = |it: &&Item| it.own_name() == own_name;
+    flow.api.items.iter().filter(is_namesake).nth(2)?;
     let ([receiver, other], [_, Arg::Value(_)]) =
         (&function.params[..], &flow.call(focus).args[..])
     else {

@@ -231,8 +231,7 @@ impl<'a> Witness<'a> {
     /// What a function does whose name follows a convention, such as `with_year` or `add`.
     fn convention(&self) -> Option<String> {
         let (flow, function) = (self.flow, self.flow.function(self.focus));
-        let item = &flow.api[function.item?];
-        let method = item.name.rsplit(item.separator()).next()?.to_snake_case();
+        let method = flow.api[function.item?].own_name().to_snake_case();
         let noun = |ty: TypeId| Some(flow.dialect.nature(ty).noun).filter(|it| !it.is_empty());
         let (first, made) = (function.params.first().map(|it| it.ty), function.returns.value);
         let operand = || {

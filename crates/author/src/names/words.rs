@@ -30,9 +30,9 @@ const VERBS: [&str; 15] = [
 ];
 
 /// A message that starts with one of these does not say what is wrong in a few words.
-const NO_SUBJECTS: [&str; 11] = [
-    "accepts", "requires", "expected", "trying", "did", "do", "you", "there", "is", "please",
-    "only",
+const NO_SUBJECTS: [&str; 12] = [
+    "accepts", "requires", "expected", "wanted", "trying", "did", "do", "you", "there", "is",
+    "please", "only",
 ];
 
 /// A summary with one of these tells of the function's making, or hedges.
@@ -182,7 +182,7 @@ pub fn of_failure(head: &str) -> Option<String> {
         ([_] | [_, _], _) if head.contains("overflow") => Some("on_overflow".to_owned()),
         (["failed" | "unable", "to", rest @ ..] | ["could" | "can", "not", rest @ ..], _)
         | (["cannot" | "cant" | "couldnt", rest @ ..], _) => phrase("to", rest),
-        (["expected" | "wanted" | "requires", rest @ ..], _) if !rest.starts_with(&["at"]) => {
+        (["expected" | "requires", rest @ ..], _) if !rest.starts_with(&["at"]) => {
             phrase("without", rest)
         }
         ([first, ..], _) if LINKS.contains(first) || NO_SUBJECTS.contains(first) => None,
@@ -195,7 +195,8 @@ pub fn of_failure(head: &str) -> Option<String> {
         }
         (_, Some((_, ["must" | "should" | "can" | "cannot" | "cant", ..]))) => None,
         (_, Some(_)) => phrase("when", &words),
-        (_, None) => phrase("with", &words),
+        // One word is mostly the name of a function.
+        (_, None) => phrase("with", &words).filter(|_| words.len() > 1 || head.len() > 2),
     }
 }
 

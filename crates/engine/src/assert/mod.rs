@@ -76,7 +76,12 @@ pub fn is_documented_panic(api: &Api, program: &Program, end: &End) -> bool {
     let function = &api[call.function];
     let is_guard = api.guards.contains(&panic.origin) && function.returns.error.is_none();
     function.item.is_some_and(|item| {
-        api[item].documents_panic || is_guard && !crate::faults::is_accident(&panic.text())
+        // An index that is not there is refused by a panic, by convention.
+        let is_index = ["index", "index_mut"].contains(&api[item].own_name())
+            && !crate::faults::is_accident(&panic.text());
+        api[item].documents_panic
+            || is_index
+            || is_guard && !crate::faults::is_accident(&panic.text())
     })
 }
 

@@ -1,7 +1,7 @@
 //! Changes what cases check: takes out getters that add nothing, and turns killers into checks.
 
 use testwright_model::{
-    Api, Case, Check, Detail, End, HarnessError, Mode, Observer, Outcome, Program,
+    Api, Case, Check, Detail, End, HarnessError, Mode, Observer, Outcome, Program, Sharing,
 };
 
 use super::hunt::Killer;
@@ -34,7 +34,12 @@ pub fn drop_spare_getters(
     let observers = super::bare(api, case).calls.len()..case.program.calls.len();
     let is_summarised = observers.clone().any(|at| kind(case, at) != Some(Observer::Getter));
     for at in observers.skip(if is_summarised { 0 } else { LEAST_GETTERS }).rev() {
-        if kind(case, at) != Some(Observer::Getter) || !only_looks(api, &case.program, at) {
+        let is_of_sink =
+            api[api[case.program.calls[at].function].params[0].ty].sharing == Sharing::Sink;
+        if kind(case, at) != Some(Observer::Getter)
+            || is_of_sink
+            || !only_looks(api, &case.program, at)
+        {
             continue;
         }
         let program = edit::only(&case.program, !(1 << at));

@@ -6,6 +6,7 @@
 mod effect;
 mod numbers;
 mod outlet;
+mod rebuild;
 mod records;
 mod respell;
 mod stubs;
@@ -73,6 +74,7 @@ pub fn shrink(
     while shrinker.drop_calls()? {}
     shrinker.heeds_time = true;
     while shrinker.drop_calls()? || shrinker.replace_calls()? || shrinker.spell_out()? {}
+    shrinker.rebuild_values()?;
     shrinker.use_receivers()?;
     shrinker.attempt(edit::in_reading_order(context.api, &shrinker.program))?;
     shrinker.use_usual_functions()?;

@@ -48,9 +48,11 @@ impl Shrinker<'_, '_> {
                 unwritten.get_or_insert(candidate);
             }
         }
+        let is_setter =
+            last.item.is_some_and(|it| api[it].own_name().to_lowercase().starts_with("set"));
         // Of a call that does nothing else either, such as a muted log, silence is all there is to check.
         if let Some(candidate) =
-            unwritten.filter(|_| !last.returns.is_fallible() && !gives_own_kind)
+            unwritten.filter(|_| !last.returns.is_fallible() && !gives_own_kind && !is_setter)
             && self.changes_nothing()?
         {
             self.program = candidate;

@@ -40,7 +40,7 @@ pub(crate) fn note(report: &mut Report, part: &Part, laws: &[Inferred], settings
                         .map(|span| format!("{}:{}", part.report_path(&span.file), span.line)),
                     file: span.map(|span| part.report_path(&span.file)),
                     line: span.map(|span| span.line),
-                    reproducer: printer.test(case, Extent::Snippet),
+                    reproducer: printer.refutation(case),
                 });
             }
         }

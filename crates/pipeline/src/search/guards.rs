@@ -42,7 +42,7 @@ fn lines(item: &Item, source: &str, raising: &[&str]) -> Vec<usize> {
     let lines: Vec<_> =
         source.lines().take(last).skip(first.saturating_sub(1)).map(str::trim).collect();
     let header = lines.iter().position(|line| line.ends_with('{')).map_or(0, |at| at + 1);
-    let name = item.name.rsplit(item.separator()).next().unwrap_or_default();
+    let name = item.own_name();
     let parameters = parameters(&lines[..header].join(" "), name);
     let is_guard = |at: &usize| {
         let statement = lines[*at].rsplit("=> ").next().unwrap_or_default();
@@ -55,14 +55,19 @@ fn lines(item: &Item, source: &str, raising: &[&str]) -> Vec<usize> {
         };
         let mut branches = lines[header..*at].iter().filter(|it| it.ends_with('{'));
         let names_parameter = |text: &str| words(text).any(|word| parameters.contains(word));
+        // The last arm refuses all that the others do not know.
+        let is_last_arm = condition == "default:" || lines[*at].starts_with("_ =>");
         let raises = raising.iter().any(|start| statement.starts_with(start))
-            && (names_parameter(&condition)
+            && (is_last_arm && !parameters.is_empty()
+                || names_parameter(&condition)
                 || names_parameter(statement)
                 || branches.any(|it| names_parameter(it)));
         // An operator has no other way to refuse.
         let insists = statement.contains(".expect(\"")
             && OPERATORS.contains(&name.trim_end_matches("_assign"));
-        (raises || insists)
+        // In Go, this is how a function without an error says that it passes one on as a panic.
+        let musts = statement.contains(".Must(") && !parameters.is_empty();
+        (raises || insists || musts)
             && !singles_out_a_value(&condition)
             && !UNEXPECTED.iter().any(|word| statement.to_lowercase().contains(word))
     };
@@ -112,6 +117,7 @@ mod tests {
         assert!(is_guard(rust, "assert!(count <= 26, \"too many\");"));
         assert!(is_guard(rust, "if count == 0 {\npanic!(\"none\");\n}"));
         assert!(is_guard(go, "if count < 1 {\npanic(\"too few\")\n}"));
+        assert!(is_guard(go, "switch mode {\ndefault:\npanic(\"unknown mode\")\n}"));
         assert!(!is_guard(rust, "assert!(self.len < 9);"));
         assert!(!is_guard(go, "if b.closed {\npanic(\"closed\")\n}"));
         assert!(!is_guard(rust, "if count == 0x2a {\npanic!(\"it broke\");\n}"));

@@ -159,6 +159,11 @@ impl Writer<'_> {
                     |want: &str| format!("!{}.DeepEqual({got}, {want})", catalog.import("reflect"));
                 self.compare(sight, want, ["%+v"; 2], differs)
             }
+            (Claim::Differs(other), _) => {
+                let other = self.value(other).with_type().text;
+                let is_same = format!("{}.DeepEqual({got}, {other})", catalog.import("reflect"));
+                sight.report(&is_same, "got %+v, want another value", &[got])
+            }
             (Claim::Near(want), _) => {
                 let is_far = self.is_far(got, actual.ty(self.printer.api));
                 self.compare(sight, want, ["%v"; 2], is_far)

@@ -42,6 +42,7 @@ impl Printer<'_> {
                 query(if *flag { "$0" } else { "!$0" })
             }
             Claim::Equals(expected) => Assertion::Equal(actual.clone(), self.expression(expected)),
+            Claim::Differs(other) => Assertion::Differ(actual.clone(), self.expression(other)),
             Claim::Near(Expr::Literal(Literal { value: Value::Float(float), .. }))
             | Claim::Matches(Value::Float(float)) => {
                 Assertion::True(self.is_near(actual, float.get(), bits))
