@@ -118,6 +118,7 @@ pub fn table(dialect: &dyn Dialect, case: &Case, rows: &[&Pattern]) -> Tabled {
     let first_use = |column: &Column| {
         written.iter().position(|it| matches!(it, Expr::Column(name, _) if *name == column.name))
     };
+    columns.retain(|(_, column)| first_use(column).is_some());
     columns.sort_by_key(|(_, column)| (!column.is_input, first_use(column)));
     let cells =
         |row: &&Pattern| columns.iter().map(|(at, _)| row.cells[*at].value.clone()).collect();

@@ -1,5 +1,7 @@
 //! Storage for the values of one program. Nothing in it moves until it is cleared.
 
+use crate::surroundings;
+
 /// Enough for nearly every program, which then allocates nothing.
 const CHUNK_SIZE: usize = 1 << 16;
 
@@ -18,11 +20,18 @@ impl Arena {
         let alignment = alignment.max(LEAST_ALIGNMENT);
         loop {
             if let Some(chunk) = self.chunks.last_mut() {
-                let free = chunk.as_mut_ptr().wrapping_add(self.used);
-                let padding = (free as usize).wrapping_neg() & (alignment - 1);
-                if self.used + padding + size <= chunk.capacity() {
-                    self.used += padding + size;
-                    return free.wrapping_add(padding);
+                let (base, capacity) = (chunk.as_mut_ptr(), chunk.capacity());
+                if self.used + size + alignment <= capacity {
+                    let (start, used) = if surroundings::is_mirrored() {
+                        let highest = capacity - self.used - size;
+                        let start = highest - ((base as usize + highest) & (alignment - 1));
+                        (start, capacity - start)
+                    } else {
+                        let padding = (base as usize + self.used).wrapping_neg() & (alignment - 1);
+                        (self.used + padding, self.used + padding + size)
+                    };
+                    self.used = used;
+                    return base.wrapping_add(start);
                 }
             }
             self.chunks.push(Vec::with_capacity(CHUNK_SIZE.max(size + alignment)));

@@ -34,6 +34,11 @@ pub fn install(number: u32) {
     std::mem::forget(std::hint::black_box(vec![0u8; 1 + number as usize % 61 * 1040]));
 }
 
+/// Whether later values lie below earlier ones. A linker may lay out a test's literals either way.
+pub fn is_mirrored() -> bool {
+    NUMBER.load(Relaxed) % 2 == 1
+}
+
 pub fn begin_program() {
     ELAPSED.store(0, Relaxed);
     WAITED.store(0, Relaxed);

@@ -13,6 +13,12 @@ const LONG: usize = 24;
 /// From this size on, a number counts as large.
 const LARGE: u128 = 100_000;
 
+/// A flag of such a name takes its meaning from its function.
+const SWITCHES: [&str; 6] = ["setting", "value", "flag", "enable", "enabled", "input"];
+
+/// A type with more words does not fit in a name.
+const MOST_WORDS_OF_A_TYPE: usize = 4;
+
 #[derive(Clone, Debug)]
 pub struct Condition {
     /// Led by a word such as `when`, `for` or `after`.
@@ -88,7 +94,8 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     all.extend(types(flow, focus));
     all.extend((0..focus).rev().filter_map(|at| origin(flow, at)));
     let of_set_up = (0..focus).rev().flat_map(|at| inputs(flow, at, false));
-    all.extend(of_set_up.map(|it| Condition::far_fetched(it.words)));
+    let is_natural = |it: &Condition| it.words.starts_with("for_empty");
+    all.extend(of_set_up.map(|it| Condition { is_natural: is_natural(&it), ..it }));
     let deeper = deeper.into_iter().filter(|it| it.is_outward && it.words.starts_with("when_"));
     all.extend(deeper.map(|guard| Condition::far_fetched(guard.words.clone())));
     all.extend((0..=focus).rev().flat_map(|at| signs(flow, at)));
@@ -267,6 +274,9 @@ fn kind(api: &Api, ty: TypeId, value: &Value, noun: &str) -> Option<(String, boo
         _ => None,
     };
     let (adjective, is_rare) = match (value, shape) {
+        (Value::Bool(flag), _) if SWITCHES.contains(&noun) => {
+            return Some((format!("when_{}", if *flag { "on" } else { "off" }), *flag));
+        }
         (Value::Bool(true), _) => return Some((format!("with_{noun}"), true)),
         (Value::Bool(false), _) | (Value::Null, _) => {
             return Some((format!("without_{noun}"), false));
@@ -320,5 +330,7 @@ fn signs(flow: &Flow, at: usize) -> Vec<Condition> {
 fn types(flow: &Flow, focus: usize) -> impl Iterator<Item = Condition> {
     let (api, function) = (flow.api, flow.function(focus));
     let types = function.params.iter().map(|param| param.ty).chain([function.returns.value]);
-    types.map(|ty| Condition::far_fetched(format!("for_{}", api[ty].name)))
+    let names = types.map(|ty| api[ty].name.to_snake_case());
+    let names = names.filter(|it| !it.is_empty() && it.split('_').count() <= MOST_WORDS_OF_A_TYPE);
+    names.map(|name| Condition::far_fetched(format!("for_{name}")))
 }

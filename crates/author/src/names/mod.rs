@@ -159,9 +159,10 @@ impl Description {
         let telling = own.iter().filter(|it| it.is_telling && (!is_complete || it.is_essential));
         let telling = telling.map(|it| with(&it.words)).filter(|it| it.len() <= LONGEST_WORDS);
         let is_plainest = rivals.iter().all(|it| it.conditions.len() >= self.conditions.len());
-        // With no outcome, the name of one case has nothing but its condition to say.
-        let is_plainest = is_plainest
-            && !(self.is_single && outcome.is_empty() && own.iter().any(|it| it.is_natural));
+        // With no outcome, or one of a few, the name of one case has only its condition to say.
+        let says_little = outcome == self.ending && !is_complete || outcome.is_empty();
+        let is_plainest =
+            is_plainest && !(self.is_single && says_little && own.iter().any(|it| it.is_natural));
         let bare = || outcome.to_owned();
         let pairs = own
             .iter()

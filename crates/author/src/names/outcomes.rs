@@ -102,7 +102,14 @@ impl<'a> Witness<'a> {
     }
 
     fn failure(&self, error: &Value) -> Vec<Option<String>> {
-        let message = || Some(words::of_message(&self.message(error)?)?.0);
+        // A word of the input that the message repeats says nothing about the error.
+        let given = self.inputs.iter().filter_map(|input| text_of(input.value));
+        let given = Vec::from_iter(given.map(String::as_str));
+        let message = || {
+            let text = self.message(error)?;
+            let own = text.split(' ').filter(|word| !given.contains(word));
+            Some(words::of_message(&Vec::from_iter(own).join(" "))?.0)
+        };
         let ty = self.flow.function(self.focus).returns.error;
         let variant = ty.and_then(|ty| self.variant(ty, error)).map(|name| name.to_snake_case());
         let variant = variant.filter(|name| !["error", "other"].contains(&&**name));
@@ -143,7 +150,7 @@ impl<'a> Witness<'a> {
             (Value::Null, _) => self.flow.dialect.habits().absent.to_owned(),
             _ => self.variant(self.flow.function(self.focus).returns.value, value)?,
         };
-        Some(format!("returns_{words}"))
+        Some(if words == "Err" { "fails".to_owned() } else { format!("returns_{words}") })
     }
 
     /// The name of the first enum variant in the value, looking through wrappers.

@@ -71,7 +71,8 @@ pub fn is_blank(value: &Value) -> bool {
 pub fn is_bare(value: &Value) -> bool {
     match value {
         Value::Unknown | Value::Present => true,
-        Value::List(_) => false,
+        // The length of so much output says next to nothing.
+        Value::List(parts) => parts.len() > BEARABLE.bytes && count(value) == 0,
         Value::Variant(index, _) if *index > 1 => false,
         _ => !value.parts().is_empty() && value.parts().iter().all(is_bare),
     }

@@ -1,9 +1,9 @@
 //! Tells the cases that run code without checking it.
 
-use testwright_model::{Api, Arg, Call, Case, Place, Program, Value};
+use testwright_model::{Api, Arg, Call, Case, Mode, Place, Program, Value};
 
 use super::facts;
-use crate::mocks;
+use crate::{edit, mocks};
 
 /// With more calls before it, a reader expects the set-up to show in what is checked.
 const SHORT_SET_UP: usize = 2;
@@ -60,6 +60,17 @@ pub fn echoes(api: &Api, case: &Case, plainer: &Case) -> bool {
         && (is_contrived(api, &case.program, case.focus, has_failed)
             || has_long_set_up(case) && is_observed && !has_failed
             || only_sets_more())
+}
+
+/// The places of the zeros and empty texts among its literals, apart from buffers for output.
+pub fn blank_inputs(api: &Api, program: &Program) -> impl Iterator<Item = (usize, usize)> {
+    edit::literals(program).filter(|&(at, index)| {
+        let (call, function) = (&program.calls[at], &api[program.calls[at].function]);
+        let is_blank = call.args[index].literal().is_some_and(|value| {
+            facts::is_blank(value) && !matches!(value, Value::Bool(_) | Value::Variant(..))
+        });
+        is_blank && function.role.is_none() && function.params[index].mode != Mode::Exclusive
+    })
 }
 
 /// Whether an unusual helper takes part, such as a writer that fails.

@@ -1,7 +1,7 @@
 //! Tells the laws whose tests could catch something from those that hold of nothing much.
 
 use testwright_model::law::Inferred;
-use testwright_model::{Api, Check, FunctionId, Observer};
+use testwright_model::{Api, Check, FunctionId, ItemId, Observer};
 
 use super::kinds;
 use crate::assert::facts;
@@ -17,8 +17,10 @@ pub fn is_worth_a_test(api: &Api, Inferred { law, example, .. }: &Inferred) -> b
     let changes = |function: &FunctionId| kinds::changes_receiver(&api[*function]);
     let own_changes = law.steps.iter().map(|step| step.function).filter(changes).count();
     let was_filled = own_changes > 0 && called().filter(changes).count() > own_changes;
-    // A function that does nothing changes nothing too.
+    let is_setter = |item: &ItemId| api[*item].own_name().to_lowercase().starts_with("set");
+    // A function that does nothing changes nothing too, and all laws of assignment are obvious.
     law.template != "unchanged"
+        && !law.items(api).iter().all(is_setter)
         && called().all(|function| api[function].observer != Some(Observer::DebugText))
         && (was_filled || case.checks.iter().any(is_real))
 }

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use testwright_model::{Api, Arg, Case, Check, FunctionId, ItemId, Panic, Place, Program};
+use testwright_model::{
+    Api, Arg, Case, Check, FunctionId, ItemId, Panic, Place, Program, Sharing, Span,
+};
 
 use super::Pick;
 use crate::Context;
@@ -26,7 +28,7 @@ const BEARABLE_COST: u32 = 100;
 /// Takes out the cases that would pass if their function did nothing, and gives their items.
 ///
 /// A function that only judges its input keeps the short cases that it accepts, and one with effects
-/// the short cases in which it rightly has none.
+/// the short cases in which it rightly writes nothing.
 pub fn drop_hollow(api: &Api, picks: &mut Vec<Pick>) -> Vec<ItemId> {
     let is_hollow = |Pick { case, is_telling, .. }: &Pick| {
         let shows_result = |check: &Check| {
@@ -51,9 +53,14 @@ pub fn drop_hollow(api: &Api, picks: &mut Vec<Pick>) -> Vec<ItemId> {
     let showing = items(&|it| !has_failed(&it.case) && !is_hollow(it));
     let goes = |pick: &mut Pick| {
         let (case, item) = (&pick.case, api[subject(&pick.case)].item);
+        let is_of_sink = |check: &Check| {
+            let look = &api[case.program.calls[check.call].function];
+            check.call > case.focus
+                && look.params.iter().any(|it| api[it.ty].sharing == Sharing::Sink)
+        };
         let is_excused = match worth::is_hollow(api, case) {
             true => judging.contains(&item) && !showing.contains(&item),
-            false => showing.contains(&item),
+            false => showing.contains(&item) && case.checks.iter().any(is_of_sink),
         };
         is_hollow(pick) && (!is_excused || worth::has_long_set_up(case))
     };
@@ -128,13 +135,15 @@ pub fn order(context: &Context, picks: Vec<Pick>) -> (Vec<Case>, usize) {
 }
 
 /// A panic is worth one test, and one more for each function whose documentation announces it.
-pub fn site(api: &Api, program: &Program, panic: &Panic) -> (String, Option<ItemId>) {
+pub fn site(api: &Api, program: &Program, panic: &Panic) -> (String, Option<Span>) {
     let item = program.calls.last().and_then(|call| api[call.function].item);
     // A helper raises the panics of all its callers at one place.
     let unquoted = String::from_iter(panic.text().split(['"', '\'', '`']).step_by(2));
     let words = unquoted.split_whitespace().filter(|it| it.chars().all(char::is_alphabetic));
     let words = String::from_iter(words.take(TELLING_WORDS));
-    (panic.origin.clone() + &words, item.filter(|item| api[*item].documents_panic))
+    // The functions that one macro makes have one span.
+    let announcer = item.map(|item| &api[item]).filter(|item| item.documents_panic);
+    (panic.origin.clone() + &words, announcer.map(|item| item.span.clone()))
 }
 
 fn subject(case: &Case) -> FunctionId {

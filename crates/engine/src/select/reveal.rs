@@ -86,7 +86,7 @@ impl Selector<'_, '_, '_> {
         telling.map(|pick| subject(api, &pick.case)).collect()
     }
 
-    /// The cheapest cases that show something and make a value such as the guest takes, each with
+    /// The cheapest cases with real inputs that show something and make a value such as the guest takes, each with
     /// the position of the last such value up to its focus.
     fn hosts(&self, guest: &Guest) -> Vec<(Case, usize)> {
         let api = self.context.api;
@@ -102,7 +102,9 @@ impl Selector<'_, '_, '_> {
             Some((case.clone(), (0..=case.focus).rfind(is_it).filter(|_| is_fit)?))
         };
         let mut hosts: Vec<_> = self.picks.iter().filter_map(host).collect();
-        hosts.sort_by_cached_key(|(case, _)| case.program.cost(api));
+        hosts.sort_by_cached_key(|(case, _)| {
+            (worth::blank_inputs(api, &case.program).count(), case.program.cost(api))
+        });
         hosts
     }
 
@@ -125,7 +127,11 @@ impl Selector<'_, '_, '_> {
                 let same = offered.find(|(it, own)| it.literal().is_some() && own.ty == param.ty);
                 *arg = same.map_or(arg.clone(), |(it, _)| it.clone());
             }
-            programs.extend([echoing, program].map(|program| edit::prune(api, &program)));
+            // The other case's own call may have no part in the state.
+            let is_spare = target < host.focus && !program.is_used(host.focus);
+            let bare = is_spare.then(|| edit::only(&program, !(1 << host.focus)));
+            let grafts = bare.into_iter().chain([echoing, program]);
+            programs.extend(grafts.map(|program| edit::prune(api, &program)));
         }
         programs.dedup();
         programs.retain(|it| *it != guest.program && self.may_run(it));

@@ -1,4 +1,5 @@
-//! Completes the table of a function over a small enum, as a person would write it.
+//! Adds the rows that a person would write although coverage does not ask for them: the whole table
+//! of a function over a small enum, and an ordinary input beside a zero.
 
 use std::collections::BTreeSet;
 
@@ -6,9 +7,9 @@ use testwright_model::{
     Arg, Call, Case, Detail, FunctionId, HarnessError, Program, Shape, TypeId, Value,
 };
 
-use crate::Context;
-use crate::assert::{self, Recording};
+use crate::assert::{self, Recording, worth};
 use crate::runner::Runner;
+use crate::{Context, mocks};
 
 /// An enum with more variants gets only the rows that coverage asks for.
 const MOST_VARIANTS: usize = 12;
@@ -34,9 +35,44 @@ pub fn complete_tables(
             recordings.extend(new.into_iter().zip(outcomes).map(record));
         }
     }
+    for (program, case) in ordinary_rows(context, cases) {
+        let outcome = runner.one(&program, Detail::Values)?;
+        let recording = Recording::new(program, case.focus, outcome);
+        let differs = |it: &Case| it.failed == case.failed && it.checks != case.checks;
+        if recording.case(api).is_some_and(|it| differs(&it))
+            && known.insert(recording.program.clone())
+        {
+            recordings.push(recording);
+        }
+    }
     assert::stabilise(api, runner, &mut recordings)?;
     cases.extend(recordings.iter().filter_map(|recording| recording.case(api)));
     Ok(())
+}
+
+/// For each function that succeeds only on blank inputs so far, one such case with stock values.
+fn ordinary_rows<'c>(context: &Context, cases: &'c [Case]) -> Vec<(Program, &'c Case)> {
+    let Context { api, literals, .. } = *context;
+    let item = |case: &Case| api[case.program.calls[case.focus].function].item;
+    let succeeding = cases.iter().filter(|it| it.panic.is_none() && !it.failed.contains(&true));
+    let (blank, ordinary): (Vec<_>, Vec<_>) =
+        succeeding.partition(|it| worth::blank_inputs(api, &it.program).next().is_some());
+    let mut served: BTreeSet<_> = ordinary.into_iter().map(item).collect();
+    let is_plain = |case: &&Case| {
+        let mut later = case.program.calls[case.focus + 1..].iter();
+        later.all(|it| api[it.function].observer.is_some()) && !mocks::are_used(api, &case.program)
+    };
+    let row = |case: &'c Case| {
+        let (mut program, mut count) = (case.program.clone(), 0);
+        for (at, index) in worth::blank_inputs(api, &case.program) {
+            let param = &api[program.calls[at].function].params[index];
+            program.calls[at].args[index] =
+                Arg::Literal(literals.stock(param.ty, param, &mut count)?);
+        }
+        Some((program, case))
+    };
+    let wanting = blank.into_iter().filter(is_plain).filter(|it| served.insert(item(it)));
+    wanting.filter_map(row).collect()
 }
 
 /// The case's program with each value of the type, if those are few and all have names.

@@ -54,7 +54,10 @@ fn lines(item: &Item, source: &str, raising: &[&str]) -> Vec<usize> {
             }
         };
         let mut branches = lines[header..*at].iter().filter(|it| it.ends_with('{'));
-        let names_parameter = |text: &str| words(text).any(|word| parameters.contains(word));
+        // A receiver that is compared as a whole is a plain value, such as a number.
+        let names_parameter = |text: &str| {
+            words(text).any(|word| parameters.contains(word)) || text.contains("(self ")
+        };
         // The last arm refuses all that the others do not know.
         let is_last_arm = condition == "default:" || lines[*at].starts_with("_ =>");
         let raises = raising.iter().any(|start| statement.starts_with(start))
@@ -63,8 +66,8 @@ fn lines(item: &Item, source: &str, raising: &[&str]) -> Vec<usize> {
                 || names_parameter(statement)
                 || branches.any(|it| names_parameter(it)));
         // An operator has no other way to refuse.
-        let insists = statement.contains(".expect(\"")
-            && OPERATORS.contains(&name.trim_end_matches("_assign"));
+        let insists =
+            statement.contains(".expect(") && OPERATORS.contains(&name.trim_end_matches("_assign"));
         // In Go, this is how a function without an error says that it passes one on as a panic.
         let musts = statement.contains(".Must(") && !parameters.is_empty();
         (raises || insists || musts)
@@ -118,6 +121,7 @@ mod tests {
         assert!(is_guard(rust, "if count == 0 {\npanic!(\"none\");\n}"));
         assert!(is_guard(go, "if count < 1 {\npanic(\"too few\")\n}"));
         assert!(is_guard(go, "switch mode {\ndefault:\npanic(\"unknown mode\")\n}"));
+        assert!(is_guard(rust, "assert!(self >= 0.);"));
         assert!(!is_guard(rust, "assert!(self.len < 9);"));
         assert!(!is_guard(go, "if b.closed {\npanic(\"closed\")\n}"));
         assert!(!is_guard(rust, "if count == 0x2a {\npanic!(\"it broke\");\n}"));

@@ -205,7 +205,9 @@ func (b *builder) findSentinels() {
 		for _, variable := range objectsOf[*types.Var](b.world, owner) {
 			isSentinel := isError(variable.Type()) || isPointer(variable.Type()) &&
 				types.Implements(variable.Type(), errorType.Underlying().(*types.Interface))
-			if !isSentinel || owner != b.types && !b.used[variable] || b.effects.assigned[variable] {
+			// The words for a missing file differ between systems.
+			isUsual := owner.Path() == "os" && variable.Name() == "ErrNotExist"
+			if !isSentinel || owner != b.types && !b.used[variable] && !isUsual || b.effects.assigned[variable] {
 				continue
 			}
 			if isVisible, _ := b.isVisible(variable); isVisible {

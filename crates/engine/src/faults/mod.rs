@@ -1,5 +1,7 @@
 //! Turns mishaps into faults: one for each cause, confirmed, minimal and ranked.
 
+mod causes;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{
@@ -7,6 +9,7 @@ use testwright_model::{
     Shape, Sharing, Value,
 };
 
+use crate::assert::worth;
 use crate::runner::Runner;
 use crate::schedule::CONFIRMATION;
 use crate::search::{Found, Mishap};
@@ -30,8 +33,8 @@ const ACCIDENTS: &[&str] = &[
 const OVERSIZES: [&str; 4] =
     ["capacity overflow", "len out of range", "cap out of range", "too large"];
 
-/// So many sites that fail alike, on values from one maker, are taken to have that maker as their cause.
-const LEAST_SITES_OF_A_CAUSE: usize = 2;
+const ARITHMETIC: [&str; 10] =
+    ["abs", "add", "div", "mul", "neg", "pow", "rem", "shl", "shr", "sub"];
 
 /// Confirming a hang is slow, so only the most plausible few are.
 const MOST_CONFIRMATIONS: usize = 6;
@@ -78,8 +81,7 @@ pub fn minimise(
         }
         let (message, location) = describe(&minimal.end);
         // Memory in proportion to a size that the caller asked for is the caller's business.
-        let is_oversize =
-            kind == FaultKind::Memory || OVERSIZES.iter().any(|it| message.contains(it));
+        let is_oversize = is_oversize(kind, &message);
         if !(is_oversize && minimal.has_huge_number() || is_of_our_making(context.api, &minimal)) {
             let (is_absurd, program) = (minimal.has_huge_number(), minimal.program);
             let fault = Fault { kind, item, message, location, program, others: Vec::new() };
@@ -87,7 +89,23 @@ pub fn minimise(
         }
     }
     faults.sort_by_key(|(rank, fault)| (*rank, fault.program.calls.len(), fault.item));
-    Ok(by_cause(context.api, faults.into_iter().map(|(_, fault)| fault).collect()))
+    Ok(causes::gather(context.api, faults.into_iter().map(|(_, fault)| fault).collect()))
+}
+
+fn is_oversize(kind: FaultKind, message: &str) -> bool {
+    kind == FaultKind::Memory || OVERSIZES.iter().any(|it| message.contains(it))
+}
+
+/// Whether an arithmetic method fails as the operator of a number would.
+fn is_like_an_operator(api: &Api, item: ItemId, mishap: &Mishap) -> bool {
+    let (item, message) = (&api[item], describe(&mishap.end).0);
+    item.name != item.own_name()
+        && !api[mishap.function()].returns.is_fallible()
+        && (message.contains("attempt to") || message.contains("unwrap"))
+        && item
+            .own_name()
+            .split('_')
+            .all(|word| ARITHMETIC.contains(&word) || word == "assign" || word == "euclid")
 }
 
 pub fn is_accident(message: &str) -> bool {
@@ -108,33 +126,6 @@ fn mildness(api: &Api, fault: &Fault) -> u8 {
         _ if parses => 0,
         _ => 2,
     }
-}
-
-/// Lists under the first of them the panics that read alike and work on values from the same maker,
-/// and the overflows of one module.
-fn by_cause(api: &Api, faults: Vec<Fault>) -> Vec<Fault> {
-    let cause = |fault: &Fault| {
-        let set_up = &fault.program.calls[..fault.program.calls.len() - 1];
-        if fault.message.contains("overflow") && mildness(api, fault) > 1 {
-            return Some((Err(None), api[fault.item].module.clone()));
-        }
-        let maker =
-            set_up.iter().find(|call| api[call.function].item.is_some()).or(set_up.first())?;
-        let words = fault.message.replace(|c: char| c.is_ascii_digit(), "");
-        (fault.kind == FaultKind::Panic)
-            .then(|| (api[maker.function].item.ok_or(Some(maker.function)), words))
-    };
-    let causes: Vec<_> = faults.iter().map(cause).collect();
-    let (mut grouped, mut firsts) = (Vec::<Fault>::new(), BTreeMap::new());
-    for (fault, cause) in faults.into_iter().zip(&causes) {
-        let is_shared = cause.is_some()
-            && causes.iter().filter(|it| *it == cause).count() >= LEAST_SITES_OF_A_CAUSE;
-        match *firsts.entry(cause).or_insert(grouped.len()) {
-            first if is_shared && first < grouped.len() => grouped[first].others.push(fault),
-            _ => grouped.push(fault),
-        }
-    }
-    grouped
 }
 
 /// For each site, the cheapest mishap that a user of the subject could meet.
@@ -166,7 +157,9 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
         {
             continue;
         }
-        if is_of_our_making(api, mishap) {
+        // A stand-in may give answers that no real collaborator would, which the standard library then refuses.
+        let is_misled = !within && !api.aliasing && worth::has_stand_in(api, &mishap.program);
+        if is_misled || is_of_our_making(api, mishap) || is_like_an_operator(api, item, mishap) {
             continue;
         }
         // A literal that lacks a field is refused in the subject's own words.
