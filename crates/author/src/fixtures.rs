@@ -33,7 +33,7 @@ pub fn hoist(dialect: &dyn Dialect, tests: &mut [Test], packing: Packing, names:
         let mut offered: Vec<_> = tests.iter().map(|test| offers(test)).collect();
         let (least_users, mut known) = match packing {
             Packing::Tight => (LEAST_USERS, None),
-            Packing::AsBefore(words) => (1, Some(words.clone())),
+            Packing::AsBefore(earlier) => (1, Some(earlier.words.clone())),
             Packing::Loose => return,
         };
         let mut claim = |name: &str| match &mut known {

@@ -27,7 +27,7 @@ mod tables;
 mod test;
 mod variables;
 
-pub use compose::{Author, Packing};
+pub use compose::{Author, Earlier, Packing};
 pub use dialect::{Collection, Dialect, Form, Habits, Manner, Named, Nature};
 pub use facts::{Fact, facts};
 pub use law::variable_names;

@@ -38,6 +38,8 @@ pub struct Part {
     pub is_ignored: bool,
     /// Every name in it.
     pub words: BTreeSet<String>,
+    /// The names of a test's rows, if they have any.
+    pub rows: Vec<String>,
     pub imports: Vec<Import>,
 }
 

@@ -34,10 +34,19 @@ pub struct Author<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Packing<'a> {
     Tight,
-    /// The same, but the fixtures are those that an earlier test has named.
-    AsBefore(&'a BTreeSet<String>),
+    /// The same, but with the fixtures and the rows of an earlier test.
+    AsBefore(&'a Earlier),
     /// Only cases of one shape share a test, so that none can disturb another.
     Loose,
+}
+
+/// What a test keeps when its cases, which come in the order of its rows, are recorded again.
+#[derive(Default, PartialEq)]
+pub struct Earlier {
+    /// All that it names.
+    pub words: BTreeSet<String>,
+    /// The names of its rows, where the language writes them.
+    pub rows: Vec<String>,
 }
 
 struct Member<'a> {
@@ -104,6 +113,9 @@ impl<'a> Author<'a> {
         let titles = names.name_all(self.dialect, &descriptions);
         let mut tests: Vec<_> =
             groups.into_iter().zip(titles).map(|(group, name)| self.test(group, name)).collect();
+        if let Packing::AsBefore(earlier) = packing {
+            tests.iter_mut().for_each(|test| earlier.restore_rows(test));
+        }
         fixtures::hoist(self.dialect, &mut tests, packing, names);
         tests
     }
@@ -304,6 +316,22 @@ impl<'a> Author<'a> {
         let rows = titles.into_iter().zip(rows).map(|(name, cells)| Row { name, cells }).collect();
         let table = (!columns.is_empty()).then_some(Table { columns, rows });
         Test { table, leaks, ..self.plain(first, name, cases, steps) }
+    }
+}
+
+impl Earlier {
+    fn restore_rows(&self, test: &mut Test) {
+        let Some(Table { rows, .. }) = &mut test.table else { return };
+        let mut numbered = Vec::from_iter(test.cases.drain(..).zip(rows.drain(..)));
+        numbered.sort_by_key(|(case, _)| *case);
+        (test.cases, *rows) = numbered.into_iter().unzip();
+        for (row, name) in
+            rows.iter_mut().zip(&self.rows).filter(|_| test.cases.len() == self.rows.len())
+        {
+            if names::is_still_true(name, &row.name) {
+                row.name.clone_from(name);
+            }
+        }
     }
 }
 

@@ -34,21 +34,14 @@ pub fn echoes(api: &Api, case: &Case, plainer: &Case) -> bool {
     let item = |it: &Case| api[it.program.calls[it.focus].function].item;
     let has_failed = case.failed.get(case.focus) == Some(&true);
     let is_observed = case.checks.iter().any(|check| check.call > case.focus);
-    let own_calls = |it: &Case| {
-        Vec::from_iter(
-            it.program
-                .calls
-                .iter()
-                .filter(|it| api[it.function].item.is_some())
-                .map(|it| it.function),
-        )
+    let is_field = |call: &&Call| {
+        api[call.function].item.is_none() && api.is_unit(api[call.function].returns.whole)
     };
-    let only_sets_more = || {
-        api.aliasing
-            && case.focus > plainer.focus
-            && own_calls(case) == own_calls(plainer)
-            && has_failed
+    let others = |it: &Case| {
+        Vec::from_iter(it.program.calls.iter().filter(|call| !is_field(call)).map(|it| it.function))
     };
+    let only_sets_more =
+        || has_failed && case.focus > plainer.focus && others(case) == others(plainer);
     item(case) == item(plainer)
         && case.panic.is_none()
         && case

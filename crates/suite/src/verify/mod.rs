@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use testwright_author::{Packing, Register, is_still_true};
+use testwright_author::{Earlier, Packing, Register, is_still_true};
 use testwright_model::law::Inferred;
 use testwright_model::report::DroppedTest;
 use testwright_model::target::Change;
@@ -146,8 +146,8 @@ impl Verifier<'_> {
         let numbered = Vec::from_iter(rerecorded.iter().enumerate());
         for cases in numbered.chunk_by(|one, next| origins.get(one.0) == origins.get(next.0)) {
             let origin = origins.get(cases[0].0);
-            let words = origin.and_then(|it| self.words_of(it)).unwrap_or_default();
-            let packing = Packing::AsBefore(&words);
+            let earlier = origin.and_then(|it| self.earlier(it)).unwrap_or_default();
+            let packing = Packing::AsBefore(&earlier);
             let mut heirs = self.composer.drafts(cases, packing, &mut Register::default());
             let name = origin.map(|test| &test.name);
             let heir =
@@ -168,10 +168,10 @@ impl Verifier<'_> {
         drafts
     }
 
-    /// All that an earlier test names.
-    fn words_of(&self, test: &StaleTest) -> Option<BTreeSet<String>> {
+    fn earlier(&self, test: &StaleTest) -> Option<Earlier> {
         let file = self.writer.format().split(&read_if_present(&test.file).ok()??)?;
-        file.parts.into_iter().find(|part| part.name == test.name).map(|part| part.words)
+        let part = file.parts.into_iter().find(|part| part.name == test.name)?;
+        Some(Earlier { words: part.words, rows: part.rows })
     }
 
     /// `None` for that of a law.

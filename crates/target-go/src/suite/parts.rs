@@ -72,6 +72,8 @@ fn part(text: &str, declaration: &[Token], code: &[Token]) -> Part {
                 GO.tokens(&rest).filter(|it| !matches!(it.0, Lexeme::Space | Lexeme::Comment));
             (part.kind, part.name) = (Kind::Test, name.to_owned());
             part.behaviour = spelled(&Vec::from_iter(rest)).join(" ");
+            let rows = body.lines().filter_map(|line| line.strip_prefix("\t\t{\""));
+            part.rows = rows.filter_map(|row| Some(row.split_once('"')?.0.to_owned())).collect();
             part.is_ignored = body.lines().any(|line| is_skip(&line));
         }
         [_, "(", name, ..] | [_, name, ..] => part.name = name.to_owned(),

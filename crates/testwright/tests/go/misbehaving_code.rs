@@ -53,7 +53,7 @@ fn findings_are_the_subjects_own_and_checks_can_fail() {
     let written = fixture.written(&report);
     let times = |test: &str, text: &str| tests_of(&report, test).matches(text).count();
     assert_eq!(times("TestLogger_Info", "got != \"info: "), 1, "{written}");
-    assert_eq!(times("TestLogger_Trace", ".SetOutput(buffer)"), 1, "{written}");
+    assert_reason(&report, "nothing-to-assert", &["Logger.Trace"]);
     assert_eq!((times("TestTag", "\"X-Tag\""), times("TestTag", "== nil")), (1, 0), "{written}");
     assert_eq!((times("TestTree_Add", ".Root"), times("TestTree_Hook", ".Hook()")), (0, 0));
     assert!(times("TestLimit", "time.Hour") > 0, "{written}");

@@ -83,7 +83,7 @@ fn is_unstable() {
     assert!(report.unstable_assertions > 0);
     let written = fixture.written(&report);
     let varying = ["next_ticket", "seconds", "today", "address", "user", "folder", "zone", "cores"];
-    assert!(!written.contains("lies_before(\"first\", \"second\")"), "{written}");
+    assert!(!written.contains("assert!(lies_before("), "{written}");
     for name in varying.into_iter().chain(["checkout", "takes_time"]) {
         assert!(!written.contains(&format!("{name}()")), "{name} is recorded:\n{written}");
     }

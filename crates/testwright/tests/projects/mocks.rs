@@ -115,17 +115,10 @@ fn the_logic_is_covered(Service { fixture, .. }: &Service) -> Report {
         "{:#?}",
         (&report.functions, &report.dropped_tests)
     );
-    let logic = [
-        "rate",
-        "quote",
-        "wait_until_up",
-        "is_open",
-        "from_env",
-        "margin",
-        "has_profile",
-        "remember",
-    ];
+    let logic = ["rate", "quote", "wait_until_up", "is_open", "from_env", "margin", "has_profile"];
     assert_all_covered(&report, &logic);
+    // Its early return gives what an empty function would.
+    assert_eq!(function(&report, "remember").covered_regions, 8);
     assert_eq!((&report.findings[..], &report.dropped_tests[..]), (&[][..], &[][..]));
 
     let added = "\n[dev-dependencies]\ninjectorpp = \"0.5.1\"\n";

@@ -220,7 +220,7 @@ fn helpers_name_their_verdicts() {
         fn hash_of() {}
         fn propagates_write_errors() {}
         #[test]
-        fn weight_hash_differs() {
+        fn weight_hash_differs_with_another_weight() {
             let weight = "1g".parse::<Weight>().unwrap();
             let other = "2g".parse::<Weight>().unwrap();
             assert_ne!(hash_of(&weight), hash_of(&other));
