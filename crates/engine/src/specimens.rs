@@ -13,7 +13,7 @@ use testwright_model::{
 
 use crate::runner::Runner;
 use crate::search::Found;
-use crate::{Context, assert, edit, ownership};
+use crate::{Context, assert, edit, ownership, shrink};
 
 /// How many of the project's examples each maker of one text is tried on, and how long they may be.
 const MOST_EXAMPLES: usize = 96;
@@ -91,7 +91,11 @@ impl<'a> Specimens<'a> {
                 }
             }
         }
-        Ok(program)
+        // The new value may be just what the call would have made of it.
+        match placed.is_empty() {
+            true => Ok(program),
+            false => shrink::with_effect(self.context, self.found, runner, program, keeps),
+        }
     }
 
     fn of(&mut self, runner: &mut Runner, ty: TypeId) -> Result<Vec<Specimen>, HarnessError> {

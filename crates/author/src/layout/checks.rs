@@ -26,8 +26,14 @@ impl Layout<'_> {
             let value = self.payload(position, call, failed);
             return self.check(position, value, facts, if failed { "error" } else { "" });
         }
+        let is_followed = flow.case.checks.iter().any(|check| check.call > position)
+            || self.has_checked_arguments(position);
         let claim = match returns.ending(failed, whole) {
             _ if !returns.is_fallible() => return self.discard(call),
+            // The checks that follow make sense only then, and an error is better shown than denied.
+            Ending::Value(_) if returns.error.is_some() && is_followed => {
+                return self.discard(self.payload(position, call, false));
+            }
             Ending::Value(_) => Claim::Succeeds(function),
             Ending::Error(_) => Claim::Fails(function),
             Ending::Absent => Claim::GivesNothing(function),

@@ -263,7 +263,9 @@ impl Layout<'_> {
         let taken_as = &flow.function(user).params[index].name;
         let noun = if failed { "error".to_owned() } else { flow.dialect.nature(ty).noun };
         let says_little = noun == "result" || flow.function(position).role == Some(Role::Holder);
-        let wishes = if says_little { [&**taken_as, &noun] } else { [&*noun, taken_as] };
+        let result = if position == flow.case.focus { flow.dialect.habits().result } else { "" };
+        let wishes =
+            if says_little { [&**taken_as, &noun, result] } else { [&*noun, result, taken_as] };
         let left = match value.expr {
             Expr::Variable(..) if is_named => value,
             _ => self.declare(&wishes, flow.is_changed(position, ty), value.expr),
@@ -302,7 +304,8 @@ impl Layout<'_> {
         let is_seen_later = flow.expected(user, Place::Argument(index)).is_some()
             || param.kept_by_argument && param.mode != Mode::Owned;
         // A lent temporary reads well as a receiver only, and a record as anything else.
-        let is_awkward = param.mode == Mode::Exclusive && index > 0 && value.mobility.has_calls
+        let is_lent = param.mode == Mode::Exclusive && flow.manners[user].form != Form::Setter;
+        let is_awkward = is_lent && index > 0 && value.mobility.has_calls
             || index == 0
                 && flow.manners[user].is_method
                 && matches!(flow.manners[position].form, Form::Record | Form::Pure);

@@ -68,6 +68,7 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     let regions = flow.case.new_regions.iter().rev();
     let guards = regions.filter_map(|region| clues?.guard(*region));
     let guards = guards.filter(|it| it.owner == item || !is_called(it.owner));
+    let guards = guards.filter(|it| !is_a_default(flow, focus, &it.words));
     let is_about_param = |words: &str| {
         let mut names = flow.function(focus).params.iter().map(|it| it.name.to_snake_case());
         names.any(|name| words.contains(&format!("_{name}_")))
@@ -103,6 +104,26 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     all.iter_mut().for_each(|it| it.is_telling &= !it.repeats(&label));
     all.retain(|condition| condition.words.is_ascii() && condition.words.len() < 48);
     all
+}
+
+/// Whether a guard speaks of a flag or a variant that the test neither chooses nor has parsed.
+fn is_a_default(flow: &Flow, focus: usize, guard: &str) -> bool {
+    let flag = guard.strip_suffix("_is_on").or(guard.strip_suffix("_is_off"));
+    let Some(noun) = flag.and_then(|it| it.strip_prefix("when_")).or(guard.strip_prefix("for_"))
+    else {
+        return false;
+    };
+    let may_choose = |at: usize| {
+        let is_own = flow.function(at).item.is_some();
+        flow.manners[at].label.to_snake_case().contains(noun)
+            || literals(flow, at).any(|(name, _, value)| match value {
+                Value::Text(_) | Value::Char(_) => is_own,
+                Value::Variant(..) => flag.is_none(),
+                Value::Signed(_) | Value::Unsigned(_) => is_own && flag.is_none(),
+                _ => name.contains(noun),
+            })
+    };
+    !(0..=focus).any(may_choose)
 }
 
 /// As in `when_fetch_fails`, for the last mock that gives an error.

@@ -21,6 +21,9 @@ const VAGUE: [&str; 18] = [
     "idx", "pos", "rhs", "lhs", "found", "exists",
 ];
 
+const CHARACTER_CLASSES: [&str; 7] =
+    ["alpha", "ascii", "digit", "letter", "lower", "space", "upper"];
+
 /// As in `when_count_is_zero` or `for_tilde`, if the region is the start of a branch. It also says
 /// whether the words are about a field or a case, and not about some variable.
 pub fn of(lines: &[String], region: &Span) -> Option<(String, bool)> {
@@ -119,7 +122,10 @@ fn truth(text: &str) -> Option<String> {
         };
     };
     let (receiver, method) = callee.rsplit_once('.').unwrap_or((argument, callee));
-    let (method, subject) = (name(method)?, name(receiver).unwrap_or_else(|| "it".to_owned()));
+    // A short name stands for the receiver, unless it is that of a character.
+    let is_of_char = CHARACTER_CLASSES.iter().any(|it| method.to_lowercase().contains(it));
+    let subject = name(receiver).or((!is_of_char).then(|| "it".to_owned()))?;
+    let method = name(method)?;
     let predicate = match (method.split_once('_'), holds) {
         (Some(("is", "none")), true) | (Some(("is", "some")), false) => "is_unset".to_owned(),
         (Some(("is", "some")), true) | (Some(("is", "none")), false) => "is_set".to_owned(),
@@ -180,6 +186,7 @@ mod tests {
             ("Op::Tilde =>", Some("for_tilde")),
             ("case \"debug\":", Some("for_debug")),
             ("Op::Exact | Op::Wildcard => {", None),
+            ("if c.is_alphanumeric() {", None),
             ("if full || empty {", None),
             ("if err != nil {", None),
             ("} else {", None),

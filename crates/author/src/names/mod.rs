@@ -158,7 +158,8 @@ impl Description {
         let is_complete = detail_of_failure(outcome).is_some() && rivals.is_empty();
         let telling = own.iter().filter(|it| it.is_telling && (!is_complete || it.is_essential));
         let telling = telling.map(|it| with(&it.words)).filter(|it| it.len() <= LONGEST_WORDS);
-        let is_plainest = rivals.iter().all(|it| it.conditions.len() >= self.conditions.len());
+        let rank = |it: &Self| (it.is_single, it.conditions.len());
+        let is_plainest = rivals.iter().all(|it| rank(it) >= rank(self));
         // With no outcome, or one of a few, the name of one case has only its condition to say.
         let says_little = outcome == self.ending && !is_complete || outcome.is_empty();
         let is_plainest =

@@ -61,8 +61,9 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, boo
                     blank(value),
                     // What a comment says of the usual call is seldom true of one that gives nothing.
                     summary.filter(|_| blank(value).is_none()),
+                    witness.influence(),
                     witness.convention().filter(|_| blank(value).is_none()),
-                    witness.contents(value),
+                    witness.contents(value).or_else(|| witness.shown_parts()),
                     witness.items(),
                     witness.change(),
                     accepts.then(|| "accepts_valid_input".to_owned()),
@@ -178,9 +179,11 @@ impl<'a> Witness<'a> {
             (Value::Signed(one), Value::Unsigned(other)) => u128::try_from(*one) == Ok(*other),
             _ => one == other,
         };
-        label.split('_').any(|word| ["get", "index", "remove", "pop", "take"].contains(&word))
-            && self.kind(value).is_some()
-            && value.leaves().iter().any(|leaf| stored.iter().any(|it| is_same(leaf, it)))
+        let is_lookup = ["get", "get_mut", "into_mut", "index", "index_mut"].contains(&&*label)
+            && matches!(value, Value::Variant(_, fields) if !fields.is_empty());
+        let is_found = label.split('_').any(|it| ["get", "remove", "pop", "take"].contains(&it))
+            && value.leaves().iter().any(|leaf| stored.iter().any(|it| is_same(leaf, it)));
+        self.kind(value).is_some_and(|it| it != "fails") && (is_lookup || is_found)
     }
 
     /// The checks of sinks that later calls make, each with the label of its observer.
@@ -250,6 +253,8 @@ impl<'a> Witness<'a> {
             })
         };
         let is_opaque = !flow.api[made].literal;
+        let receiver = flow.call(self.focus).args.first().and_then(Arg::source);
+        let is_fresh = receiver.is_some_and(|at| flow.uses(at).first() == Some(&(self.focus, 0)));
         Some(match &Vec::from_iter(method.split('_'))[..] {
             ["add"] | ["add", "assign"] => format!("adds_{}", operand()?),
             ["sub"] | ["sub", "assign"] => format!("subtracts_{}", operand()?),
@@ -259,6 +264,8 @@ impl<'a> Witness<'a> {
                 format!("replaces_the_{}", part.join("_"))
             }
             ["from"] if is_opaque => format!("converts_{}", noun(first?)?),
+            ["next"] if is_fresh => "yields_the_first_item".to_owned(),
+            ["next", "back"] if is_fresh => "yields_from_the_back".to_owned(),
             ["clone" | "copy"] => "copies_the_contents".to_owned(),
             ["clear" | "reset"] => "discards_the_contents".to_owned(),
             ["or", "insert", ..] => "gives_the_value_of_the_entry".to_owned(),
@@ -332,15 +339,36 @@ impl<'a> Witness<'a> {
         }
     }
 
+    /// All its inputs stand in the text that a later call makes of the result.
+    fn shown_parts(&self) -> Option<String> {
+        let flow = self.flow;
+        let look = flow.case.checks.iter().find(|check| {
+            flow.function(check.call).observer == Some(Observer::Text)
+                && flow.call(check.call).args == [Arg::Value(self.focus)]
+        })?;
+        let numbers = text_of(&look.expected)?.split(|c: char| !c.is_ascii_digit());
+        let numbers = Vec::from_iter(numbers.filter_map(|digits| digits.parse::<u128>().ok()));
+        let given = Vec::from_iter(flow.call(self.focus).args.iter().filter_map(Arg::literal));
+        let is_shown = |value: &&Value| match value {
+            Value::Unsigned(number) => numbers.contains(number),
+            Value::Signed(number) => numbers.contains(&number.unsigned_abs()),
+            _ => false,
+        };
+        (given.len() > 1 && given.iter().all(is_shown)).then(|| "keeps_each_part".to_owned())
+    }
+
+    /// A later call of the subject is there to show what this one did.
+    fn influence(&self) -> Option<String> {
+        let flow = self.flow;
+        let shows =
+            |at: &usize| flow.function(*at).item.is_some() && flow.function(*at).observer.is_none();
+        let at = (self.focus + 1..flow.manners.len()).rfind(shows)?;
+        Some(format!("affects_{}", flow.manners[at].label))
+    }
+
     /// What a call that gives nothing of its own is seen to do to an argument.
     fn change(&self) -> Option<String> {
         let (flow, function) = (self.flow, self.flow.function(self.focus));
-        let mut later = self.focus + 1..flow.manners.len();
-        let shower = later
-            .rfind(|at| flow.function(*at).item.is_some() && flow.function(*at).observer.is_none());
-        if let Some(at) = shower {
-            return Some(format!("affects_{}", flow.manners[at].label));
-        }
         if let Some(output) = self.output() {
             return Some(output);
         }

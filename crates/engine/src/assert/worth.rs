@@ -1,9 +1,9 @@
 //! Tells the cases that run code without checking it.
 
-use testwright_model::{Api, Arg, Call, Case, Mode, Place, Program, Value};
+use testwright_model::{Api, Arg, Call, Case, Mode, Param, Place, Program, Shape, Sharing, Value};
 
 use super::facts;
-use crate::{edit, mocks};
+use crate::{edit, mocks, ownership};
 
 /// With more calls before it, a reader expects the set-up to show in what is checked.
 const SHORT_SET_UP: usize = 2;
@@ -91,4 +91,23 @@ pub fn is_contrived(api: &Api, program: &Program, focus: usize, has_failed: bool
         && focus > SHORT_SET_UP
         && api[program.calls[focus].function].returns.error.is_some()
         && has_stand_in(api, program)
+}
+
+/// Whether a parameter for plain data, such as Go's `any`, gets an object with a life of its own.
+pub fn is_object_as_data(api: &Api, program: &Program, arg: &Arg, param: &Param) -> bool {
+    api[param.ty].sharing == Sharing::Never
+        && matches!(api[param.ty].shape, Shape::Abstract(_))
+        && ownership::type_of(api, program, arg).is_some_and(|ty| api[ty].sharing != Sharing::Never)
+}
+
+/// Whether a method takes an object like its own receiver for plain data, as in `c.JSON(200, c)`.
+pub fn feeds_on_itself(api: &Api, program: &Program) -> bool {
+    program.calls.iter().any(|call| {
+        let params = &api[call.function].params;
+        call.args.iter().zip(params).skip(1).any(|(arg, param)| {
+            is_object_as_data(api, program, arg, param)
+                && ownership::type_of(api, program, arg)
+                    .is_some_and(|ty| api.referent(ty) == api.referent(params[0].ty))
+        })
+    })
 }

@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{
     Api, Arg, Call, Detail, End, Fault, FaultKind, HarnessError, ItemId, Outcome, Param, Program,
-    Shape, Sharing, Value,
+    Sharing, Value,
 };
 
 use crate::assert::worth;
 use crate::runner::Runner;
 use crate::schedule::CONFIRMATION;
 use crate::search::{Found, Mishap};
-use crate::{Context, assert, edit, ownership, shrink};
+use crate::{Context, assert, edit, shrink};
 
 /// Words by which a panic shows that nobody planned it.
 const ACCIDENTS: &[&str] = &[
@@ -190,16 +190,12 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
 /// machines that was passed as plain data, which no encoder is meant for.
 fn is_of_our_making(api: &Api, Mishap { program, end, .. }: &Mishap) -> bool {
     let is_machine = |(arg, param): (&Arg, &Param)| {
-        let given = ownership::type_of(api, program, arg).filter(|ty| *ty != param.ty);
         let is_own = arg.source().is_some_and(|at| {
             let history = edit::history(api, program, 1 << at);
             let mut calls = program.calls[..=at].iter().enumerate();
             calls.any(|(at, call)| history & 1 << at != 0 && api[call.function].item.is_some())
         });
-        api[param.ty].sharing == Sharing::Never
-            && matches!(api[param.ty].shape, Shape::Abstract(_))
-            && given.is_some_and(|ty| api[ty].sharing != Sharing::Never)
-            && is_own
+        is_own && worth::is_object_as_data(api, program, arg, param)
     };
     let is_stub = |call: &Call| {
         api[call.function].item.is_none()

@@ -170,7 +170,9 @@ impl<'a, 't> Hunt<'a, 't> {
         let Context { api, graph, .. } = *self.context;
         let has_failed = |at: usize| outcome.calls.get(at).is_some_and(|call| call.failed);
         let is_fit = |at: usize| !assert::worth::is_contrived(api, program, at, has_failed(at));
-        outcome.end == End::Completed && graph.focus(program).is_some_and(is_fit)
+        outcome.end == End::Completed
+            && graph.focus(program).is_some_and(is_fit)
+            && !assert::worth::feeds_on_itself(api, program)
     }
 
     /// The mutant's new leads, and variations of any.

@@ -13,6 +13,7 @@ use super::archive::Gain;
 use super::plateau::{Mark, Plateau, Rest};
 use super::propose::{Plan, Proposer};
 use super::{Archive, Entry, Found, Mishap, Mishaps};
+use crate::assert::worth;
 use crate::build::Builder;
 use crate::mocks::{Blame, Mocker};
 use crate::{Context, Control, Phase, Progress, Random, edit, ownership};
@@ -263,6 +264,7 @@ impl<'a> Island<'a> {
                 )
                 && self.batch.last() != Some(&program)
                 && ownership::is_valid(api, &program)
+                && !worth::feeds_on_itself(api, &program)
                 && self.mishaps.allows(&program, self.effort)
             {
                 self.batch.push(program);

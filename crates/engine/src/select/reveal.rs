@@ -27,6 +27,15 @@ struct Guest {
     index: usize,
 }
 
+/// The program of a case that shows something.
+#[derive(PartialEq)]
+struct Host {
+    program: Program,
+    focus: usize,
+    /// The position of the value that a guest can take.
+    target: usize,
+}
+
 impl Selector<'_, '_, '_> {
     pub(super) fn reveal(&mut self) -> Result<(), HarnessError> {
         let api = self.context.api;
@@ -86,9 +95,8 @@ impl Selector<'_, '_, '_> {
         telling.map(|pick| subject(api, &pick.case)).collect()
     }
 
-    /// The cheapest cases with real inputs that show something and make a value such as the guest takes, each with
-    /// the position of the last such value up to its focus.
-    fn hosts(&self, guest: &Guest) -> Vec<(Case, usize)> {
+    /// The cheapest cases with real inputs that make a value such as the guest takes.
+    fn hosts(&self, guest: &Guest) -> Vec<Host> {
         let api = self.context.api;
         let taken = &guest.program.calls[guest.program.calls.len() - 1].args[guest.index];
         let ty = ownership::type_of(api, &guest.program, taken);
@@ -99,11 +107,12 @@ impl Selector<'_, '_, '_> {
             };
             let is_fit =
                 *is_telling && case.panic.is_none() && !mocks::are_used(api, &case.program);
-            Some((case.clone(), (0..=case.focus).rfind(is_it).filter(|_| is_fit)?))
+            let target = (0..=case.focus).rfind(is_it).filter(|_| is_fit)?;
+            Some(Host { program: case.program.clone(), focus: case.focus, target })
         };
         let mut hosts: Vec<_> = self.picks.iter().filter_map(host).collect();
-        hosts.sort_by_cached_key(|(case, _)| {
-            (worth::blank_inputs(api, &case.program).count(), case.program.cost(api))
+        hosts.sort_by_cached_key(|Host { program, .. }| {
+            (worth::blank_inputs(api, program).count(), program.cost(api))
         });
         hosts
     }
@@ -112,7 +121,7 @@ impl Selector<'_, '_, '_> {
     fn in_another_state(&mut self, guest: &Guest) -> Result<Option<Recording>, HarnessError> {
         let api = self.context.api;
         let mut programs = Vec::new();
-        for (host, target) in self.hosts(guest) {
+        for host @ Host { target, .. } in self.hosts(guest) {
             let state = Program { calls: host.program.calls[..=host.focus].to_vec() };
             let Some((program, at)) = graft(api, &state, state.calls.len(), target, guest) else {
                 continue;
@@ -165,8 +174,11 @@ impl Selector<'_, '_, '_> {
             .into_iter()
             .chain(varied)
             .collect();
-        let hosts = self.hosts(guest).into_iter().filter(|(host, target)| *target < host.focus);
-        for (host, target) in hosts.take(MOST_HOSTS) {
+        let hosts = self.hosts(guest).into_iter().filter(|host| host.target < host.focus);
+        let hosts = hosts.take(MOST_HOSTS).flat_map(|host| [host.without_settings(api), host]);
+        let mut hosts = Vec::from_iter(hosts);
+        hosts.dedup();
+        for host @ Host { target, .. } in hosts {
             // A builder is gone by the focus, and a new collection has nothing in it to change.
             let places = BTreeSet::from([target + 1, host.focus]);
             let places = guests.iter().flat_map(|it| places.iter().map(move |at| (it, *at)));
@@ -206,6 +218,29 @@ impl Selector<'_, '_, '_> {
         ownership::is_valid(api, program)
             && program.scope(api).is_some()
             && self.found.mishaps.allows(program, 0)
+    }
+}
+
+impl Host {
+    /// Without the calls that change the target, which would distract from the guest's own change.
+    fn without_settings(&self, api: &Api) -> Self {
+        let (mut program, mut focus, mut target) = (self.program.clone(), self.focus, self.target);
+        for at in (0..self.focus).rev() {
+            let Some(index) = assert::receiver(api, &program, at) else { continue };
+            let Some(source) = program.calls[at].args[index].source() else { continue };
+            let shorter = without(api, &program, at);
+            if (at == target || source == target) && shorter != program {
+                (program, focus, target) = (shorter, focus - 1, source);
+            }
+        }
+        let length = program.calls.len();
+        let unused = (0..focus).filter(|at| !program.is_used(*at) && *at != target);
+        let is_idle = |at: &usize| program.calls[*at].args.iter().all(|it| it.source().is_none());
+        for at in Vec::from_iter(unused.filter(is_idle)).into_iter().rev() {
+            program = edit::only(&program, !(1 << at));
+            target -= usize::from(at < target);
+        }
+        Self { focus: focus - (length - program.calls.len()), program, target }
     }
 }
 

@@ -47,9 +47,14 @@ impl Shrinker<'_, '_> {
             return Ok(None);
         };
         let record = &outcome.calls[last];
-        let after = record.changed.first().map_or(&record.result, |(_, value)| value);
+        let given = |at: usize| {
+            let (record, returns) = (&outcome.calls[at], api[program.calls[at].function].returns);
+            facts::payload(returns, record, &record.result).map(|(_, value)| value)
+        };
+        let after = record.changed.first().map(|(_, value)| value).or(given(last));
+        let Some(after) = after.filter(|_| !record.failed) else { return Ok(None) };
         if facts::count(after) > 0 && !after.parts().is_empty() {
-            return Ok(Some(outcome.calls[source].result != *after));
+            return Ok(Some(given(source) != Some(after)));
         }
         let receiver = &api[program.calls[last].function].params[0];
         let observers = observers_of(self.context, &self.found.mishaps, receiver.ty);
@@ -68,7 +73,7 @@ impl Shrinker<'_, '_> {
     }
 }
 
-/// The last call with a flag turned over, or with another constant or plain value.
+/// The last call with a flag turned over, a number lowered, or another constant or plain value.
 pub fn other_arguments(context: &Context, found: &Found, original: &Program) -> Vec<Program> {
     let (api, last) = (context.api, original.calls.len() - 1);
     let call = &original.calls[last];
@@ -83,8 +88,14 @@ pub fn other_arguments(context: &Context, found: &Found, original: &Program) -> 
                 candidates.push(edit::prune(api, &program));
             }
         };
-        if let Arg::Literal(Value::Bool(flag)) = call.args[index] {
-            offer(&|_| Arg::Literal(Value::Bool(!flag)));
+        let neighbour = match call.args[index] {
+            Arg::Literal(Value::Bool(flag)) => Some(Value::Bool(!flag)),
+            Arg::Literal(Value::Signed(number @ 2..)) => Some(Value::Signed(number - 1)),
+            Arg::Literal(Value::Unsigned(number @ 2..)) => Some(Value::Unsigned(number - 1)),
+            _ => None,
+        };
+        if let Some(neighbour) = neighbour {
+            offer(&|_| Arg::Literal(neighbour.clone()));
         }
         let makers = context.graph.makers(param.ty).iter();
         let plain = makers.filter(|maker| {

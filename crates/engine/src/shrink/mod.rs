@@ -19,7 +19,7 @@ use testwright_model::{
     Api, Arg, Call, Detail, End, Function, FunctionId, HarnessError, Outcome, Program, Role, Shape,
 };
 
-use crate::assert::facts;
+use crate::assert::{facts, worth};
 use crate::runner::Runner;
 use crate::search::Found;
 use crate::{Context, edit, mocks, ownership};
@@ -58,18 +58,7 @@ pub fn shrink(
     program: Program,
     keeps: &dyn Fn(&Program, &Outcome) -> bool,
 ) -> Result<Program, HarnessError> {
-    let waste_limit = runner.waste + MOST_WASTE;
-    let mut shrinker = Shrinker {
-        context,
-        found,
-        runner,
-        keeps,
-        program,
-        waste_limit,
-        heeds_time: false,
-        stock_values: 0,
-        denied: Vec::new(),
-    };
+    let mut shrinker = Shrinker::new(context, found, runner, program, keeps);
     // However late it is, no test keeps a call that has nothing to do with it.
     while shrinker.drop_calls()? {}
     shrinker.heeds_time = true;
@@ -94,6 +83,19 @@ pub fn shrink(
     Ok(shrinker.program)
 }
 
+/// The program with an argument that changes the receiver, if its own does not.
+pub fn with_effect(
+    context: &Context,
+    found: &Found,
+    runner: &mut Runner,
+    program: Program,
+    keeps: &dyn Fn(&Program, &Outcome) -> bool,
+) -> Result<Program, HarnessError> {
+    let mut shrinker = Shrinker::new(context, found, runner, program, keeps);
+    shrinker.give_effect()?;
+    Ok(shrinker.program)
+}
+
 /// For [`edit::insert`].
 fn push(program: &mut Program, call: Call) -> Option<usize> {
     program.calls.push(call);
@@ -106,7 +108,27 @@ fn usualness(api: &Api, id: FunctionId) -> impl Ord + use<> {
     (api[id].scope, api[id].cost, api[id].observer, !is_new, id)
 }
 
-impl Shrinker<'_, '_> {
+impl<'a, 'r> Shrinker<'a, 'r> {
+    fn new(
+        context: &'a Context<'a>,
+        found: &'a Found,
+        runner: &'a mut Runner<'r>,
+        program: Program,
+        keeps: &'a dyn Fn(&Program, &Outcome) -> bool,
+    ) -> Self {
+        Self {
+            waste_limit: runner.waste + MOST_WASTE,
+            context,
+            found,
+            runner,
+            keeps,
+            program,
+            heeds_time: false,
+            stock_values: 0,
+            denied: Vec::new(),
+        }
+    }
+
     /// Takes one step toward fewer calls.
     fn drop_calls(&mut self) -> Attempt {
         let (api, program) = (self.context.api, &self.program);
@@ -267,6 +289,7 @@ impl Shrinker<'_, '_> {
         let (real, denied) = (mocks::real_callees(api, &self.program), self.denied.clone());
         let mut candidates = candidates.into_iter().filter(|program| {
             ownership::is_valid(api, program)
+                && !worth::feeds_on_itself(api, program)
                 && mocks::exposure(api, program) <= exposure
                 && (denied.is_empty() || !denied.contains(&mocks::real_callees(api, program)))
         });

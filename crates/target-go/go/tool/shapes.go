@@ -173,7 +173,7 @@ func (b *builder) describeStruct(model *Type, ty *types.Struct) {
 		field := ty.Field(at)
 		isVisible, _ := b.isVisible(field)
 		isVisible = isVisible || isPrivate && field.Pkg() == b.types && field.Name() != "_"
-		if !isVisible || isLock(field.Type()) || !isNear && hasStructure(field.Type()) {
+		if !isVisible || isLock(field.Type()) || !isNear && (hasStructure(field.Type()) || isParsedForm(field)) {
 			model.Complete = false
 			continue
 		}
@@ -182,6 +182,11 @@ func (b *builder) describeStruct(model *Type, ty *types.Struct) {
 	if len(model.Fields) == 0 && !model.Complete {
 		model.Kind = kindOpaque
 	}
+}
+
+// isParsedForm tells the fields in which a request remembers what was parsed out of it.
+func isParsedForm(field *types.Var) bool {
+	return field.Pkg().Path() == "net/http" && strings.HasSuffix(field.Name(), "Form")
 }
 
 func (b *builder) describeInterface(model *Type) {
