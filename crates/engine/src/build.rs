@@ -13,7 +13,7 @@ use crate::search::Archive;
 use crate::{Random, edit};
 
 /// Beyond this many nested makers, only the shallowest are taken.
-const FREE_DEPTH: u32 = 2;
+pub const FREE_DEPTH: u32 = 2;
 
 /// Cuts cycles in the type graph.
 const MOST_DEPTH: u32 = 8;

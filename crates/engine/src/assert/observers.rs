@@ -160,8 +160,7 @@ impl<'a> Observers<'a> {
         };
         let has_checks =
             !is_changer || recording.outcome.calls[last].changed.iter().any(is_visible);
-        recording.is_telling = shows && has_checks
-            || recording.outcome.calls[last].failed && shows
+        recording.is_telling = shows && (has_checks || recording.outcome.calls[last].failed)
             || mocks::are_used(api, &bare);
         let item = api[bare.calls[focus].function].item;
         let first = self.introduced.insert((item, recording.outcome.calls[focus].failed));

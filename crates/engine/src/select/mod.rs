@@ -5,6 +5,7 @@
 //! for what its last call adds, and what only its set-up reached gets programs of its own.
 //! Afterwards `reveal` mends the cases that show nothing, and `prune` finds those that can go.
 
+mod finish;
 mod obstacles;
 mod prune;
 mod reveal;
@@ -14,27 +15,20 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use rand::SeedableRng;
-use rand::seq::IndexedRandom;
 use testwright_model::{
     Case, Detail, End, HarnessError, ItemId, Outcome, Program, Reason, RegionId, ScopeId,
 };
 
 use crate::assert::{self, Observers, Recording};
-use crate::build::Builder;
 use crate::fickle::Fickle;
 use crate::runner::Runner;
 use crate::search::{Found, Mishap};
 use crate::specimens::Specimens;
-use crate::{Context, Random, edit, ownership, shrink};
-use obstacles::never_returned;
+use crate::{Context, Random, edit};
 pub use variants::complete_tables;
 
 /// Programs with this many calls of the subject or more count as equally long.
 const LONG: usize = 3;
-
-/// How many ways of passing a value on are tried when it cannot be observed, and how far.
-const EXTENSIONS: usize = 64;
-const MOST_EXTENSION_STEPS: usize = 2;
 
 /// How many times the set-ups of candidates become candidates themselves.
 const SET_UP_ROUNDS: usize = 4;
@@ -292,119 +286,6 @@ impl Selector<'_, '_, '_> {
     fn try_out(&mut self, candidate: &Candidate) -> Result<Option<Recording>, HarnessError> {
         let goal = self.own_goal(candidate)?;
         if goal.is_empty() { Ok(None) } else { self.finish(candidate, goal) }
-    }
-
-    /// Shrinks and records a candidate, if something can be asserted.
-    fn finish(
-        &mut self,
-        candidate: &Candidate,
-        mut goal: Vec<RegionId>,
-    ) -> Result<Option<Recording>, HarnessError> {
-        let Context { api, graph, .. } = *self.context;
-        let mut program = candidate.program.clone();
-        if !candidate.is_last_resort && candidate.mishap.is_none() {
-            program = self.fickle.steady(self.runner, program, &mut goal)?;
-        }
-        // Where a steady value would do for other tests, this one would hang on the day or on chance.
-        if self.fickle.is_avoidable(&program) {
-            return Ok(None);
-        }
-        let (fickle, most_fickle) = (self.fickle.clone(), self.fickle.in_setup(&program).count());
-        let reaches = |program: &Program, outcome: &Outcome| {
-            let ends_alike = match candidate.mishap {
-                Some(mishap) => {
-                    mishap.recurs_in(outcome)
-                        && assert::is_documented_panic(api, program, &outcome.end)
-                }
-                None => outcome.end == End::Completed,
-            };
-            ends_alike
-                && graph.focus(program).is_some()
-                && fickle.in_setup(program).count() <= most_fickle
-                && goal.iter().all(|region| outcome.regions.binary_search(region).is_ok())
-        };
-        program = shrink::shrink(self.context, self.found, self.runner, program, &reaches)?;
-        program = self.specimens.substitute(self.runner, program, &reaches)?;
-        // A call that only changes something stays the subject of the calls that show the change.
-        let changer = Some(program.calls.len() - 1)
-            .filter(|last| assert::receiver(api, &program, *last).is_some());
-        for step in 0..=MOST_EXTENSION_STEPS {
-            let mut recording = self.observers.record(self.runner, program, &self.missing)?;
-            if let Some(changer) = changer
-                .filter(|at| step > 0 && graph.is_under_test(recording.program.calls[*at].function))
-            {
-                recording.subject = changer;
-                recording.is_telling = self.depends_on_subject(&recording)?;
-            }
-            if recording.case(api).is_some() {
-                return Ok(Some(recording));
-            }
-            // Only its values show that it passes on a secret.
-            if let (0, end @ End::Denied { .. }) = (step, &recording.outcome.end) {
-                let Reason { code, detail } = never_returned(end);
-                self.note(&recording, &code, &detail);
-                break;
-            }
-            if step == 0 {
-                self.note(
-                    &recording,
-                    "nothing-to-assert",
-                    "it returns and changes nothing that a test can see",
-                );
-            }
-            let Some(extended) = self.pass_on(&recording)? else { break };
-            let (length, last) =
-                (extended.calls.len(), extended.calls.last().map(|call| call.function));
-            let still_passes_on = |program: &Program, outcome: &Outcome| {
-                program.calls.len() == length
-                    && program.calls.last().map(|call| call.function) == last
-                    && reaches(program, outcome)
-            };
-            program =
-                shrink::shrink(self.context, self.found, self.runner, extended, &still_passes_on)?;
-        }
-        Ok(None)
-    }
-
-    /// Hands a value that shows nothing to some call that takes it, at best one with a result to check.
-    fn pass_on(&mut self, recording: &Recording) -> Result<Option<Program>, HarnessError> {
-        let Context { api, graph, literals, .. } = *self.context;
-        let watched = assert::watched_values(api, &recording.program, &recording.outcome);
-        let scope = recording.program.scope(api).unwrap_or(ScopeId::PUBLIC);
-        let mut builder = Builder {
-            api,
-            graph,
-            literals,
-            archive: &self.found.archive,
-            random: &mut self.random,
-            scope,
-        };
-        let extend = |_| {
-            let value = watched.choose(builder.random)?;
-            let taker = *graph.takers(value.ty).choose(builder.random)?;
-            let mut program = recording.program.clone();
-            builder.scope = scope;
-            builder.take(&mut program, taker, value.arg.clone())?;
-            (ownership::is_valid(api, &program) && self.found.mishaps.allows(&program, 0))
-                .then_some(program)
-        };
-        let programs: Vec<Program> = (0..EXTENSIONS).filter_map(extend).collect();
-        let outcomes = self.runner.all(&programs, Detail::Values)?;
-        let changer = recording.program.calls.len() - 1;
-        let is_changer = assert::receiver(api, &recording.program, changer).is_some();
-        let skipping = programs.iter().filter(|_| is_changer);
-        let skipping: Vec<_> = skipping.map(|it| reveal::without(api, it, changer)).collect();
-        let others = self.runner.all(&skipping, Detail::Values)?;
-        let completed = programs.into_iter().zip(outcomes).enumerate();
-        let completed = completed.filter(|(_, (_, outcome))| outcome.end == End::Completed);
-        let best = completed.min_by_key(|(at, (program, outcome))| {
-            let (last, record) = (program.calls.len() - 1, &outcome.calls[program.calls.len() - 1]);
-            let returns = api[program.calls[last].function].returns;
-            let shows = assert::says_something(api, returns.whole, &record.result);
-            let is_same = others.get(*at).is_some_and(|it| it.calls.last() == Some(record));
-            (!shows, is_same, record.failed, api.is_unit(returns.value), program.cost(api))
-        });
-        Ok(best.map(|(_, (program, _))| program))
     }
 
     fn note(&mut self, recording: &Recording, code: &str, detail: &str) {

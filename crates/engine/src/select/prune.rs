@@ -25,22 +25,25 @@ const CALL_BURDEN: u32 = 20;
 /// A case stays if it is no more of a burden than this for each region of its own.
 const BEARABLE_COST: u32 = 100;
 
-/// Takes out the cases that would pass if their function did nothing, and gives their items.
+/// Whether the case would pass if its function did nothing.
+pub fn shows_nothing(api: &Api, case: &Case, is_telling: bool) -> bool {
+    let shows_result = |check: &Check| {
+        let is_look = case.program.calls[check.call].args.contains(&Arg::Value(case.focus));
+        ((check.call, check.place) == (case.focus, Place::Result) || is_look)
+            && !facts::is_bare(&check.expected)
+    };
+    let gives_nothing = api.is_unit(api[subject(case)].returns.value)
+        || assert::receiver(api, &case.program, case.focus).is_some()
+        || !case.checks.iter().any(shows_result) && !case.program.is_used(case.focus);
+    worth::is_hollow(api, case) || gives_nothing && !is_telling && !has_failed(case)
+}
+
+/// Takes out the cases that show nothing, and gives their items.
 ///
 /// A function that only judges its input keeps the short cases that it accepts, and one with effects
 /// the short cases in which it rightly writes nothing.
 pub fn drop_hollow(api: &Api, picks: &mut Vec<Pick>) -> Vec<ItemId> {
-    let is_hollow = |Pick { case, is_telling, .. }: &Pick| {
-        let shows_result = |check: &Check| {
-            let is_look = case.program.calls[check.call].args.contains(&Arg::Value(case.focus));
-            ((check.call, check.place) == (case.focus, Place::Result) || is_look)
-                && !facts::is_bare(&check.expected)
-        };
-        let gives_nothing = api.is_unit(api[subject(case)].returns.value)
-            || assert::receiver(api, &case.program, case.focus).is_some()
-            || !case.checks.iter().any(shows_result) && !case.program.is_used(case.focus);
-        worth::is_hollow(api, case) || gives_nothing && !is_telling && !has_failed(case)
-    };
+    let is_hollow = |pick: &Pick| shows_nothing(api, &pick.case, pick.is_telling);
     let items = |is_it: &dyn Fn(&Pick) -> bool| -> BTreeSet<_> {
         picks.iter().filter(|it| is_it(it)).map(|it| api[subject(&it.case)].item).collect()
     };

@@ -213,7 +213,7 @@ impl Selector<'_, '_, '_> {
         Ok(None)
     }
 
-    fn may_run(&self, program: &Program) -> bool {
+    pub(super) fn may_run(&self, program: &Program) -> bool {
         let api = self.context.api;
         ownership::is_valid(api, program)
             && program.scope(api).is_some()
