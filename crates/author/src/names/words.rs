@@ -100,13 +100,13 @@ const LOOSE_ENDS: [&str; 27] = [
     "specified",
 ];
 
-/// A summary that starts with one of these names no more than a type.
-const MAKING: [&str; 4] = ["creates", "makes", "constructs", "builds"];
+/// A summary that starts with one of these names no more than a type, or an input.
+const MAKING: [&str; 6] = ["creates", "makes", "constructs", "builds", "takes", "receives"];
 
 /// Verbs with which a summary in the imperative starts.
 const COMMANDS: &str = "add append calculate clear compare compute convert count decode divide \
     encode fill find format get insert merge parse print read remove render replace reset return \
-    round set split subtract take update wrap write";
+    round set split subtract update wrap write";
 
 const SIGNS: &[(&str, &str)] = &[
     ("\r\n", "crlf"),

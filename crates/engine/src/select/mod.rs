@@ -6,6 +6,7 @@
 //! Afterwards `reveal` mends the cases that show nothing, and `prune` finds those that can go.
 
 mod finish;
+mod neighbours;
 mod obstacles;
 mod prune;
 mod reveal;

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use testwright_model::{
-    Api, Arg, Call, Case, Detail, End, HarnessError, ItemId, Mode, Program, Reason,
+    Api, Arg, Call, Case, Detail, End, HarnessError, ItemId, Mode, Outcome, Program, Reason, Value,
 };
 
 use super::{Pick, Selector, prune};
@@ -178,18 +178,19 @@ impl Selector<'_, '_, '_> {
         let hosts = hosts.take(MOST_HOSTS).flat_map(|host| [host.without_settings(api), host]);
         let mut hosts = Vec::from_iter(hosts);
         hosts.dedup();
-        for host @ Host { target, .. } in hosts {
+        let programs = Vec::from_iter(hosts.iter().map(|host| host.program.clone()));
+        let outcomes = self.runner.all(&programs, Detail::Values)?;
+        let mut hosts = Vec::from_iter(hosts.into_iter().zip(outcomes));
+        hosts.retain(|(_, usual)| usual.end == End::Completed);
+        hosts.sort_by_key(|(_, usual)| has_terminal_codes(usual));
+        for (host @ Host { target, .. }, usual) in hosts {
             // A builder is gone by the focus, and a new collection has nothing in it to change.
             let places = BTreeSet::from([target + 1, host.focus]);
             let places = guests.iter().flat_map(|it| places.iter().map(move |at| (it, *at)));
             let grafts = places.filter_map(|(it, at)| graft(api, &host.program, at, target, it));
             let grafts: Vec<_> = grafts.filter(|(program, _)| self.may_run(program)).collect();
-            let programs = grafts.iter().map(|(program, _)| program).chain([&host.program]);
-            let mut outcomes =
-                self.runner.all(&Vec::from_iter(programs.cloned()), Detail::Values)?;
-            let Some(usual) = outcomes.pop().filter(|it| it.end == End::Completed) else {
-                continue;
-            };
+            let programs = Vec::from_iter(grafts.iter().map(|(program, _)| program.clone()));
+            let outcomes = self.runner.all(&programs, Detail::Values)?;
             for ((program, subject), mut outcome) in grafts.into_iter().zip(outcomes) {
                 if outcome.end != End::Completed || outcome.calls[subject].failed {
                     continue;
@@ -257,6 +258,11 @@ pub fn without(api: &Api, program: &Program, position: usize) -> Program {
     );
     let skipped = (!skipping.is_used(position)).then(|| edit::only(&skipping, !(1 << position)));
     skipped.filter(|it| ownership::is_valid(api, it)).unwrap_or_else(|| program.clone())
+}
+
+fn has_terminal_codes(outcome: &Outcome) -> bool {
+    let mut results = outcome.calls.iter().map(|call| &call.result);
+    results.any(|result| matches!(result, Value::Text(text) if text.contains('\x1b')))
 }
 
 fn subject(api: &Api, case: &Case) -> Option<ItemId> {

@@ -1,12 +1,13 @@
 //! Adds the rows that a person would write although coverage does not ask for them: the whole table
-//! of a function over a small enum, and an ordinary input beside a zero.
+//! of a function over a small enum, an ordinary input beside a zero, and `neighbours`.
 
 use std::collections::BTreeSet;
 
 use testwright_model::{
-    Arg, Call, Case, Detail, FunctionId, HarnessError, Program, Shape, TypeId, Value,
+    Arg, Call, Case, Detail, End, FunctionId, HarnessError, Program, Shape, TypeId, Value,
 };
 
+use super::neighbours;
 use crate::assert::{self, Recording, worth};
 use crate::runner::Runner;
 use crate::{Context, mocks};
@@ -35,15 +36,35 @@ pub fn complete_tables(
             recordings.extend(new.into_iter().zip(outcomes).map(record));
         }
     }
-    for (program, case) in ordinary_rows(context, cases) {
+    let ordinary = ordinary_rows(context, cases).into_iter().map(|row| (row, false));
+    let signed = neighbours::with_other_sign(api, cases).into_iter().map(|row| (row, true));
+    for ((program, case), must_be_negative) in ordinary.chain(signed) {
         let outcome = runner.one(&program, Detail::Values)?;
         let recording = Recording::new(program, case.focus, outcome);
-        let differs = |it: &Case| it.failed == case.failed && it.checks != case.checks;
-        if recording.case(api).is_some_and(|it| differs(&it))
+        let is_new = |it: &Case| {
+            it.failed == case.failed
+                && it.checks != case.checks
+                && (!must_be_negative || neighbours::gives_negative(it))
+        };
+        if recording.case(api).is_some_and(|it| is_new(&it))
             && known.insert(recording.program.clone())
         {
             recordings.push(recording);
         }
+    }
+    for programs in neighbours::near_twins(api, cases) {
+        let outcomes = runner.all(&programs, Detail::Values)?;
+        let for_twins = outcomes[0].calls.last().cloned();
+        let near = programs.into_iter().zip(outcomes).skip(1).filter(|(program, outcome)| {
+            outcome.end == End::Completed
+                && outcome.calls.last().map(|it| &it.result)
+                    != for_twins.as_ref().map(|it| &it.result)
+                && known.insert(program.clone())
+        });
+        recordings.extend(near.map(|(program, outcome)| {
+            let focus = program.calls.len() - 1;
+            Recording::new(program, focus, outcome)
+        }));
     }
     assert::stabilise(api, runner, &mut recordings)?;
     cases.extend(recordings.iter().filter_map(|recording| recording.case(api)));

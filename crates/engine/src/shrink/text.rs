@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use testwright_model::{End, HarnessError, Value};
+use testwright_model::{End, HarnessError, Mode, Value};
 
 use super::values::Slot;
 use super::{Attempt, Shrinker};
@@ -11,6 +11,9 @@ use super::{Attempt, Shrinker};
 const PLAIN_CHARS: [char; 12] = ['a', '1', '0', 'A', 'x', '2', '9', ' ', '-', '!', '\n', 'é'];
 
 const PLAIN_BYTES: [u8; 5] = [0, 1, b'a', 2, 0xff];
+
+/// More bytes are printed briefly only if they are all alike.
+const MOST_COUNTED_BYTES: usize = 16;
 
 /// How many examples are tried for one literal.
 const MOST_EXAMPLES: usize = 300;
@@ -70,7 +73,13 @@ impl Shrinker<'_, '_> {
         if !fixed {
             bytes = self.delete_stretches(slot, bytes, wrap)?;
         }
-        if self.offer(slot, PLAIN_BYTES.map(|byte| wrap(&vec![byte; bytes.len()])))? {
+        // Bytes that are all alike hide in which order they are read. A buffer for output is not read.
+        let is_buffer =
+            slot.param.mode == Mode::Exclusive && self.context.api.referent(slot.ty) == slot.ty;
+        let counting = (!is_buffer && bytes.len() <= MOST_COUNTED_BYTES)
+            .then(|| Vec::from_iter((1..).take(bytes.len())));
+        let alike = PLAIN_BYTES.map(|byte| vec![byte; bytes.len()]);
+        if self.offer(slot, counting.into_iter().chain(alike).map(Value::Bytes))? {
             return Ok(());
         }
         let textual = bytes.iter().filter(|byte| byte.is_ascii_graphic()).count() * 2 > bytes.len();
