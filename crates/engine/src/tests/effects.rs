@@ -35,6 +35,20 @@ fn fake() -> Fake {
     fake.add("may_go", &[(light, Mode::Owned)], BOOL, |args, _| {
         Ok(Value::Bool(args[0] == Value::Variant(2, Vec::new())))
     });
+    fake.add("eq", &[(STACK, Mode::Shared); 2], BOOL, |args, _| {
+        Ok(Value::Bool(args[0] == args[1]))
+    });
+    let mut signed = fake.api[NUMBER].clone();
+    if let Shape::Int { signed, .. } = &mut signed.shape {
+        *signed = true;
+    }
+    let bytes = Type { shape: Shape::Bytes { length: Some(2) }, ..signed.clone() };
+    fake.api.types.extend([bytes, signed]);
+    let [bytes, signed] = [2, 1].map(|back| TypeId::new(fake.api.types.len() - back));
+    fake.add("decode", &[(bytes, Mode::Owned)], signed, |args, _| {
+        let Value::Bytes(bytes) = &args[0] else { unreachable!() };
+        Ok(Value::Signed(i16::from_be_bytes([bytes[0], bytes[1]]).into()))
+    });
     let letter =
         fake.add("letter", &[(NUMBER, Mode::Owned)], NUMBER, |args, _| match number(&args[0]) {
             ..=26 => Ok(args[0].clone()),
@@ -83,4 +97,21 @@ fn some_cases_need_add_no_region() {
     let letters = cases_of(&generated, "letter");
     assert_eq!(letters.iter().filter(|(_, case)| case.panic.is_some()).count(), 1);
     assert_eq!(letters.len(), 2);
+}
+
+#[test]
+fn a_decoder_gives_both_signs() {
+    let generated = run();
+    let result = |(_, case): &(String, &Case)| case.checks[0].expected.clone();
+    let results = Vec::from_iter(cases_of(&generated, "decode").iter().map(result));
+    assert!(matches!(results[..], [Value::Signed(1..), Value::Signed(..0)]), "{results:?}");
+}
+
+#[test]
+fn a_comparison_meets_values_that_differ_in_one_number() {
+    let generated = run();
+    let compared = cases_of(&generated, "eq");
+    let (_, case) = compared.iter().find(|(calls, _)| calls == "new push new push eq").unwrap();
+    let [one, other] = [1, 3].map(|at| number(case.program.calls[at].args[1].literal().unwrap()));
+    assert_eq!((other, &case.checks[0].expected), (one + 1, &Value::Bool(false)));
 }
