@@ -8,9 +8,13 @@ use crate::{edit, mocks, ownership};
 /// With more calls before it, a reader expects the set-up to show in what is checked.
 const SHORT_SET_UP: usize = 2;
 
-/// Whether it checks no more than that its call gave something, or that a long one failed somehow.
+/// Whether it checks no more than that its call gave something, that a long one failed somehow, or
+/// that a value equals itself.
 pub fn is_hollow(api: &Api, case: &Case) -> bool {
-    let returns = api[case.program.calls[case.focus].function].returns;
+    let call = &case.program.calls[case.focus];
+    let returns = api[call.function].returns;
+    let is_reflexive = matches!(call.args[..], [Arg::Value(one), Arg::Value(other)] if one == other)
+        && api[returns.whole].shape == Shape::Bool;
     let gives_nothing = api.is_unit(returns.value);
     let (gives_absence, mut checks) = (returns.error.is_none(), case.checks.iter());
     case.panic.is_none()
@@ -18,6 +22,7 @@ pub fn is_hollow(api: &Api, case: &Case) -> bool {
         && !mocks::are_used(api, &case.program)
         && checks.all(|check| {
             facts::is_bare(&check.expected)
+                || is_reflexive && check.expected == Value::Bool(true)
                 || gives_nothing
                     && !case.failed.contains(&true)
                     && (check.call, check.place) == (case.focus, Place::Result)

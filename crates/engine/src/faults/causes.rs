@@ -9,8 +9,12 @@ use testwright_model::{Api, Fault, FaultKind, FunctionId, ItemId};
 enum Cause<'a> {
     /// A length is not checked before it is allocated.
     Oversize,
+    /// The kind of a value is not checked before reflection is used on it.
+    Reflection,
     /// Arithmetic is not checked in this top-level module.
     Overflow(&'a str),
+    /// This function does not check its arguments.
+    Function(ItemId),
     /// A maker lets a bad value in.
     Maker(Result<ItemId, FunctionId>, String),
     /// Functions of this name are copies of each other, as for several types.
@@ -41,6 +45,9 @@ fn causes<'a>(api: &'a Api, fault: &Fault) -> Vec<Cause<'a>> {
     if super::is_oversize(fault.kind, &fault.message) {
         return vec![Cause::Oversize];
     }
+    if fault.message.starts_with("reflect") {
+        return vec![Cause::Reflection];
+    }
     let words = || fault.message.replace(|c: char| c.is_ascii_digit(), "");
     let mut causes = vec![Cause::Namesake(item.own_name(), words())];
     // Two crashes of a parser are two bugs, however alike they read.
@@ -48,6 +55,7 @@ fn causes<'a>(api: &'a Api, fault: &Fault) -> Vec<Cause<'a>> {
         causes.retain(|_| fault.message.contains("overflow"));
         return causes;
     }
+    causes.push(Cause::Function(fault.item));
     if fault.message.contains("overflow") {
         let module = item.module.split(item.separator()).next().unwrap_or_default();
         causes.push(Cause::Overflow(module));

@@ -1,19 +1,18 @@
 //! Turns mishaps into faults: one for each cause, confirmed, minimal and ranked.
 
 mod causes;
+mod excuses;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{
-    Api, Arg, Call, Detail, End, Fault, FaultKind, HarnessError, ItemId, Outcome, Param, Program,
-    Sharing, Value,
+    Api, Arg, Detail, End, Fault, FaultKind, HarnessError, ItemId, Outcome, Program, Value,
 };
 
-use crate::assert::worth;
 use crate::runner::Runner;
 use crate::schedule::CONFIRMATION;
 use crate::search::{Found, Mishap};
-use crate::{Context, assert, edit, shrink};
+use crate::{Context, assert, shrink};
 
 /// Words by which a panic shows that nobody planned it.
 const ACCIDENTS: &[&str] = &[
@@ -27,14 +26,12 @@ const ACCIDENTS: &[&str] = &[
     "runtime error",
     "interface conversion",
     "nil map",
+    "reflect",
 ];
 
 /// Words by which a panic says that an allocation was too large.
 const OVERSIZES: [&str; 4] =
     ["capacity overflow", "len out of range", "cap out of range", "too large"];
-
-const ARITHMETIC: [&str; 10] =
-    ["abs", "add", "div", "mul", "neg", "pow", "rem", "shl", "shr", "sub"];
 
 /// Confirming a hang is slow, so only the most plausible few are.
 const MOST_CONFIRMATIONS: usize = 6;
@@ -82,7 +79,9 @@ pub fn minimise(
         let (message, location) = describe(&minimal.end);
         // Memory in proportion to a size that the caller asked for is the caller's business.
         let is_oversize = is_oversize(kind, &message);
-        if !(is_oversize && minimal.has_huge_number() || is_of_our_making(context.api, &minimal)) {
+        let is_excused =
+            excuses::is_excused(context.api, item, &minimal, is_within(context, &minimal));
+        if !(is_oversize && minimal.has_huge_number() || is_excused) {
             let (is_absurd, program) = (minimal.has_huge_number(), minimal.program);
             let fault = Fault { kind, item, message, location, program, others: Vec::new() };
             faults.push(((mildness(context.api, &fault), is_absurd), fault));
@@ -94,18 +93,6 @@ pub fn minimise(
 
 fn is_oversize(kind: FaultKind, message: &str) -> bool {
     kind == FaultKind::Memory || OVERSIZES.iter().any(|it| message.contains(it))
-}
-
-/// Whether an arithmetic method fails as the operator of a number would.
-fn is_like_an_operator(api: &Api, item: ItemId, mishap: &Mishap) -> bool {
-    let (item, message) = (&api[item], describe(&mishap.end).0);
-    item.name != item.own_name()
-        && !api[mishap.function()].returns.is_fallible()
-        && (message.contains("attempt to") || message.contains("unwrap"))
-        && item
-            .own_name()
-            .split('_')
-            .all(|word| ARITHMETIC.contains(&word) || word == "assign" || word == "euclid")
 }
 
 pub fn is_accident(message: &str) -> bool {
@@ -131,8 +118,6 @@ fn mildness(api: &Api, fault: &Fault) -> u8 {
 /// For each site, the cheapest mishap that a user of the subject could meet.
 fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, &'a Mishap)> {
     let api = context.api;
-    let files: BTreeSet<&str> =
-        context.task.regions.iter().map(|span| span.file.as_str()).collect();
     let has_public_api = api.items.iter().any(|item| item.public);
     let mut sites: BTreeMap<_, (ItemId, &Mishap)> = BTreeMap::new();
     let mut documented = BTreeSet::new();
@@ -142,10 +127,7 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
         let (Some(item), Some(kind)) = (item, kind(&mishap.end)) else { continue };
         // A site outside the subject, such as an overflow in the standard library, says little by itself.
         let location = describe(&mishap.end).1;
-        let within = location
-            .as_ref()
-            .and_then(|at| at.rsplit_once(':'))
-            .is_some_and(|(file, _)| files.contains(file));
+        let within = is_within(context, mishap);
         let site = (kind, location.filter(|_| within), (!within).then_some(item));
         if assert::is_documented_panic(api, &mishap.program, &mishap.end) {
             documented.insert(site);
@@ -157,22 +139,7 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
         {
             continue;
         }
-        // A stand-in may give answers that no real collaborator would, which the standard library then refuses.
-        let is_misled = !within && !api.aliasing && worth::has_stand_in(api, &mishap.program);
-        if is_misled || is_of_our_making(api, mishap) || is_like_an_operator(api, item, mishap) {
-            continue;
-        }
-        // A literal that lacks a field is refused in the subject's own words.
-        let (message, origin) = describe(&mishap.end);
-        let is_record = |call: &Call| api[call.function].item.is_none() && call.args.is_empty();
-        let [set_up @ .., _] = &mishap.program.calls[..] else { continue };
-        let is_refusal =
-            api.aliasing && kind == FaultKind::Panic && within && !is_accident(&message);
-        if is_refusal && !set_up.is_empty() && set_up.iter().all(is_record) {
-            continue;
-        }
-        // Another package of the project has refused on purpose, and its own run has said so.
-        if !within && origin.is_some_and(|it| it.starts_with("../")) && !is_accident(&message) {
+        if excuses::is_excused(api, item, mishap, within) {
             continue;
         }
         let best = sites.entry(site).or_insert((item, mishap));
@@ -186,30 +153,11 @@ fn suspects<'a>(context: &Context, found: &'a Found) -> Vec<(FaultKind, ItemId, 
     undocumented.map(|((kind, ..), (item, mishap))| (kind, item, mishap)).collect()
 }
 
-/// Whether it comes of a nil that a stub gave to another thread, or of one of the subject's own
-/// machines that was passed as plain data, which no encoder is meant for.
-fn is_of_our_making(api: &Api, Mishap { program, end, .. }: &Mishap) -> bool {
-    let is_machine = |(arg, param): (&Arg, &Param)| {
-        let is_own = arg.source().is_some_and(|at| {
-            let history = edit::history(api, program, 1 << at);
-            let mut calls = program.calls[..=at].iter().enumerate();
-            calls.any(|(at, call)| history & 1 << at != 0 && api[call.function].item.is_some())
-        });
-        is_own && worth::is_object_as_data(api, program, arg, param)
-    };
-    let is_stub = |call: &Call| {
-        api[call.function].item.is_none()
-            && api[api[call.function].returns.value].sharing == Sharing::Sink
-            && program.calls.last().is_some_and(|last| {
-                let mut given = last.args.iter().filter_map(Arg::source);
-                given.any(|at| program.calls[at] == *call)
-            })
-    };
-    let mut passed =
-        program.calls.iter().flat_map(|it| it.args.iter().zip(&api[it.function].params));
-    matches!(end, End::Aborted { message } if message.contains("nil pointer"))
-        && program.calls.iter().any(is_stub)
-        || passed.any(is_machine)
+/// Whether it is a panic in the subject's own code.
+fn is_within(context: &Context, mishap: &Mishap) -> bool {
+    let End::Panicked(panic) = &mishap.end else { return false };
+    let file = panic.origin.rsplit_once(':').map(|(file, _)| file);
+    context.task.regions.iter().any(|span| Some(&*span.file) == file)
 }
 
 fn kind(end: &End) -> Option<FaultKind> {

@@ -1,0 +1,108 @@
+//! Tells the mishaps that are meant, or that the program brought about by misusing the subject.
+
+use heck::ToSnakeCase;
+use testwright_model::{Api, Arg, Call, End, ItemId, Param, Program, Sharing};
+
+use super::{describe, is_accident};
+use crate::assert::worth;
+use crate::search::Mishap;
+use crate::{edit, ownership};
+
+/// The words in the names of arithmetic methods.
+const ARITHMETIC: [&str; 14] = [
+    "abs", "add", "div", "mul", "neg", "pow", "rem", "shl", "shr", "sub", "assign", "euclid",
+    "signed", "unsigned",
+];
+
+/// A function whose name starts with one of these is there to wait for another thread.
+const WAITING: [&str; 9] =
+    ["accept", "acquire", "join", "lock", "poll", "read", "receive", "recv", "wait"];
+
+/// It is `within` the subject if it is a panic in the subject's own code.
+pub fn is_excused(api: &Api, item: ItemId, mishap: &Mishap, within: bool) -> bool {
+    let (message, origin) = describe(&mishap.end);
+    // A stand-in may give answers that no real collaborator would, which the standard library then refuses.
+    let is_misled = !within && !api.aliasing && worth::has_stand_in(api, &mishap.program);
+    // Another package of the project has refused on purpose, and its own run has said so.
+    let is_known =
+        !within && origin.is_some_and(|it| it.starts_with("../")) && !is_accident(&message);
+    is_misled
+        || is_known
+        || within && is_refusal(api, mishap, &message)
+        || is_like_an_operator(api, item, mishap, &message)
+        || lacks_a_partner(api, item, &mishap.end)
+        || matches!(mishap.end, End::Hung { .. }) && may_hold_a_cycle(api, &mishap.program)
+        || is_of_our_making(api, mishap)
+}
+
+/// Whether a set-up is refused in the subject's own words. A function that can return an error
+/// should do that, unless a literal lacks a field.
+fn is_refusal(api: &Api, mishap: &Mishap, message: &str) -> bool {
+    let [set_up @ .., last] = &mishap.program.calls[..] else { return false };
+    let is_record = |call: &Call| api[call.function].item.is_none() && call.args.is_empty();
+    api.aliasing
+        && !is_accident(message)
+        && !set_up.is_empty()
+        && (set_up.iter().all(is_record) || api[last.function].returns.error.is_none())
+}
+
+/// Whether an arithmetic method fails as the operator of a number would.
+fn is_like_an_operator(api: &Api, item: ItemId, mishap: &Mishap, message: &str) -> bool {
+    let item = &api[item];
+    item.name != item.own_name()
+        && !api[mishap.function()].returns.is_fallible()
+        && ["attempt to", "unwrap", "overflow"].iter().any(|word| message.contains(word))
+        && item.own_name().split('_').all(|word| ARITHMETIC.contains(&word))
+}
+
+/// Whether a call waits for what nobody does, or unlocks what nobody has locked.
+fn lacks_a_partner(api: &Api, item: ItemId, end: &End) -> bool {
+    let name = api[item].own_name().to_snake_case();
+    match end {
+        End::Hung { waited } => {
+            *waited && name.split('_').next().is_some_and(|it| WAITING.contains(&it))
+        }
+        End::Aborted { .. } => name.ends_with("unlock"),
+        _ => false,
+    }
+}
+
+/// Whether a method was handed its own receiver, or an object like it that came from there.
+fn may_hold_a_cycle(api: &Api, program: &Program) -> bool {
+    let links = |call: &Call| {
+        let [receiver @ Arg::Value(own), others @ ..] = &call.args[..] else { return false };
+        let ty = ownership::type_of(api, program, receiver);
+        let is_itself = |other: &Arg| {
+            other.source().is_some_and(|at| edit::dependents(program, *own) & 1 << at != 0)
+                && ownership::type_of(api, program, other) == ty
+        };
+        api[call.function].params[0].name == "self" && others.iter().any(is_itself)
+    };
+    api.aliasing && program.calls.iter().any(links)
+}
+
+/// Whether it comes of a nil that a stub gave to another thread, or of one of the subject's own
+/// machines that was passed as plain data, which no encoder is meant for.
+fn is_of_our_making(api: &Api, Mishap { program, end, .. }: &Mishap) -> bool {
+    let is_machine = |(arg, param): (&Arg, &Param)| {
+        let is_own = arg.source().is_some_and(|at| {
+            let history = edit::history(api, program, 1 << at);
+            let mut calls = program.calls[..=at].iter().enumerate();
+            calls.any(|(at, call)| history & 1 << at != 0 && api[call.function].item.is_some())
+        });
+        is_own && worth::is_object_as_data(api, program, arg, param)
+    };
+    let is_stub = |call: &Call| {
+        api[call.function].item.is_none()
+            && api[api[call.function].returns.value].sharing == Sharing::Sink
+            && program.calls.last().is_some_and(|last| {
+                let mut given = last.args.iter().filter_map(Arg::source);
+                given.any(|at| program.calls[at] == *call)
+            })
+    };
+    let mut passed =
+        program.calls.iter().flat_map(|it| it.args.iter().zip(&api[it.function].params));
+    matches!(end, End::Aborted { message } if message.contains("nil pointer"))
+        && program.calls.iter().any(is_stub)
+        || passed.any(is_machine)
+}
