@@ -100,13 +100,13 @@ const LOOSE_ENDS: [&str; 27] = [
     "specified",
 ];
 
-/// A summary that starts with one of these names no more than a type, or an input.
-const MAKING: [&str; 6] = ["creates", "makes", "constructs", "builds", "takes", "receives"];
+/// A summary that starts with one of these names no more than a type.
+const MAKING: [&str; 4] = ["creates", "makes", "constructs", "builds"];
 
 /// Verbs with which a summary in the imperative starts.
 const COMMANDS: &str = "add append calculate clear compare compute convert count decode divide \
     encode fill find format get insert merge parse print read remove render replace reset return \
-    round set split subtract update wrap write";
+    round set split subtract take update wrap write";
 
 const SIGNS: &[(&str, &str)] = &[
     ("\r\n", "crlf"),
@@ -248,7 +248,11 @@ pub fn of_summary(comment: &str, function: &str) -> Option<String> {
     let first = words.first().filter(|word| is_verb(word) && !MAKING.contains(&&***word))?;
     // What holds only under a condition may be false of the case at hand.
     let is_conditional = plain(&sentence).iter().any(|word| CONDITIONAL.contains(&&**word));
-    if is_conditional || first == "returns" && words.get(1).is_some_and(|it| it == "new") {
+    let names_an_input = first == "takes" && !words.iter().any(|word| word == "out");
+    if is_conditional
+        || names_an_input
+        || first == "returns" && words.get(1).is_some_and(|it| it == "new")
+    {
         return None;
     }
     let (head, tail) = cut(&words, 3, MOST_OF_A_SUMMARY);
@@ -335,6 +339,7 @@ mod tests {
         assert_eq!(words("Returns `true` if it is full."), None);
         assert_eq!(words("The oldest parcel."), None);
         assert_eq!(words("Returns a `Vec<T>` holding all parcels."), None);
+        assert_eq!(words("Takes a list of parcels."), None);
         assert_eq!(words("Drain is a shortcut for Take."), None);
     }
 }

@@ -15,8 +15,7 @@ const ARITHMETIC: [&str; 14] = [
 ];
 
 /// A function whose name starts with one of these is there to wait for another thread.
-const WAITING: [&str; 9] =
-    ["accept", "acquire", "join", "lock", "poll", "read", "receive", "recv", "wait"];
+const WAITING: [&str; 7] = ["accept", "acquire", "lock", "poll", "receive", "recv", "wait"];
 
 /// It is `within` the subject if it is a panic in the subject's own code.
 pub fn is_excused(api: &Api, item: ItemId, mishap: &Mishap, within: bool) -> bool {
@@ -58,10 +57,10 @@ fn is_like_an_operator(api: &Api, item: ItemId, mishap: &Mishap, message: &str) 
 /// Whether a call waits for what nobody does, or unlocks what nobody has locked.
 fn lacks_a_partner(api: &Api, item: ItemId, end: &End) -> bool {
     let name = api[item].own_name().to_snake_case();
+    let verb = name.split('_').next().unwrap_or_default();
     match end {
-        End::Hung { waited } => {
-            *waited && name.split('_').next().is_some_and(|it| WAITING.contains(&it))
-        }
+        // One that reads may also be a parser that loops.
+        End::Hung { waited } => WAITING.contains(&verb) || *waited && verb == "read",
         End::Aborted { .. } => name.ends_with("unlock"),
         _ => false,
     }

@@ -38,7 +38,7 @@ const PROPOSALS: usize = 24;
 const GETTERS: usize = 6;
 
 /// The hunt ends after this many rounds without a kill.
-const BARREN_ROUNDS: usize = 24;
+const BARREN_ROUNDS: usize = 300;
 
 /// A mutant that has cost this many respawns without a kill is left alone.
 const MOST_WASTE: u64 = 30;
