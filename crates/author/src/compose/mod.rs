@@ -245,7 +245,8 @@ impl<'a> Author<'a> {
                 );
             }
         }
-        let alike: [&dyn Fn(&Member, &Member) -> bool; 2] =
+        type Likeness<'l> = &'l dyn Fn(&Member, &Member) -> bool;
+        let alike: [Likeness; 2] =
             [&|one, other| one.description.ends_as(&other.description), &|one, other| {
                 one.has_failed() == other.has_failed()
             }];

@@ -190,8 +190,9 @@ impl<'a> Witness<'a> {
     fn outputs(&self) -> impl Iterator<Item = (String, &'a Value)> {
         let (flow, focus) = (self.flow, self.focus);
         let is_sink = move |at: usize| {
-            at < focus && flow.api[flow.function(at).returns.value].sharing == Sharing::Sink
-                || at < focus && !flow.call(focus).args.contains(&Arg::Value(at))
+            at < focus
+                && (flow.api[flow.function(at).returns.value].sharing == Sharing::Sink
+                    || !flow.call(focus).args.contains(&Arg::Value(at)))
         };
         let looks = flow.case.checks.iter().filter(move |check| {
             let source = flow.call(check.call).args.first().and_then(Arg::source);
