@@ -99,7 +99,7 @@ impl Selector<'_, '_, '_> {
             // What a call changes is better shown by `reveal`.
             let extended = match has_case && (changer.is_some() || api.is_unit(returns.value)) {
                 true => None,
-                false => self.pass_on(&recording)?,
+                false => self.pass_on(&recording, has_case || hollow.is_some())?,
             };
             hollow = hollow.or(has_case.then_some(recording));
             let Some(extended) = extended else { break };
@@ -117,9 +117,17 @@ impl Selector<'_, '_, '_> {
     }
 
     /// Hands a value that shows nothing to some call that takes it, at best one with a result to check.
-    fn pass_on(&mut self, recording: &Recording) -> Result<Option<Program>, HarnessError> {
+    fn pass_on(
+        &mut self,
+        recording: &Recording,
+        only_result: bool,
+    ) -> Result<Option<Program>, HarnessError> {
         let Context { api, graph, literals, .. } = *self.context;
-        let watched = assert::watched_values(api, &recording.program, &recording.outcome);
+        let mut watched = assert::watched_values(api, &recording.program, &recording.outcome);
+        // What a call has merely left as it was would give checks that say nothing of it.
+        watched.retain(|it| {
+            !only_result || it.arg.source() == Some(recording.program.calls.len() - 1)
+        });
         let scope = recording.program.scope(api).unwrap_or(ScopeId::PUBLIC);
         let mut builder = Builder {
             api,
