@@ -1,7 +1,7 @@
 //! What the author has to know of a language.
 
 use testwright_model::law::Law;
-use testwright_model::{Api, FunctionId, TypeId, Value};
+use testwright_model::{Api, FunctionId, ItemId, TypeId, Value};
 
 use crate::{Claim, Expr};
 
@@ -93,6 +93,10 @@ pub struct Nature {
     pub private_fields: Vec<usize>,
     /// A function beside the tests can declare it as its result.
     pub can_be_returned: bool,
+    /// A column of a skeleton can be declared with it.
+    pub has_name: bool,
+    /// Two of its values can be compared, and shown if they differ.
+    pub is_comparable: bool,
 }
 
 /// How one element of a list is reached.
@@ -115,6 +119,10 @@ pub enum Named {
     /// A test of several functions, whose words are its whole name.
     Group,
     Law,
+    /// The skeleton of this item. There are no words.
+    Skeleton(ItemId),
+    /// A column of a skeleton's inputs.
+    Column,
     Fixture,
 }
 

@@ -8,6 +8,7 @@
 //! | gather cases of one shape in a table | `tables` |
 //! | gather cases that make their values in different ways | `listing` |
 //! | hoist the set-up that tests share | `fixtures` |
+//! | lay out a table for the user to fill in | `skeleton` |
 //! | name the tests and their rows | `names` |
 //!
 //! A target describes its language as a [`Dialect`], and prints a [`Test`]. This crate is internal
@@ -32,5 +33,7 @@ pub use dialect::{Collection, Dialect, Form, Habits, Manner, Named, Nature};
 pub use facts::{Fact, facts};
 pub use law::variable_names;
 pub use names::{Clues, Register, is_still_true};
-pub use test::{Claim, Column, Expr, Fixture, Literal, Row, Selector, Setting, Step, Table, Test};
+pub use test::{
+    Claim, Column, Expr, Fixture, Holds, Literal, Row, Selector, Setting, Step, Table, Test,
+};
 pub use variables::Variables;

@@ -5,7 +5,7 @@
 use testwright_model::{FunctionId, Mode, Shape};
 
 use crate::tables::{Tabled, is_same};
-use crate::{Column, Dialect, Expr, Step, Variables};
+use crate::{Column, Dialect, Expr, Holds, Step, Variables};
 
 const MOST_COLUMNS: usize = 3;
 
@@ -51,14 +51,14 @@ pub fn table(dialect: &dyn Dialect, cases: &[&[Step]]) -> Option<Tabled> {
         steps.iter_mut().flat_map(Step::expressions_mut).for_each(|it| rename(it, &name, &value));
     }
     let mut columns = overlay.columns;
-    columns.sort_by_key(|(column, _)| !column.is_input);
+    columns.sort_by_key(|(column, _)| !column.is_input());
     let rows = Vec::from_iter(
         (0..cases.len()).map(|at| Vec::from_iter(columns.iter().map(|it| it.1[at].clone()))),
     );
     let width =
         |row: &Vec<Expr>| row.iter().map(|it| dialect.write(it).chars().count()).sum::<usize>();
     let fits = columns.len() <= MOST_COLUMNS && rows.iter().all(|row| width(row) <= MOST_ROW_WIDTH);
-    (fits && columns.first()?.0.is_input).then(|| Tabled {
+    (fits && columns.first()?.0.is_input()).then(|| Tabled {
         steps,
         columns: columns.into_iter().map(|it| it.0).collect(),
         rows,
@@ -84,7 +84,7 @@ impl Overlay<'_> {
         let first = match steps[0] {
             Step::Let { name, is_changed, .. } => Slot::Variable { name, is_changed: *is_changed },
             Step::Check(..) => Slot::Checked,
-            Step::Raises(..) => return None,
+            Step::Raises(..) | Step::Apply(..) => return None,
             Step::Do(_) | Step::Given(_) => {
                 return steps.iter().all(|it| *it == steps[0]).then(|| steps[0].clone());
             }
@@ -187,7 +187,7 @@ impl Overlay<'_> {
         let column = Column {
             name: name.clone(),
             ty,
-            is_input: !matches!(slot, Slot::Expected),
+            holds: if matches!(slot, Slot::Expected) { Holds::Expected } else { Holds::Input },
             is_changed,
         };
         self.columns.push((column, all.iter().copied().cloned().collect()));

@@ -4,7 +4,7 @@ use testwright_model::{Case, Mode, Shape};
 
 use crate::flow::Flow;
 use crate::layout::{Cell, lay_out};
-use crate::{Column, Dialect, Expr, Literal, Step, Variables};
+use crate::{Column, Dialect, Expr, Holds, Literal, Step, Variables};
 
 /// A case with a wider cell reads better on its own.
 const MOST_CELL_WIDTH: usize = 84;
@@ -104,7 +104,8 @@ pub fn table(dialect: &dyn Dialect, case: &Case, rows: &[&Pattern]) -> Tabled {
         };
         let is_changed = taken_by
             .is_some_and(|(user, index)| flow.function(user).params[index].mode == Mode::Exclusive);
-        columns.push((at, Column { name, ty: *ty, is_input: taken_by.is_some(), is_changed }));
+        let holds = if taken_by.is_some() { Holds::Input } else { Holds::Expected };
+        columns.push((at, Column { name, ty: *ty, holds, is_changed }));
     }
 
     let name_of = |origin: usize| {
@@ -119,7 +120,7 @@ pub fn table(dialect: &dyn Dialect, case: &Case, rows: &[&Pattern]) -> Tabled {
         written.iter().position(|it| matches!(it, Expr::Column(name, _) if *name == column.name))
     };
     columns.retain(|(_, column)| first_use(column).is_some());
-    columns.sort_by_key(|(_, column)| (!column.is_input, first_use(column)));
+    columns.sort_by_key(|(_, column)| (!column.is_input(), first_use(column)));
     let cells =
         |row: &&Pattern| columns.iter().map(|(at, _)| row.cells[*at].value.clone()).collect();
     let rows = rows.iter().map(cells).collect();

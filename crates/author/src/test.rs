@@ -34,6 +34,8 @@ pub enum Step {
     Check(Expr, Claim),
     /// The last step, which panics so.
     Raises(Expr, Panic),
+    /// In a skeleton, hands these values to what a column holds: answers, or checks.
+    Apply(Expr, Vec<Expr>),
 }
 
 /// What a test arranges so that it leaves nothing behind.
@@ -64,6 +66,10 @@ pub enum Expr {
     Part(Box<Expr>, Selector, TypeId),
     /// A call of a function that stands beside the test.
     Fixture(Rc<Fixture>),
+    /// In a skeleton, a cell whose value needs steps.
+    Block(Vec<Step>, Box<Expr>),
+    /// In a skeleton, a cell that says nothing.
+    Blank,
 }
 
 /// Set-up that several tests share.
@@ -118,6 +124,8 @@ pub enum Claim {
     Fails(FunctionId),
     /// It gives neither.
     GivesNothing(FunctionId),
+    /// In a skeleton, the call raises an error if this column says so, and its row then ends.
+    FailsIf(Expr),
 }
 
 impl Claim {
@@ -146,9 +154,32 @@ pub struct Table {
 pub struct Column {
     pub name: String,
     pub ty: TypeId,
-    pub is_input: bool,
+    pub holds: Holds,
     /// A call changes it in place.
     pub is_changed: bool,
+}
+
+/// Only skeletons have more than the first two.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Holds {
+    Input,
+    Expected,
+    /// What the call leaves in the argument at this position.
+    Left(usize),
+    /// Whether the call raises an error.
+    Failure,
+    /// What a mock answers.
+    Answers,
+    /// The calls that a mock should get.
+    Calls,
+    /// A function that checks these values. It changes those that are marked.
+    Checks(Vec<(Expr, bool)>),
+}
+
+impl Column {
+    pub fn is_input(&self) -> bool {
+        self.holds == Holds::Input
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -213,6 +244,7 @@ impl Step {
             Self::Given(_) => Vec::new(),
             Self::Let { value, .. } | Self::Do(value) | Self::Raises(value, _) => vec![value],
             Self::Check(actual, claim) => [actual].into_iter().chain(claim.expected()).collect(),
+            Self::Apply(column, values) => [column].into_iter().chain(values).collect(),
         }
     }
 
@@ -223,6 +255,7 @@ impl Step {
             Self::Check(actual, claim) => {
                 [actual].into_iter().chain(claim.expected_mut()).collect()
             }
+            Self::Apply(column, values) => [column].into_iter().chain(values).collect(),
         }
     }
 
@@ -244,10 +277,29 @@ impl Expr {
         Self::Literal(Literal::expected(ty, value))
     }
 
-    /// `None` for a plain string.
+    /// A value needs no variable just to be handed out.
+    pub(crate) fn block(mut steps: Vec<Step>, value: Self) -> Self {
+        let declares_it = |step: &mut Step| matches!((step, &value), (Step::Let { name, .. }, Self::Variable(own, _)) if name == own);
+        let value = match steps.pop_if(declares_it) {
+            Some(Step::Let { value, .. }) => value,
+            _ => value,
+        };
+        if steps.is_empty() { value } else { Self::Block(steps, Box::new(value)) }
+    }
+
+    /// The steps of a block and its value, or else none and itself.
+    pub fn as_block(&self) -> (&[Step], &Self) {
+        match self {
+            Self::Block(steps, value) => (steps, value),
+            _ => (&[], self),
+        }
+    }
+
+    /// `None` for a plain string and a blank.
     pub fn ty(&self, api: &Api) -> Option<TypeId> {
         match self {
-            Self::Text(_) => None,
+            Self::Text(_) | Self::Blank => None,
+            Self::Block(_, value) => value.ty(api),
             Self::Literal(Literal { ty, .. })
             | Self::Variable(_, ty)
             | Self::Column(_, ty)
@@ -269,6 +321,9 @@ impl Expr {
     pub(crate) fn operands(&self) -> Vec<&Self> {
         match self {
             Self::Call(_, args) => args.iter().collect(),
+            Self::Block(steps, value) => {
+                steps.iter().flat_map(Step::expressions).chain([&**value]).collect()
+            }
             Self::Record(call, fields) => {
                 [&**call].into_iter().chain(fields.iter().map(|(_, value)| value)).collect()
             }

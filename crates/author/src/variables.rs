@@ -32,6 +32,18 @@ impl<'a> Variables<'a> {
         self.first_free(Named::Variable, words.into_iter().chain(initials).chain(others), &stem)
     }
 
+    /// For a column of a skeleton, which is called as its parameter is, however short that is.
+    pub fn column(&mut self, wishes: &[&str]) -> String {
+        let words = wishes.iter().map(|wish| wish.to_snake_case());
+        let words: Vec<_> = words.filter(|wish| !["", "self"].contains(&&**wish)).collect();
+        let first = words.first().map_or("value", String::as_str);
+        self.first_free(
+            Named::Column,
+            [first.to_owned(), format!("given_{first}")].into_iter(),
+            "value",
+        )
+    }
+
     /// For a column of expected values.
     pub(crate) fn expect(&mut self, wishes: &[&str]) -> String {
         let words = wishes.iter().map(|wish| wish.to_snake_case());

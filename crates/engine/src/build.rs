@@ -55,6 +55,9 @@ impl<'a> Builder<'a> {
     /// An argument for the parameter, after appending the calls that it needs.
     pub fn argument(&mut self, program: &mut Program, param: &Param, depth: u32) -> Option<Arg> {
         let literal = self.api[param.ty].literal;
+        if param.nullable && (self.random.random_ratio(1, 5) || !self.graph.can_make(param)) {
+            return Some(Arg::Null);
+        }
         if self.random.random_ratio(1, if literal { 12 } else { 5 })
             && let Some(arg) = self.existing(program, param)
         {

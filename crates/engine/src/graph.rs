@@ -68,7 +68,9 @@ impl<'a> Graph<'a> {
             .collect();
         for depth in 1.. {
             let ready: Vec<_> = waiting
-                .extract_if(.., |id| api[*id].params.iter().all(|param| graph.can_make(param)))
+                .extract_if(.., |id| {
+                    api[*id].params.iter().all(|it| it.nullable || graph.can_make(it))
+                })
                 .collect();
             if ready.is_empty() {
                 break;
@@ -141,7 +143,7 @@ impl<'a> Graph<'a> {
         program.calls.iter().rposition(|call| self.is_under_test(call.function))
     }
 
-    fn can_make(&self, param: &Param) -> bool {
+    pub fn can_make(&self, param: &Param) -> bool {
         let mut types = self.serving(param).chain(self.subtypes(param).iter().copied());
         self.api[param.ty].literal || types.any(|ty| !self.makers(ty).is_empty())
     }

@@ -82,6 +82,7 @@ impl Ledger {
         // A helper that made a value a part of itself would only lead to false findings.
         let may_alias = api.aliasing && function.item.is_some();
         for (arg, param) in call.args.iter().zip(&function.params) {
+            require(*arg != Arg::Null || param.nullable)?;
             let Some(source) = arg.source() else { continue };
             let ty = type_of(api, program, arg).filter(|_| source < position)?;
             let bit = 1 << source;

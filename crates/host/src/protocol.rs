@@ -80,7 +80,7 @@ listed! {
         ///
         /// A call: function, type of its value, type of its error, a list of arguments. An
         /// argument: a byte of [`super::argument`], the parameter's type, then a literal's value
-        /// or the position of a call.
+        /// or the position of a call. Null has neither.
         pub const REQUEST: usize = 1 << 16;
 
         /// Each outcome: position, a byte of [`super::end`], `u64` steps, then five lists: calls,
@@ -140,6 +140,7 @@ listed! {
         pub const LITERAL: u8 = 0;
         pub const VALUE: u8 = 1;
         pub const ERROR: u8 = 2;
+        pub const NULL: u8 = 3;
     }
 
     /// The ends that a process survives. A runtime that cannot survive one has a [`death`] instead.

@@ -55,12 +55,14 @@ fn encode_program(api: &Api, program: &Program, out: &mut Writer, note: &mut imp
         for (arg, param) in call.args.iter().zip(&function.params) {
             out.byte(match arg {
                 Arg::Literal(_) => argument::LITERAL,
+                Arg::Null => argument::NULL,
                 Arg::Value(_) => argument::VALUE,
                 Arg::Error(_) => argument::ERROR,
             });
             out.word(param.ty.0);
             match arg {
                 Arg::Literal(value) => encode_value(value, out, note),
+                Arg::Null => {}
                 Arg::Value(position) | Arg::Error(position) => out.word(*position as u32),
             }
         }

@@ -143,6 +143,9 @@ pub struct Param {
     /// A value of a subtype will not do.
     #[serde(default)]
     pub exact: bool,
+    /// The callee is meant to take null there.
+    #[serde(default)]
+    pub nullable: bool,
     /// The result may hold on to this loan, or to what this argument itself has borrowed.
     pub kept_by_result: bool,
     /// Another argument, passed exclusively, may hold on to it in the same way.
@@ -285,7 +288,15 @@ impl Param {
     /// One that nothing holds on to.
     pub fn new(name: impl Into<String>, ty: TypeId, mode: Mode) -> Self {
         let name = name.into();
-        Self { name, ty, mode, exact: false, kept_by_result: false, kept_by_argument: false }
+        Self {
+            name,
+            ty,
+            mode,
+            exact: false,
+            nullable: false,
+            kept_by_result: false,
+            kept_by_argument: false,
+        }
     }
 
     /// Later calls may write to the argument without naming it.

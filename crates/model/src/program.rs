@@ -19,6 +19,8 @@ pub struct Call {
 pub enum Arg {
     /// It lives to the end of the program, however it is passed.
     Literal(Value),
+    /// Only for a [nullable](Param::nullable) parameter.
+    Null,
     /// What the earlier call at this position gave. If that call failed, the program stops here.
     Value(usize),
     /// The error of the earlier call at this position. If it succeeded, the program stops here.
@@ -59,7 +61,9 @@ impl Program {
                 })
             };
             let subtypes = call.args.iter().zip(&function.params).filter(is_of_subtype).count();
-            cost += CALL_COST * (function.cost + subtypes as u32);
+            // Null stands only where nothing else will do.
+            let nulls = call.args.iter().filter(|arg| **arg == Arg::Null).count();
+            cost += CALL_COST * (function.cost + (subtypes + 2 * nulls) as u32);
         }
         cost + self.literal_cost() + if private { PRIVATE_COST } else { 0 }
     }
@@ -97,14 +101,14 @@ impl Arg {
     /// The position of the call that this argument comes from.
     pub fn source(&self) -> Option<usize> {
         match self {
-            Self::Literal(_) => None,
+            Self::Literal(_) | Self::Null => None,
             Self::Value(position) | Self::Error(position) => Some(*position),
         }
     }
 
     pub fn source_mut(&mut self) -> Option<&mut usize> {
         match self {
-            Self::Literal(_) => None,
+            Self::Literal(_) | Self::Null => None,
             Self::Value(position) | Self::Error(position) => Some(position),
         }
     }

@@ -1,10 +1,10 @@
 //! What a language may be able to add to a subject. An image has only what was added before it.
 
 use testwright_author::skeleton::Skeleton;
-use testwright_model::ItemId;
 use testwright_model::consult::{Briefing, Goal, Verdict};
 use testwright_model::mock::Request;
 use testwright_model::target::TargetError;
+use testwright_model::{FunctionId, ItemId};
 use testwright_suite::{Sketch, Written};
 
 /// Each is `None` in a language that lacks it.
@@ -39,7 +39,12 @@ pub trait Templater {
         Ok(())
     }
 
-    /// Prints each as a table-driven test, with the best example that fits as its first row.
+    /// The function that takes the types which the item declares, if the search calls it otherwise.
+    fn declared(&self, _item: ItemId) -> Option<FunctionId> {
+        None
+    }
+
+    /// Prints each, with the best example that can be written.
     fn sketches(&self, skeletons: &[Skeleton]) -> Vec<Sketch>;
 }
 

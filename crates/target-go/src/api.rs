@@ -119,7 +119,11 @@ impl Builder<'_> {
                 true => Mode::Exclusive,
                 false => Mode::Shared,
             };
-            Param { exact: param.exact, ..Param::new(&param.name, TypeId::new(param.ty), mode) }
+            Param {
+                exact: param.exact,
+                nullable: param.nullable,
+                ..Param::new(&param.name, TypeId::new(param.ty), mode)
+            }
         };
         // A value and a pointer to it share a type here, and one template may take either.
         let name = |param: &catalog::Param| {

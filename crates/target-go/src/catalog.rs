@@ -155,6 +155,7 @@ pub struct Param {
     pub changes: bool,
     pub hidden: bool,
     pub exact: bool,
+    pub nullable: bool,
 }
 
 impl Catalog {

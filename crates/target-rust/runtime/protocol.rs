@@ -60,6 +60,7 @@ pub mod argument {
     pub const LITERAL: u8 = 0;
     pub const VALUE: u8 = 1;
     pub const ERROR: u8 = 2;
+    pub const NULL: u8 = 3;
 }
 
 pub mod end {

@@ -4,7 +4,7 @@ mod checks;
 
 use std::collections::BTreeMap;
 
-use testwright_model::{Arg, FunctionId, Mode, Place, Role, Shape, TypeId};
+use testwright_model::{Arg, FunctionId, Mode, Place, Role, Shape, TypeId, Value};
 
 use crate::flow::{Flow, Use};
 use crate::{Expr, Form, Literal, Selector, Setting, Step, Variables};
@@ -196,6 +196,10 @@ impl Layout<'_> {
         let param = &flow.function(position).params[index];
         let value = match &call.args[index] {
             Arg::Literal(value) => value,
+            Arg::Null => {
+                let expr = Expr::expected(param.ty, &Value::Null);
+                return Left { expr, is_inlined: true, mobility: Mobility::FREE };
+            }
             Arg::Value(source) | Arg::Error(source) => return self.made(*source, usage),
         };
         let is_kept = param.kept_by_argument || param.kept_by_result && self.escapes[position];

@@ -77,6 +77,7 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
         guards.partition(|it| it.owner == item && (it.is_outward || is_about_param(&it.words)));
 
     let mut all = Vec::from_iter(failing_mock(flow, focus));
+    all.extend(null_argument(flow, focus));
     all.extend(own.into_iter().map(|guard| Condition::new(guard.words.clone(), true)));
     let preparations =
         Vec::from_iter((0..focus).rev().filter_map(|at| preparation(flow, at, focus)));
@@ -94,7 +95,9 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     all.extend(operand(flow, focus));
     all.extend(types(flow, focus));
     all.extend((0..focus).rev().filter_map(|at| origin(flow, at)));
-    let of_set_up = (0..focus).rev().flat_map(|at| inputs(flow, at, false));
+    // A buffer for output is no input.
+    let makers = (0..focus).rev().filter(|at| flow.function(*at).role != Some(Role::Holder));
+    let of_set_up = makers.flat_map(|at| inputs(flow, at, false));
     let is_natural = |it: &Condition| it.words.starts_with("for_empty");
     all.extend(of_set_up.map(|it| Condition { is_natural: is_natural(&it), ..it }));
     let deeper = deeper.into_iter().filter(|it| it.is_outward && it.words.starts_with("when_"));
@@ -179,6 +182,12 @@ fn preparation(flow: &Flow, at: usize, focus: usize) -> Option<Condition> {
         None => format!("after_{label}"),
     };
     (changes && is_named && !is_plumbing).then(|| Condition::new(words, true))
+}
+
+fn null_argument(flow: &Flow, focus: usize) -> Option<Condition> {
+    let at = flow.call(focus).args.iter().position(|arg| *arg == Arg::Null)?;
+    let name = flow.function(focus).params[at].name.to_snake_case();
+    Some(Condition::new(format!("when_{name}_is_{}", flow.dialect.habits().absent), true))
 }
 
 fn equal_arguments(flow: &Flow, focus: usize) -> Option<Condition> {

@@ -281,7 +281,7 @@ pub fn of_rows(
             rest.unwrap_or(it).replace('_', " ")
         });
 
-        let mut inputs: Vec<_> = (0..columns.len()).filter(|at| columns[*at].is_input).collect();
+        let mut inputs: Vec<_> = (0..columns.len()).filter(|at| columns[*at].is_input()).collect();
         inputs.sort_by_key(|at| rows.iter().filter(|other| other[*at] == cells[*at]).count());
         let shown = |at: &usize| {
             let text = dialect.write(&cells[*at]).replace(['"', '`'], "");

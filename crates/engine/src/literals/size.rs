@@ -101,6 +101,7 @@ mod tests {
             ty,
             mode: Mode::Owned,
             exact: false,
+            nullable: false,
             kept_by_result: false,
             kept_by_argument: false,
         };

@@ -99,7 +99,9 @@ impl<'a> Builder<'a> {
         let make = |front: &mut Program| self.argument(front, param, 0);
         let (arg, moved_to) = edit::insert(&mut program, position, make)?;
         let old = std::mem::replace(&mut program.calls[moved_to].args[index], arg.clone());
-        edit::rewire(&mut program, moved_to, &old, &arg);
+        if old != Arg::Null && arg != Arg::Null {
+            edit::rewire(&mut program, moved_to, &old, &arg);
+        }
         Some(edit::prune(self.api, &program))
     }
 
@@ -168,7 +170,7 @@ impl<'a> Builder<'a> {
     fn some_made_argument(&mut self, program: &Program) -> Option<(usize, usize, &'a Param)> {
         let made = program.calls.iter().enumerate().flat_map(|(position, call)| {
             let args = call.args.iter().enumerate();
-            args.filter(|(_, arg)| arg.source().is_some()).map(move |(index, _)| (position, index))
+            args.filter(|(_, arg)| arg.literal().is_none()).map(move |(index, _)| (position, index))
         });
         let chosen = self.random.random_range(0..made.clone().count().max(1));
         let (position, index) = { made }.nth(chosen)?;

@@ -91,10 +91,12 @@ impl Run<'_> {
         templater(part)?.prepare(&items)?;
         let examples = self.examples(part, &items, allowance)?;
         self.observer.begin(Stage::Verifying, &part.name());
-        let outline = |item: &ItemId| {
-            skeleton::Skeleton::of(&*part.subject.printer().dialect(), *item, &examples)
+        let asked = templater(part)?;
+        let declared = Vec::from_iter(items.iter().map(|item| asked.declared(*item)));
+        let outline = |(item, declared): (&ItemId, _)| {
+            skeleton::Skeleton::of(&*part.subject.printer().dialect(), *item, declared, &examples)
         };
-        let outlines: Vec<_> = items.iter().map(outline).collect();
+        let outlines: Vec<_> = items.iter().zip(declared).map(outline).collect();
         let sketches = templater(part)?.sketches(&outlines);
         let skeletons = lay_out(&*part.subject.suite().writer(Family::Templates), sketches)?;
         for (item, outcome) in skeletons.outcomes {

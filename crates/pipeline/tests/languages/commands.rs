@@ -102,7 +102,11 @@ fn template_keeps_only_an_example_that_passes() {
     let shop = Shop::new("fee(x) = x > 1000 ? 900 : 400\nmode(x) = x > 10 ? tested : tested\n");
     let report = shop.run(false, template);
     let [fee, mode] = &report.tests[..] else { panic!("{report:#?}") };
-    assert!(fee.source.starts_with("func fee_cases() {\n    skip\n    fee("), "{}", fee.source);
+    assert!(
+        fee.source.starts_with("func fee_cases() {\n    skip\n    result = fee("),
+        "{}",
+        fee.source
+    );
     assert_eq!(mode.source, "func mode_cases() {\n    skip\n}");
     assert_eq!(shop.run(false, template).files, []);
 }
@@ -113,4 +117,15 @@ fn laws_are_stated_in_it() {
         .run(false, |settings, observer| laws(settings, &LawOptions::default(), observer));
     let statements = Vec::from_iter(report.laws.iter().map(|law| &*law.statement));
     assert!(statements.contains(&"cap(cap(x)) == cap(x)"), "{statements:#?}");
+}
+
+#[test]
+fn overloads_are_told_apart() {
+    let shop = Shop::new("cap(x) = x > 100 ? 100 : x\ncap'(x) = x > 50 ? 50 : x\n");
+    let report =
+        shop.run(false, |settings, observer| laws(settings, &LawOptions::default(), observer));
+    for statement in ["cap(cap(x)) == cap(x)", "cap'(cap'(x)) == cap'(x)"] {
+        assert!(report.laws.iter().any(|law| law.statement == statement), "{:#?}", report.laws);
+    }
+    assert_eq!(shop.run(false, generate).coverage.after, 4);
 }

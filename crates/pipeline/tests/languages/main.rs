@@ -2,4 +2,5 @@
 
 mod commands;
 mod round_trip;
+mod rust;
 mod toy;

@@ -229,6 +229,9 @@ impl Inventor<'_> {
 
     fn argument(&mut self, param: &Param, depth: usize) -> Option<Arg> {
         let api = self.api;
+        if param.nullable && self.random.random() {
+            return Some(Arg::Null);
+        }
         if api[param.ty].literal {
             return Some(Arg::Literal(self.literal(param.ty)));
         }

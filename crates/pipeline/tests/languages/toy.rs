@@ -2,6 +2,7 @@
 //!
 //! A project is a folder with `shop.toy`, which has a function on each line. A result is `x`, a
 //! number, or `tested`, which is 1 in a test and 0 in the search, as `cfg!(test)` would be.
+//! `fee'` is an overload of `fee`.
 //!
 //! ```text
 //! fee(x) = x > 1000 ? 900 : 400        func fee_returns_400() {
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use testwright_author::skeleton::{Example, Skeleton};
+use testwright_author::skeleton::Skeleton;
 use testwright_author::{Claim, Dialect, Expr, Manner, Named, Nature, Step, Test};
 use testwright_model::target::{Census, Sources, TargetError};
 use testwright_model::*;
@@ -64,17 +65,12 @@ pub fn open(settings: &Settings) -> Result<Box<dyn Project>, TargetError> {
         let [head, "=", "x", ">", limit, "?", above, ":", below] = words[..] else {
             return Err(malformed());
         };
-        let span = |column, end_column| Span {
-            file: SOURCE.into(),
-            line,
-            column,
-            end_line: line,
-            end_column,
-            ordinal: 0,
-        };
-        let name = head.replace("(x)", "");
+        // Like bytecode, it knows only lines.
+        let whole = Span { file: SOURCE.into(), line, end_line: line, ..Span::default() };
+        let key = head.replace("(x)", "");
+        let (name, signature) = key.split_at(key.trim_end_matches('\'').len());
         toy.api.functions.push(Function {
-            key: name.clone(),
+            key: key.clone(),
             item: Some(ItemId::new(toy.bodies.len())),
             params: vec![Param::new("x", number, Mode::Owned)],
             returns: Returns::plain(number),
@@ -84,8 +80,9 @@ pub fn open(settings: &Settings) -> Result<Box<dyn Project>, TargetError> {
             cost: 1,
             usable: true,
         });
-        toy.api.items.push(Item { name, span: span(1, 3), public: true, ..Item::default() });
-        toy.regions.extend([span(1, 2), span(2, 3)]);
+        toy.regions.extend([0, 1].map(|ordinal| Span { ordinal, ..whole.clone() }));
+        let (name, signature) = (name.into(), signature.into());
+        toy.api.items.push(Item { name, signature, span: whole, public: true, ..Item::default() });
         toy.bodies.push((limit.parse().map_err(|_| malformed())?, [below.into(), above.into()]));
     }
     Ok(Box::new(toy))
@@ -232,7 +229,7 @@ impl Dialect for Toy {
     }
 
     fn nature(&self, _: TypeId) -> Nature {
-        Nature::default()
+        Nature { has_name: true, is_comparable: true, ..Nature::default() }
     }
 
     fn claim(&self, ty: TypeId, value: &Value) -> Option<Claim> {
@@ -250,7 +247,12 @@ impl Dialect for Toy {
     }
 
     fn identifier(&self, named: Named, words: &str) -> Option<String> {
-        let start = if let Named::Test(id) = named { &*self.api[id].key } else { "" };
+        let (start, words) = match named {
+            Named::Test(id) => (&*self.api[id].key, words),
+            Named::Skeleton(item) => (&*self.api.functions[item.index()].key, "cases"),
+            Named::Expectation => ("expected", words),
+            _ => ("", words),
+        };
         Some(format!("{start}_{words}").trim_matches('_').to_owned()).filter(|it| !it.is_empty())
     }
 }
@@ -263,19 +265,16 @@ impl Abilities for Toy {
 
 impl Templater for Toy {
     fn sketches(&self, skeletons: &[Skeleton]) -> Vec<Sketch> {
-        let sketch = |Skeleton { item, examples, .. }: &Skeleton| {
-            let name = &self.api[*item].name;
-            let draft = |lines: &str| draft(&format!("{name}_cases"), lines);
-            let row = |it: &Example| {
-                let result = self.write(&Expr::expected(TypeId(0), it.result()?));
-                let (steps, x) = (self.lines(&it.inputs[0].steps), self.write(&it.inputs[0].value));
-                Some(format!("{steps}    {name}({x}) == {result}\n"))
-            };
+        let sketch = |Skeleton { item, name, examples, .. }: &Skeleton| {
+            let draft = |lines: &str| draft(name, lines);
+            let is_flat =
+                |it: &&Test| !it.expressions().iter().any(|it| matches!(it, Expr::Block(..)));
+            let example = examples.iter().find(is_flat).map(|it| self.show(it, Extent::Statements));
             let form = |row: Option<String>| Form {
                 draft: draft(&format!("    skip\n{}", row.as_deref().unwrap_or_default())),
                 example: row.as_deref().map(draft),
             };
-            let forms = [examples.iter().find_map(row), None].map(form).into();
+            let forms = [example, None].map(form).into();
             Sketch { item: *item, forms, obstacle: String::new() }
         };
         skeletons.iter().map(sketch).collect()

@@ -123,6 +123,10 @@ impl Reader<'_> {
         is_converted: bool,
     ) -> Option<Arg> {
         let param = &self.api[hole.0].params[hole.1];
+        let is_null = node.children.is_empty() && Some(&*node.head) == self.grammar.null();
+        if param.nullable && is_null {
+            return Some(Arg::Null);
+        }
         let arg = self.value(node, Want { ty: param.ty, hole, is_converted })?;
         // A literal that the callee keeps for writing becomes a value, which later statements may check.
         let Some(holder) = self.api.holder_for(param).filter(|_| arg.literal().is_some()) else {

@@ -21,6 +21,11 @@ pub trait Grammar {
     /// The value that the node spells. If `is_exact`, nothing around it gives it its type.
     fn literal(&self, ty: TypeId, node: &Node, is_exact: bool) -> Option<Value>;
 
+    /// How null is written.
+    fn null(&self) -> Option<&str> {
+        None
+    }
+
     /// What the node wraps, if it may be no call.
     fn peel<'a>(&self, _node: &'a Node) -> Option<(Wrapper, &'a Node)> {
         None

@@ -182,9 +182,12 @@ func (e *execution) call(program *reader) bool {
 	return true
 }
 
-// argument gives a pointer to the variable, or else the end at which the program stops.
+// argument gives a pointer to the variable or nil for null, and the end at which the program stops.
 func (e *execution) argument(program *reader, function *Function, param int) (interface{}, int) {
 	source, _ := program.tag(), program.count()
+	if source == argumentNull {
+		return nil, endCompleted
+	}
 	if source == argumentLiteral {
 		variable := reflect.New(reflect.TypeOf(subject.Types[function.Params[param]].Nil).Elem())
 		if !program.literal(variable.Elem()) {
@@ -262,6 +265,10 @@ func (e *execution) record(function *Function, args Slots, made result) {
 	out.count(len(function.Changes))
 	for _, at := range function.Changes {
 		out.count(at)
+		if args[at] == nil {
+			out.tag(tagUnknown)
+			continue
+		}
 		value := reflect.ValueOf(args[at]).Elem()
 		if ty, isAddressed := e.addressed[at]; isAddressed {
 			out.dynamic(ty)

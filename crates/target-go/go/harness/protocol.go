@@ -48,6 +48,7 @@ const detailWhole = 6
 const argumentLiteral = 0
 const argumentValue = 1
 const argumentError = 2
+const argumentNull = 3
 
 const endCompleted = 0
 const endStopped = 1

@@ -61,6 +61,8 @@ type hole struct {
 	// model is set instead of ty for what Go has no type for.
 	model  *Type
 	hidden bool
+	// nullable: the function looks for nil there.
+	nullable bool
 }
 
 func readCatalog(request CatalogRequest) (*Catalog, error) {
@@ -152,7 +154,7 @@ func (b *builder) later(work func()) { b.waiting = append(b.waiting, work) }
 // complete gives a function its types, or says why no test can call it.
 func (b *builder) complete(function *Function, holes []hole, results []types.Type) error {
 	for at, hole := range holes {
-		param := Param{Name: hole.name, Changes: hole.changes, Hidden: hole.hidden}
+		param := Param{Name: hole.name, Changes: hole.changes, Hidden: hole.hidden, Nullable: hole.nullable}
 		model := hole.model
 		if model == nil {
 			if model, param.Pointer = b.variableType(hole.ty); !model.Nameable {
@@ -214,7 +216,7 @@ func (b *builder) dropUnreachable() {
 	made, served := map[int]bool{}, map[int]bool{}
 	missing := func(function *Function) int {
 		return slices.IndexFunc(function.Params, func(param Param) bool {
-			return !made[param.Type] && !b.Types[param.Type].Literal && (param.Exact || !served[param.Type])
+			return !param.Nullable && !made[param.Type] && !b.Types[param.Type].Literal && (param.Exact || !served[param.Type])
 		})
 	}
 	for count := -1; count != len(made); {

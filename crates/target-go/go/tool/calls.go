@@ -80,7 +80,7 @@ func (b *builder) calls(target callee, isOwn bool) (calls []call) {
 func (b *builder) plainCall(target callee) *Function {
 	start := call{text: target.name}
 	if target.receiver != nil {
-		start = call{text: "$0." + target.name, holes: []hole{{name: "self", ty: target.receiver}}}
+		start = call{text: "$0." + target.name, holes: []hole{{name: "self", ty: target.receiver, changes: b.changesReceiver(target)}}}
 	}
 	arguments := b.declaredArguments(target)
 	if target.signature.Variadic() {
@@ -121,7 +121,9 @@ func (b *builder) declaredArguments(target callee) (fixed []argument) {
 		if name == "code" && slices.Contains(b.listing.Imports, "net/http") {
 			name = "status"
 		}
-		fixed = append(fixed, argument{"$", &hole{name: name, ty: param.Type(), changes: changes}})
+		given := hole{name: name, ty: param.Type(), changes: changes}
+		given.nullable = target.declared != nil && b.zero(param.Type()) == "nil" && b.effects.expectsNil(target.declared, at)
+		fixed = append(fixed, argument{"$", &given})
 	}
 	return fixed
 }
@@ -141,7 +143,7 @@ func (b *builder) usualWays(target callee) []way {
 func (b *builder) variadicWays(target callee, fixed []argument, rest hole) []way {
 	element, isSlice := rest.ty.Underlying().(*types.Slice)
 	if !isSlice || b.typeOf(rest.ty).Literal {
-		rest.changes = false
+		rest.changes, rest.nullable = false, false
 		return []way{{arguments: append(slices.Clone(fixed), argument{"$...", &rest})}}
 	}
 	one := argument{"$", &hole{name: strings.TrimSuffix(rest.name, "s"), ty: element.Elem()}}
@@ -179,7 +181,7 @@ func (b *builder) withUsualAny(general way, decodes bool) (usual way, differs bo
 	return usual, differs
 }
 
-// rareWays pass nil where the function looks for it, and temporary files where it may open some.
+// rareWays pass temporary files where the function may open some.
 func (b *builder) rareWays(target callee, usual way) (ways []way) {
 	usesFiles, onlyWrites := b.effects.opensFiles(target.declared), b.effects.onlyWritesFiles(target.declared)
 	count := target.signature.Params().Len()
@@ -195,8 +197,6 @@ func (b *builder) rareWays(target callee, usual way) (ways []way) {
 		}
 		switch declared := target.signature.Params().At(at).Type(); {
 		case given.hole == nil:
-		case b.zero(declared) == "nil" && b.effects.expectsNil(target.declared, at):
-			replace(1, argument{text: "nil"})
 		case onlyWrites && isString(declared) && namesFolder.MatchString(given.hole.name):
 			replace(1, b.outputPath("outputFolder"))
 		case onlyWrites && isString(declared) && namesFile.MatchString(given.hole.name):

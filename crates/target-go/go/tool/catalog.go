@@ -139,6 +139,8 @@ type Param struct {
 	Hidden bool `json:"hidden,omitempty"`
 	// Exact: the template takes its address or selects from it, so no subtype will do.
 	Exact bool `json:"exact,omitempty"`
+	// Nullable: it may be given nil.
+	Nullable bool `json:"nullable,omitempty"`
 }
 
 // The forms of functions.

@@ -72,7 +72,14 @@ pub fn thunk(catalog: &Catalog, position: usize) -> (String, String) {
     let mut body = String::new();
     for (at, param) in function.params.iter().enumerate().filter(|(_, param)| !param.hidden) {
         let star = if param.pointer { "" } else { "*" };
-        body += &format!("_{at} := {star}_slots[{at}].(*{})\n", catalog.types[param.ty].name);
+        let name = &catalog.types[param.ty].name;
+        body += &match (param.nullable, param.pointer) {
+            (false, _) => format!("_{at} := {star}_slots[{at}].(*{name})\n"),
+            (true, true) => format!("_{at}, _ := _slots[{at}].(*{name})\n"),
+            (true, false) => format!(
+                "var _{at} {name}\nif _slots[{at}] != nil {{ _{at} = *_slots[{at}].(*{name}) }}\n"
+            ),
+        };
     }
     body += &mock::requirements(function);
     let code = function.fill(|at| format!("_{at}"));

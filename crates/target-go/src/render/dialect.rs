@@ -79,6 +79,8 @@ impl Dialect for Printer<'_> {
             noun: if is_vague { String::new() } else { ty.noun.clone() },
             collection: if ty.kind == Kind::Map { Collection::Map } else { Collection::Sequence },
             can_be_returned: ty.nameable && ty.kind != Kind::Tuple,
+            has_name: ty.nameable && ty.kind != Kind::Tuple,
+            is_comparable: ty.nameable && !matches!(ty.kind, Kind::Tuple | Kind::Handle),
             private_fields: (0..ty.fields.len()).filter(is_private).collect(),
         }
     }
@@ -114,7 +116,8 @@ impl Dialect for Printer<'_> {
         let camel = words.to_upper_camel_case();
         let name = match named {
             Named::Variable if words == "error" => "gotErr".to_owned(),
-            Named::Variable => words.to_lower_camel_case(),
+            Named::Skeleton(item) => return Some(stem(&self.api[item].name) + "_Cases"),
+            Named::Variable | Named::Column => words.to_lower_camel_case(),
             Named::Expectation => format!("want{}", camel.replace("Error", "Err")),
             Named::Fixture => format!("newTest{camel}"),
             Named::Group => format!("Test{camel}"),
@@ -126,8 +129,10 @@ impl Dialect for Printer<'_> {
                 if camel.is_empty() { stem } else { format!("{stem}_{camel}") }
             }
         };
+        let is_field = matches!(named, Named::Expectation | Named::Column);
         let is_taken = named == Named::Variable && OWN_NAMES.contains(&&*name)
-            || named != Named::Expectation && self.catalog.reserved.contains(&name)
+            || named == Named::Column && name.starts_with("want")
+            || !is_field && self.catalog.reserved.contains(&name)
             || source::is_keyword(&name)
             || source::is_predeclared(&name);
         (!is_taken && name.starts_with(char::is_alphabetic)).then_some(name)
@@ -135,7 +140,7 @@ impl Dialect for Printer<'_> {
 }
 
 /// `go test` takes no function for a test whose name goes on in lower case.
-pub fn stem(item: &str) -> String {
+fn stem(item: &str) -> String {
     let gap = if item.starts_with(char::is_uppercase) { "" } else { "_" };
     format!("Test{gap}{}", item.replace('.', "_"))
 }

@@ -177,6 +177,7 @@ impl Writer<'_> {
             return String::new();
         }
         match arg {
+            Expr::Literal(Literal { value: Value::Null, .. }) => "nil".to_owned(),
             Expr::Literal(list)
                 if rest.starts_with("...") && matches!(list.value, Value::List(_)) =>
             {

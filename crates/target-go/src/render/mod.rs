@@ -4,7 +4,6 @@ mod checks;
 mod dialect;
 mod expressions;
 mod fixtures;
-mod laid_out_mocks;
 pub mod skeleton;
 mod statements;
 mod tables;

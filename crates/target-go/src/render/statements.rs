@@ -112,7 +112,7 @@ impl<'a> Writer<'a> {
                 Step::Do(Expr::Success(call, function)) => {
                     self.check(call, &Claim::Succeeds(*function), true);
                 }
-                Step::Do(call) => self.discard(call),
+                Step::Do(call) | Step::Apply(call, _) => self.discard(call),
                 Step::Check(actual, claim) => {
                     self.check(actual, claim, claim.is_a_guard() && at + 1 < self.steps.len());
                 }

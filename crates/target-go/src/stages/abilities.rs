@@ -7,11 +7,13 @@ use testwright_author::skeleton::Skeleton;
 use testwright_model::consult::{Briefing, Goal, Verdict};
 use testwright_model::mock::Request;
 use testwright_model::target::TargetError;
+use testwright_model::{FunctionId, ItemId};
 use testwright_seam::{Abilities, Adviser, Mocker, Templater};
 use testwright_suite::{Sketch, Written};
 
 use super::subject::GoSubject;
-use crate::{consult, mock, render, skeleton};
+use crate::catalog::Function;
+use crate::{api, consult, mock, render, skeleton};
 
 impl Abilities for GoSubject {
     fn mocker(&mut self) -> Option<&mut dyn Mocker> {
@@ -45,6 +47,25 @@ impl Mocker for GoSubject {
 }
 
 impl Templater for GoSubject {
+    /// The declared calls join the catalog, but only to be printed.
+    fn prepare(&mut self, items: &[ItemId]) -> Result<(), TargetError> {
+        let start = self.catalog.functions.len();
+        for item in items {
+            let plain = self.catalog.items[item.index()].plain.clone();
+            self.catalog
+                .functions
+                .extend(plain.map(|it| Function { item: Some(item.index()), ..it }));
+        }
+        self.api = api::describe(&self.catalog, &self.unit.package.listing.name);
+        self.api.functions[start..].iter_mut().for_each(|function| function.usable = false);
+        Ok(())
+    }
+
+    fn declared(&self, item: ItemId) -> Option<FunctionId> {
+        self.catalog.items[item.index()].plain.as_ref()?;
+        self.api.functions.iter().rposition(|it| it.item == Some(item)).map(FunctionId::new)
+    }
+
     fn sketches(&self, skeletons: &[Skeleton]) -> Vec<Sketch> {
         let printer = render::Printer { catalog: &self.catalog, api: &self.api };
         skeletons.iter().map(|it| skeleton::sketch(&printer, it)).collect()

@@ -69,6 +69,10 @@ impl Grammar for GoGrammar<'_> {
         self.value(self.catalog.types.get(ty.index())?, node, is_exact)
     }
 
+    fn null(&self) -> Option<&str> {
+        Some("nil")
+    }
+
     fn peel<'a>(&self, node: &'a Node) -> Option<(Wrapper, &'a Node)> {
         let (name, inner) = conversion(node)?;
         let ty = self.catalog.types.iter().position(|ty| ty.name == name)?;

@@ -201,6 +201,7 @@ impl<'a> Builder<'a> {
                 ty: self.shapes.intern(&hole.ty, scope),
                 mode: hole.mode,
                 exact: false,
+                nullable: false,
                 kept_by_result: lends && by_result && world.borrows(output),
                 kept_by_argument: lends && by_argument,
             }

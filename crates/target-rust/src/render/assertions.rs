@@ -74,7 +74,7 @@ impl Printer<'_> {
                 query("$0.is_ok()")
             }
             Claim::Succeeds(_) | Claim::NotNull | Claim::HasType(_) => query("$0.is_some()"),
-            Claim::Fails(_) => query("$0.is_err()"),
+            Claim::Fails(_) | Claim::FailsIf(_) => query("$0.is_err()"),
             Claim::GivesNothing(_) | Claim::Null => query("$0.is_none()"),
         }
     }
@@ -261,6 +261,6 @@ fn length(list: &Value) -> usize {
     }
 }
 
-pub fn has_float(value: &Value) -> bool {
+fn has_float(value: &Value) -> bool {
     matches!(value, Value::Float(_)) || value.parts().iter().any(has_float)
 }

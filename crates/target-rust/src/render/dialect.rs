@@ -3,7 +3,7 @@
 use heck::ToSnakeCase;
 use testwright_author::{self as author, Claim, Collection, Dialect, Expr, Manner, Named, Nature};
 use testwright_model::law::Law;
-use testwright_model::{Api, Function, FunctionId, Shape, TypeId, Value};
+use testwright_model::{Api, Function, FunctionId, Item, ItemId, Shape, TypeId, Value};
 
 use super::{Expression, FAILING_WRITER, HASH, Printer, without_paths};
 use crate::catalog::{Form, ListKind};
@@ -51,11 +51,15 @@ impl Dialect for Printer<'_> {
             Form::List { kind: ListKind::Map { .. }, .. } => Collection::Map,
             _ => Collection::Sequence,
         };
-        let name = self.catalog.types[ty.index()].name.as_ref();
+        let syntax = &self.catalog.types[ty.index()];
+        let name = syntax.name.as_ref();
         Nature {
             noun: self.noun(ty).to_owned(),
             collection,
             private_fields: Vec::new(),
+            has_name: name.is_some(),
+            is_comparable: (syntax.comparable || matches!(syntax.form, Form::Scalar))
+                && name.is_some_and(|it| !it.0.contains("&mut ")),
             can_be_returned: name
                 .is_some_and(|it| !it.0.contains(['&', '\'']) && !it.0.contains("<_")),
         }
@@ -89,7 +93,8 @@ impl Dialect for Printer<'_> {
             (Named::Variable, _) if words.len() < LEAST_LENGTH || words == super::tables::CASES => {
                 return None;
             }
-            (Named::Variable | Named::Group | Named::Law, _) => words.to_owned(),
+            (Named::Variable | Named::Column | Named::Group | Named::Law, _) => words.to_owned(),
+            (Named::Skeleton(item), _) => self.skeleton_name(item),
             (Named::Fixture, _) => format!("sample_{words}"),
             (Named::Expectation, _) => format!("expected_{words}").to_snake_case(),
             (Named::Test(function), _) => {
@@ -99,8 +104,10 @@ impl Dialect for Printer<'_> {
         };
         match named {
             _ if syn::parse_str::<syn::Ident>(&name).is_ok() => Some(name),
-            Named::Test(_) | Named::Group | Named::Law => Some(format!("call_{name}")),
-            Named::Variable | Named::Expectation | Named::Fixture => None,
+            Named::Test(_) | Named::Group | Named::Law | Named::Skeleton(_) => {
+                Some(format!("call_{name}"))
+            }
+            Named::Variable | Named::Column | Named::Expectation | Named::Fixture => None,
         }
     }
 
@@ -112,6 +119,18 @@ impl Dialect for Printer<'_> {
 }
 
 impl Printer<'_> {
+    /// It does not depend on what is selected, so a later run knows its skeleton.
+    fn skeleton_name(&self, item: ItemId) -> String {
+        let (items, own) = (&self.catalog.api.items, &self.catalog.api[item]);
+        let stem = |item: &Item| item.name.replace("r#", "").to_snake_case();
+        // Modules that share a file share its names.
+        let is_alike = |other: &&Item| other.span.file == own.span.file && stem(other) == stem(own);
+        match items[..item.index()].iter().filter(is_alike).count() {
+            0 => format!("{}_cases", stem(own)),
+            earlier => format!("{}_{}_cases", stem(own), earlier + 1),
+        }
+    }
+
     /// With the name of its type in front, if another function of its module has the same label.
     fn unambiguous_label(&self, function: FunctionId) -> String {
         let (api, label) = (&self.catalog.api, &self.syntax(function).label);

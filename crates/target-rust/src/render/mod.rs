@@ -8,8 +8,6 @@ pub mod laws;
 mod literals;
 mod statements;
 mod tables;
-#[cfg(test)]
-mod tests;
 pub mod unwrapping;
 
 use std::collections::BTreeSet;
@@ -20,7 +18,6 @@ use testwright_suite::Draft;
 
 use crate::catalog::{CallSyntax, Catalog};
 use crate::mock::{GUARD, IGNORE_IN_RELEASE};
-pub(crate) use assertions::has_float;
 pub(crate) use expression::{Expression, without_paths};
 pub use file::{Rendered, Site, file, file_avoiding, shared, snippet};
 pub(crate) use literals::Typing;

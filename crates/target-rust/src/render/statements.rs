@@ -16,7 +16,7 @@ impl Printer<'_> {
     /// `message` holds the arguments, from a comma on, with which an assertion names its row.
     pub(super) fn statements_with(&self, steps: &[Step], message: &str) -> String {
         let statement = |(at, step): (usize, &Step)| match step {
-            Step::Given(_) => None,
+            Step::Given(_) | Step::Apply(..) => None,
             Step::Let { name, is_changed, value } => {
                 let is_used = steps[at + 1..].iter().any(|later| later.mentions(name));
                 let is_guard = value
@@ -61,6 +61,11 @@ impl Printer<'_> {
             Expr::Call(function, args) => {
                 self.call(*function, &Vec::from_iter(args.iter().map(|arg| self.expression(arg))))
             }
+            Expr::Block(steps, value) => {
+                let (steps, value) = (self.statements(steps), self.expression(value).text);
+                Expression::atom(format!("{{\n{steps}\n{value}\n}}"))
+            }
+            Expr::Blank => Expression::atom(crate::template::BLANK),
             Expr::Record(call, _) => self.expression(call),
             Expr::Fixture(fixture) => Expression::atom(format!("{}()", fixture.name)),
             Expr::Success(whole, function) => {

@@ -27,7 +27,7 @@ impl Printer<'_> {
             tuple(row.cells.iter().map(|cell| self.cell(cell, at == 0)).collect())
         };
         let is_shown = |it: &&Column| {
-            it.is_input && !it.is_changed && self.catalog.api[it.ty].copied && self.prints(it.ty)
+            it.is_input() && !it.is_changed && self.catalog.api[it.ty].copied && self.prints(it.ty)
         };
         let message =
             self.row_message(columns.iter().filter(is_shown).map(|it| &*it.name).collect());

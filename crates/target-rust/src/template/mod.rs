@@ -2,19 +2,15 @@
 //!
 //! | step | modules |
 //! |---|---|
-//! | say what a table lists and how its rows are used | `outline`, or from the source text `signature`; `mocks` |
-//! | print an example as a row | `example` |
+//! | spell the columns and steps of a `Test`, or make them from the source text | `outline`, `signature` |
+//! | print the example row | `example` |
 //! | print | `table` |
 
 mod example;
-mod mocks;
 mod outline;
 mod signature;
 mod table;
 
-use std::collections::BTreeMap;
-
-use heck::ToSnakeCase;
 use testwright_author::skeleton::Skeleton;
 use testwright_model::{FunctionId, ItemId};
 use testwright_suite::{Draft, Form, Sketch};
@@ -25,7 +21,7 @@ use crate::catalog::Catalog;
 use crate::project::Unit;
 use crate::render::{Printer, Style};
 use outline::Outline;
-pub use outline::unique;
+pub use outline::{BLANK, unique};
 pub use table::fill_in;
 use table::{Rows, Table};
 
@@ -60,18 +56,16 @@ pub fn sketches(unit: &Unit, catalog: &Catalog, skeletons: &[Skeleton]) -> Vec<S
         catalog,
         style: Style { edition: unit.edition, rust_version: unit.rust_version },
     };
-    let names = test_names(catalog);
     let mut sources = signature::Sources::new(unit, catalog);
-    let candidate = |Skeleton { item, mocks, examples }: &Skeleton| {
-        let example = examples.iter().find_map(|example| example::row(&printer, example));
-        let mut forms = example.map_or(Vec::new(), |(it, cells)| Table::both(&it, &Some(cells)));
-        let plainest = instances(catalog, *item).min_by_key(|id| catalog.api[*id].cost);
-        let blank = plainest.and_then(|function| Outline::of(&printer, function, mocks, &|_| true));
+    let candidate = |Skeleton { item, name, examples, blank }: &Skeleton| {
+        let recorded = |test| {
+            Some(Table::both(&Outline::of(&printer, test)?, &Some(example::row(&printer, test)?)))
+        };
+        let mut forms = examples.iter().find_map(recorded).unwrap_or_default();
+        let blank = blank.as_ref().and_then(|test| Outline::of(&printer, test));
         let outlines = blank.into_iter().chain(sources.outline(*item));
         forms.extend(outlines.flat_map(|outline| Table::both(&outline, &None)));
-        let draft = |table: &Table, rows| {
-            table.draft(&names[item.index()], &catalog.api[*item].module, rows)
-        };
+        let draft = |table: &Table, rows| table.draft(name, &catalog.api[*item].module, rows);
         let form = |table: &Table| Form {
             draft: draft(table, Rows::All),
             example: table
@@ -97,17 +91,4 @@ fn instances(catalog: &Catalog, item: ItemId) -> impl Iterator<Item = FunctionId
 fn stubs(catalog: &Catalog, function: FunctionId) -> usize {
     let params = catalog.api[function].params.iter().filter(|param| param.name != "self");
     params.filter(|param| outline::is_stub(catalog, param.ty)).count()
-}
-
-/// For each item. A name does not depend on what is selected, so a later run knows its skeleton.
-fn test_names(catalog: &Catalog) -> Vec<String> {
-    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-    let name = |item: &testwright_model::Item| {
-        let stem = item.name.replace("r#", "").to_snake_case();
-        // Modules that share a file share its names.
-        let count = counts.entry(format!("{} {stem}", item.span.file)).or_default();
-        *count += 1;
-        if *count == 1 { format!("{stem}_cases") } else { format!("{stem}_{count}_cases") }
-    };
-    catalog.api.items.iter().map(name).collect()
 }

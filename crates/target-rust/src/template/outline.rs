@@ -1,19 +1,19 @@
-//! What the table of a function lists, and the statements that use one of its rows.
+//! Spells the columns of a skeleton, and the statements that use one of its rows.
 
 use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
-use testwright_model::{FunctionId, Mode, Param, ScopeId, Shape, TypeId};
+use testwright_author::skeleton::RESERVED;
+use testwright_author::{self as author, Claim, Expr, Holds, Step, Test};
+use testwright_model::{ScopeId, Shape, TypeId};
 
 use crate::catalog::{Catalog, Form};
 use crate::code::{Code, Piece};
+use crate::mock::GUARD;
 use crate::render::{Expression, Printer};
 
 /// A cell that the user has to fill in.
 pub const BLANK: &str = "«self::fill_in»()";
-
-/// The variables of every table.
-pub const RESERVED: [&str; 7] = ["name", "expected", "check", "result", "cases", "run", "fill_in"];
 
 /// All code is without holes, and has its paths marked.
 #[derive(Clone, Default)]
@@ -28,8 +28,6 @@ pub struct Outline {
     pub open: Option<Open>,
     pub traits: Vec<String>,
     pub allows: Vec<String>,
-    /// The positions of the arguments that `check` gets after the result, if there is such a column.
-    pub checked: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -41,22 +39,6 @@ pub struct Column {
     pub is_changed: bool,
     /// Its cell in a row that is not filled in.
     pub blank: String,
-    pub role: Role,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Input(usize),
-    Result,
-    /// What the call leaves in the argument at this position.
-    Left(usize),
-    /// What the replacement at this position returns, and the calls that it gets.
-    Answers(usize),
-    Calls(usize),
-    /// A closure with assertions about what `assert_eq!` cannot compare.
-    Check {
-        takes_result: bool,
-    },
 }
 
 #[derive(Clone)]
@@ -67,102 +49,87 @@ pub struct Open {
     pub advice: String,
 }
 
-/// Says whether the example's value for a role can be written as a cell.
-pub type Spellable<'a> = &'a dyn Fn(Role) -> bool;
-
 impl Outline {
-    pub fn of(printer: &Printer, id: FunctionId, mocks: &[usize], fits: Spellable) -> Option<Self> {
-        let catalog = printer.catalog;
-        let (function, syntax) = (&catalog.api[id], &catalog.functions[id.index()]);
-        let imported = syntax.expression.paths().filter_map(|path| path.rsplit("::").next());
-        let mut taken: BTreeSet<String> = imported.chain(RESERVED).map(str::to_owned).collect();
-        let mut outline = Self {
-            scope: Some(function.scope),
-            traits: syntax.traits.clone(),
-            allows: syntax.allows.clone(),
-            ..Self::default()
-        };
-        for (position, param) in function.params.iter().enumerate() {
-            let name = unique(&mut taken, &[&param.name, printer.noun(param.ty)]);
-            let column = Column::new(catalog, name, param.ty, Role::Input(position))?;
-            outline.columns.push(Column { is_changed: param.mode == Mode::Exclusive, ..column });
-        }
-        let holes: Vec<_> = outline.columns.iter().map(|it| Expression::atom(&it.name)).collect();
-        let call = Expression::fill(&syntax.expression, &holes).text;
-        outline.add_expectations(printer, id, &call, fits);
-        mocks.iter().try_for_each(|position| outline.add_mock(printer, *position, &mut taken))?;
-        Some(outline)
-    }
-
-    fn add_expectations(&mut self, printer: &Printer, id: FunctionId, call: &str, fits: Spellable) {
-        let (catalog, function) = (printer.catalog, &printer.catalog.api[id]);
-        let whole = function.returns.whole;
-        let has_result = !catalog.api.is_unit(whole);
-        let mut expected = Vec::new();
-        let mut opaque = Vec::new();
-        self.statements.push(match (has_result, name_of(catalog, whole)) {
-            (false, _) => format!("{call};"),
-            (true, None) => format!("// TODO: check the result.\nlet _result = {call};"),
-            (true, Some(name)) => {
-                match is_comparable(catalog, whole) && fits(Role::Result) {
-                    true => expected.push(("result".to_owned(), whole, Role::Result)),
-                    false => opaque.push(("result".to_owned(), name)),
-                }
-                format!("let result = {call};")
-            }
-        });
-        let takes_result = !opaque.is_empty();
-        // While the result or another argument holds a loan of it, it cannot be looked at.
-        let is_seen = |param: &Param| param.mode == Mode::Exclusive && !param.is_kept_for_writing();
-        for (position, param) in function.params.iter().enumerate().filter(|(_, it)| is_seen(it)) {
-            let Column { name, ty, .. } = self.columns[position].clone();
-            if is_comparable(catalog, param.ty) && fits(Role::Left(position)) {
-                expected.push((name, param.ty, Role::Left(position)));
-            } else {
-                opaque.push((name, ty));
-                self.checked.push(position);
-            }
-        }
-        for (actual, ty, role) in expected {
-            let name =
-                if role == Role::Result { "expected".into() } else { format!("expected_{actual}") };
-            self.statements.push(comparison(printer, &actual, &name, ty));
-            self.columns.extend(Column::new(catalog, name, ty, role));
-        }
-        if !opaque.is_empty() {
-            let (values, types): (Vec<_>, Vec<_>) = opaque.into_iter().unzip();
-            self.add_check(&values, &types, takes_result);
-        }
-    }
-
-    pub fn add_check(&mut self, values: &[String], types: &[String], takes_result: bool) {
-        let ty = format!("fn({})", types.join(", "));
-        let unused: Vec<_> = values.iter().map(|value| format!("_{value}")).collect();
-        self.statements.push(format!("check({});", values.join(", ")));
-        self.columns.push(Column {
-            name: "check".to_owned(),
-            field_type: Some(ty.clone()),
-            ty,
-            is_changed: false,
-            blank: format!("|{}| {BLANK}", unused.join(", ")),
-            role: Role::Check { takes_result },
-        });
+    pub fn of(printer: &Printer, test: &Test) -> Option<Self> {
+        let (columns, functions) = (&test.table.as_ref()?.columns, test.functions().collect());
+        let has_mocks = test.has_mocks(&printer.catalog.api);
+        Some(Self {
+            scope: Some(test.scope),
+            columns: columns.iter().map(|it| Column::of(printer, it)).collect::<Option<_>>()?,
+            statements: test
+                .steps
+                .iter()
+                .map(|it| statement(printer, it))
+                .collect::<Option<_>>()?,
+            preamble: if has_mocks { format!("«self::{GUARD}»();\n") } else { String::new() },
+            open: None,
+            traits: printer.gathered(&functions, |syntax| &syntax.traits),
+            allows: printer.gathered(&functions, |syntax| &syntax.allows),
+        })
     }
 }
 
 impl Column {
-    fn new(catalog: &Catalog, name: String, ty: TypeId, role: Role) -> Option<Self> {
-        let text = name_of(catalog, ty)?;
-        let field_type = Some(with_lifetime(catalog, ty, &text));
-        Some(Self {
-            name,
-            ty: text,
-            field_type,
+    /// A function that checks these variables, which have these types.
+    pub fn check(variables: &[String], types: &[String]) -> Self {
+        let ty = format!("fn({})", types.join(", "));
+        let unused: Vec<_> = variables.iter().map(|name| format!("_{name}")).collect();
+        let blank = format!("|{}| {BLANK}", unused.join(", "));
+        Self {
+            name: "check".to_owned(),
+            field_type: Some(ty.clone()),
+            ty,
             is_changed: false,
-            blank: blank(catalog, ty),
-            role,
-        })
+            blank,
+        }
     }
+
+    fn of(printer: &Printer, column: &author::Column) -> Option<Self> {
+        let (catalog, name) = (printer.catalog, column.name.clone());
+        let (ty, field_type, blank) = match &column.holds {
+            Holds::Checks(values) => {
+                let variables = values.iter().map(|(it, _)| printer.expression(it).text);
+                let types = values.iter().map(|(it, _)| name_of(catalog, it.ty(&catalog.api)?));
+                let types: Vec<_> = types.collect::<Option<_>>()?;
+                return Some(Self::check(&Vec::from_iter(variables), &types));
+            }
+            Holds::Answers => {
+                let list = name_of(catalog, column.ty)?.replacen("«self::Mock»", "Vec", 1);
+                (list.clone(), list, format!("vec![{BLANK}]"))
+            }
+            Holds::Calls if matches!(catalog.api[column.ty].shape, Shape::List { .. }) => {
+                ("Vec<&str>".to_owned(), "Vec<&'a str>".to_owned(), BLANK.to_owned())
+            }
+            _ => {
+                let text = name_of(catalog, column.ty)?;
+                let field_type = with_lifetime(catalog, column.ty, &text);
+                (text, field_type, blank(catalog, column.ty))
+            }
+        };
+        Some(Self { name, ty, field_type: Some(field_type), is_changed: column.is_changed, blank })
+    }
+}
+
+fn statement(printer: &Printer, step: &Step) -> Option<String> {
+    let text = |expr: &Expr| printer.expression(expr).text;
+    Some(match step {
+        Step::Let { name, value, .. } => format!("let {name} = {};", text(value)),
+        Step::Do(call) if printer.catalog.api.is_unit(call.ty(&printer.catalog.api)?) => {
+            format!("{};", text(call))
+        }
+        Step::Do(call) => format!("// TODO: check the result.\nlet _result = {};", text(call)),
+        Step::Check(actual, Claim::Equals(Expr::Column(expected, ty))) => {
+            comparison(printer, &text(actual), expected, *ty)
+        }
+        Step::Apply(Expr::Column(name, _), values) if name == "check" => {
+            format!("check({});", Vec::from_iter(values.iter().map(text)).join(", "))
+        }
+        Step::Apply(answers, guards) => {
+            let (answers, guard) = (text(answers), text(guards.first()?));
+            format!("let {guard} = {answers}.into_iter().fold({guard}, «self::Mock»::returns);")
+        }
+        _ => return None,
+    })
 }
 
 pub fn is_stub(catalog: &Catalog, ty: TypeId) -> bool {
@@ -186,15 +153,8 @@ fn name_of(catalog: &Catalog, ty: TypeId) -> Option<String> {
     catalog.types[ty.index()].name.as_ref().map(|name| name.0.clone())
 }
 
-/// Whether a cell can hold the expected value.
-fn is_comparable(catalog: &Catalog, ty: TypeId) -> bool {
-    let syntax = &catalog.types[ty.index()];
-    (syntax.comparable || matches!(syntax.form, Form::Scalar))
-        && !name_of(catalog, ty).is_none_or(|name| name.contains("&mut "))
-}
-
 /// The arguments with which a failing assertion names its row.
-pub fn label(printer: &Printer) -> &'static str {
+fn label(printer: &Printer) -> &'static str {
     if printer.style.edition >= 2021 { "\"{name}\"" } else { "\"{}\", name" }
 }
 

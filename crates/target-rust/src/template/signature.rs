@@ -8,9 +8,10 @@ use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{FnArg, GenericParam, Generics, Ident, ReturnType, Signature, Type, parse_quote};
+use testwright_author::skeleton::RESERVED;
 use testwright_model::{ItemId, ScopeId};
 
-use super::outline::{BLANK, Column, Open, Outline, RESERVED, Role, unique};
+use super::outline::{BLANK, Column, Open, Outline, unique};
 use crate::catalog::Catalog;
 use crate::project::Unit;
 
@@ -107,7 +108,7 @@ impl Definition {
         let mut taken: BTreeSet<_> = RESERVED.iter().map(|name| (*name).to_owned()).collect();
         taken.insert(own_name);
         let (mut arguments, mut seen, mut seen_types) = (Vec::new(), Vec::new(), Vec::new());
-        for (position, input) in self.signature.inputs.iter().enumerate() {
+        for input in &self.signature.inputs {
             let (wish, ty) = match input {
                 FnArg::Receiver(receiver) => ("subject".to_owned(), &*receiver.ty),
                 FnArg::Typed(typed) => (text(&typed.pat).replace("mut ", ""), &*typed.ty),
@@ -124,7 +125,6 @@ impl Definition {
                 field_type: is_self_contained(ty).then(|| text(ty)),
                 is_changed: false,
                 blank: BLANK.to_owned(),
-                role: Role::Input(position),
             });
         }
         let call = self.call(&callee, &arguments);
@@ -141,7 +141,8 @@ impl Definition {
             }
         }
         if !seen.is_empty() {
-            outline.add_check(&seen, &seen_types, false);
+            outline.statements.push(format!("check({});", seen.join(", ")));
+            outline.columns.push(Column::check(&seen, &seen_types));
         }
         outline
     }

@@ -3,7 +3,6 @@
 use testwright_model::ScopeId;
 use testwright_suite::Draft;
 
-use super::example::Cells;
 use super::outline::{BLANK, Column, Open, Outline};
 use crate::catalog::Support;
 use crate::code::Code;
@@ -18,7 +17,7 @@ fn fill_in<T>() -> T { panic!(\"a skeleton still has a `fill_in()`\") }";
 #[derive(Clone)]
 pub struct Table {
     outline: Outline,
-    example: Option<Cells>,
+    example: Option<Vec<String>>,
     /// Rows are values of a struct. Otherwise they are tuples, whose lifetimes need no names.
     has_struct: bool,
 }
@@ -37,7 +36,7 @@ pub fn fill_in() -> Support {
 
 impl Table {
     /// With a struct if that may be possible, and then with tuples.
-    pub fn both(outline: &Outline, example: &Option<Cells>) -> Vec<Self> {
+    pub fn both(outline: &Outline, example: &Option<Vec<String>>) -> Vec<Self> {
         let has_fields =
             outline.open.is_none() && outline.columns.iter().all(|it| it.field_type.is_some());
         let table =
@@ -50,15 +49,13 @@ impl Table {
     }
 
     pub fn draft(&self, name: &str, module: &str, rows: Rows) -> Draft {
-        let mut traits = self.outline.traits.clone();
-        traits.extend(self.example.iter().flat_map(|cells| cells.traits.clone()));
         let table = if self.has_struct { self.with_struct(rows) } else { self.with_tuples(rows) };
         let body = format!("{}{table}", self.outline.preamble);
         Draft {
             scope: self.outline.scope.unwrap_or(ScopeId::PUBLIC),
             attributes: vec![IGNORE.to_owned()],
             allows: self.outline.allows.clone(),
-            imports: traits,
+            imports: self.outline.traits.clone(),
             has_mocks: body.contains(crate::mock::GUARD),
             ..Draft::new(name.to_owned(), module.to_owned(), body)
         }
@@ -104,7 +101,7 @@ impl Table {
     }
 
     fn rows(&self, rows: Rows, row: impl Fn(&str, Vec<&String>) -> String) -> String {
-        let example = self.example.iter().map(|cells| row("example", cells.texts.iter().collect()));
+        let example = self.example.iter().map(|cells| row("example", cells.iter().collect()));
         let mut text: String = example.map(|row| row + ",\n").collect();
         if rows == Rows::All || self.example.is_none() {
             let blanks = self.outline.columns.iter().map(|column| &column.blank).collect();

@@ -100,7 +100,7 @@ fn mocks_are_laid_out_with_their_answers_and_calls() {
     let report = template(&fixture, &["--mock", "--only", "shift"]);
     let text = skeleton(&report, "shift_cases");
     for part in
-        [r#"_calls: vec!["SHIFT"]"#, "Vec<Result<String, VarError>>", "_returns: vec![fill_in()]"]
+        [r#"_calls: vec!["SHIFT"]"#, "Vec<Result<String, VarError>>", "_answers: vec![fill_in()]"]
     {
         assert!(text.contains(part), "{text}");
     }

@@ -120,7 +120,7 @@ impl Fixture {
                 _ => (Mode::Owned, *text),
             };
             let (name, ty) = (String::new(), self.ty(ty));
-            Param { name, ty, mode, exact: false, kept_by_result: false, kept_by_argument: false }
+            Param::new(name, ty, mode)
         };
         let whole = self.ty(result);
         let returns = match crate::harness::lines::parts_of(&self.catalog.api[whole].shape)[..] {

@@ -1,48 +1,30 @@
-//! What a table for the user to fill in is made of: the mocks of a function, and an example row.
+//! Takes a case apart into the cells of a skeleton's first row.
 
 use std::collections::BTreeSet;
 
-use testwright_model::mock::Reached;
 use testwright_model::{Api, Arg, Case, Ending, FunctionId, ItemId, Place, ScopeId, Value};
 
+use super::mocks;
 use crate::flow::{Flow, Use};
 use crate::layout::{Layout, settle};
-use crate::{Dialect, Expr, Step};
-
-pub struct Skeleton<'a> {
-    pub item: ItemId,
-    /// The positions of the replacements that it needs where it has no example.
-    pub mocks: Vec<usize>,
-    /// Best first.
-    pub examples: Vec<Example<'a>>,
-}
+use crate::{Claim, Dialect, Expr, Step};
 
 /// A case, seen from one call of the skeleton's function.
 pub struct Example<'a> {
     pub function: FunctionId,
     pub scope: ScopeId,
     /// One for each parameter.
-    pub inputs: Vec<Block>,
+    pub inputs: Vec<Expr>,
     pub mocks: Vec<Mocked<'a>>,
-    /// Making the inputs calls something that needs a mock.
-    pub set_up_needs_mocks: bool,
     case: &'a Case,
     position: usize,
-}
-
-/// Steps that end in a value.
-pub struct Block {
-    pub steps: Vec<Step>,
-    pub value: Expr,
 }
 
 pub struct Mocked<'a> {
     /// The position of the replacement.
     pub replacement: usize,
-    /// What makes the arguments of `answers`.
-    pub steps: Vec<Step>,
-    /// Each function with its arguments, less the guard.
-    pub answers: Vec<(FunctionId, Vec<Expr>)>,
+    /// A chain of calls that starts from the variable `mock`.
+    pub answers: Expr,
     /// The calls that it gets, if they were recorded.
     pub calls: Option<&'a Value>,
 }
@@ -50,9 +32,13 @@ pub struct Mocked<'a> {
 /// A variable that a check is given: the result, or the argument at a position.
 pub type Handed<'a> = (Option<usize>, &'a str);
 
-impl<'a> Skeleton<'a> {
+impl<'a> Example<'a> {
     /// A call that succeeds and is given something that is not empty shows best what a function does.
-    pub fn of(dialect: &dyn Dialect, item: ItemId, cases: &'a [Case]) -> Self {
+    pub fn all(
+        dialect: &dyn Dialect,
+        item: ItemId,
+        cases: &'a [Case],
+    ) -> impl Iterator<Item = Self> {
         let api = dialect.api();
         let mut calls = Vec::new();
         for case in cases.iter().filter(|case| case.panic.is_none()) {
@@ -65,16 +51,7 @@ impl<'a> Skeleton<'a> {
             let is_trivial = args.filter_map(Arg::literal).any(|value| value.cost() == 0);
             (case.failed[position], position != case.focus, is_trivial, case.program.cost(api))
         });
-        let example = |(case, position)| Example::of(dialect, item, case, position);
-        let examples = calls.into_iter().filter_map(example).collect();
-        Self { item, mocks: mocks(api, item, &[]), examples }
-    }
-}
-
-impl<'a> Example<'a> {
-    /// All that its cells may call.
-    pub fn functions(&self) -> impl Iterator<Item = FunctionId> {
-        self.case.program.calls.iter().map(|call| call.function)
+        calls.into_iter().filter_map(move |(case, at)| Self::of(dialect, item, case, at))
     }
 
     /// The whole result, if it was recorded.
@@ -129,7 +106,13 @@ impl<'a> Example<'a> {
         let (layout, ()) = settle(&flow, &names, &|_| None, write);
         let is_changed =
             |&(index, _): &Handed| origin(index).is_some_and(|at| flow.is_changed(at, ty(index)));
-        (layout.steps, handed.iter().map(is_changed).collect())
+        let mut steps = layout.steps;
+        // An error that is raised has been looked at before.
+        if !function.returns.is_in_band() {
+            steps.retain(|it| !matches!(it, Step::Check(Expr::Variable(..), Claim::Succeeds(_))));
+            steps.iter_mut().flat_map(Step::expressions_mut).for_each(take_as_it_is);
+        }
+        (steps, handed.iter().map(is_changed).collect())
     }
 
     /// `None` if two cells would need the same call.
@@ -148,7 +131,7 @@ impl<'a> Example<'a> {
             Some((layout.steps, values))
         };
         let input = |index| {
-            make(vec![(position, index)]).map(|(steps, mut it)| Block::new(steps, it.remove(0)))
+            make(vec![(position, index)]).map(|(steps, mut it)| Expr::block(steps, it.remove(0)))
         };
         let inputs = (0..calls[position].args.len()).map(input).collect::<Option<_>>()?;
 
@@ -161,20 +144,26 @@ impl<'a> Example<'a> {
             let parts = |at: usize| (1..calls[at].args.len()).map(move |index| (at, index));
             let (steps, values) = make(own.clone().flat_map(parts).collect())?;
             let mut values = values.into_iter();
-            let answer =
-                |at: usize| (calls[at].function, values.by_ref().take(parts(at).count()).collect());
-            let answers = own.map(answer).collect();
+            let answer = |guard: Expr, at: usize| {
+                let given = values.by_ref().take(parts(at).count());
+                Expr::Call(calls[at].function, [guard].into_iter().chain(given).collect())
+            };
+            let guard = Expr::Variable("mock".to_owned(), api[described.install].returns.value);
+            let answers = Expr::block(steps, own.fold(guard, answer));
             let look = case.checks.iter().find(|it| calls[it.call].function == described.calls);
-            Some(Mocked { replacement, steps, answers, calls: look.map(|it| &it.expected) })
+            Some(Mocked { replacement, answers, calls: look.map(|it| &it.expected) })
         };
-        let mocks = mocks(api, item, &installed).into_iter().map(mocked).collect::<Option<_>>()?;
+        let mocks: Vec<_> =
+            mocks::needed(api, item, &installed).into_iter().map(mocked).collect::<Option<_>>()?;
         let mut items = calls[..position].iter().filter_map(|call| api[call.function].item);
+        // The rows of a table are made before any mock is there.
+        (mocks.is_empty() || !items.any(|item| api.mocks.nearest.contains_key(&item)))
+            .then_some(())?;
         Some(Self {
             function: calls[position].function,
             scope: case.program.scope(api)?,
             inputs,
             mocks,
-            set_up_needs_mocks: items.any(|item| api.mocks.nearest.contains_key(&item)),
             case,
             position,
         })
@@ -186,14 +175,11 @@ impl<'a> Example<'a> {
     }
 }
 
-impl Block {
-    /// A value needs no variable just to be handed out.
-    fn new(mut steps: Vec<Step>, value: Expr) -> Self {
-        let declares_it = |step: &mut Step| matches!((step, &value), (Step::Let { name, .. }, Expr::Variable(own, _)) if name == own);
-        match steps.pop_if(declares_it) {
-            Some(Step::Let { value, .. }) => Self { steps, value },
-            _ => Self { steps, value },
-        }
+/// Has a variable stand for its own success.
+fn take_as_it_is(expr: &mut Expr) {
+    match expr {
+        Expr::Success(whole, _) if matches!(**whole, Expr::Variable(..)) => *expr = *whole.clone(),
+        _ => expr.operands_mut().into_iter().for_each(take_as_it_is),
     }
 }
 
@@ -215,32 +201,4 @@ fn set_up(api: &Api, case: &Case, end: usize, usages: &[Use]) -> BTreeSet<usize>
             return found;
         }
     }
-}
-
-/// One replacement on each path to an effect: one that is `installed`, or else the nearest.
-fn mocks(api: &Api, item: ItemId, installed: &[usize]) -> Vec<usize> {
-    let replacements = &api.mocks.replacements;
-    let leads_to_installed = |at: usize| {
-        met(api, &replacements[at].below, |_| true).iter().any(|it| installed.contains(it))
-    };
-    let is_passed = |at: usize| {
-        !installed.contains(&at) && (replacements[at].item == Some(item) || leads_to_installed(at))
-    };
-    let mut found = met(api, api.mocks.nearest.get(&item).map_or(&[], Vec::as_slice), is_passed);
-    found.retain(|at| !is_passed(*at) && api[replacements[*at].install].usable);
-    found.extend(Vec::from_iter(installed.iter().filter(|at| !found.contains(at))));
-    found
-}
-
-/// The replacements on the paths that start with these and lead on through the passed ones.
-fn met(api: &Api, first: &[Reached], is_passed: impl Fn(usize) -> bool) -> Vec<usize> {
-    let (mut met, mut waiting) = (Vec::new(), Vec::from_iter(first.iter().rev()));
-    while let Some(&Reached { replacement, .. }) = waiting.pop() {
-        if !met.contains(&replacement) {
-            met.push(replacement);
-            let below = api.mocks.replacements[replacement].below.iter().rev();
-            waiting.extend(below.filter(|_| is_passed(replacement)));
-        }
-    }
-    met
 }

@@ -3,6 +3,8 @@
 mod api;
 mod existing;
 mod layouts;
+mod printing;
 mod read_back;
 mod sample;
+mod shop;
 mod verification;

@@ -2,7 +2,7 @@
 
 use testwright_suite::Draft;
 
-use crate::sample::{MANIFEST, Sample, add, draft, kept, lines, scopes, verify};
+use super::sample::{MANIFEST, Sample, add, draft, kept, lines, scopes, verify};
 
 const MISBEHAVING: &str = r#"
 use std::sync::atomic::{AtomicU8, Ordering};

@@ -3,7 +3,7 @@
 use testwright_author::Author;
 use testwright_target_rust::{api, render, suite};
 
-use crate::sample::Sample;
+use super::sample::Sample;
 
 const LIBRARY: &str = r#"
 #[derive(Debug, PartialEq, Clone, Copy)]

@@ -3,7 +3,7 @@
 use testwright_model::ScopeId;
 use testwright_suite::Draft;
 
-use crate::sample::{self, Sample, add, draft, kept, lines, scopes};
+use super::sample::{self, Sample, add, draft, kept, lines, scopes};
 
 const FUNCTIONS: &str = "pub fn a() -> u8 { 1 }
 pub fn b() -> u8 { 2 }

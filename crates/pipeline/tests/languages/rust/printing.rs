@@ -1,15 +1,13 @@
 //! Snapshots of rendered files. Each must also read back as the programs that it was made from.
 
-mod shop;
-
 use std::collections::BTreeSet;
 
 use testwright_author::{Author, Register};
 use testwright_model::{Arg, Case, Value};
 
-use self::shop::{Shop, float, number, text};
-use super::{Printer, Site, Style};
-use crate::suite::{programs, split};
+use super::shop::{Shop, float, number, text};
+use testwright_target_rust::render::{self, Printer, Site, Style};
+use testwright_target_rust::suite::{programs, split};
 
 const CURRENT: Style = Style { edition: 2021, rust_version: None };
 const UNCHECKED: Value = Value::Unknown;
@@ -33,7 +31,7 @@ fn check(shop: &Shop, style: Style, cases: &[Case], expected: &str) {
         no_std: false,
         taken: BTreeSet::new(),
     };
-    let file = super::file(&shop.0, &Vec::from_iter(&drafts), &site);
+    let file = render::file(&shop.0, &Vec::from_iter(&drafts), &site);
     let supports = file.supports.into_iter().map(|(_, text)| text);
     let source =
         Vec::from_iter(file.imports.into_iter().chain(supports).chain(file.tests)).join("\n");

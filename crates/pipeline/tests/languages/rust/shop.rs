@@ -5,8 +5,10 @@ use testwright_model::{
     Param, Place, Program, Returns, ScopeId, Shape, Type, TypeId, Value, Variant,
 };
 
-use crate::catalog::{CallSyntax, Catalog, Form, ListKind, Support, TypeSyntax, VariantSyntax};
-use crate::code::Code;
+use testwright_target_rust::catalog::{
+    CallSyntax, Catalog, Form, ListKind, Support, TypeSyntax, VariantSyntax,
+};
+use testwright_target_rust::code::Code;
 
 /// Label, expression, parameters and result. A type is borrowed by `&` or `&mut`, and needs its
 /// literals' types stated if it ends in `!`. Labels in capitals are helpers.
@@ -141,6 +143,7 @@ impl Shop {
                 ty,
                 mode,
                 exact: false,
+                nullable: false,
                 kept_by_result: false,
                 kept_by_argument: false,
             }

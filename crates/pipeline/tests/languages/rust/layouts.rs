@@ -5,7 +5,7 @@ use testwright_suite::Draft;
 use testwright_target_rust::Error;
 use testwright_target_rust::project::{Selection, Workspace};
 
-use crate::sample::{MANIFEST, Sample, add, draft, kept, scopes};
+use super::sample::{MANIFEST, Sample, add, draft, kept, scopes};
 
 const ONE: &str = "pub fn one() -> u8 {\n    1\n}\n";
 
