@@ -87,6 +87,15 @@ pub struct Traces {
     pub leaks: bool,
 }
 
+impl Traces {
+    /// Whether a test that deals with `other` deals with these too.
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.variables.iter().all(|it| other.variables.contains(it))
+            && self.environment.iter().all(|it| other.environment.contains(it))
+            && self.leaks <= other.leaks
+    }
+}
+
 /// A panic, or an exception that is no declared failure of the call.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Panic {

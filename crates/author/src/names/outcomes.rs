@@ -1,7 +1,7 @@
 //! Words for what a call did: how it ended, how its result follows from its inputs, or what it changed.
 
 use heck::ToSnakeCase;
-use testwright_model::{Arg, Ending, Mode, Observer, Place, Shape, Sharing, TypeId, Value};
+use testwright_model::{Arg, Ending, Mode, Observer, Param, Place, Shape, Sharing, TypeId, Value};
 
 use super::{Clues, words};
 use crate::flow::Flow;
@@ -41,6 +41,9 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, boo
     let (all, is_distinct) = match witness.ending() {
         Ending::Error(error) => (witness.failure(error), true),
         Ending::Absent => (vec![Some(format!("returns_{}", flow.dialect.habits().absent))], true),
+        Ending::Value(_) if witness.leaves_an_error() => {
+            (vec![Some("records_an_error".to_owned())], true)
+        }
         Ending::Value(value) if witness.is_stored(value) => {
             (vec![Some("returns_the_stored_value".to_owned()), witness.kind(value)], false)
         }
@@ -139,6 +142,27 @@ impl<'a> Witness<'a> {
         said.or_else(|| {
             [error].into_iter().chain(shown.map(|it| &it.expected)).find_map(text_of).cloned()
         })
+    }
+
+    /// The call gives nothing, and an error that it was not given stands in one of its arguments.
+    fn leaves_an_error(&self) -> bool {
+        let (flow, function) = (self.flow, self.flow.function(self.focus));
+        let is_error = |ty: TypeId| {
+            flow.api
+                .functions
+                .iter()
+                .any(|it| !it.returns.is_in_band() && it.returns.error == Some(ty))
+        };
+        let holds_one = |(at, param): (usize, &Param)| {
+            let left = flow.expected(self.focus, Place::Argument(at));
+            let found = left.map(|value| facts(flow.dialect, param.ty, value)).unwrap_or_default();
+            found
+                .iter()
+                .any(|it| it.claim != Claim::Null && it.path.iter().any(|it| is_error(it.1)))
+        };
+        flow.api.is_unit(function.returns.value)
+            && !function.params.iter().any(|param| is_error(param.ty))
+            && function.params.iter().enumerate().any(holds_one)
     }
 
     /// The result is one of a few.

@@ -56,7 +56,7 @@ fn causes<'a>(api: &'a Api, fault: &Fault) -> Vec<Cause<'a>> {
         return causes;
     }
     causes.push(Cause::Function(fault.item));
-    if fault.message.contains("overflow") {
+    if fault.message.contains("overflow") && super::mildness(api, fault) > 1 {
         let module = item.module.split(item.separator()).next().unwrap_or_default();
         causes.push(Cause::Overflow(module));
     }

@@ -1,7 +1,7 @@
 //! Tells the mishaps that are meant, or that the program brought about by misusing the subject.
 
 use heck::ToSnakeCase;
-use testwright_model::{Api, Arg, Call, End, ItemId, Param, Program, Sharing};
+use testwright_model::{Api, Arg, Call, End, ItemId, Param, Program, Shape, Sharing, Value};
 
 use super::{describe, is_accident};
 use crate::assert::worth;
@@ -17,32 +17,63 @@ const ARITHMETIC: [&str; 14] = [
 /// A function whose name starts with one of these is there to wait for another thread.
 const WAITING: [&str; 7] = ["accept", "acquire", "lock", "poll", "receive", "recv", "wait"];
 
+const LONG_SET_UP: usize = 5;
+
 /// It is `within` the subject if it is a panic in the subject's own code.
 pub fn is_excused(api: &Api, item: ItemId, mishap: &Mishap, within: bool) -> bool {
-    let (message, origin) = describe(&mishap.end);
+    let (message, _) = describe(&mishap.end);
     // A stand-in may give answers that no real collaborator would, which the standard library then refuses.
     let is_misled = !within && !api.aliasing && worth::has_stand_in(api, &mishap.program);
-    // Another package of the project has refused on purpose, and its own run has said so.
-    let is_known =
-        !within && origin.is_some_and(|it| it.starts_with("../")) && !is_accident(&message);
     is_misled
-        || is_known
-        || within && is_refusal(api, mishap, &message)
+        || is_refusal(api, mishap, &message)
+        || is_misuse(api, mishap, &message)
+        || is_like_an_index(api, item, &message)
         || is_like_an_operator(api, item, mishap, &message)
         || lacks_a_partner(api, item, &mishap.end)
         || matches!(mishap.end, End::Hung { .. }) && may_hold_a_cycle(api, &mishap.program)
         || is_of_our_making(api, mishap)
 }
 
-/// Whether a set-up is refused in the subject's own words. A function that can return an error
-/// should do that, unless a literal lacks a field.
-fn is_refusal(api: &Api, mishap: &Mishap, message: &str) -> bool {
-    let [set_up @ .., last] = &mishap.program.calls[..] else { return false };
-    let is_record = |call: &Call| api[call.function].item.is_none() && call.args.is_empty();
-    api.aliasing
-        && !is_accident(message)
-        && !set_up.is_empty()
-        && (set_up.iter().all(is_record) || api[last.function].returns.error.is_none())
+/// Whether a panic refuses a set-up in words of its own. A function that takes plain input and can
+/// return an error should do that.
+fn is_refusal(api: &Api, Mishap { program, end, .. }: &Mishap, message: &str) -> bool {
+    let End::Panicked(panic) = end else { return false };
+    // Another package of the project has refused on purpose, and its own run has said so.
+    !is_accident(message)
+        && (api.aliasing && program.calls.len() > 1 || panic.origin.starts_with("../"))
+}
+
+/// Whether the call got what its types allow but no caller would pass: a value of the wrong kind
+/// for reflection, a record that was never set up, or a counter at the end of 64 bits.
+fn is_misuse(api: &Api, Mishap { program, .. }: &Mishap, message: &str) -> bool {
+    let [set_up @ .., last] = &program.calls[..] else { return false };
+    let mut params = program.calls.iter().flat_map(|call| &api[call.function].params);
+    let is_any = |it: &Param| {
+        matches!(api[it.ty].shape, Shape::Abstract(_)) && api[it.ty].sharing == Sharing::Never
+    };
+    let is_blank = |(at, call): (usize, &Call)| {
+        let (maker, value) = (&api[call.function], Arg::Value(at));
+        maker.item.is_none()
+            && call.args.is_empty()
+            && api[maker.returns.value].sharing == Sharing::Aliased
+            && set_up.iter().all(|it| !it.args.contains(&value))
+    };
+    let is_at_the_end = |it: &&Value| **it == Value::Unsigned(u64::MAX.into());
+    let mut preset =
+        set_up.iter().flat_map(|it| &it.args).filter_map(Arg::literal).flat_map(Value::leaves);
+    (message.starts_with("reflect") || message.starts_with("interface conversion"))
+        && params.any(is_any)
+        || api.aliasing
+            && last.args.first() == Some(&Arg::Value(0))
+            && set_up.iter().enumerate().take(1).any(is_blank)
+        || message.contains("add with overflow") && preset.any(|it| is_at_the_end(&it))
+}
+
+/// Whether a method that selects by position fails as the operator of a list would.
+fn is_like_an_index(api: &Api, item: ItemId, message: &str) -> bool {
+    api[item].name != api[item].own_name()
+        && ["index", "index_mut", "slice"].contains(&api[item].own_name())
+        && message.contains("out of")
 }
 
 /// Whether an arithmetic method fails as the operator of a number would.
@@ -66,7 +97,8 @@ fn lacks_a_partner(api: &Api, item: ItemId, end: &End) -> bool {
     }
 }
 
-/// Whether a method was handed its own receiver, or an object like it that came from there.
+/// Whether a method was handed its own receiver or an object like it that came from there, or the
+/// set-up is so long that any of its objects may lead back to itself.
 fn may_hold_a_cycle(api: &Api, program: &Program) -> bool {
     let links = |call: &Call| {
         let [receiver @ Arg::Value(own), others @ ..] = &call.args[..] else { return false };
@@ -77,7 +109,7 @@ fn may_hold_a_cycle(api: &Api, program: &Program) -> bool {
         };
         api[call.function].params[0].name == "self" && others.iter().any(is_itself)
     };
-    api.aliasing && program.calls.iter().any(links)
+    api.aliasing && (program.calls.len() > LONG_SET_UP || program.calls.iter().any(links))
 }
 
 /// Whether it comes of a nil that a stub gave to another thread, or of one of the subject's own
@@ -94,10 +126,6 @@ fn is_of_our_making(api: &Api, Mishap { program, end, .. }: &Mishap) -> bool {
     let is_stub = |call: &Call| {
         api[call.function].item.is_none()
             && api[api[call.function].returns.value].sharing == Sharing::Sink
-            && program.calls.last().is_some_and(|last| {
-                let mut given = last.args.iter().filter_map(Arg::source);
-                given.any(|at| program.calls[at] == *call)
-            })
     };
     let mut passed =
         program.calls.iter().flat_map(|it| it.args.iter().zip(&api[it.function].params));

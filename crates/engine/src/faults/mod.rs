@@ -108,6 +108,11 @@ fn mildness(api: &Api, fault: &Fault) -> u8 {
         FaultKind::Panic if api[call.function].returns.error.is_some() => {
             u8::from(!set_up.is_empty())
         }
+        FaultKind::Panic
+            if api[call.function].returns.is_fallible() && is_accident(&fault.message) =>
+        {
+            1
+        }
         FaultKind::Memory => 3,
         FaultKind::Panic if !is_accident(&fault.message) => 3,
         _ if parses => 0,

@@ -17,7 +17,7 @@ use testwright_model::{Harness, HarnessError};
 
 use crate::solve::{Gaps, Solving, Verdict, Worker};
 use crate::{Context, Control, jobs};
-pub use archive::{Archive, Entry};
+pub use archive::{Archive, Entry, Recipe};
 pub use frontier::by_function;
 pub use island::Island;
 use island::{Leg, Link};

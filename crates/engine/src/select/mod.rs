@@ -3,13 +3,16 @@
 //! Short programs go first, so that a function is tested directly before it serves as another's
 //! set-up. Among programs of one length, the one that adds most regions wins. A program is shrunk
 //! for what its last call adds, and what only its set-up reached gets programs of its own.
-//! Afterwards `reveal` mends the cases that show nothing, and `prune` finds those that can go.
+//! Afterwards `reveal` mends the cases that show nothing, `padding` takes out idle set-up, and `prune`
+//! finds the cases that can go.
 
 mod finish;
 mod neighbours;
 mod obstacles;
+mod padding;
 mod prune;
 mod reveal;
+mod states;
 mod variants;
 
 use std::cmp::Reverse;
@@ -137,8 +140,11 @@ pub fn select(
     selector.select_set_ups()?;
     selector.add_panics(&panics)?;
     selector.reveal()?;
+    let padded = selector.strip_padding()?;
     let Selector { picks, mut selection, .. } = selector;
     (selection.cases, selection.spare) = prune::order(context, picks);
+    selection.spare += padded.len();
+    selection.cases.extend(padded);
     Ok(selection)
 }
 
@@ -232,8 +238,9 @@ impl Selector<'_, '_, '_> {
         lost.retain(|call| cases.iter().all(|(case, _)| case.program.calls[case.focus] != *call));
         self.selection.unsteady.extend(lost.iter().filter_map(|call| api[call.function].item));
         let programs: Vec<Program> = cases.iter().map(|(case, _)| case.program.clone()).collect();
-        let pick = |((case, is_telling), Outcome { mut regions, .. })| {
+        let pick = |((case, is_telling), Outcome { mut regions, .. }): ((Case, bool), _)| {
             regions.retain(|region: &RegionId| task.wanted[region.index()]);
+            let is_telling = is_telling && !states::compares_blanks(api, &case);
             Pick { case, regions, is_telling }
         };
         Ok(cases.into_iter().zip(self.runner.all(&programs, Detail::Regions)?).map(pick).collect())

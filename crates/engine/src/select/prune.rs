@@ -14,6 +14,9 @@ use crate::assert::{self, facts, worth};
 /// A function of so few lines is an accessor or a forwarder, which other tests may check in passing.
 const MOST_TRIVIAL_LINES: u32 = 3;
 
+/// One of up to so many looks something up, and hands that on.
+const MOST_LOOKUP_LINES: u32 = 6;
+
 /// Of the regions that the cases reach, this share may go with the tests that are hardest to read.
 const EXPENDABLE_SHARE: f64 = 0.004;
 
@@ -54,6 +57,7 @@ pub fn drop_hollow(api: &Api, picks: &mut Vec<Pick>) -> Vec<ItemId> {
             && !worth::has_stand_in(api, &it.case.program)
     });
     let showing = items(&|it| !has_failed(&it.case) && !is_hollow(it));
+    let telling = items(&|it| it.is_telling);
     let goes = |pick: &mut Pick| {
         let (case, item) = (&pick.case, api[subject(&pick.case)].item);
         let is_of_sink = |check: &Check| {
@@ -65,7 +69,11 @@ pub fn drop_hollow(api: &Api, picks: &mut Vec<Pick>) -> Vec<ItemId> {
             true => judging.contains(&item) && !showing.contains(&item),
             false => showing.contains(&item) && case.checks.iter().any(is_of_sink),
         };
-        is_hollow(pick) && (!is_excused || worth::has_long_set_up(case))
+        // A short function that is never seen to give anything may as well be empty.
+        let is_short = |it: ItemId| api[it].span.end_line - api[it].span.line < MOST_LOOKUP_LINES;
+        let is_blank =
+            case.panic.is_none() && !telling.contains(&item) && item.is_some_and(is_short);
+        is_hollow(pick) && (!is_excused || worth::has_long_set_up(case)) || is_blank && !is_excused
     };
     picks.extract_if(.., goes).filter_map(|pick| api[subject(&pick.case)].item).collect()
 }

@@ -54,15 +54,22 @@ impl Selector<'_, '_, '_> {
         }
         let mut recordings = Vec::new();
         for guest in guests.iter().take_while(|_| self.context.schedule.has_time_to_finish()) {
-            let direct = self.in_another_state(guest)?;
-            recordings.extend(if direct.is_some() {
-                direct
-            } else {
-                self.before_a_later_call(guest)?
-            });
+            let mut mended = self.in_another_state(guest)?;
+            if mended.is_none() {
+                mended = match assert::receiver(api, &guest.program, guest.program.calls.len() - 1)
+                {
+                    Some(_) => self.before_a_later_call(guest)?,
+                    None => self.in_a_known_state(&guest.program, guest.index)?,
+                };
+            }
+            recordings.extend(mended);
         }
         let mended = self.stable(recordings)?;
-        mended.into_iter().for_each(|pick| self.keep(pick, true));
+        for pick in mended {
+            // A setter's graft may be just what another function's case does.
+            self.picks.retain(|other| other.case.program != pick.case.program);
+            self.keep(pick, true);
+        }
 
         let reason =
             Reason::new("nothing-to-assert", "it returns and changes nothing that a test can see");
@@ -163,10 +170,7 @@ impl Selector<'_, '_, '_> {
 
     /// Makes the call within the set-up of another case, whose checks then come out otherwise.
     fn before_a_later_call(&mut self, guest: &Guest) -> Result<Option<Recording>, HarnessError> {
-        let (api, last) = (self.context.api, guest.program.calls.len() - 1);
-        if assert::receiver(api, &guest.program, last).is_none() {
-            return Ok(None);
-        }
+        let (api, call) = (self.context.api, &guest.program.calls[guest.program.calls.len() - 1]);
         let varied = shrink::other_arguments(self.context, self.found, &guest.program);
         let varied =
             varied.into_iter().take(MOST_VARIATIONS).map(|program| Guest { program, ..*guest });
@@ -178,6 +182,9 @@ impl Selector<'_, '_, '_> {
         let hosts = hosts.take(MOST_HOSTS).flat_map(|host| [host.without_settings(api), host]);
         let mut hosts = Vec::from_iter(hosts);
         hosts.dedup();
+        // Undoing an earlier call of itself, it would pass if it did nothing.
+        let is_own = |it: &Call| api[it.function].item == api[call.function].item;
+        hosts.retain(|host| !host.program.calls.iter().any(is_own));
         let programs = Vec::from_iter(hosts.iter().map(|host| host.program.clone()));
         let outcomes = self.runner.all(&programs, Detail::Values)?;
         let mut hosts = Vec::from_iter(hosts.into_iter().zip(outcomes));

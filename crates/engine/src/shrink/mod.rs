@@ -70,6 +70,8 @@ pub fn shrink(
     shrinker.simplify_literals()?;
     while shrinker.drop_calls()? {}
     shrinker.respell()?;
+    // However late it is, a test checks what its call did, and compares no value with itself.
+    shrinker.heeds_time = false;
     shrinker.give_effect()?;
     shrinker.give_outlet()?;
     shrinker.watch_callbacks()?;
@@ -77,8 +79,6 @@ pub fn shrink(
     shrinker.quieten()?;
     shrinker.give_answers()?;
     shrinker.keep_sinks();
-    // However late it is, no test compares a value with itself.
-    shrinker.heeds_time = false;
     shrinker.separate_twins()?;
     Ok(shrinker.program)
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -65,52 +66,36 @@ func (e *execution) isOurFault() bool {
 		return namesStandIn.MatchString(e.message) || strings.Contains(e.message, "unaddressable value")
 	}
 	// Without a line of the module on the stack, the program has called a nil that it was given.
-	return e.isHollow || e.location.file == "" || e.repeatsUnsetField()
+	return e.isHollow || e.location.file == "" || e.lacksCollaborator()
 }
 
-// repeatsUnsetField tells a panic on a value that lacks a collaborator, such as a context without a
-// request, once another such panic is known. Nearly every method of that value would be a finding.
-func (e *execution) repeatsUnsetField() bool {
-	for _, argument := range e.args {
-		if field := unsetField(reflect.ValueOf(argument), deepestUnset); field != "" {
-			return e.repeats("unset " + field)
-		}
-	}
-	return false
+// lacksCollaborator tells a call on a value such as a context without a request. Nearly every method
+// of that value would be a finding.
+func (e *execution) lacksCollaborator() bool {
+	return slices.ContainsFunc(e.args, func(argument interface{}) bool {
+		return hasUnsetField(reflect.ValueOf(argument), deepestUnset)
+	})
 }
 
-// repeats says whether the cause has first shown itself in another function or on another line.
-func (e *execution) repeats(cause string) bool {
-	first, site := note(cause), hash(strconv.Itoa(e.function)+e.location.file+":"+strconv.Itoa(e.location.line))|1
-	if *first == 0 {
-		*first = site
-	}
-	return *first != site
-}
-
-// unsetField names a nil field, in a struct of the module, of a type that another module declares.
-func unsetField(value reflect.Value, depth int) string {
+// hasUnsetField tells a struct of the module with a nil field of a type that another module declares.
+func hasUnsetField(value reflect.Value, depth int) bool {
 	for hops := 0; hops < 4 && (value.Kind() == reflect.Pointer || value.Kind() == reflect.Interface); hops++ {
 		value = value.Elem()
 	}
 	if value.Kind() != reflect.Struct || !isOwn(value.Type()) {
-		return ""
+		return false
 	}
 	for at := range value.NumField() {
 		field, ty := value.Field(at), value.Type().Field(at).Type
 		if ty.Kind() == reflect.Pointer {
 			ty = ty.Elem()
 		}
-		if (field.Kind() == reflect.Pointer || field.Kind() == reflect.Interface) && field.IsNil() && !isOwn(ty) {
-			return value.Type().String() + "." + value.Type().Field(at).Name
+		isUnset := (field.Kind() == reflect.Pointer || field.Kind() == reflect.Interface) && field.IsNil() && !isOwn(ty)
+		if isUnset || depth > 0 && hasUnsetField(field, depth-1) {
+			return true
 		}
 	}
-	for at := 0; depth > 0 && at < value.NumField(); at++ {
-		if field := unsetField(value.Field(at), depth-1); field != "" {
-			return field
-		}
-	}
-	return ""
+	return false
 }
 
 // admits says whether the search may still give the parameter this literal.

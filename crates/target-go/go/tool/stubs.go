@@ -199,6 +199,9 @@ func (s *stub) answers(method *types.Func, names []string) (answers []string) {
 func (b *builder) addClosures(model *Type, signature *types.Signature) {
 	results := typesOf(signature.Results())
 	isScalar := func(ty types.Type) bool { return b.typeOf(ty).Literal }
+	if b.addConvertingClosure(model, signature) {
+		return
+	}
 	b.addClosure(model, signature, isScalar, "nil")
 	if slices.ContainsFunc(results, isError) {
 		b.addClosure(model, signature, func(types.Type) bool { return false }, b.importName("errors", "errors")+`.New("failed")`)
@@ -220,6 +223,21 @@ func (b *builder) addClosures(model *Type, signature *types.Signature) {
 			b.add(named, nil, model.source)
 		}
 	}
+}
+
+// addConvertingClosure hands on a text as the named kind of text that is asked for, and says whether
+// the signature is of that kind. A constant answer would make all names the same.
+func (b *builder) addConvertingClosure(model *Type, signature *types.Signature) bool {
+	params, results := typesOf(signature.Params()), typesOf(signature.Results())
+	at := slices.IndexFunc(params, func(ty types.Type) bool { return types.Identical(ty, types.Typ[types.String]) })
+	if at < 0 || len(results) != 1 || namedOf(results[0]) == nil || results[0].Underlying() != types.Typ[types.String] {
+		return false
+	}
+	s, names := speller{builder: b}, strings.Fields(strings.Repeat("_ ", len(params)))
+	names[at] = "text"
+	function := Function{Form: formClosure, Label: model.Noun, Loose: true}
+	function.Template = "func" + s.signature(signature, names) + " { return " + b.spell(results[0]) + "(text) }"
+	return !s.isUnnameable && b.add(function, nil, model.source) == nil
 }
 
 // addClosure adds one that returns its holes for the results that isGiven picks, and else zeros.
