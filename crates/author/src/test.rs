@@ -43,7 +43,9 @@ pub enum Step {
 pub enum Setting {
     /// The static variable with this path gets its value back.
     Restored(String),
-    /// So does the environment variable.
+    /// The environment variable is empty, and gets its value back.
+    Empty(String),
+    /// It is not even set.
     Unset(String),
 }
 

@@ -122,6 +122,8 @@ pub struct Generated {
     pub unstable_checks: usize,
     pub executions: u64,
     pub search_time: Duration,
+    /// The search gave up before its budget was spent, so more time would not help.
+    pub has_settled: bool,
     pub solved: Solved,
     /// If [`Solving::sample`] asked for it.
     pub agreement: Option<Agreement>,
@@ -194,6 +196,7 @@ pub fn generate(
         laws,
         executions,
         search_time,
+        has_settled: found.has_settled,
     })
 }
 

@@ -66,8 +66,10 @@ impl<'a> Runner<'a> {
         self.waste += batch.outcomes.iter().map(|(_, outcome)| respawns(&outcome.end)).sum::<u64>();
         let mut outcomes = Vec::from_iter(batch.outcomes.into_iter().map(|(_, outcome)| outcome));
         // The subject may end the thread that runs it, which no harness can tell from a return.
-        for (outcome, program) in
-            outcomes.iter_mut().zip(programs).filter(|_| detail == Detail::Values)
+        for (outcome, program) in outcomes
+            .iter_mut()
+            .zip(programs)
+            .filter(|_| matches!(detail, Detail::Values | Detail::Varied))
         {
             if outcome.end == End::Completed && outcome.calls.len() < program.calls.len() {
                 outcome.end = End::Stopped;

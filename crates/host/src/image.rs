@@ -55,8 +55,6 @@ pub struct Description {
     /// Its process goes on after a denied effect, so only the latest denial can be the present
     /// program's. Otherwise the first is to blame.
     pub survives_denials: bool,
-    /// Its runtime puts static state back after each program, and tells what that was.
-    pub tells_traces: bool,
     /// The types that its runtime can name as those of dynamic values.
     pub dynamic_types: BTreeMap<String, TypeId>,
     /// How many programs could run in the time that a process takes to start.

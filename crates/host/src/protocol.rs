@@ -71,8 +71,10 @@ listed! {
         pub const MUTANT: usize = 36;
         /// Not zero if the harness runs in an [emulation](crate::emulation).
         pub const TRACED: usize = 40;
+        /// Under [`super::detail::VARIED`], the number of the first program's variation. It is not 0.
+        pub const VARIATION: usize = 44;
         /// A text that goes with [`super::death::ABORTED`].
-        pub const LAST_WORDS: usize = 44;
+        pub const LAST_WORDS: usize = 48;
         /// One byte for each returned call: whether it failed.
         pub const FAILED: usize = LAST_WORDS + 4 + super::limit::MESSAGE;
 
@@ -86,8 +88,8 @@ listed! {
         /// Each outcome: position, a byte of [`super::end`], `u64` steps, then five lists: calls,
         /// blocks, hints, comparisons, touches.
         ///
-        /// With values, a runtime that [tells traces](crate::Description::tells_traces) adds them:
-        /// two lists of texts and a byte.
+        /// With values, its traces follow: three lists of texts, a byte for a leak, and a word with
+        /// the bits of [`super::source`].
         ///
         /// A call: a byte for failure and, with values, its value or error and a list of pairs of a
         /// position and a value. A hint: goal and a byte of distance. A comparison: a byte of width
@@ -134,6 +136,17 @@ listed! {
         pub const PATIENT: u32 = 4;
         pub const DIGESTS: u32 = 5;
         pub const WHOLE: u32 = 6;
+        pub const VARIED: u32 = 7;
+    }
+
+    /// What a program has read, as the model's `Source` explains.
+    pub mod source {
+        pub const CLOCK: u32 = 1;
+        pub const CHANCE: u32 = 2;
+        pub const THREADS: u32 = 4;
+        pub const VARIABLE: u32 = 8;
+        pub const MACHINE: u32 = 16;
+        pub const PATH: u32 = 32;
     }
 
     pub mod argument {

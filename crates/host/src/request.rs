@@ -38,6 +38,7 @@ pub fn detail_code(detail: Detail) -> u32 {
         Detail::Values => detail::VALUES,
         Detail::Digests => detail::DIGESTS,
         Detail::Whole => detail::WHOLE,
+        Detail::Varied => detail::VARIED,
         Detail::Comparisons => detail::COMPARISONS,
         Detail::Patient => detail::PATIENT,
     }

@@ -2,12 +2,12 @@
 
 use testwright_model::{
     CallRecord, Comparison, Detail, End, Float, Hint, MutantId, Outcome, Panic, Program, RegionId,
-    Returns, Touch, Traces, Value,
+    Returns, Source, Touch, Traces, Value,
 };
 
 use crate::Image;
 use crate::message::Reader;
-use crate::protocol::{end, limit, tag};
+use crate::protocol::{end, limit, source, tag};
 
 /// A map takes two levels for each that a runtime counts, and a result may be wrapped in a few more.
 const DEEPEST_VALUE: u32 = 2 * limit::DEPTH + 8;
@@ -24,7 +24,7 @@ pub fn next_outcome(
     let (mut end, place) = read_end(reader)?;
     let steps = u64::from_le_bytes(reader.array()?);
     let mut planned = program.calls.iter();
-    let calls = list(reader, |reader| {
+    let mut calls = list(reader, |reader| {
         let returns = image.description().api[planned.next()?.function].returns;
         read_call(reader, image, returns, detail)
     })?;
@@ -39,10 +39,12 @@ pub fn next_outcome(
         Some(Touch { mutant: MutantId(reader.word()?), infected: reader.byte()? != 0 })
     })?;
     touches.sort_unstable_by_key(|touch| touch.mutant);
-    let traces = match detail.has_values() && image.description().tells_traces {
-        true => read_traces(reader)?,
-        false => Traces::default(),
-    };
+    let mut traces = if detail.has_values() { read_traces(reader)? } else { Traces::default() };
+    for CallRecord { result, changed, .. } in &mut calls {
+        for value in changed.iter_mut().map(|(_, value)| value).chain([result]) {
+            traces.sources.extend(withhold_paths(image, value).then_some(Source::Path));
+        }
+    }
     Some((position, Outcome { end, calls, regions, hints, comparisons, touches, steps, traces }))
 }
 
@@ -142,8 +144,7 @@ fn read_value(reader: &mut Reader, image: &dyn Image, depth: u32) -> Option<Valu
         // Unsafe code in the subject can make an invalid char or string.
         tag::CHAR => char::from_u32(reader.word()?).map_or(Value::Unknown, Value::Char),
         tag::TEXT => {
-            let text = String::from_utf8(reader.bytes()?.to_vec()).ok();
-            text.filter(|text| image.is_portable(text)).map_or(Value::Unknown, Value::Text)
+            String::from_utf8(reader.bytes()?.to_vec()).map_or(Value::Unknown, Value::Text)
         }
         tag::BYTES => Value::Bytes(reader.bytes()?.to_vec()),
         tag::LIST => Value::List(parts(reader)?),
@@ -166,12 +167,29 @@ fn read_value(reader: &mut Reader, image: &dyn Image, depth: u32) -> Option<Valu
     })
 }
 
+/// Says whether the value held any.
+fn withhold_paths(image: &dyn Image, value: &mut Value) -> bool {
+    if matches!(value, Value::Text(text) if !image.is_portable(text)) {
+        *value = Value::Unknown;
+        return true;
+    }
+    value.parts_mut().iter_mut().map(|part| withhold_paths(image, part)).filter(|it| *it).count()
+        > 0
+}
+
 fn read_traces(reader: &mut Reader) -> Option<Traces> {
-    Some(Traces {
-        variables: list(reader, read_text)?,
-        environment: list(reader, read_text)?,
-        leaks: reader.byte()? != 0,
-    })
+    const SOURCES: [(u32, Source); 6] = [
+        (source::CLOCK, Source::Clock),
+        (source::CHANCE, Source::Chance),
+        (source::THREADS, Source::Threads),
+        (source::VARIABLE, Source::Variable),
+        (source::MACHINE, Source::Machine),
+        (source::PATH, Source::Path),
+    ];
+    let (variables, environment) = (list(reader, read_text)?, list(reader, read_text)?);
+    let (absent, leaks, bits) = (list(reader, read_text)?, reader.byte()? != 0, reader.word()?);
+    let sources = SOURCES.iter().filter(|(bit, _)| bits & bit != 0).map(|(_, it)| *it).collect();
+    Some(Traces { variables, environment, absent, sources, leaks })
 }
 
 fn read_comparison(reader: &mut Reader) -> Option<Comparison> {

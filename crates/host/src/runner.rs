@@ -19,6 +19,8 @@ pub struct Runner {
     image: Arc<dyn Image>,
     confinement: Confinement,
     surroundings: u32,
+    /// How many programs have run under [`Detail::Varied`].
+    variations: u32,
     mutant: Option<MutantId>,
     memory: Memory,
     process: Option<Process>,
@@ -36,6 +38,7 @@ impl Runner {
             image,
             confinement,
             surroundings: 0,
+            variations: 0,
             mutant: None,
             memory,
             request: Writer::default(),
@@ -49,6 +52,7 @@ impl Runner {
             let outcomes = batch.outcomes.into_iter();
             whole.outcomes.extend(outcomes.map(|(at, outcome)| (whole.executed + at, outcome)));
             whole.executed += batch.executed;
+            self.variations += if detail == Detail::Varied { batch.executed as u32 } else { 0 };
             if died {
                 break;
             }
@@ -72,6 +76,7 @@ impl Runner {
         self.memory.write(at::REQUEST, &self.request.0);
         self.memory.set(at::PROGRAMS, sent as u32);
         self.memory.set(at::DETAIL, request::detail_code(detail));
+        self.memory.set(at::VARIATION, self.variations + 1);
         self.memory.set(at::MUTANT, self.mutant.map_or(mutant::NONE, |mutant| mutant.0));
         let answer = process.serve(detail == Detail::Patient);
 

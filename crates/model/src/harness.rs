@@ -1,5 +1,7 @@
 //! The one trait through which the engine meets a language, and what a run gives back.
 
+use std::collections::BTreeSet;
+
 use crate::{Program, RegionId, Touch, Value};
 
 /// Runs programs against the subject. Each job of a run owns one.
@@ -36,6 +38,9 @@ pub enum Detail {
     Digests,
     /// As `Digests`, with room for megabytes.
     Whole,
+    /// As `Values`, with comparisons too. Each program meets another date, another speed of the
+    /// clock, other chance, another order of threads and another machine than the one before it.
+    Varied,
     /// Every outcome, with its regions and the operands of its comparisons.
     Comparisons,
     /// As `Regions`, with limits generous enough to tell a hang from slow code.
@@ -44,7 +49,7 @@ pub enum Detail {
 
 impl Detail {
     pub fn has_values(self) -> bool {
-        matches!(self, Self::Values | Self::Digests | Self::Whole)
+        matches!(self, Self::Values | Self::Digests | Self::Whole | Self::Varied)
     }
 }
 
@@ -72,7 +77,7 @@ pub struct Outcome {
     pub touches: Vec<Touch>,
     /// A measure of the work done that is the same in every run.
     pub steps: u64,
-    /// With values, from a harness that puts static state back after each program.
+    /// With values.
     pub traces: Traces,
 }
 
@@ -83,8 +88,24 @@ pub struct Traces {
     pub variables: Vec<String>,
     /// The unset environment variables that it read or set.
     pub environment: Vec<String>,
+    /// Those of them for which an empty value will not do.
+    pub absent: Vec<String>,
+    pub sources: BTreeSet<Source>,
     /// It left a thread or a task behind.
     pub leaks: bool,
+}
+
+/// Something outside a program that it has read, and that its test cannot set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    Clock,
+    Chance,
+    Threads,
+    Variable,
+    /// The folder, host, user, terminal, number of cores or version of the toolchain.
+    Machine,
+    /// A value held a path of this machine, and was left out for that.
+    Path,
 }
 
 impl Traces {
@@ -92,6 +113,7 @@ impl Traces {
     pub fn is_within(&self, other: &Self) -> bool {
         self.variables.iter().all(|it| other.variables.contains(it))
             && self.environment.iter().all(|it| other.environment.contains(it))
+            && self.sources.is_subset(&other.sources)
             && self.leaks <= other.leaks
     }
 }
@@ -169,7 +191,7 @@ pub struct Hint {
     pub distance: u8,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Comparison {
     Numbers {
         /// The constant, where one side is.

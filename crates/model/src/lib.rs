@@ -21,7 +21,8 @@ mod value;
 pub use api::{Api, Function, Item, Mode, Observer, Param, Reason, Role, Scope, Span};
 pub use case::{Case, Check, Fault, FaultKind, Place};
 pub use harness::{
-    Batch, CallRecord, Comparison, Detail, End, Harness, HarnessError, Hint, Outcome, Panic, Traces,
+    Batch, CallRecord, Comparison, Detail, End, Harness, HarnessError, Hint, Outcome, Panic,
+    Source, Traces,
 };
 pub use ids::{FunctionId, ItemId, MutantId, RegionId, ScopeId, TypeId};
 pub use mutant::*;

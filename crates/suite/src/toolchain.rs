@@ -59,6 +59,11 @@ pub trait Executable: Send + Sync {
     /// Runs just these tests, which may be none, in one confined process.
     fn run(&self, tests: &[TestId], trial: &Trial) -> Result<Ran, Error>;
 
+    /// Those of the project's own that it holds, and that [`run`](Self::run) takes too.
+    fn own_tests(&self) -> Result<Vec<TestId>, Error> {
+        Ok(Vec::new())
+    }
+
     /// Runs all but the `generated` tests, as the user would. Gives the names of those that fail,
     /// and what all cover.
     fn run_own(&self, _generated: &[TestId]) -> Result<(Vec<String>, BTreeSet<Span>), Error> {

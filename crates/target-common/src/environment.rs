@@ -7,6 +7,7 @@ use crate::Error;
 
 /// Two zones lie more than a day apart, so that at any hour they differ in the date.
 const MINUTES_EAST: [i32; 5] = [0, 14 * 60, -11 * 60, 5 * 60 + 45, -3 * 60 - 30];
+const ZONE_NAMES: [&[u8]; 5] = [b"UTC\0", b"LINT\0", b"SST\0", b"NPT\0", b"NST\0"];
 const LANGUAGES: [&str; 3] = ["C", "en_US.UTF-8", "de_DE.UTF-8"];
 const SHELLS: [&str; 2] = ["/bin/sh", "/bin/bash"];
 
@@ -14,7 +15,8 @@ const SHELLS: [&str; 2] = ["/bin/sh", "/bin/bash"];
 pub fn prepare(surroundings: u32, scratch: &Path) -> Result<Vec<(String, String)>, Error> {
     // Given a zone's name or rule, libraries search folders that the sandbox denies.
     let zone = scratch.join("zone");
-    let contents = zone_file(pick(surroundings, &MINUTES_EAST) * 60);
+    let contents =
+        zone_file(pick(surroundings, &MINUTES_EAST) * 60, pick(surroundings, &ZONE_NAMES));
     fs::write(&zone, contents).map_err(Error::io("write", &zone))?;
 
     let user = format!("user{surroundings}");
@@ -39,8 +41,7 @@ fn pick<T: Copy>(surroundings: u32, choices: &[T]) -> T {
 }
 
 /// A TZif file of version 1 with no transitions and one type of local time.
-fn zone_file(seconds_east: i32) -> Vec<u8> {
-    let name = b"ZZZ\0";
+fn zone_file(seconds_east: i32, name: &[u8]) -> Vec<u8> {
     let counts = [0, 0, 0, 0, 1, name.len() as u32].map(u32::to_be_bytes);
     let local_time = [&seconds_east.to_be_bytes()[..], &[0, 0]].concat();
     [&b"TZif"[..], &[0; 16], counts.as_flattened(), &local_time, name].concat()

@@ -23,6 +23,8 @@ pub struct Catalog {
     pub restorer: String,
     pub reserved: BTreeSet<String>,
     pub constraints: BTreeMap<String, String>,
+    /// For each support that only some builds can have, a source file with their constraint.
+    pub homes: BTreeMap<String, String>,
     pub dictionary: Found,
     pub mocks: Mocks,
 }
@@ -182,6 +184,13 @@ impl Catalog {
     pub fn constraint_line(&self, source_file: &str) -> String {
         let constraint = self.constraints.get(source_file);
         constraint.map(|constraint| format!("//go:build {constraint}\n\n")).unwrap_or_default()
+    }
+
+    /// The source file whose build constraint a test with this call must repeat.
+    pub fn constrained_by(&self, function: &Function) -> Option<&String> {
+        let own = function.item.map(|item| &self.items[item].span.file);
+        let of_support = || source::names(&function.template).find_map(|it| self.homes.get(it));
+        own.filter(|file| self.constraints.contains_key(*file)).or_else(of_support)
     }
 
     /// The supports that a text names, and those that these name.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -19,6 +20,8 @@ pub struct Counted {
     folders: BTreeMap<String, PathBuf>,
     /// The value of `-coverpkg`.
     pub pattern: String,
+    /// Where the blocks are that a `//line` directive moves, by their package and their place in a profile.
+    moved: Mutex<BTreeMap<(String, Span), Span>>,
 }
 
 impl Counted {
@@ -30,7 +33,7 @@ impl Counted {
         };
         let patterns: BTreeSet<String> = listings.iter().map(pattern).collect();
         let folders = listings.iter().map(|it| (it.import_path.clone(), it.dir.clone())).collect();
-        Self { folders, pattern: Vec::from_iter(patterns).join(",") }
+        Self { folders, pattern: Vec::from_iter(patterns).join(","), ..Self::default() }
     }
 
     /// A line reads `path/file.go:line.column,line.column statements count`.
@@ -38,18 +41,15 @@ impl Counted {
         let (path, rest) = line.rsplit_once(':')?;
         let mut numbers = rest.split(['.', ',', ' ']).map(|number| number.parse().ok());
         let mut next = || numbers.next().flatten();
-        let file = match path.rsplit_once('/')? {
-            (package, name) if package == own_package => name.to_owned(),
-            (package, name) => self.folders.get(package)?.join(name).to_str()?.to_owned(),
-        };
-        Some(Span {
-            file,
-            line: next()?,
-            column: next()?,
-            end_line: next()?,
-            end_column: next()?,
-            ordinal: 0,
-        })
+        let (package, name) = path.rsplit_once('/')?;
+        let (line, column, end_line, end_column) = (next()?, next()?, next()?, next()?);
+        let span = Span { file: name.to_owned(), line, column, end_line, end_column, ordinal: 0 };
+        let key = (package.to_owned(), span);
+        let mut span = self.moved.lock().ok()?.get(&key).cloned().unwrap_or(key.1);
+        if package != own_package {
+            span.file = self.folders.get(package)?.join(span.file).to_str()?.to_owned();
+        }
+        Some(span)
     }
 }
 
@@ -59,9 +59,14 @@ pub fn census(package: &Package) -> Result<Census, Error> {
     struct Block {
         span: Span,
         statements: usize,
+        reported: Option<Span>,
     }
     files::create_folder(&package.cache)?;
     let blocks: Vec<Block> = package.examine("blocks", json!({ "folder": package.cache }))?;
+    let own = &package.listing.import_path;
+    let moved =
+        blocks.iter().filter_map(|it| Some(((own.clone(), it.reported.clone()?), it.span.clone())));
+    package.counted.moved.lock().unwrap_or_else(PoisonError::into_inner).extend(moved);
     let regions = blocks.into_iter().map(|block| (block.span, block.statements)).collect();
     Ok(Census { regions, ..Census::default() })
 }

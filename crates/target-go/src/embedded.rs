@@ -7,6 +7,8 @@ macro_rules! embed {
 pub const HARNESS: &[(&str, &str)] = embed![
     "harness/ambient.go",
     "harness/blame.go",
+    "harness/environment.go",
+    "harness/machine.go",
     "harness/feedback.go",
     "harness/files.go",
     "harness/goroutines.go",
@@ -31,6 +33,7 @@ pub const GRAPH: &[(&str, &str)] = embed![
 ];
 
 pub const TOOL: &[(&str, &str)] = embed![
+    "tool/ambient.go",
     "tool/adopt.go",
     "tool/answers.go",
     "tool/blocks.go",
@@ -55,6 +58,7 @@ pub const TOOL: &[(&str, &str)] = embed![
     "tool/instrument.go",
     "tool/interfaces.go",
     "tool/items.go",
+    "tool/iterators.go",
     "tool/load.go",
     "tool/main.go",
     "tool/mocking/ambient.go",

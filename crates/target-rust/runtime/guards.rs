@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicUsize};
 use std::sync::{Mutex, PoisonError};
 
 use crate::comparisons::{self, Mode};
-use crate::memory;
+use crate::{machine, memory};
 use crate::protocol::{at, death, limit};
 use crate::system::{self, Pointer, SignalAction, SignalInfo, Time};
 
@@ -236,14 +236,14 @@ unsafe extern "C" fn __wrap_read(fd: c_int, buffer: Pointer, length: usize) -> i
 
 #[no_mangle]
 unsafe extern "C" fn __wrap_pthread_create(
-    a: Pointer,
-    b: Pointer,
-    c: Pointer,
-    d: Pointer,
+    id: Pointer,
+    options: Pointer,
+    routine: machine::Routine,
+    with: Pointer,
 ) -> c_int {
     comparisons::set_mode(Mode::Off);
     UNJOINED_THREADS.fetch_add(1, Relaxed);
-    system::__real_pthread_create(a, b, c, d)
+    machine::start_thread(id, options, routine, with)
 }
 
 #[no_mangle]

@@ -134,7 +134,8 @@ impl Interpreter {
     /// Returns whether the outcome is wanted, and so stands in `self.outcome`.
     fn run_program(&mut self, position: u32) -> bool {
         let allowance = guards::begin_program(self.detail == detail::PATIENT);
-        surroundings::begin_program();
+        let is_varied = self.detail == detail::VARIED;
+        surroundings::begin_program(if is_varied { memory::get(at::VARIATION) + position } else { 0 });
         mutants::forget_touches();
         self.fuel = allowance;
         self.calls.clear();
@@ -181,7 +182,7 @@ impl Interpreter {
     fn enter_subject(&self) {
         let mode = match self.detail {
             detail::NOVEL => Mode::Measure,
-            detail::COMPARISONS => Mode::Log,
+            detail::COMPARISONS | detail::VARIED => Mode::Log,
             detail::REGIONS | detail::VALUES | detail::PATIENT => Mode::Off,
             detail::DIGESTS | detail::WHOLE => Mode::Off,
             _ => guards::retire(),
@@ -280,7 +281,7 @@ impl Interpreter {
         if classify {
             self.class = Some(payload.map_or(0, |place| self.view.classify(ty, place)));
         }
-        if matches!(self.detail, detail::VALUES | detail::DIGESTS | detail::WHOLE) {
+        if self.has_values() {
             self.record(ty, payload);
             let changed = self.frame.arguments.iter().filter(|it| it.changed.is_some());
             self.records.word(changed.count() as u32);
@@ -293,10 +294,14 @@ impl Interpreter {
         }
     }
 
+    fn has_values(&self) -> bool {
+        matches!(self.detail, detail::VALUES | detail::VARIED | detail::DIGESTS | detail::WHOLE)
+    }
+
     fn record(&mut self, ty: u32, place: Option<Place>) {
         let has_room = self.records.0.len() < limit::RECORDED_BYTES;
         self.records.raw(match self.detail {
-            detail::VALUES => self.view.record(ty, place.filter(|_| has_room)),
+            detail::VALUES | detail::VARIED => self.view.record(ty, place.filter(|_| has_room)),
             _ if !has_room => self.view.record_all(ty, place, room::LEAST),
             detail::DIGESTS => self.view.record_all(ty, place, room::DIGESTS),
             _ => self.view.record_all(ty, place, room::WHOLE),
@@ -330,6 +335,7 @@ impl Interpreter {
     }
 
     fn write_outcome(&mut self, position: u32, end: &End, steps: u64) {
+        let has_values = self.has_values();
         let out = &mut self.outcome;
         out.0.clear();
         out.word(position);
@@ -356,12 +362,18 @@ impl Interpreter {
             out.word(*goal);
             out.byte(*distance);
         }
-        if self.detail == detail::COMPARISONS {
+        if matches!(self.detail, detail::COMPARISONS | detail::VARIED) {
             comparisons::report(out)
         } else {
             out.word(0)
         }
         mutants::report(out);
+        if has_values {
+            // A test can put back neither a static nor a variable, so none is listed.
+            (0..3).for_each(|_| out.word(0));
+            out.byte(0);
+            out.word(surroundings::sources());
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod digest;
 mod frame;
 mod guards;
 mod interpreter;
+mod machine;
 mod memory;
 pub mod mutants;
 mod novelty;

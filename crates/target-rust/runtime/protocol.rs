@@ -21,8 +21,9 @@ pub mod at {
     pub const DEATH: usize = 32;
     pub const MUTANT: usize = 36;
     pub const TRACED: usize = 40;
-    pub const LAST_WORDS: usize = 44;
-    pub const FAILED: usize = 2096;
+    pub const VARIATION: usize = 44;
+    pub const LAST_WORDS: usize = 48;
+    pub const FAILED: usize = 2100;
     pub const REQUEST: usize = 65536;
     pub const RESPONSE: usize = 16842752;
     pub const NOVELTY: usize = 33619968;
@@ -54,6 +55,16 @@ pub mod detail {
     pub const PATIENT: u32 = 4;
     pub const DIGESTS: u32 = 5;
     pub const WHOLE: u32 = 6;
+    pub const VARIED: u32 = 7;
+}
+
+pub mod source {
+    pub const CLOCK: u32 = 1;
+    pub const CHANCE: u32 = 2;
+    pub const THREADS: u32 = 4;
+    pub const VARIABLE: u32 = 8;
+    pub const MACHINE: u32 = 16;
+    pub const PATH: u32 = 32;
 }
 
 pub mod argument {

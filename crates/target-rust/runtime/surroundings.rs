@@ -1,4 +1,5 @@
-//! Makes the clock, random bytes, unset variables and the core count a fixed function of one number.
+//! Makes the clock, random bytes, unset variables and the machine a fixed function of two numbers,
+//! and notes which of them a program reads.
 //!
 //! Time passes only when it is read or slept through, and starts afresh with each program.
 
@@ -8,6 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64};
 
 use crate::guards;
+use crate::protocol::source;
 use crate::system::{self, Pointer, Time};
 
 const MILLISECOND: i64 = 1_000_000;
@@ -19,11 +21,21 @@ const FIRST_DATE: i64 = 1_741_774_830 * SECOND;
 const DATE_STRIDE: i64 = (((1928 * 24 + 7) * 60 + 11) * 60 + 13) * SECOND + 123_456_789;
 const DATES: u32 = 23;
 
+const DAY: i64 = 24 * 3600 * SECOND;
+/// 2028-01-01, which starts a leap year.
+const FIRST_VARIED_DATE: i64 = 1_830_297_600 * SECOND;
+
+/// What a busy machine may lose between two readings of the clock.
+const STALL: i64 = 100 * MILLISECOND;
+
 /// The written test will really sleep, so a longer wait counts as a hang.
 const LONGEST_WAIT: i64 = 50 * MILLISECOND;
 const LONGEST_PATIENT_WAIT: i64 = 2 * SECOND;
 
 static NUMBER: AtomicU32 = AtomicU32::new(0);
+/// 0 unless the program is one of a run of variations.
+static VARIATION: AtomicU32 = AtomicU32::new(0);
+static SOURCES: AtomicU32 = AtomicU32::new(0);
 static ELAPSED: AtomicI64 = AtomicI64::new(0);
 static WAITED: AtomicI64 = AtomicI64::new(0);
 static RANDOM: AtomicU64 = AtomicU64::new(0);
@@ -39,16 +51,50 @@ pub fn is_mirrored() -> bool {
     NUMBER.load(Relaxed) % 2 == 1
 }
 
-pub fn begin_program() {
+pub fn begin_program(variation: u32) {
+    VARIATION.store(variation, Relaxed);
+    SOURCES.store(0, Relaxed);
     ELAPSED.store(0, Relaxed);
     WAITED.store(0, Relaxed);
-    RANDOM.store(u64::from(NUMBER.load(Relaxed)) << 32, Relaxed);
+    RANDOM.store(u64::from(NUMBER.load(Relaxed) + (variation << 8)) << 32, Relaxed);
+    if variation > 0 {
+        // Small values would otherwise get the addresses that they had before.
+        std::mem::forget(std::hint::black_box([vec![0u8; 8], vec![0u8; 32]]));
+    }
+}
+
+pub fn variation() -> u32 {
+    VARIATION.load(Relaxed)
+}
+
+/// Stands for one of a few machines.
+pub fn machine() -> usize {
+    note(source::MACHINE);
+    (NUMBER.load(Relaxed) + variation()) as usize % 4
+}
+
+pub fn note(source: u32) {
+    SOURCES.fetch_or(source, Relaxed);
+}
+
+/// Those that the program has read.
+pub fn sources() -> u32 {
+    SOURCES.load(Relaxed)
+}
+
+/// Any 366 variations in a row fall on each day of a leap year.
+fn varied_date(variation: i64) -> i64 {
+    let days = variation % 366 + variation % 11 * 1461;
+    FIRST_VARIED_DATE + days * DAY + variation * (7 * 3600 + 13 * 60 + 17) % 86_399 * SECOND
 }
 
 fn now(clock: c_int) -> i64 {
     let number = i64::from(NUMBER.load(Relaxed) % DATES);
     let start = match clock {
-        system::CLOCK_REALTIME | system::CLOCK_REALTIME_COARSE => FIRST_DATE + number * DATE_STRIDE,
+        system::CLOCK_REALTIME | system::CLOCK_REALTIME_COARSE => match variation() {
+            0 => FIRST_DATE + number * DATE_STRIDE,
+            variation => varied_date(variation.into()),
+        },
         _ => 100_000 * SECOND + number * DATE_STRIDE / 1000,
     };
     start + ELAPSED.load(Relaxed)
@@ -86,7 +132,8 @@ extern "C" fn __wrap_clock_gettime(clock: c_int, out: &mut Time) -> c_int {
     let number = i64::from(NUMBER.load(Relaxed) % DATES);
     // Two real readings can lie closer together than any of the others here.
     let tick = if number == 2 { 1 } else { 1009 + number * 700_001 };
-    ELAPSED.fetch_add(tick, Relaxed);
+    ELAPSED.fetch_add(if variation() % 4 == 1 { STALL } else { tick }, Relaxed);
+    note(source::CLOCK);
     *out = time(now(clock));
     0
 }
@@ -121,6 +168,7 @@ unsafe extern "C" fn __wrap_epoll_wait(
 
 #[no_mangle]
 unsafe extern "C" fn __wrap_getrandom(buffer: *mut u8, length: usize, _flags: u32) -> isize {
+    note(source::CHANCE);
     for offset in 0..length {
         // SplitMix64.
         let mut bits = RANDOM.fetch_add(0x9e37_79b9_7f4a_7c15, Relaxed);
@@ -135,12 +183,14 @@ unsafe extern "C" fn __wrap_getrandom(buffer: *mut u8, length: usize, _flags: u3
 /// steer the standard library are spared.
 #[no_mangle]
 unsafe extern "C" fn __wrap_getenv(name: *const c_char) -> *const c_char {
-    const INVENTED: &[u8] = b"1\0";
-    let value = system::__real_getenv(name);
-    let is_spared = CStr::from_ptr(name).to_bytes().starts_with(b"RUST_");
-    let invents = value.is_null() && NUMBER.load(Relaxed) % 2 == 1 && !is_spared;
-    if invents {
-        INVENTED.as_ptr().cast()
+    const INVENTED: [&[u8]; 2] = [b"1\0", b"true\0"];
+    let (value, number) = (system::__real_getenv(name), NUMBER.load(Relaxed) as usize);
+    if !value.is_null() || CStr::from_ptr(name).to_bytes().starts_with(b"RUST_") {
+        return value;
+    }
+    note(source::VARIABLE);
+    if number % 2 == 1 {
+        INVENTED[number / 2 % 2].as_ptr().cast()
     } else {
         value
     }
@@ -153,13 +203,6 @@ unsafe extern "C" fn __wrap_dlsym(library: Pointer, name: *const c_char) -> Poin
         b"getrandom" => __wrap_getrandom as Pointer,
         _ => system::__real_dlsym(library, name),
     }
-}
-
-#[no_mangle]
-unsafe extern "C" fn __wrap_sched_getaffinity(_pid: c_int, size: usize, cores: *mut u8) -> c_int {
-    cores.write_bytes(0, size);
-    cores.write_bytes([0b11, 0b1, 0b111][NUMBER.load(Relaxed) as usize % 3], size.min(1));
-    0
 }
 
 /// On both supported processors, variadic integers are passed as fixed ones are.

@@ -85,7 +85,13 @@ extern "C" {
     pub fn __real_posix_memalign(out: *mut Pointer, alignment: usize, size: usize) -> c_int;
     pub fn __real_memcmp(left: *const u8, right: *const u8, length: usize) -> c_int;
     pub fn __real_read(fd: c_int, buffer: Pointer, length: usize) -> isize;
-    pub fn __real_pthread_create(a: Pointer, b: Pointer, c: Pointer, d: Pointer) -> c_int;
+    pub fn __real_pthread_create(
+        id: Pointer,
+        options: Pointer,
+        routine: crate::machine::Routine,
+        with: Pointer,
+    ) -> c_int;
+    pub fn __real_getcwd(buffer: *mut c_char, size: usize) -> *mut c_char;
     pub fn __real_pthread_join(thread: usize, result: Pointer) -> c_int;
     pub fn __real_clock_gettime(clock: c_int, time: &mut Time) -> c_int;
     pub fn __real_nanosleep(duration: &Time, left: Pointer) -> c_int;

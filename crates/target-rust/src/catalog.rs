@@ -1,9 +1,11 @@
 //! A subject's neutral API together with the Rust spelling of each function and type.
 
-use serde::{Deserialize, Serialize};
-use testwright_model::{Api, ScopeId};
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::code::Code;
+use serde::{Deserialize, Serialize};
+use testwright_model::{Api, FunctionId, ScopeId};
+
+use crate::code::{Code, paths_in};
 use crate::coverage::Symbol;
 
 /// `functions`, `types` and `scopes` run parallel to the tables of `api`.
@@ -16,6 +18,46 @@ pub struct Catalog {
     pub supports: Vec<Support>,
     /// For each item.
     pub symbols: Vec<Symbol>,
+    pub conditions: Conditions,
+}
+
+/// The predicates of `#[cfg]` under which things exist.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Conditions {
+    /// For each item.
+    pub items: Vec<BTreeSet<String>>,
+    /// For the names that have any.
+    pub names: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Catalog {
+    /// What must hold for a call to compile.
+    pub fn conditions_of_call(&self, function: FunctionId) -> BTreeSet<&str> {
+        let item = self.api[function].item.and_then(|it| self.conditions.items.get(it.index()));
+        let mut all = self.conditions_of_text(&self.functions[function.index()].expression.0);
+        all.extend(item.into_iter().flatten().map(String::as_str));
+        all
+    }
+
+    /// What must hold for the paths in a text to resolve, and for its stand-ins to compile.
+    pub fn conditions_of_text(&self, text: &str) -> BTreeSet<&str> {
+        let defined = paths_in(text).filter_map(|path| {
+            let name = path.strip_prefix("self::")?;
+            self.supports.iter().find(|support| support.name == name)
+        });
+        let paths = paths_in(text).chain(defined.flat_map(|support| support.definition.paths()));
+        let names = paths.filter_map(|path| path.strip_prefix("crate::")?.rsplit("::").next());
+        names.filter_map(|name| self.conditions.names.get(name)).flatten().map(|it| &**it).collect()
+    }
+}
+
+/// The attribute for these predicates, if there are any.
+pub fn cfg_attribute(predicates: BTreeSet<&str>) -> Option<String> {
+    match &Vec::from_iter(predicates)[..] {
+        [] => None,
+        [only] => Some(format!("#[cfg({only})]")),
+        several => Some(format!("#[cfg(all({}))]", several.join(", "))),
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

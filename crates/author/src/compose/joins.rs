@@ -50,7 +50,8 @@ impl Author<'_> {
             set_up(one.case) == set_up(other.case)
                 && one.case.program.calls[one.case.focus].args
                     == other.case.program.calls[other.case.focus].args
-                && one.case.traces == other.case.traces
+                && one.case.traces.is_within(&other.case.traces)
+                && other.case.traces.is_within(&one.case.traces)
                 && self.is_beside(one, other)
         });
         for members in same.into_iter().flat_map(|members| chunks(members, MOST_STATEMENTS)) {

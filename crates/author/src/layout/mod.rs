@@ -108,7 +108,11 @@ pub fn lay_out<'a>(flow: &'a Flow<'a>, reserved: &[String], columns: Columns<'a>
     restored.dedup();
     restored.truncate(if restored.len() > MOST_RESTORED { 0 } else { MOST_RESTORED });
     let is_name = |name: &&String| !name.is_empty() && !name.contains(['=', '\0']);
-    let unset = traces.environment.iter().filter(is_name).cloned().map(Setting::Unset);
+    let setting = |name: &String| match traces.absent.contains(name) {
+        true => Setting::Unset(name.clone()),
+        false => Setting::Empty(name.clone()),
+    };
+    let unset = traces.environment.iter().filter(is_name).map(setting);
     let settings = restored.into_iter().cloned().map(Setting::Restored).chain(unset);
     layout.steps.splice(0..0, settings.map(Step::Given));
     layout

@@ -8,6 +8,9 @@ use crate::literals::Integers;
 const F32_TOLERANCE: f64 = 1e-4;
 const F64_TOLERANCE: f64 = 1e-9;
 
+/// Which of these arithmetic gives depends on the processor.
+const BITS_OF_NAN: [u128; 4] = [0x7fc << 20, 0xffc << 20, 0x7ff8 << 48, 0xfff8 << 48];
+
 /// Limits on what one assertion spells out.
 #[derive(Clone, Copy)]
 pub struct Size {
@@ -93,6 +96,7 @@ pub fn trim(api: &Api, ty: TypeId, value: &Value, size: Size) -> Value {
     let hidden = if api[ty].nullable { Value::Present } else { Value::Unknown };
     match value {
         Value::Text(text) if text.len() > size.text => hidden,
+        Value::Unsigned(bits) if BITS_OF_NAN.contains(bits) => hidden,
         Value::Bytes(bytes) if bytes.len() > size.bytes => {
             Value::List(vec![Value::Unknown; bytes.len()])
         }

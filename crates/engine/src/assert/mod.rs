@@ -1,5 +1,6 @@
 //! Chooses what a test asserts: which observers to call, and which recorded values to check.
 
+mod ambient;
 pub mod facts;
 mod observers;
 mod records;

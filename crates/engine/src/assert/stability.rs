@@ -39,13 +39,16 @@ pub fn stabilise(
         let mut steady = steady.into_iter();
         recordings.retain(|_| steady.next() == Some(true));
     }
-    recordings.iter_mut().for_each(|recording| recording.drop_idle_observers(api));
     runner.restart(0)?;
+    // One with nothing left to check would only take runs from the others.
+    recordings.retain(|recording| recording.case(api).is_some());
+    lost += super::ambient::vary(runner, recordings)?;
+    recordings.iter_mut().for_each(|recording| recording.drop_idle_observers(api));
     Ok(lost)
 }
 
 /// Returns how many values differed, or nothing if the two runs went different ways.
-fn keep_common(recorded: &mut Outcome, other: &Outcome) -> Option<usize> {
+pub(super) fn keep_common(recorded: &mut Outcome, other: &Outcome) -> Option<usize> {
     let failures =
         |outcome: &Outcome| outcome.calls.iter().map(|call| call.failed).collect::<Vec<_>>();
     let ran = matches!(other.end, End::Completed | End::Panicked(_));

@@ -64,6 +64,7 @@ fn is_misuse(api: &Api, Mishap { program, .. }: &Mishap, message: &str) -> bool 
     (message.starts_with("reflect") || message.starts_with("interface conversion"))
         && params.any(is_any)
         || api.aliasing
+            && message.contains("nil")
             && last.args.first() == Some(&Arg::Value(0))
             && set_up.iter().enumerate().take(1).any(is_blank)
         || message.contains("add with overflow") && preset.any(|it| is_at_the_end(&it))

@@ -125,7 +125,12 @@ impl<'a> Island<'a> {
     }
 
     pub fn into_found(self) -> Found {
-        Found { archive: self.archive, mishaps: self.mishaps, executions: self.executions }
+        Found {
+            archive: self.archive,
+            mishaps: self.mishaps,
+            executions: self.executions,
+            has_settled: false,
+        }
     }
 
     pub fn progress(&self) -> f64 {

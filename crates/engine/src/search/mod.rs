@@ -39,6 +39,8 @@ pub struct Found {
     pub archive: Archive,
     pub mishaps: Mishaps,
     pub executions: u64,
+    /// It gave up before its budget was spent.
+    pub has_settled: bool,
 }
 
 pub fn search(
@@ -62,7 +64,7 @@ pub fn search_and_solve(
     let (jobs, executions, mut workers) = (islands.len(), AtomicU64::new(0), Vec::new());
     let (finder, mut may_pause) = (Gaps::new(context), solving.is_some());
     let mut round_share = ROUND_SHARE;
-    loop {
+    let last_rest = loop {
         let leg =
             Leg { control, executions: &executions, may_pause, pause: AtomicBool::new(false) };
         let rests = jobs::run(islands.iter_mut().zip(links(jobs)), |_, (island, links)| {
@@ -71,7 +73,7 @@ pub fn search_and_solve(
         let rest = rests.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().max();
         let rest = rest.ok_or_else(|| HarnessError("there is no job".to_owned()))?;
         if !may_pause || rest == Rest::Spent {
-            break;
+            break rest;
         }
         share_discoveries(&mut islands);
         let (gaps, reached) = (finder.among(&islands[0]), islands[0].archive.reached());
@@ -94,17 +96,17 @@ pub fn search_and_solve(
         }
         Island::resume(&mut islands);
         if rest == Rest::Settled && is_fruitless {
-            break;
+            break rest;
         }
         round_share = if is_fruitless { round_share * BACK_OFF } else { ROUND_SHARE };
         may_pause = solving.is_some() || !workers.is_empty();
-    }
+    };
     if let Some(worker) = workers.first_mut() {
         for gap in finder.among(&islands[0]) {
             worker.solved.verdicts.entry(gap.first()).or_insert(Verdict::NoTime);
         }
     }
-    Ok((merged(context, islands), workers))
+    Ok((Found { has_settled: last_rest != Rest::Spent, ..merged(context, islands) }, workers))
 }
 
 fn merged(context: &Context, islands: Vec<Island>) -> Found {

@@ -9,7 +9,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use testwright_model::{
     Call, Detail, End, FunctionId, HarnessError, Outcome, Program, Reason, RegionId, ScopeId,
-    Sharing, TypeId,
+    Sharing, Source, TypeId,
 };
 
 use super::obstacles::never_returned;
@@ -85,11 +85,16 @@ impl Selector<'_, '_, '_> {
                 break;
             }
             if step == 0 {
-                self.note(
-                    &recording,
-                    "nothing-to-assert",
-                    "it returns and changes nothing that a test can see",
-                );
+                match recording.outcome.traces.sources.contains(&Source::Path) {
+                    true => {
+                        self.note(&recording, "unstable", "its result holds a path of this machine")
+                    }
+                    false => self.note(
+                        &recording,
+                        "nothing-to-assert",
+                        "it returns and changes nothing that a test can see",
+                    ),
+                }
                 if let Some(varied) = self.livelier(&plainest, &reaches)? {
                     return Ok(Some(varied));
                 }

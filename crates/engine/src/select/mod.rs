@@ -228,7 +228,7 @@ impl Selector<'_, '_, '_> {
     fn stable(&mut self, mut recordings: Vec<Recording>) -> Result<Vec<Pick>, HarnessError> {
         let Context { api, task, .. } = *self.context;
         for recording in &recordings {
-            self.note(recording, "unstable", "its results differ from run to run");
+            self.note(recording, "unstable", &obstacles::instability(&recording.outcome));
         }
         let mut lost: Vec<_> =
             recordings.iter().map(|it| it.program.calls[it.subject].clone()).collect();

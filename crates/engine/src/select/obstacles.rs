@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use testwright_model::{End, ItemId, Reason};
+use testwright_model::{End, ItemId, Outcome, Reason, Source};
 
 use super::Selection;
 use crate::search::Found;
@@ -44,6 +44,22 @@ impl Selection {
             api[call.function].item.map(|item| obstacles.remove(&item));
         }
         obstacles
+    }
+}
+
+/// Why its values may be of no use to a test.
+pub fn instability(outcome: &Outcome) -> String {
+    let named = |source: &Source| match source {
+        Source::Clock => "the clock",
+        Source::Chance => "chance",
+        Source::Threads => "the order of threads",
+        Source::Variable => "an environment variable",
+        Source::Machine => "the machine, the user or the folder",
+        Source::Path => "a path of this machine",
+    };
+    match Vec::from_iter(outcome.traces.sources.iter().map(named)).join(" and ") {
+        sources if sources.is_empty() => "its results differ from run to run".to_owned(),
+        sources => format!("its results depend on {sources}"),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Takes out of each case the set-up that none of its checks notices.
+//! Takes out of each case the set-up that none of its checks notices, if other cases run its code.
 //!
 //! The search keeps a call for the regions that it opens. A reader takes it for a cause of the result.
 
@@ -28,6 +28,12 @@ impl Selector<'_, '_, '_> {
             if lean.focus < self.picks[at].case.focus {
                 let mut regions = self.runner.one(&lean.program, Detail::Regions)?.regions;
                 regions.retain(|region| wanted[region.index()]);
+                let reaching =
+                    |region| self.picks.iter().filter(move |it| it.regions.contains(region));
+                let mut lost = self.picks[at].regions.iter().filter(|it| !regions.contains(it));
+                if lost.any(|region| reaching(region).count() == 1) {
+                    continue;
+                }
                 let pick = Pick { case: lean, regions, is_telling: true };
                 padded.push(std::mem::replace(&mut self.picks[at], pick).case);
             }

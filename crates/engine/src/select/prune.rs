@@ -57,7 +57,14 @@ pub fn drop_hollow(api: &Api, picks: &mut Vec<Pick>) -> Vec<ItemId> {
             && !worth::has_stand_in(api, &it.case.program)
     });
     let showing = items(&|it| !has_failed(&it.case) && !is_hollow(it));
-    let telling = items(&|it| it.is_telling);
+    // Of two cases that expect different things, an empty function fails one.
+    let differs = |one: &Pick| {
+        let expected =
+            |it: &Pick| Vec::from_iter(it.case.checks.iter().map(|it| it.expected.clone()));
+        let mut others = picks.iter().filter(|it| subject(&it.case) == subject(&one.case));
+        others.any(|other| !is_hollow(other) && expected(other) != expected(one))
+    };
+    let telling = items(&|it| it.is_telling || !is_hollow(it) && differs(it));
     let goes = |pick: &mut Pick| {
         let (case, item) = (&pick.case, api[subject(&pick.case)].item);
         let is_of_sink = |check: &Check| {
@@ -71,8 +78,10 @@ pub fn drop_hollow(api: &Api, picks: &mut Vec<Pick>) -> Vec<ItemId> {
         };
         // A short function that is never seen to give anything may as well be empty.
         let is_short = |it: ItemId| api[it].span.end_line - api[it].span.line < MOST_LOOKUP_LINES;
-        let is_blank =
-            case.panic.is_none() && !telling.contains(&item) && item.is_some_and(is_short);
+        let is_blank = case.panic.is_none()
+            && !case.program.is_used(case.focus)
+            && !telling.contains(&item)
+            && item.is_some_and(is_short);
         is_hollow(pick) && (!is_excused || worth::has_long_set_up(case)) || is_blank && !is_excused
     };
     picks.extract_if(.., goes).filter_map(|pick| api[subject(&pick.case)].item).collect()

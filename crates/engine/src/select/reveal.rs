@@ -40,16 +40,17 @@ impl Selector<'_, '_, '_> {
     pub(super) fn reveal(&mut self) -> Result<(), HarnessError> {
         let api = self.context.api;
         let mut shown = self.shown_items();
-        let mut guests = Vec::new();
+        let (mut guests, mut blanks) = (Vec::new(), Vec::new());
         for Pick { case, .. } in self.picks.iter().filter(|it| it.case.panic.is_none()) {
             let program = Program { calls: case.program.calls[..=case.focus].to_vec() };
             let made =
                 program.calls[case.focus].args.iter().position(|it| matches!(it, Arg::Value(_)));
-            if let Some(index) = assert::receiver(api, &program, case.focus).or(made)
-                && !mocks::are_used(api, &program)
-                && shown.insert(subject(api, case))
-            {
-                guests.push(Guest { program, index });
+            if mocks::are_used(api, &program) || !shown.insert(subject(api, case)) {
+                continue;
+            }
+            match assert::receiver(api, &program, case.focus).or(made) {
+                Some(index) => guests.push(Guest { program, index }),
+                None => blanks.push(program),
             }
         }
         let mut recordings = Vec::new();
@@ -62,7 +63,15 @@ impl Selector<'_, '_, '_> {
                     None => self.in_a_known_state(&guest.program, guest.index)?,
                 };
             }
+            blanks.extend(mended.is_none().then(|| guest.program.clone()));
             recordings.extend(mended);
+        }
+        blanks.retain(|it| {
+            let last = it.calls.len() - 1;
+            assert::receiver(api, it, last).is_none() && !it.calls[last].args.is_empty()
+        });
+        for program in blanks.iter().take_while(|_| self.context.schedule.has_time_to_finish()) {
+            recordings.extend(self.with_other_arguments(program)?);
         }
         let mended = self.stable(recordings)?;
         for pick in mended {
@@ -71,8 +80,10 @@ impl Selector<'_, '_, '_> {
             self.keep(pick, true);
         }
 
-        let reason =
-            Reason::new("nothing-to-assert", "it returns and changes nothing that a test can see");
+        let reason = Reason::new(
+            "nothing-to-assert",
+            "a test would pass just as well if its body were empty",
+        );
         let idle = prune::drop_hollow(api, &mut self.picks);
         self.selection.setbacks.extend(idle.into_iter().map(|item| (item, reason.clone())));
         Ok(())

@@ -1,4 +1,4 @@
-//! Looks among the values that the search has made for one on which a call has something to say.
+//! Looks for values on which a call has something to say.
 
 use std::collections::BTreeSet;
 
@@ -6,8 +6,9 @@ use testwright_model::{Api, Arg, Call, Case, Detail, End, HarnessError, Outcome,
 
 use super::Selector;
 use crate::assert::{self, Recording, worth};
+use crate::build::{Builder, FREE_DEPTH};
 use crate::search::Recipe;
-use crate::{edit, ownership, shrink};
+use crate::{Context, edit, ownership, shrink};
 
 /// How many of the plainest values are tried, and how many of those that serve are looked at closely.
 const MOST_STATES: usize = 128;
@@ -17,6 +18,11 @@ const MOST_RECORDED: usize = 3;
 const MOST_ECHOES: usize = 3;
 
 const MOST_CALLS: usize = 4;
+
+const FRESH_PROGRAMS: usize = 256;
+
+/// Literals that cost more than this are noise to a reader.
+const MOST_UNSHRUNK_COST: u32 = 40;
 
 impl Selector<'_, '_, '_> {
     /// The last call of the program, with another value as the argument at `index`.
@@ -38,7 +44,45 @@ impl Selector<'_, '_, '_> {
         });
         let grafts =
             recipes.iter().take(MOST_STATES).flat_map(|it| grafts(api, it, program, index));
-        let programs = Vec::from_iter(grafts.filter(|it| self.may_run(it)));
+        self.first_telling(Vec::from_iter(grafts))
+    }
+
+    /// The last call of the program, with all its arguments made afresh.
+    pub(super) fn with_other_arguments(
+        &mut self,
+        program: &Program,
+    ) -> Result<Option<Recording>, HarnessError> {
+        let Context { api, graph, literals, .. } = *self.context;
+        let function = program.calls[program.calls.len() - 1].function;
+        let Some(scope) = program.scope(api) else { return Ok(None) };
+        let (archive, random) = (&self.found.archive, &mut self.random);
+        let mut builder = Builder { api, graph, literals, archive, random, scope };
+        let fresh = (0..FRESH_PROGRAMS).filter_map(|_| {
+            let mut other = Program::default();
+            builder.scope = scope;
+            let params = api[function].params.iter();
+            let args = params.map(|param| builder.argument(&mut other, param, FREE_DEPTH));
+            let args = args.collect::<Option<_>>()?;
+            other.calls.push(Call { function, args });
+            Some(other)
+        });
+        let known = archive.entries().into_iter().map(|entry| entry.program.clone());
+        let known = known.filter(|it| it.calls.last().is_some_and(|it| it.function == function));
+        let mut programs = Vec::from_iter(BTreeSet::from_iter(fresh.chain(known)));
+        programs.retain(|it| {
+            it.calls.len() <= program.calls.len().max(MOST_CALLS) && it.scope(api) == Some(scope)
+        });
+        programs.sort_by_cached_key(|it| (worth::blank_inputs(api, it).count(), it.cost(api)));
+        self.first_telling(programs)
+    }
+
+    /// The first program whose last call gives more than a blank, made as plain as it can be.
+    fn first_telling(
+        &mut self,
+        mut programs: Vec<Program>,
+    ) -> Result<Option<Recording>, HarnessError> {
+        let api = self.context.api;
+        programs.retain(|it| self.may_run(it));
         let outcomes = self.runner.all(&programs, Detail::Values)?;
         let shows = |(program, outcome): &(Program, Outcome)| {
             outcome.end == End::Completed
@@ -50,17 +94,22 @@ impl Selector<'_, '_, '_> {
             let set_up = Program { calls: rich.calls[..rich.calls.len() - 1].to_vec() };
             let before = BTreeSet::from_iter(self.runner.one(&set_up, Detail::Regions)?.regions);
             let own = Vec::from_iter(outcome.regions.iter().filter(|it| !before.contains(it)));
+            let function = rich.calls[rich.calls.len() - 1].function;
             let keeps = |it: &Program, outcome: &Outcome| {
                 outcome.end == End::Completed
-                    && it.calls.last().is_some_and(|last| last.function == call.function)
+                    && it.calls.last().is_some_and(|last| last.function == function)
                     && it.calls.len() == rich.calls.len()
                     && own.iter().all(|region| outcome.regions.binary_search(region).is_ok())
             };
             let plain =
                 shrink::shrink(self.context, self.found, self.runner, rich.clone(), &keeps)?;
-            let recording = self.observers.record(self.runner, plain, &self.missing)?;
-            if recording.is_telling && recording.case(api).is_some() {
-                return Ok(Some(recording));
+            // Shrinking heeds only regions, and so may have made the result blank again.
+            let is_plain = rich.literal_cost() <= MOST_UNSHRUNK_COST;
+            for program in [plain].into_iter().chain(is_plain.then_some(rich)) {
+                let recording = self.observers.record(self.runner, program, &self.missing)?;
+                if recording.is_telling && recording.case(api).is_some() {
+                    return Ok(Some(recording));
+                }
             }
         }
         Ok(None)

@@ -13,7 +13,7 @@ use testwright_model::target::{Census, IGNORED};
 use testwright_model::{Api, Case, Fault, Item, ItemId, Reason, Span};
 use testwright_suite::Verified;
 
-use crate::account::remedy::{is_deliberate, remedy};
+use crate::account::remedy::{Tried, is_deliberate, remedy};
 use crate::configure::filter::Choice;
 use crate::measure::tally::Entry;
 use crate::package::Part;
@@ -31,6 +31,7 @@ pub(crate) struct Evidence {
     lost: BTreeMap<Span, Reason>,
     /// Those that replacing a callee might help.
     pub(crate) troubled: BTreeSet<ItemId>,
+    pub(crate) has_settled: bool,
 }
 
 impl Evidence {
@@ -92,6 +93,7 @@ pub(crate) fn account(
 ) -> Vec<Entry> {
     let all = Regions::new(census.regions.keys().cloned().collect());
     let items_run = part.subject.coverage().items_run(covered);
+    let tried = Tried { time: evidence.has_settled, ..Tried::of(part.subject.api()) };
     let describe = |(position, item, choice): (usize, &Item, Choice)| {
         let id = ItemId::new(position);
         let expansion = census.expansions.get(&id);
@@ -109,7 +111,7 @@ pub(crate) fn account(
         let function = Function {
             definition: part.define(item),
             status,
-            remedy: reason.as_ref().map(remedy),
+            remedy: reason.as_ref().map(|reason| remedy(reason, tried)),
             reason: reason.map(|reason| reason.to_string()),
             regions: 0,
             covered_regions: 0,

@@ -1,6 +1,6 @@
 //! What a user can do about each cause of a missing test.
 
-use testwright_model::Reason;
+use testwright_model::{Api, Reason};
 
 /// By the reason's code. `docs/report.md` explains each.
 const REMEDIES: &[(&str, &str)] = &[
@@ -34,14 +34,37 @@ const REMEDIES: &[(&str, &str)] = &[
     ),
     ("skeleton", "fill it in"),
     ("unsafe", "test it by hand, or through a safe function that calls it"),
-    ("unstable", "pass the clock, counter or environment in as an argument"),
+    ("unstable", "pass what it depends on in as an argument"),
     ("unsupported", "test it by hand, or through a function that calls it"),
     ("unverified", "test it by hand; its test did not pass with the real toolchain"),
 ];
 
-pub(crate) fn remedy(reason: &Reason) -> String {
+/// What a run has tried already, and so must not advise.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tried {
+    pub(crate) private: bool,
+    /// The search gave up with time to spare.
+    pub(crate) time: bool,
+}
+
+impl Tried {
+    /// Before any search. `--private` is in force if a function calls a private item.
+    pub(crate) fn of(api: &Api) -> Self {
+        let mut called = api.functions.iter().filter_map(|function| function.item);
+        Self { private: called.any(|item| !api[item].public), time: false }
+    }
+}
+
+pub(crate) fn remedy(reason: &Reason, tried: Tried) -> String {
     let entry = REMEDIES.iter().find(|(code, _)| *code == reason.code);
-    entry.map_or("test it by hand", |(_, remedy)| remedy).to_owned()
+    let advice = match reason.code.as_str() {
+        "no-arguments" | "not-reached" if tried.time => {
+            "show valid arguments in a doc example or a test"
+        }
+        "no-value" if tried.private => "add a function that makes that type",
+        _ => entry.map_or("test it by hand", |(_, remedy)| remedy),
+    };
+    advice.to_owned()
 }
 
 /// Whether the function is left alone on purpose, and so is skipped rather than untested.
@@ -52,6 +75,14 @@ pub(crate) fn is_deliberate(reason: &Reason) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_was_tried_is_not_advised() {
+        for (code, _) in REMEDIES.iter().filter(|(code, _)| *code != "private") {
+            let advice = remedy(&Reason::new(code, ""), Tried { private: true, time: true });
+            assert!(!advice.contains("--time") && !advice.contains("--private"), "{advice}");
+        }
+    }
 
     #[test]
     fn the_docs_explain_every_code() {

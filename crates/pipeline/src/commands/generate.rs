@@ -253,6 +253,7 @@ impl Run<'_> {
             &generated.faults,
             generated.obstacles,
         );
+        evidence.has_settled = generated.has_settled;
         let technique = |held: &[usize]| {
             let held = || held.iter().map(|at| &cases[*at]);
             part.advice.credit(held()).unwrap_or_else(|| {

@@ -2,7 +2,7 @@
 
 use testwright_model::report::{FORMAT, ListedFunction, Listing};
 
-use crate::account::remedy::remedy;
+use crate::account::remedy::{Tried, remedy};
 use crate::configure::filter::Choice;
 use crate::survey::Survey;
 use crate::{Error, Observer, Settings};
@@ -18,11 +18,12 @@ pub fn list(settings: &Settings, observer: Observer) -> Result<Listing, Error> {
             // Only the compiler knows for sure which calls it accepts.
             part.instrument(observer)?;
         }
+        let tried = Tried::of(part.subject.api());
         let selected = part.items().filter(|(.., choice)| *choice == Choice::Selected);
         functions.extend(selected.map(|(_, item, _)| ListedFunction {
             definition: part.define(item),
             reason: item.uncallable.as_ref().map(ToString::to_string),
-            remedy: item.uncallable.as_ref().map(remedy),
+            remedy: item.uncallable.as_ref().map(|reason| remedy(reason, tried)),
         }));
     }
     functions.sort_by_cached_key(|listed| (listed.definition.file.clone(), listed.definition.line));

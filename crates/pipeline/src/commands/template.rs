@@ -12,7 +12,7 @@ use testwright_model::{Case, Item, ItemId, Reason};
 use testwright_seam::{Image, Templater};
 use testwright_suite::{Family, Skeleton, lay_out};
 
-use crate::account::remedy::remedy;
+use crate::account::remedy::{Tried, remedy};
 use crate::configure::check_sandbox;
 use crate::configure::filter::Choice;
 use crate::package::Part;
@@ -192,7 +192,7 @@ impl Run<'_> {
             definition: part.define(item),
             status,
             reason: Some(why.to_string()),
-            remedy: Some(remedy(why)),
+            remedy: Some(remedy(why, Tried::of(part.subject.api()))),
             regions: 0,
             covered_regions: 0,
             mock_would_help: false,

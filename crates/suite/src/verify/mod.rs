@@ -5,11 +5,12 @@
 //! | have the author compose them, and the language print them | `compose` |
 //! | take the candidates of one program through linting, building and running | `bench` |
 //! | answer the compiler's complaints | `blame` |
-//! | run them alone and together | `run` |
+//! | run them alone, together, and with the project's own | `run`, `beside` |
 //! | save what passes of a test that fails | `narrow` |
 //! | the same for `template` | `skeletons` |
 
 mod bench;
+mod beside;
 mod blame;
 pub(crate) mod compose;
 mod narrow;

@@ -93,7 +93,9 @@ impl<'a> Runner<'a> {
         }
         company
             .retain(|test| self.executable.has(test) && entrants.iter().all(|it| it.test != *test));
-        self.together(tests, company, passed().any(|it| it.leaks), &mut verdicts)?;
+        self.together(tests.clone(), company, passed().any(|it| it.leaks), &mut verdicts)?;
+        let left = tests.into_iter().filter(|test| !verdicts.contains_key(test)).collect();
+        verdicts.extend(super::beside::beside_own_tests(self.executable, left)?);
         let judged = |(it, outcome): (&Entrant, Outcome)| {
             verdicts.get(&it.test).cloned().map_or(outcome, Err)
         };
@@ -258,7 +260,7 @@ fn suspicious(trial: &Trial) -> Trial {
 }
 
 /// The position of the suspect with which the harm comes, where those before it do none.
-fn bisect(
+pub(super) fn bisect(
     suspects: &[TestId],
     harm: &dyn Fn(&[TestId]) -> Result<bool, Error>,
 ) -> Result<Option<usize>, Error> {

@@ -2,12 +2,11 @@
 
 package harness
 
-// This file stands in for the clock, the environment and the temporary folders of a test.
+// This file stands in for the clock and the temporary folders of a test.
 
 import (
 	"os"
 	"runtime"
-	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -19,10 +18,8 @@ const clockStep = ((409*24+7)*60+17)*time.Minute + 23*time.Second
 // clockSettings bounds the number of steps, which must stay within a time.Duration.
 const clockSettings = 41
 
-type variable struct {
-	name, value string
-	isSet       bool
-}
+// A busy machine may lose this much between two readings of the clock, and against a shorter timer.
+const stall = 100 * time.Millisecond
 
 var (
 	// The clock never runs behind the real one, or deadlines made from it would have passed.
@@ -30,9 +27,6 @@ var (
 	clock    = tomorrow
 
 	slept, sleepLimit time.Duration = 0, time.Hour
-
-	// pinned lists the environment variables that the program changed or found unset.
-	pinned []variable
 
 	folders int
 )
@@ -42,7 +36,11 @@ func Now() time.Time {
 	if doubles.now != nil && isWorker() {
 		return mockedNow()
 	}
+	sources |= sourceClock
 	clock = clock.Add(time.Duration(1+surroundings*7) * (time.Microsecond + 13))
+	if variation%4 == 1 {
+		clock = clock.Add(stall)
+	}
 	return clock
 }
 
@@ -78,54 +76,12 @@ func After(duration time.Duration) <-chan time.Time {
 	if doubles.after != nil && isWorker() {
 		return doubles.after(duration)
 	}
+	if sources |= sourceThreads; variation%4 == 1 && duration <= stall {
+		expired := make(chan time.Time, 1)
+		expired <- clock
+		return expired
+	}
 	return time.After(duration)
-}
-
-// LookupEnv stands in for os.LookupEnv. A test cannot unset a variable with t.Setenv, and a user may
-// have any set, so in every other surroundings all of them are.
-func LookupEnv(name string) (string, bool) {
-	if doubles.lookupEnv != nil && isWorker() {
-		return doubles.lookupEnv(name)
-	}
-	value, isSet := os.LookupEnv(name)
-	if !isSet && surroundings%2 == 1 {
-		return "1", true
-	}
-	return value, isSet
-}
-
-// ExpandEnv stands in for os.ExpandEnv.
-func ExpandEnv(text string) string { return os.Expand(text, Getenv) }
-
-// Getenv stands in for os.Getenv.
-func Getenv(name string) string {
-	if doubles.getenv != nil && isWorker() {
-		return doubles.getenv(name)
-	}
-	value, isSet := os.LookupEnv(name)
-	if !isSet {
-		pin(name)
-	}
-	return value
-}
-
-// Setenv stands in for os.Setenv.
-func Setenv(name, value string) error {
-	pin(name)
-	return os.Setenv(name, value)
-}
-
-// Unsetenv stands in for os.Unsetenv.
-func Unsetenv(name string) error {
-	pin(name)
-	return os.Unsetenv(name)
-}
-
-func pin(name string) {
-	if !slices.ContainsFunc(pinned, func(known variable) bool { return known.name == name }) {
-		value, isSet := os.LookupEnv(name)
-		pinned = append(pinned, variable{name, value, isSet})
-	}
 }
 
 // T is what calls get for the `t` of their test.
@@ -160,16 +116,16 @@ func uniqueFolder(kind string, number int) string {
 
 // resetAmbient undoes what a program did, and sets the clock for the next.
 func resetAmbient(setting int) {
-	for _, old := range pinned {
-		if old.isSet {
-			os.Setenv(old.name, old.value)
-		} else {
-			os.Unsetenv(old.name)
-		}
-	}
+	resetEnvironment()
+	resetMachine()
 	for filesInUse = 0; folders > 0; folders-- {
 		os.RemoveAll(temporaryFolder(folders))
 	}
-	pinned, slept, backgroundSleep = pinned[:0], 0, 0
+	slept, backgroundSleep = 0, 0
 	clock = tomorrow.Add(time.Duration(setting%clockSettings) * clockStep)
+	if variation > 0 {
+		// Any 366 variations in a row fall on each day of a leap year.
+		year, second := (tomorrow.Year()/4+1+variation%11)*4, variation*(7*3600+13*60+17)%86_399
+		clock = time.Date(year, time.January, 1+variation%366, 0, 0, second, 0, time.Local)
+	}
 }

@@ -19,8 +19,9 @@ const atDenied = 28
 const atDeath = 32
 const atMutant = 36
 const atTraced = 40
-const atLastWords = 44
-const atFailed = 2096
+const atVariation = 44
+const atLastWords = 48
+const atFailed = 2100
 const atRequest = 65536
 const atResponse = 16842752
 const atNovelty = 33619968
@@ -44,6 +45,14 @@ const detailComparisons = 3
 const detailPatient = 4
 const detailDigests = 5
 const detailWhole = 6
+const detailVaried = 7
+
+const sourceClock = 1
+const sourceChance = 2
+const sourceThreads = 4
+const sourceVariable = 8
+const sourceMachine = 16
+const sourcePath = 32
 
 const argumentLiteral = 0
 const argumentValue = 1

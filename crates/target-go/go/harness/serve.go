@@ -35,10 +35,9 @@ const (
 )
 
 var (
-	subject      *Subject
-	memory       []byte
-	surroundings int
-	kept         *history
+	subject *Subject
+	memory  []byte
+	kept    *history
 
 	cheapestPanics = map[panicSite]uint32{}
 	programsRun    int
@@ -106,7 +105,6 @@ func mapMemory() {
 	memory = mapped(os.Getpagesize())
 	memory = mapped(int(header(atMemorySize).Load()))
 	kept = (*history)(unsafe.Pointer(&memory[atTable:][:unsafe.Sizeof(*kept)][0]))
-	surroundings = int(header(atSurroundings).Load())
 }
 
 // Packages keep the pointers os.Stdout and os.Stderr, so the files behind them are exchanged.
@@ -133,6 +131,9 @@ func runBatch(detail int) {
 	for position := range int(header(atPrograms).Load()) {
 		program := reader(request.bytes())
 		cost := uint32(program.count())
+		if variation = 0; detail == detailVaried {
+			variation = int(header(atVariation).Load()) + position
+		}
 		outcome = run.report(outcome[:0], position, cost, program, detail)
 		if hasValues(detail) && surroundings > 0 {
 			outcome = run.preferOddOne(outcome, position, program, detail)
@@ -154,7 +155,7 @@ func runBatch(detail int) {
 }
 
 func hasValues(detail int) bool {
-	return detail == detailValues || detail == detailDigests || detail == detailWhole
+	return detail == detailValues || detail == detailVaried || detail == detailDigests || detail == detailWhole
 }
 
 // preferOddOne runs the program again, and gives the first outcome whose values differ, if any does.
@@ -177,7 +178,11 @@ func (e *execution) report(out writer, position int, cost uint32, program reader
 		restoreState(true)
 	}
 	goroutines := runtime.NumGoroutine()
-	e.run(program)
+	if e.recordsValues {
+		watchEnvironment(func() { e.run(program) })
+	} else {
+		e.run(program)
+	}
 	e.cleanUp()
 	wantsHints, wantsComparisons, stepLimit = false, false, math.MaxInt64
 	programsRun++
@@ -197,6 +202,7 @@ func (e *execution) report(out writer, position int, cost uint32, program reader
 	if e.recordsValues {
 		writeTraces(&out, changed)
 		out.flag(runtime.NumGoroutine() > goroutines)
+		out.count(int(sources))
 	}
 	return out
 }
@@ -212,7 +218,7 @@ func prepare(detail int) {
 		resetAmbient(surroundings)
 	}
 	viewRoom = roomFor(detail)
-	wantsHints, wantsComparisons = detail == detailNovel, detail == detailComparisons
+	wantsHints, wantsComparisons = detail == detailNovel, detail == detailComparisons || detail == detailVaried
 	stepLimit, sleepLimit = usualSteps, usualSleep
 	if detail == detailPatient {
 		stepLimit, sleepLimit = patientSteps, patientSleep
@@ -297,9 +303,5 @@ func writeTraces(out *writer, changed []place) {
 	for _, at := range changed {
 		out.text(at.path)
 	}
-	unset := slices.DeleteFunc(slices.Clone(pinned), func(old variable) bool { return old.isSet })
-	out.count(len(unset))
-	for _, variable := range unset {
-		out.text(variable.name)
-	}
+	writeEnvironment(out)
 }

@@ -142,8 +142,11 @@ func differsInATest(text string) bool {
 	if isSymbol && (strings.Contains(symbol, ".func") || strings.Contains(symbol, "._call")) {
 		return true
 	}
-	return strings.Contains(text, subject.Root) || strings.Contains(text, scratch) ||
-		strings.Contains(text, "testwright")
+	if strings.Contains(text, subject.Root) {
+		sources |= sourcePath
+		return true
+	}
+	return strings.Contains(text, scratch) || strings.Contains(strings.ToLower(text), "testwright")
 }
 
 func (v *viewer) variable(value reflect.Value, described *Type) {

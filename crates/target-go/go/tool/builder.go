@@ -95,6 +95,7 @@ func buildCatalog(request CatalogRequest) (*builder, error) {
 	if err := b.readStandard(sources); err != nil {
 		return nil, err
 	}
+	b.readConstraints()
 	b.ErrorType = b.typeOf(errorType).id
 	mocker := newMocker(b, request.Graph)
 	b.findSentinels()
@@ -111,7 +112,6 @@ func buildCatalog(request CatalogRequest) (*builder, error) {
 	b.dropUnreachable()
 	mocker.link()
 	b.Restorer = b.standard.helper(b, "restoreAfter")
-	b.readConstraints()
 	b.Dictionary = b.readDictionary(slices.Concat(request.Ours, request.Ignored))
 	if len(b.Mocks.Replacements) > 0 {
 		b.Dictionary.Examples = append(withSingleMembers(b.documents()), b.Dictionary.Examples...)

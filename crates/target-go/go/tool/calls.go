@@ -238,27 +238,12 @@ func (b *builder) invocations(made call) (calls []call) {
 		if next.signature == nil {
 			break
 		}
-		if collector := b.collector(next.signature); collector != "" {
-			element := next.signature.Params().At(0).Type().Underlying().(*types.Signature).Params().At(0)
-			made.text, made.results = collector+"("+made.text+")", []types.Type{types.NewSlice(element.Type())}
-			return append(calls, made)
+		if elements := b.elementsOfIterator(next.signature); elements != nil {
+			return append(calls, b.collected(made, elements))
 		}
 		made = made.with(b.usualWays(next)[0])
 		made.results = typesOf(next.signature.Results())
 		calls = append(calls, made)
 	}
 	return calls
-}
-
-// collector names the function that gathers the values of an iterator, if the signature is one's.
-func (b *builder) collector(signature *types.Signature) string {
-	if !b.hasLanguage("go1.23") || signature.Params().Len() != 1 || signature.Results().Len() != 0 {
-		return ""
-	}
-	yield, _ := signature.Params().At(0).Type().Underlying().(*types.Signature)
-	if yield == nil || yield.Params().Len() != 1 || yield.Results().Len() != 1 ||
-		!types.Identical(yield.Results().At(0).Type(), types.Typ[types.Bool]) {
-		return ""
-	}
-	return b.importName("slices", "slices") + ".Collect"
 }

@@ -22,6 +22,8 @@ type Catalog struct {
 	Reserved []string `json:"reserved,omitempty"`
 	// Constraints gives the build constraint of each file that has one.
 	Constraints map[string]string `json:"constraints"`
+	// Homes gives, for each stub of an interface that only some builds have, the file that declares that.
+	Homes map[string]string `json:"homes,omitempty"`
 	// Any spells the empty interface in the module's version of the language.
 	Any        string     `json:"any"`
 	Dictionary Dictionary `json:"dictionary"`

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/build"
 	"go/build/constraint"
+	"go/types"
 	"io"
 	"path/filepath"
 	"slices"
@@ -13,7 +14,7 @@ import (
 )
 
 func (b *builder) readConstraints() {
-	b.Constraints = map[string]string{}
+	b.Constraints, b.Homes = map[string]string{}, map[string]string{}
 	for _, file := range b.files {
 		name := filepath.Base(b.fileSet.File(file.Pos()).Name())
 		conditions := writtenConstraints(file)
@@ -33,6 +34,15 @@ func (b *builder) readConstraints() {
 			}
 		}
 		b.Constraints[name] = all.String()
+	}
+}
+
+// confine has a support built only where the type that it stands in for is.
+func (b *builder) confine(support string, ty types.Type) {
+	if named := namedOf(ty); named != nil && named.Obj().Pkg() == b.types {
+		if file := filepath.Base(b.fileSet.File(named.Obj().Pos()).Name()); b.Constraints[file] != "" {
+			b.Homes[support] = file
+		}
 	}
 }
 

@@ -24,8 +24,9 @@ const (
 
 // standIns lists the functions of the standard library that the harness has namesakes for.
 var standIns = map[string][]string{
-	"time": {"Now", "Since", "Until", "Sleep", "After"},
-	"os":   {"Getenv", "LookupEnv", "ExpandEnv", "Setenv", "Unsetenv", "Exit", "NewFile"},
+	"time":    {"Now", "Since", "Until", "Sleep", "After"},
+	"os":      {"Getenv", "LookupEnv", "ExpandEnv", "Setenv", "Unsetenv", "Exit", "NewFile", "Getwd", "Hostname", "Getuid", "Geteuid"},
+	"runtime": {"NumCPU", "GOMAXPROCS", "Version", "GOOS", "GOARCH"},
 }
 
 // InstrumentRequest asks for rewritten copies of a package and of those in its module that it needs.
@@ -33,6 +34,8 @@ type InstrumentRequest struct {
 	Target
 	// Harness is the import path of the hooks, and Folder is where the copies go.
 	Harness, Folder string
+	// Tests names the package's own test files that are compiled in, for what they set up.
+	Tests []string
 }
 
 // Instrumented gives the copy for each source file, and the span of each region.
@@ -81,7 +84,30 @@ func instrumentSiblings(request InstrumentRequest) (*instrumenter, error) {
 			}
 		}
 	}
-	return in, nil
+	return in, in.keepTestMain()
+}
+
+// keepTestMain has the package's own TestMain, or else one of ours, hand its argument to the harness.
+func (in *instrumenter) keepTestMain() error {
+	for _, name := range in.Tests {
+		source, err := in.read(filepath.Join(in.Dir, name))
+		if err != nil {
+			return err
+		}
+		file, _ := in.parse(name, source)
+		for _, declaration := range (checked{files: []*ast.File{file}}).functions() {
+			params := declaration.Type.Params.List
+			if declaration.Name.Name != "TestMain" || declaration.Recv != nil || len(params) != 1 || len(params[0].Names) != 1 {
+				continue
+			}
+			r := &rewrite{file: file, source: source}
+			r.insert(r.offset(file.Name.End()), fmt.Sprintf("; import %s %q", hooks, in.Harness))
+			r.insert(r.offset(declaration.Body.Lbrace)+1, fmt.Sprintf("%s.Keep(%s);", hooks, params[0].Names[0].Name))
+			return in.put(in.listing, name, r.apply(source))
+		}
+	}
+	const main = "package %s\n\nimport (\n_testing \"testing\"\n%s %q\n)\n\nfunc TestMain(m *_testing.M) { %[2]s.Keep(m); m.Run() }\n"
+	return in.put(in.listing, "testwright_main_test.go", []byte(fmt.Sprintf(main, in.Name, hooks, in.Harness)))
 }
 
 // The other packages only count steps, so that their loops end.
@@ -98,6 +124,7 @@ func (in *instrumenter) sibling(listed *listing) error {
 		}
 		r := &rewrite{file: file, source: source}
 		r.countSteps()
+		r.noteSources()
 		rewrites = append(rewrites, r)
 	}
 	return in.write(listed, rewrites)
@@ -121,6 +148,7 @@ func (in *instrumenter) subject() error {
 	tracer := tracer{checked: in.check(in.ImportPath, files)}
 	for at, r := range rewrites {
 		in.countRegions(r, in.sources()[at])
+		r.noteSources()
 		tracer.trace(r)
 	}
 	return in.write(in.listing, rewrites)
@@ -131,6 +159,10 @@ func (in *instrumenter) cover(name string, number int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return in.coverSource(source, number)
+}
+
+func (in *instrumenter) coverSource(source []byte, number int) ([]byte, error) {
 	// The tool puts a line in front of the file, where a byte order mark would no longer be allowed.
 	plain := filepath.Join(in.Folder, "plain.go")
 	if err := os.WriteFile(plain, bytes.TrimPrefix(source, []byte("\ufeff")), 0o600); err != nil {
@@ -222,7 +254,9 @@ func (r *rewrite) useStandIns() (keepers string) {
 					r.replace(r.offset(qualifier.Pos()), r.offset(qualifier.End()), hooks)
 				}
 			}
-			return true
+			// A stand-in is no constant.
+			declaration, isDeclaration := node.(*ast.GenDecl)
+			return !isDeclaration || declaration.Tok != token.CONST
 		})
 	}
 	return keepers

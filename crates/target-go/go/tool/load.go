@@ -11,6 +11,7 @@ import (
 	"go/ast"
 	"go/importer"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"go/types"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // A Target says which package is meant, and how the user's go command is run.
@@ -36,7 +38,7 @@ type listing struct {
 	Module                        *struct{ Path, Dir, GoVersion string }
 	GoFiles, CgoFiles, Imports    []string
 	TestGoFiles, XTestGoFiles     []string
-	Deps                          []string
+	Deps, IgnoredGoFiles          []string
 	ImportMap                     map[string]string
 }
 
@@ -58,7 +60,7 @@ type checked struct {
 
 func load(target Target, more ...string) (*world, error) {
 	const fields = "-json=ImportPath,Name,Dir,Export,Standard,Module,GoFiles,CgoFiles,Imports," +
-		"TestGoFiles,XTestGoFiles,Deps,ImportMap"
+		"TestGoFiles,XTestGoFiles,Deps,IgnoredGoFiles,ImportMap"
 	copies, err := readOverlay(target.Copies)
 	if err != nil {
 		return nil, err
@@ -112,8 +114,22 @@ func (w *world) isSibling(path string) bool {
 	return listed != nil && listed != w.listing && listed.Module != nil && listed.Module.Path == w.Module.Path
 }
 
-func (w *world) read(path string) ([]byte, error) {
+func (w *world) readAsSaved(path string) ([]byte, error) {
 	return os.ReadFile(w.copies.actual(path))
+}
+
+// read turns each line directive into a plain comment, so that all places are those of the file itself.
+func (w *world) read(path string) ([]byte, error) {
+	source, err := w.readAsSaved(path)
+	var tokens scanner.Scanner
+	file := token.NewFileSet().AddFile(path, -1, len(source))
+	tokens.Init(file, source, nil, scanner.ScanComments)
+	for at, kind, text := tokens.Scan(); kind != token.EOF; at, kind, text = tokens.Scan() {
+		if kind == token.COMMENT && strings.HasPrefix(text[len("//"):], "line ") {
+			source[file.Offset(at)+len("//")] = 'L'
+		}
+	}
+	return source, err
 }
 
 // parse reads the file if it is given no source.
@@ -133,9 +149,30 @@ func (w *world) checkSubject() (checked, error) {
 		if err != nil {
 			return checked{}, err
 		}
+		resolveCNumbers(file)
 		files = append(files, file)
 	}
 	return w.check(w.ImportPath, files), nil
+}
+
+// cNumbers gives, for each of C's numeric types, a type of Go whose values it holds on every platform.
+var cNumbers = map[string]string{
+	"schar": "int8", "uchar": "uint8", "short": "int16", "ushort": "uint16", "int": "int32", "uint": "uint32",
+	"long": "int32", "ulong": "uint32", "longlong": "int64", "ulonglong": "uint64", "size_t": "uint32",
+	"int8_t": "int8", "uint8_t": "uint8", "int16_t": "int16", "uint16_t": "uint16", "int32_t": "int32",
+	"uint32_t": "uint32", "int64_t": "int64", "uint64_t": "uint64", "float": "float32", "double": "float64",
+}
+
+// resolveCNumbers lets the checker, which does not run cgo, understand `type Code C.int`.
+func resolveCNumbers(file *ast.File) {
+	ast.Inspect(file, func(node ast.Node) bool {
+		if spec, isType := node.(*ast.TypeSpec); isType && !spec.Assign.IsValid() {
+			if name, isOfC := strings.CutPrefix(types.ExprString(spec.Type), "C."); isOfC && cNumbers[name] != "" {
+				spec.Type = &ast.Ident{NamePos: spec.Type.Pos(), Name: cNumbers[name]}
+			}
+		}
+		return true
+	})
 }
 
 // The compiler has accepted the package, so errors here come only from what cgo would declare.

@@ -49,7 +49,7 @@ func inOldModule(t *testing.T, source, main string) Target {
 
 func plantedIn(t *testing.T, target Target, refused ...RefusedLine) *Mutated {
 	t.Helper()
-	mutated, err := mutate(MutateRequest{InstrumentRequest{target, "example.test/shop/hooks", t.TempDir()}, refused})
+	mutated, err := mutate(MutateRequest{InstrumentRequest{target, "example.test/shop/hooks", t.TempDir(), nil}, refused})
 	must(t, err)
 	return mutated
 }

@@ -106,7 +106,7 @@ func (s *Script) add(statements []ast.Stmt, restorer string) {
 			}
 		case *ast.ExprStmt:
 			callee, _, _ := strings.Cut(types.ExprString(statement.X), "(")
-			if !slices.Contains([]string{"t.Helper", "t.Setenv", restorer}, callee) {
+			if !slices.Contains([]string{"t.Helper", "t.Setenv", restorer}, callee) && !strings.HasSuffix(callee, "os.Unsetenv") {
 				do(statement)
 			}
 		case *ast.DeferStmt:

@@ -173,7 +173,7 @@ func (b *builder) describeStruct(model *Type, ty *types.Struct) {
 		field := ty.Field(at)
 		isVisible, _ := b.isVisible(field)
 		isVisible = isVisible || isPrivate && field.Pkg() == b.types && field.Name() != "_"
-		if !isVisible || isLock(field.Type()) || !isNear && (hasStructure(field.Type()) || isParsedForm(field)) {
+		if !isVisible || isLock(field.Type()) || !isNear && (hasStructure(field.Type()) || isBookkeeping(field)) {
 			model.Complete = false
 			continue
 		}
@@ -184,9 +184,9 @@ func (b *builder) describeStruct(model *Type, ty *types.Struct) {
 	}
 }
 
-// isParsedForm tells the fields in which a request remembers what was parsed out of it.
-func isParsedForm(field *types.Var) bool {
-	return field.Pkg().Path() == "net/http" && strings.HasSuffix(field.Name(), "Form")
+// isBookkeeping tells the fields in which a request remembers how it was parsed and routed.
+func isBookkeeping(field *types.Var) bool {
+	return field.Pkg().Path() == "net/http" && (strings.HasSuffix(field.Name(), "Form") || field.Name() == "Pattern")
 }
 
 func (b *builder) describeInterface(model *Type) {
@@ -212,7 +212,7 @@ func (b *builder) constantsOf(ty types.Type) (constants []Constant) {
 	if named == nil || named.Obj().Pkg() == nil {
 		return nil
 	}
-	for _, object := range objectsOf[*types.Const](b.world, named.Obj().Pkg()) {
+	for _, object := range objectsOf[*types.Const](b.world, b.publicName(named.Obj()).Pkg()) {
 		if !types.Identical(object.Type(), ty) {
 			continue
 		}

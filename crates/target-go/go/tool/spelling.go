@@ -17,15 +17,18 @@ import (
 // Tests and the harness use these packages whatever the subject imports.
 var usualImports = []string{"errors", "fmt", "io", "math", "reflect", "strings", "testing"}
 
-// declaredNames gives the names of the package and of the tests that testwright did not write.
+// An import of one of these names would be hidden by a test's own variable.
+var usualLocals = []string{"t", "tt", "got", "want", "err", "ok"}
+
+// declaredNames gives the names of the package, in all its builds, and of the tests that testwright did not write.
 func declaredNames(w *world, subject checked, ours []string) map[string]bool {
 	names := map[string]bool{}
 	for _, name := range subject.types.Scope().Names() {
 		names[name] = true
 	}
-	for _, name := range w.TestGoFiles {
+	for _, name := range slices.Concat(w.TestGoFiles, w.IgnoredGoFiles) {
 		file, _ := w.parse(filepath.Join(w.Dir, name), nil)
-		if file == nil || slices.Contains(ours, name) {
+		if file == nil || file.Name.Name != w.Name || slices.Contains(ours, name) {
 			continue
 		}
 		for _, declaration := range file.Decls {
@@ -85,7 +88,7 @@ func (b *builder) importName(importPath, name string) string {
 	if prefix == "" {
 		prefix = "std"
 	}
-	if b.taken[name] {
+	if b.taken[name] || slices.Contains(usualLocals, name) {
 		name = prefix + name
 	}
 	name = b.freshName(name)
@@ -124,6 +127,7 @@ func (b *builder) isImportable(importPath string) bool {
 
 // qualify spells an object of a package's scope, and says whether a test can.
 func (b *builder) qualify(object types.Object) (string, bool) {
+	object = b.publicName(object)
 	switch owner := object.Pkg(); {
 	case owner == nil || owner == b.types:
 		return object.Name(), true
@@ -134,6 +138,24 @@ func (b *builder) qualify(object types.Object) (string, bool) {
 	default:
 		return owner.Path() + "." + object.Name(), false
 	}
+}
+
+// publicName gives an exported alias in place of a type whose own package a test cannot import.
+func (b *builder) publicName(object types.Object) types.Object {
+	_, isType := object.(*types.TypeName)
+	if owner := object.Pkg(); !isType || owner == nil || owner == b.types || b.isSupport(owner) || b.isImportable(owner.Path()) {
+		return object
+	}
+	for _, owner := range append([]*types.Package{b.types}, b.types.Imports()...) {
+		for _, name := range owner.Scope().Names() {
+			alias, isType := owner.Scope().Lookup(name).(*types.TypeName)
+			if isType && alias.IsAlias() && alias.Exported() && types.Unalias(alias.Type()) == object.Type() &&
+				(owner == b.types || b.isImportable(owner.Path())) {
+				return alias
+			}
+		}
+	}
+	return object
 }
 
 // A speller notes whether all that it has spelled can stand in a test.

@@ -58,6 +58,7 @@ func (b *builder) addStub(model *Type) {
 		declaration += field.Name() + " " + b.spell(field.Type()) + "\n"
 	}
 	b.Supports[s.name] = declaration + "calls []string\n}\n" + s.methods.String()
+	b.confine(s.name, model.source)
 
 	name := types.NewTypeName(token.NoPos, b.standard.types, s.name, nil)
 	named := types.NewNamed(name, types.NewStruct(s.fields, nil), nil)
@@ -199,7 +200,7 @@ func (s *stub) answers(method *types.Func, names []string) (answers []string) {
 func (b *builder) addClosures(model *Type, signature *types.Signature) {
 	results := typesOf(signature.Results())
 	isScalar := func(ty types.Type) bool { return b.typeOf(ty).Literal }
-	if b.addConvertingClosure(model, signature) {
+	if b.addConvertingClosure(model, signature) || b.addIterators(model, signature) {
 		return
 	}
 	b.addClosure(model, signature, isScalar, "nil")

@@ -17,13 +17,21 @@ const ROOM: usize = 4 << 20;
 /// A built harness.
 pub struct Image {
     pub regions: Vec<Span>,
+    /// The test files that are compiled in.
+    pub(super) tests: Vec<String>,
     package: Arc<Package>,
     binary: PathBuf,
     description: Description,
 }
 
 impl Image {
-    pub fn new(package: &Arc<Package>, api: &Api, binary: PathBuf, regions: Vec<Span>) -> Self {
+    pub fn new(
+        package: &Arc<Package>,
+        api: &Api,
+        binary: PathBuf,
+        regions: Vec<Span>,
+        tests: Vec<String>,
+    ) -> Self {
         let types = api.types.iter().enumerate();
         let description = Description {
             name: package.listing.import_path.clone(),
@@ -33,12 +41,11 @@ impl Image {
             table: Vec::new(),
             room: ROOM,
             survives_denials: true,
-            tells_traces: true,
             // Of two types of one name, the first is the catalog's.
             dynamic_types: types.rev().map(|(at, ty)| (ty.name.clone(), TypeId::new(at))).collect(),
             restart_cost: 1_000,
         };
-        Self { regions, package: Arc::clone(package), binary, description }
+        Self { regions, tests, package: Arc::clone(package), binary, description }
     }
 
     pub fn start(self: &Arc<Self>) -> Result<Runner, Error> {
@@ -56,9 +63,8 @@ impl testwright_host::Image for Image {
         // With one thread and no signals to preempt it, goroutines take turns alike in every run.
         let variables = [("GOMAXPROCS", "1"), ("GODEBUG", "asyncpreemptoff=1"), ("GOGC", "200")];
         launch.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
-        // Code that reads os.Args meets flags like these under `go test`, and not always the same.
-        let arguments = ["-test.paniconexit0", "-test.timeout=10m0s", "-test.v=true"];
-        launch.args = arguments[..1 + surroundings as usize % 3].iter().map(Into::into).collect();
+        launch.env.push(("TESTWRIGHT_SURROUNDINGS".into(), surroundings.to_string().into()));
+        launch.args.push(format!("-test.run=^{}$", super::tables::SERVER).into());
         let file = || tempfile::tempfile().map_err(Error::io("write in", env::temp_dir()));
         launch.stderr = Output::File(file()?);
         // An `init` would take the null device for a terminal, and switch colours on.

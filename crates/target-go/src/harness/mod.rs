@@ -36,11 +36,32 @@ struct Instrumented {
 }
 
 /// Builds it as the package's test binary. The functions that the compiler refuses become unusable.
+///
+/// If the package's own tests set something up, it runs under that, unless they cannot run confined.
 pub fn build(package: &Arc<Package>, catalog: &Catalog, api: &mut Api) -> Result<Image, Error> {
+    let tests = crate::suite::tests_with_set_up(package);
+    if !tests.is_empty() {
+        let mut tried = api.clone();
+        let image = build_with(package, catalog, &mut tried, tests).map(Arc::new);
+        if let Some(image) = image.ok().filter(|it| it.start().is_ok()).and_then(Arc::into_inner) {
+            *api = tried;
+            return Ok(image);
+        }
+    }
+    build_with(package, catalog, api, Vec::new())
+}
+
+/// `tests` are the names of the test files that are compiled in.
+fn build_with(
+    package: &Arc<Package>,
+    catalog: &Catalog,
+    api: &mut Api,
+    tests: Vec<String>,
+) -> Result<Image, Error> {
     let listing = &package.listing;
-    let mut overlay = with_runtime(package, catalog, "harness")?;
+    let mut overlay = with_runtime(package, catalog, "harness", &tests)?;
     let runtime = runtime_path(listing);
-    let request = json!({ "harness": runtime, "folder": overlay.folder });
+    let request = json!({ "harness": runtime, "folder": overlay.folder, "tests": tests });
     let instrumented: Instrumented = package.examine("instrument", request)?;
     overlay.replace.extend(instrumented.overlay);
 
@@ -50,7 +71,7 @@ pub fn build(package: &Arc<Package>, catalog: &Catalog, api: &mut Api) -> Result
             package.tidy(&tables::source(listing, &runtime, catalog, api), &catalog.imports)?;
         overlay.put(listing.dir.join(TABLES_FILE), &text)?;
         let refusal = match package.compile(&overlay, false)? {
-            Ok(binary) => return Ok(Image::new(package, api, binary, instrumented.regions)),
+            Ok(binary) => return Ok(Image::new(package, api, binary, instrumented.regions, tests)),
             Err(refusal) => refusal,
         };
         let has_withdrawn = withdraw(&refusal, &text, catalog, api);
@@ -66,8 +87,13 @@ fn runtime_path(listing: &Listing) -> String {
     format!("{}/{RUNTIME_FOLDER}", listing.module.path)
 }
 
-/// An overlay, in this folder of the cache, that adds the runtime and hides the package's tests.
-fn with_runtime(package: &Package, catalog: &Catalog, folder: &str) -> Result<Overlay, Error> {
+/// An overlay, in this folder of the cache, that adds the runtime and hides all but these tests.
+fn with_runtime(
+    package: &Package,
+    catalog: &Catalog,
+    folder: &str,
+    tests: &[String],
+) -> Result<Overlay, Error> {
     let listing = &package.listing;
     let mut overlay = package.overlay(folder)?;
     overlay.inlines = catalog.mocks.replacements.is_empty();
@@ -75,7 +101,10 @@ fn with_runtime(package: &Package, catalog: &Catalog, folder: &str) -> Result<Ov
         let name = path.trim_start_matches("harness/");
         overlay.put(listing.module.dir.join(RUNTIME_FOLDER).join(name), text)?;
     }
-    listing.test_files().for_each(|file| overlay.hide(listing.dir.join(file)));
+    listing
+        .test_files()
+        .filter(|file| !tests.contains(file))
+        .for_each(|file| overlay.hide(listing.dir.join(file)));
     Ok(overlay)
 }
 

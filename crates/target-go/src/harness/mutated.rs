@@ -46,14 +46,15 @@ pub fn mutate(
         package.tidy(&tables::source(listing, &runtime, catalog, api), &catalog.imports)?;
     let (mut refused, mut output) = (Vec::<RefusedLine>::new(), String::new());
     for _ in 0..MOST_BUILDS {
-        let mut overlay = with_runtime(package, catalog, "mutated")?;
-        let request = json!({ "harness": runtime, "folder": overlay.folder, "refused": refused });
+        let mut overlay = with_runtime(package, catalog, "mutated", &ordinary.tests)?;
+        let request = json!({ "harness": runtime, "folder": overlay.folder, "refused": refused, "tests": ordinary.tests });
         let Planted { overlay: copies, mutants } = package.examine("mutate", request)?;
         overlay.replace.extend(copies);
         overlay.put(listing.dir.join(TABLES_FILE), &tables)?;
         let refusal = match package.compile(&overlay, false)? {
             Ok(binary) => {
-                let image = Arc::new(Image::new(package, api, binary, Vec::new()));
+                let image =
+                    Arc::new(Image::new(package, api, binary, Vec::new(), ordinary.tests.clone()));
                 image.start()?;
                 return Ok(Mutated { mutants, image });
             }

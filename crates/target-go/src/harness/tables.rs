@@ -15,6 +15,9 @@ const STUB_STEP: &str = "s.calls = append(";
 /// The support `tempFile` goes on like this, and the runtime has a quicker one.
 const TEMP_FILE: &str = "path := filepath.Join(t.TempDir()";
 
+/// The test that serves the host.
+pub const SERVER: &str = "Test_testwright";
+
 /// The whole file, less the imports that templates need. All its names start with `_`.
 pub fn source(listing: &Listing, runtime: &str, catalog: &Catalog, api: &Api) -> String {
     let usable: Vec<usize> = api.usable_functions().map(|(id, _)| id.index()).collect();
@@ -49,7 +52,7 @@ pub fn source(listing: &Listing, runtime: &str, catalog: &Catalog, api: &Api) ->
         import _testing \"testing\"
         import _tw {runtime}
 
-        func TestMain(*_testing.M) {{ _tw.Serve(&_subject) }}
+        func {SERVER}(*_testing.T) {{ _tw.Serve(&_subject) }}
 
         var _subject = _tw.Subject{{
             Package: {package}, Module: {module}, Folder: {folder}, Root: {root},

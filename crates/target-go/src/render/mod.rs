@@ -55,13 +55,11 @@ impl Printer<'_> {
     /// That of the function under test, unless the test also calls into one with a build constraint.
     pub fn source_file(&self, test: &Test) -> String {
         let called = test.functions().filter_map(|function| self.api[function].item);
-        let mut files =
-            test.subject.into_iter().chain(called).map(|item| &self.api[item].span.file);
-        let first = files.next();
-        let mut all = first.into_iter().chain(files);
-        all.find(|file| self.catalog.constraints.contains_key(*file))
-            .or(first)
-            .cloned()
-            .unwrap_or_default()
+        let first = test.subject.into_iter().chain(called).next();
+        let first = first.map(|item| &self.api[item].span.file);
+        let of_calls =
+            || test.functions().find_map(|it| self.catalog.constrained_by(&self.catalog[it]));
+        let constrained = first.filter(|file| self.catalog.constraints.contains_key(*file));
+        constrained.or_else(of_calls).or(first).cloned().unwrap_or_default()
     }
 }

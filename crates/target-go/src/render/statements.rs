@@ -96,8 +96,15 @@ impl<'a> Writer<'a> {
                 Step::Given(Setting::Restored(path)) => {
                     self.line(format!("{}(t, &{path})", self.printer.catalog.restorer));
                 }
-                Step::Given(Setting::Unset(name)) => {
-                    self.line(format!("t.Setenv({}, \"\")", quote(name)))
+                Step::Given(setting @ (Setting::Empty(name) | Setting::Unset(name))) => {
+                    self.line(format!("t.Setenv({}, \"\")", quote(name)));
+                    if matches!(setting, Setting::Unset(_)) {
+                        self.line(format!(
+                            "{}.Unsetenv({})",
+                            self.printer.catalog.import("os"),
+                            quote(name)
+                        ));
+                    }
                 }
                 Step::Let { name, value, .. } => {
                     let fails_later = |step: &Step| {

@@ -75,6 +75,14 @@ pub fn read(package: &Package) -> Neighbours {
     neighbours
 }
 
+/// The names of the package's own test files, if one of them has a `TestMain` or an `init`.
+pub fn tests_with_set_up(package: &Package) -> Vec<String> {
+    let Neighbours { files, names, .. } = read(package);
+    let is_own = |name: &&String| !files.contains_key(&package.listing.dir.join(name));
+    let sets_up = names.contains("TestMain") || names.contains("init");
+    package.listing.test_files().filter(|_| sets_up).filter(is_own).cloned().collect()
+}
+
 impl<'a> Files<'a> {
     pub fn new(family: Family, package: &'a Package, catalog: &'a Catalog) -> Self {
         let mut neighbours = read(package);
@@ -115,7 +123,8 @@ impl Writer for Files<'_> {
     fn preamble(&self, file: &Path) -> Result<String, Error> {
         let is_generated = file.to_string_lossy().ends_with(SUFFIX);
         let header = if is_generated { format!("// {MARK}") } else { TEMPLATE_HEADER.to_owned() };
-        let own = self.catalog.constraints.keys().find(|it| self.file_for(self.family, it) == file);
+        let family = if is_generated { Family::Generated } else { Family::Templates };
+        let own = self.catalog.constraints.keys().find(|it| self.file_for(family, it) == file);
         let constraint = match file == self.file_for(Family::Generated, PLATFORM_STEM) {
             true => format!("//go:build {}\n\n", library::PLATFORMS),
             false => own.map(|source| self.catalog.constraint_line(source)).unwrap_or_default(),
@@ -142,8 +151,12 @@ impl Writer for Files<'_> {
             let file = texts.entry(self.file_for(Family::Generated, stem)).or_default();
             file.extend(["\n\n", text]);
         };
-        let all = supports.values().copied().chain([&*fixtures]).filter(|it| !it.is_empty());
-        all.for_each(|support| add(SUPPORTS_STEM, support));
+        for (name, support) in &supports {
+            add(self.catalog.homes.get(*name).map_or(SUPPORTS_STEM, String::as_str), support);
+        }
+        if !fixtures.is_empty() {
+            add(SUPPORTS_STEM, &fixtures);
+        }
         if supports.contains_key(&*self.catalog.mocks.patch) {
             add(PLATFORM_STEM, &self.catalog.mocks.platform_part());
         }

@@ -137,6 +137,13 @@ impl Executable for Binary<'_> {
         Ok(ran)
     }
 
+    fn own_tests(&self) -> Result<Vec<TestId>, Error> {
+        let is_test =
+            |name: &String| ["Test", "Example", "Fuzz"].iter().any(|it| name.starts_with(it));
+        let names = crate::suite::read(self.package).names.into_iter().filter(is_test);
+        Ok(names.map(|name| TestId { file: PathBuf::new(), name }).collect())
+    }
+
     /// That binary may hold generated tests that this one lacks, so all are skipped.
     fn run_own(&self, _generated: &[TestId]) -> Result<(Vec<String>, BTreeSet<Span>), Error> {
         let has_own_tests = self.package.listing.test_files().count() > self.files.len();

@@ -1,4 +1,4 @@
-//! Undoes what `#[async_trait]` does to a trait's methods, so that a stub can be written with it.
+//! Sees a trait's methods that return futures as the `async fn`s that a stub implements them with.
 
 use super::names::Names;
 use super::ty::{BOX, Head, Ty, last_segment};
@@ -31,12 +31,21 @@ pub fn as_written(method: &Function) -> Option<Written> {
     let inside = |ty: &Ty, key: &str| ty.args.first().filter(|_| ty.key() == key).cloned();
     let object = inside(&inside(&method.output, "std::pin::Pin")?, BOX)?;
     (object.head == Head::Dyn && object.lifetimes.contains(&LIFETIME.into())).then_some(())?;
-    let output = object.args.iter().find_map(|bound| bound.bound_to("Output"))?.clone();
-    let facts = Facts { is_async: true, ..method.facts.clone() };
     Some(Written {
-        method: Function { output, facts, ..method.clone() },
+        method: awaited(method, &object)?,
         is_send: object.args.iter().any(|bound| bound.key() == "std::marker::Send"),
     })
+}
+
+/// `None` unless it returns `impl Future`.
+pub fn as_async(method: &Function) -> Option<Function> {
+    awaited(method, Some(&method.output).filter(|output| output.head == Head::Impl)?)
+}
+
+fn awaited(method: &Function, future: &Ty) -> Option<Function> {
+    let bound = future.args.iter().find(|bound| bound.key() == "std::future::Future")?;
+    let facts = Facts { is_async: true, ..method.facts.clone() };
+    Some(Function { output: bound.bound_to("Output")?.clone(), facts, ..method.clone() })
 }
 
 impl Written {

@@ -123,6 +123,7 @@ impl<'a> Builder<'a> {
             types: self.shapes.syntax,
             scopes: names.scopes.clone(),
             supports,
+            conditions: Default::default(),
         }
     }
 

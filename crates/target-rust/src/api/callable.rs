@@ -175,7 +175,7 @@ impl Callable {
     fn lift_anonymous_parameters(&mut self) {
         let generics = &mut self.generics;
         let mut lift = |bounds: &[Ty]| {
-            let name = format!("impl{}", generics.params.len());
+            let name = format!("{}{}", super::ty::ANONYMOUS, generics.params.len());
             generics.params.push(Parameter::new(&name));
             let on = |bound: &Ty| Predicate { ty: Ty::param(&name), bound: bound.clone() };
             generics.predicates.extend(bounds.iter().map(on));

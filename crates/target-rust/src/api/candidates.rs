@@ -82,7 +82,8 @@ impl Search<'_> {
         let unknown = Ty::leaf(Head::Variable(index));
         let is_on_it = |(_, each): &(usize, &Obligation)| state.unknown(&each.ty) == Some(index);
         let obligations: Vec<(usize, &Obligation)> = state.obligations().filter(is_on_it).collect();
-        if let Some((_, call)) = obligations.iter().find(|(_, each)| each.bound.is_call_bound()) {
+        let is_call = |bound: &Ty| bound.is_call_bound() || bound.is_async_call_bound();
+        if let Some((_, call)) = obligations.iter().find(|(_, each)| is_call(&each.bound)) {
             return self.choose_closure(&state, call);
         }
         let try_type = |candidate: &Ty| {
@@ -180,13 +181,14 @@ impl Search<'_> {
         let is_special = state.resolve(output).mentions_subject();
         let closure = |kind| {
             let mut state = state.clone();
-            if call.bound.key() != "std::ops::FnOnce" {
+            if !call.bound.key().ends_with("FnOnce") {
                 state.require(output.clone(), Ty::bound(CLONE, Vec::new()), call.depth);
             }
             let closure = Ty::new(Head::Closure(kind), vec![inputs.clone(), output.clone()]);
             state.unify(&call.ty, &closure).then(|| self.run(state))?
         };
         match self.request.stand_in {
+            _ if call.bound.is_async_call_bound() => closure(ClosureKind::Async),
             StandIn::Scripted
                 if is_special
                     && state.shallow(inputs).args.len() == 1
@@ -261,14 +263,19 @@ fn next_unknown(state: &State) -> Option<usize> {
     bounded.max().map(|(_, index)| index).or_else(any)
 }
 
+/// What a constant parameter of this type may stand for, best first.
+pub fn usual_constants(ty: &Ty) -> &'static [&'static str] {
+    match ty.key() {
+        "bool" => &["true", "false"],
+        "char" => &["'a'"],
+        _ => &["4", "2", "1", "0"],
+    }
+}
+
 fn constant_values(state: &State, index: usize) -> Option<&'static [&'static str]> {
     state.goals.iter().find_map(|goal| match goal {
         Goal::Constant(unknown, ty) if state.unknown(unknown) == Some(index) => {
-            Some(match ty.key() {
-                "bool" => &["true", "false"][..],
-                "char" => &["'a'"],
-                _ => &["4", "2", "1", "0"],
-            })
+            Some(usual_constants(ty))
         }
         _ => None,
     })

@@ -14,6 +14,7 @@ mod builder;
 mod call;
 mod callable;
 mod candidates;
+mod conditions;
 mod drive;
 mod graph;
 mod helpers;
@@ -68,9 +69,10 @@ pub fn read(unit: &Unit, options: &Options) -> Result<Catalog, Error> {
     {
         return Ok(catalog);
     }
-    let catalog = with_analysis(unit, &[], |analysis, mut items| {
+    let mut catalog = with_analysis(unit, &[], |analysis, mut items| {
         plan::fill(analysis, &mut items, private).finish(items)
     })?;
+    catalog.conditions = conditions::read(unit, &catalog);
     let json =
         serde_json::to_string(&catalog).map_err(|cause| Error::Internal(cause.to_string()))?;
     files::write(&cache, json)?;

@@ -125,6 +125,8 @@ fn explain_bounds(analysis: &Analysis, callable: &Callable, reach: Reach) -> Str
         partial.generics.predicates.push((*predicate).clone());
         analysis.instantiate(&partial, &request).is_none()
     });
-    breaking
-        .map_or_else(String::new, |it| format!("no type was found for `{}: {}`", it.ty, it.bound))
+    breaking.map_or_else(String::new, |it| match it.ty.is_anonymous() {
+        true => format!("no type was found for `impl {}`", it.bound),
+        false => format!("no type was found for `{}: {}`", it.ty, it.bound),
+    })
 }

@@ -274,7 +274,8 @@ impl<'a> Search<'a> {
             return None;
         }
         if ty.is_closure() || ty.head == Head::FunctionPointer {
-            if bound.is_call_bound() {
+            let is_async = ty.head == Head::Closure(super::ty::ClosureKind::Async);
+            if is_async && bound.is_async_call_bound() || !is_async && bound.is_call_bound() {
                 let fits = state.unify_all(&ty.args[..1], bound.trait_args())
                     && bound
                         .bound_to("Output")

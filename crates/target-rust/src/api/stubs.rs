@@ -140,6 +140,10 @@ impl Designer<'_> {
         let mut designer = Designer { analysis, stub, may_record };
         let fill = |param: &super::world::Parameter| match &param.default {
             Some(default) => Some(default.substitute(&[("Self".into(), ty.clone())])),
+            None if param.constant.is_some() => {
+                let values = param.constant.as_ref().map(super::candidates::usual_constants)?;
+                Some(Ty::leaf(Head::Const(values[0].into())))
+            }
             None => designer.filler(&Vec::from_iter(def.generics.bounds_on(&param.name).cloned())),
         };
         let args = def.generics.params.iter().map(fill).collect::<Option<_>>()?;
@@ -200,7 +204,8 @@ impl Designer<'_> {
             if let Some(written) = &written {
                 attribute = written.attribute(names)?;
             }
-            members.push(self.method(written.as_ref().map_or(method, |it| &it.method), &concrete)?);
+            let as_async = written.map(|it| it.method).or_else(|| async_trait::as_async(method));
+            members.push(self.method(as_async.as_ref().unwrap_or(method), &concrete)?);
         }
         self.add_impl(block, &attribute, &members.join("\n\n"))?;
         world

@@ -230,7 +230,9 @@ impl Analysis {
             let body = if is_cloned { "$0.clone()" } else { "$0" };
             answer("answer")?.within(&format!("{capture}{} {body}", header(None)))
         };
-        Some(closure.costing(1))
+        let qualified =
+            if kind == ClosureKind::Async { closure.within("async $0") } else { closure };
+        Some(qualified.costing(1))
     }
 
     /// A pointer captures nothing, so it has no holes.

@@ -21,6 +21,9 @@ pub const DEFAULT: &str = "std::default::Default";
 pub const DISPLAY: &str = "std::fmt::Display";
 pub const ITERATOR: &str = "std::iter::Iterator";
 pub const PARTIAL_EQ: &str = "std::cmp::PartialEq";
+/// Starts the names of parameters that the source does not name. No identifier can.
+pub const ANONYMOUS: &str = "impl#";
+
 /// Describes a const argument that rustdoc gives as an expression.
 pub const COMPUTED: &str = "a computed constant";
 pub const STATIC: &str = "'static";
@@ -73,6 +76,7 @@ pub enum ClosureKind {
     Plain,
     /// It gives one answer at first and another from then on.
     Scripted,
+    Async,
 }
 
 impl Ty {
@@ -136,6 +140,16 @@ impl Ty {
     /// Whether the trait of this bound is one of the three that make a value callable.
     pub fn is_call_bound(&self) -> bool {
         matches!(self.key(), "std::ops::Fn" | "std::ops::FnMut" | "std::ops::FnOnce")
+    }
+
+    /// Whether it is the async counterpart of one of those.
+    pub fn is_async_call_bound(&self) -> bool {
+        matches!(self.key(), "std::ops::AsyncFn" | "std::ops::AsyncFnMut" | "std::ops::AsyncFnOnce")
+    }
+
+    /// Whether it is the parameter that stands for an `impl Trait` or a `dyn Trait` input.
+    pub fn is_anonymous(&self) -> bool {
+        matches!(&self.head, Head::Param(name) if name.starts_with(ANONYMOUS))
     }
 
     pub fn is_closure(&self) -> bool {
@@ -276,7 +290,9 @@ impl fmt::Display for Ty {
         let say = |ty: &Ty| if whole { format!("{ty:#}") } else { ty.to_string() };
         let args: Vec<String> = self.args.iter().map(say).collect();
         match &self.head {
-            Head::Bound(key) if self.is_call_bound() && !args.is_empty() => {
+            Head::Bound(key)
+                if (self.is_call_bound() || self.is_async_call_bound()) && !args.is_empty() =>
+            {
                 write!(out, "{}{}", last_segment(key), args[0].replace(",)", ")"))
             }
             Head::Named(key) | Head::Bound(key) | Head::FunctionItem(key) => {
@@ -291,6 +307,7 @@ impl fmt::Display for Ty {
             Head::Tuple if args.len() == 1 => write!(out, "({},)", args[0]),
             Head::Tuple => write!(out, "({})", args.join(", ")),
             Head::Slice | Head::Array => write!(out, "[{}]", args.join("; ")),
+            Head::Param(_) if self.is_anonymous() && !whole => out.write_str("_"),
             Head::Const(text) | Head::Param(text) | Head::Unsupported(text) => out.write_str(text),
             Head::Variable(_) => out.write_str("_"),
             Head::Projection(name) => write!(out, "{}::{name}", args[0]),
@@ -298,6 +315,7 @@ impl fmt::Display for Ty {
             Head::Dyn => write!(out, "dyn {}", args.join(" + ")),
             Head::Impl => write!(out, "impl {}", args.join(" + ")),
             Head::Closure(ClosureKind::Scripted) => write!(out, "scripted {}", args.join(" -> ")),
+            Head::Closure(ClosureKind::Async) => write!(out, "async fn{}", args.join(" -> ")),
             Head::FunctionPointer | Head::Closure(_) => {
                 write!(out, "fn{}", args.join(" -> ").replace(",)", ")"))
             }

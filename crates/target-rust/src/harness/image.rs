@@ -66,6 +66,10 @@ impl testwright_host::Image for Image {
         let variables = environment::prepare(surroundings, scratch.path())?;
         let variables = variables.into_iter().chain(self.unit.disguised_environment());
         launch.env = variables.map(|(name, value)| (name.into(), value.into())).collect();
+        // A test's process gets any of these from its runner.
+        let arguments = ["--test-threads=1", "--exact", "a::test", "--nocapture"];
+        launch.args =
+            arguments.iter().rev().take(surroundings as usize % 5).map(Into::into).collect();
         launch.fixed_addresses = true;
         Ok(Start { policy, launch, scratch })
     }

@@ -40,6 +40,7 @@ impl Dialect for Printer<'_> {
             is_method: syntax.expression.0.starts_with("$0."),
             needs_variable: syntax.drops_the_rest,
             mentions: imported.map(str::to_owned).collect(),
+            is_conditional: !self.catalog.conditions_of_call(function).is_empty(),
             verdicts: verdicts.map(|(_, words)| *words),
             ..Manner::default()
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use testwright_suite::Draft;
 
 use super::unwrapping;
-use crate::catalog::{Catalog, Support};
+use crate::catalog::{Catalog, Support, cfg_attribute};
 use crate::code::{Code, paths_in};
 
 /// Importing one of these names would change what the bare name means in other tests.
@@ -120,13 +120,19 @@ pub fn file_avoiding(
 ) -> Rendered {
     let mut supports = supports(catalog, drafts.iter().flat_map(|draft| paths_of(draft)).collect());
     supports.retain(|support| !site.shared.contains(&support.name));
-    let imports = Imports::new(site, drafts, &supports);
+    // An import that only a conditional test needs would be unresolved or unused in other builds.
+    let is_conditional = |draft: &Draft| draft.attributes.iter().any(|it| it.starts_with("#[cfg("));
+    let steady = Vec::from_iter(drafts.iter().copied().filter(|draft| !is_conditional(draft)));
+    let is_steady = |it: &&Support| catalog.conditions_of_text(&it.definition.0).is_empty();
+    let imports =
+        Imports::new(site, &steady, &Vec::from_iter(supports.iter().copied().filter(is_steady)));
     let test = |draft: &&Draft| {
         let (avoided, allows): (Vec<_>, Vec<_>) =
             draft.allows.iter().cloned().partition(|lint| forbidden.contains(lint));
         let allows = (!allows.is_empty()).then(|| format!("#[allow({})]", allows.join(", ")));
         // In a test that raises no such lint, an `unwrap` is the subject's own method.
         let body = imports.resolve(&Code::new(&draft.body));
+        let body = if is_conditional(draft) { imports.localise(draft, &body) } else { body };
         let body = if avoided.is_empty() { body } else { unwrapping::avoid(&body, forbidden) };
         let attributes: Vec<String> = ["#[test]".to_owned()]
             .into_iter()
@@ -138,7 +144,7 @@ pub fn file_avoiding(
     let tests: Vec<String> = drafts.iter().map(test).collect();
     let fixtures = BTreeMap::from_iter(drafts.iter().flat_map(|draft| &draft.fixtures));
     let definitions = supports.iter().map(|it| (&it.name, &it.definition.0)).chain(fixtures);
-    let supports = imports.define(definitions, &tests, forbidden);
+    let supports = imports.define(catalog, definitions, &tests, forbidden);
     let texts = tests.iter().chain(supports.iter().map(|(_, text)| text));
     Rendered {
         imports: imports.lines(&texts.map(String::as_str).collect::<String>()),
@@ -157,7 +163,7 @@ pub fn shared(
     let paths = Vec::from_iter(names.iter().map(|name| format!("self::{name}")));
     let supports = supports(catalog, paths.iter().map(String::as_str).collect());
     let definitions = supports.iter().map(|it| (&it.name, &it.definition.0));
-    Imports::new(site, &[], &[]).define(definitions, &[], forbidden)
+    Imports::new(site, &[], &[]).define(catalog, definitions, &[], forbidden)
 }
 
 /// A draft's statements with their imports and stand-ins, to be pasted into a test.
@@ -237,12 +243,18 @@ impl<'a> Imports<'a> {
     /// Each with its name, and then the helper that they or the `tests` need in place of `unwrap`.
     fn define<'d>(
         &self,
+        catalog: &Catalog,
         definitions: impl Iterator<Item = (&'d String, &'d String)>,
         tests: &[String],
         forbidden: &BTreeSet<String>,
     ) -> Vec<(String, String)> {
         let define = |(name, text): (&String, &String)| {
-            (name.clone(), unwrapping::avoid(&self.resolve(&Code::new(text)), forbidden))
+            let definition = unwrapping::avoid(&self.resolve(&Code::new(text)), forbidden);
+            // A blank line parts the items of a definition, and the members of an impl.
+            let gated = cfg_attribute(catalog.conditions_of_text(text)).map(|gate| {
+                format!("{gate}\n{}", definition.replace("\n\n", &format!("\n\n{gate}\n")))
+            });
+            (name.clone(), gated.unwrap_or(definition))
         };
         let mut defined: Vec<_> = definitions.map(define).collect();
         let mut texts = tests.iter().chain(defined.iter().map(|(_, text)| text));
@@ -250,6 +262,20 @@ impl<'a> Imports<'a> {
             defined.push((unwrapping::HELPER.to_owned(), unwrapping::HELPER_DEFINITION.to_owned()));
         }
         defined
+    }
+
+    /// The body of a conditional test, after the imports that it needs and the file does not have.
+    fn localise(&self, draft: &Draft, body: &str) -> String {
+        let is_imported = |path: &str| {
+            self.unnamed.contains(path) || self.named.get(last_segment(path)) == Some(&path)
+        };
+        let traits = draft.imports.iter().filter(|path| !is_imported(path));
+        let own = paths_of(draft).filter_map(|path| path.strip_prefix("self::"));
+        let own =
+            own.filter(|name| self.site.shared.contains(*name) && !self.shared.contains(name));
+        let lines = (traits.map(|path| format!("use {} as _;\n", self.importable(path))))
+            .chain(own.map(|name| format!("use crate::{name};\n")));
+        BTreeSet::from_iter(lines).into_iter().chain([body.to_owned()]).collect()
     }
 
     fn resolve(&self, code: &Code) -> String {

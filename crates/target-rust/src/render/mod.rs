@@ -16,7 +16,7 @@ use testwright_author::Test;
 use testwright_model::FunctionId;
 use testwright_suite::Draft;
 
-use crate::catalog::{CallSyntax, Catalog};
+use crate::catalog::{CallSyntax, Catalog, cfg_attribute};
 use crate::mock::{GUARD, IGNORE_IN_RELEASE};
 pub(crate) use expression::{Expression, without_paths};
 pub use file::{Rendered, Site, file, file_avoiding, shared, snippet};
@@ -66,6 +66,9 @@ impl<'a> Printer<'a> {
             attributes.extend(body.contains("std::os::unix::").then(|| "#[cfg(unix)]".to_owned()));
         }
         let functions: BTreeSet<_> = test.functions().collect();
+        let mut conditions = self.catalog.conditions_of_text(&body);
+        conditions.extend(functions.iter().flat_map(|it| self.catalog.conditions_of_call(*it)));
+        attributes.extend(cfg_attribute(conditions).filter(|it| !attributes.contains(it)));
         Draft {
             scope: test.scope,
             attributes,

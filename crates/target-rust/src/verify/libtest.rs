@@ -32,24 +32,33 @@ impl Paths {
     pub fn add(&mut self, listed: &[String], texts: &Texts, places: &[Place], is_public: bool) {
         for path in listed {
             let plain = path.replace("r#", "");
-            let Some((modules, name)) = plain.rsplit_once("::") else { continue };
+            let (modules, name) = plain.rsplit_once("::").unwrap_or(("", &plain));
             let is_it = |place: &&Place| place.test_path(name).replace("r#", "") == plain;
             let guess = || {
                 let signature = format!("fn {name}(");
                 let holders = texts.iter().filter(|(_, text)| text.contains(&signature));
                 let unplaced =
                     holders.map(|it| it.0).filter(|file| places.iter().all(|it| it.file != **file));
-                likeliest(unplaced, modules).filter(|_| is_public || Place::is_in_crate_test(path))
+                likeliest(unplaced, modules)
+                    .filter(|_| !modules.is_empty() && (is_public || Place::is_in_crate_test(path)))
             };
             if let Some(file) = places.iter().find(is_it).map(|place| &place.file).or_else(guess) {
                 self.by_test
                     .insert(TestId { file: file.clone(), name: name.to_owned() }, path.clone());
+            } else {
+                self.by_test
+                    .insert(TestId { file: PathBuf::new(), name: path.clone() }, path.clone());
             }
         }
     }
 
     pub fn has(&self, test: &TestId) -> bool {
         self.failure.is_some() || self.by_test.contains_key(test)
+    }
+
+    /// The tests that stand in none of our files.
+    pub fn others(&self) -> impl Iterator<Item = &TestId> {
+        self.by_test.keys().filter(|test| test.file.as_os_str().is_empty())
     }
 
     pub fn of<'a>(&'a self, tests: &'a [TestId]) -> impl Iterator<Item = &'a str> {

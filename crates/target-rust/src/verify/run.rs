@@ -158,6 +158,10 @@ impl Executable for Binaries<'_> {
         self.paths.has(test)
     }
 
+    fn own_tests(&self) -> Result<Vec<TestId>, Error> {
+        Ok(self.paths.others().cloned().collect())
+    }
+
     fn run(&self, tests: &[TestId], trial: &Trial) -> Result<Ran, Error> {
         self.paths.run(self.unit, tests, |arguments| self.start(arguments, trial))
     }

@@ -13,4 +13,5 @@ mod misbehaving_code;
 mod mocks;
 mod module;
 mod mutants;
+mod never_red;
 mod toolchains;

@@ -41,10 +41,8 @@ fn findings_are_the_subjects_own_and_checks_can_fail() {
     let Some(fixture) = module::copy("noise") else { return };
     let report = fixture.generate(&[]);
     let found = report.findings.iter().map(|finding| &*finding.function);
-    let (of_context, others): (Vec<_>, Vec<_>) = found.partition(|it| it.starts_with("Context."));
-    // Each job may meet the missing request in another method first.
-    assert!(matches!(of_context.len(), 1 | 2), "{:#?}", report.findings);
-    assert_eq!(others, ["List.First"], "{:#?}", report.findings);
+    // The methods of `Context` fail only for want of a request.
+    assert_eq!(Vec::from_iter(found), ["List.First"], "{:#?}", report.findings);
     let mut sites = report.findings.iter().flat_map(|finding| &finding.other_sites);
     assert!(sites.any(|site| site.function == "List.Last"), "{:#?}", report.findings);
     assert_reason(&report, "denied", &["Check", "HasSettings", "Siblings"]);

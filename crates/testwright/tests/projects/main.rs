@@ -13,6 +13,7 @@ mod lost_work;
 mod misbehaving_code;
 mod mocks;
 mod mutants;
+mod never_red;
 mod processes;
 mod readability;
 mod revisions;

@@ -256,3 +256,12 @@ func restoreAfter(t testing.TB, pointer interface{}) {
 	}
 	t.Cleanup(func() { variable.Set(saved) })
 }
+
+// collectPairs gives the first and the second values that an iterator yields.
+func collectPairs[K, V any](pairs func(func(K, V) bool)) (keys []K, values []V) {
+	pairs(func(key K, value V) bool {
+		keys, values = append(keys, key), append(values, value)
+		return true
+	})
+	return keys, values
+}

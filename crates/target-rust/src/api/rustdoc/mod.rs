@@ -222,7 +222,9 @@ impl<'a> Converter<'a> {
                 facts.is_async = function.header.is_async;
                 let generics = self.generics(&function.generics);
                 let inputs = function.sig.inputs.iter();
-                let inputs = inputs.map(|(name, ty)| (name.as_str().into(), self.ty(ty))).collect();
+                // `#[async_trait]` gives such names to parameters that are patterns.
+                let own = |name: &str| if name.starts_with("__arg") { "_" } else { name }.into();
+                let inputs = inputs.map(|(name, ty)| (own(name), self.ty(ty))).collect();
                 (generics, inputs, self.output(function.sig.output.as_ref()))
             }
             doc::ItemEnum::Constant { type_, .. } | doc::ItemEnum::AssocConst { type_, .. } => {

@@ -1,0 +1,82 @@
+//! Keeps out of tests all that could depend on an ambient source which their program read.
+//!
+//! Other surroundings show what varies often. A branch that is taken on one day a year, or once in
+//! a thousand draws, shows only in that the source reaches a comparison.
+
+use std::collections::BTreeSet;
+
+use testwright_model::{Comparison, Detail, HarnessError, Outcome, Program, Source};
+
+use super::Recording;
+use super::stability::keep_common;
+use crate::runner::Runner;
+
+/// So many runs in a row meet each number of cores, user, folder and speed of the clock.
+const FIRST_RUNS: usize = 4;
+
+/// Each of these may need a process of its own.
+const RUNS_WITH_THREADS: usize = 24;
+
+/// So many meet each day of the year.
+const RUNS_WITH_A_CLOCK: usize = 400;
+
+/// For a program whose comparisons vary, as with a generator that was seeded earlier.
+const RUNS_WITH_CHANCE: usize = 3000;
+
+/// The further runs of all programs together, unless each would then get fewer than the least.
+const SHARED_RUNS: usize = 40_000;
+const LEAST_RUNS: usize = 16;
+
+/// A program that goes another way needs no runs beyond its batch.
+const CHUNK: usize = 100;
+
+/// Values that vary become unknown, and the recordings that could go another way are removed.
+/// Returns how many values were lost.
+pub fn vary(runner: &mut Runner, recordings: &mut Vec<Recording>) -> Result<usize, HarnessError> {
+    let (mut lost, mut wishes) = (0, Vec::new());
+    for recording in recordings.iter_mut() {
+        let outcomes = run(runner, &recording.program, FIRST_RUNS)?;
+        let losses = keep_all_common(&mut recording.outcome, &outcomes);
+        lost += losses.unwrap_or(1);
+        // What only the first run reads is kept for later ones, and varies with the surroundings.
+        wishes.push(losses.and_then(|_| further_runs(&outcomes[1..])));
+    }
+    let share = SHARED_RUNS / wishes.iter().flatten().filter(|runs| **runs > 0).count().max(1);
+    let mut steady = Vec::new();
+    for (mut recording, wish) in recordings.drain(..).zip(wishes) {
+        let mut left = wish.map(|runs| runs.min(share.max(LEAST_RUNS)));
+        while let Some(runs @ 1..) = left {
+            let outcomes = run(runner, &recording.program, runs.min(CHUNK))?;
+            let losses = keep_all_common(&mut recording.outcome, &outcomes);
+            lost += losses.unwrap_or(1);
+            left = losses.map(|_| runs - outcomes.len());
+        }
+        steady.extend(left.map(|_| recording));
+    }
+    *recordings = steady;
+    Ok(lost)
+}
+
+fn run(runner: &mut Runner, program: &Program, count: usize) -> Result<Vec<Outcome>, HarnessError> {
+    runner.all(&vec![program.clone(); count], Detail::Varied)
+}
+
+fn keep_all_common(recorded: &mut Outcome, others: &[Outcome]) -> Option<usize> {
+    others.iter().map(|other| keep_common(recorded, other)).sum()
+}
+
+/// `None` if no number of runs would do.
+fn further_runs(outcomes: &[Outcome]) -> Option<usize> {
+    let reads = |source| outcomes.iter().any(|it| it.traces.sources.contains(&source));
+    let compared = |outcome: &'_ Outcome| -> BTreeSet<Comparison> {
+        outcome.comparisons.iter().cloned().collect()
+    };
+    let is_compared = outcomes.windows(2).any(|pair| compared(&pair[0]) != compared(&pair[1]));
+    match () {
+        () if reads(Source::Variable) || reads(Source::Chance) && is_compared => None,
+        () if reads(Source::Threads) => Some(RUNS_WITH_THREADS),
+        () if is_compared || reads(Source::Chance) => Some(RUNS_WITH_CHANCE),
+        () if reads(Source::Clock) => Some(RUNS_WITH_A_CLOCK),
+        () => Some(0),
+    }
+}

@@ -1,0 +1,157 @@
+//! Finds the `#[cfg]` conditions of items, which their tests must repeat. rustdoc drops them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use quote::ToTokens;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+use syn::{Attribute, Meta, Token, UseTree};
+
+use crate::catalog::{Catalog, Conditions};
+use crate::project::Unit;
+
+/// These hold or fail differently in a test than in the code that it calls.
+const OF_THE_BUILD: [&str; 4] = ["test", "doc", "doctest", "docsrs"];
+
+/// Predicates that must all hold.
+type All = BTreeSet<String>;
+
+#[derive(Default)]
+struct Scan {
+    file: String,
+    module: String,
+    /// Those of the enclosing items.
+    current: All,
+    modules: BTreeMap<String, All>,
+    /// Each with its file and its lines.
+    functions: Vec<(String, usize, usize, All)>,
+    /// One entry for each declaration of the name.
+    names: BTreeMap<String, BTreeSet<All>>,
+}
+
+pub fn read(unit: &Unit, catalog: &Catalog) -> Conditions {
+    let mut scan = Scan::default();
+    // Parents come first, so a module's own conditions are known by the time of its file.
+    for scope in &catalog.scopes {
+        let Some(file) = &scope.file else { continue };
+        let text = fs::read_to_string(unit.package_root.join(file)).unwrap_or_default();
+        let Ok(syntax) = syn::parse_file(&text) else { continue };
+        (scan.file, scan.module) = (file.clone(), scope.module.clone());
+        scan.current = scan.modules.get(&scope.module).cloned().unwrap_or_default();
+        scan.within(&syntax.attrs, |scan| visit::visit_file(scan, &syntax));
+    }
+    let of_item = |item: &testwright_model::Item| {
+        let line = item.span.end_line as usize;
+        let holds_it = |(file, first, last, _): &&(String, usize, usize, All)| {
+            *file == item.span.file && (*first..=*last).contains(&line)
+        };
+        scan.functions.iter().filter(holds_it).flat_map(|it| it.3.iter().cloned()).collect()
+    };
+    let items = catalog.api.items.iter().map(of_item).collect();
+    // A name with several declarations is taken to exist in every build.
+    let of_name = |(name, declarations): (String, BTreeSet<All>)| {
+        let [only] = <[All; 1]>::try_from(Vec::from_iter(declarations)).ok()?;
+        (!only.is_empty()).then_some((name, only))
+    };
+    Conditions { items, names: scan.names.into_iter().filter_map(of_name).collect() }
+}
+
+impl Scan {
+    fn within(&mut self, attributes: &[Attribute], visit: impl FnOnce(&mut Self)) {
+        let outer = self.current.clone();
+        let gates = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+        self.current
+            .extend(gates.filter_map(|gate| gate.parse_args().ok()).filter_map(worth_copying));
+        visit(self);
+        self.current = outer;
+    }
+
+    fn declare(&mut self, name: &syn::Ident) {
+        self.names.entry(name.to_string()).or_default().insert(self.current.clone());
+    }
+
+    fn note_lines(&mut self, node: &impl Spanned) {
+        if !self.current.is_empty() {
+            let (first, last) = (node.span().start().line, node.span().end().line);
+            self.functions.push((self.file.clone(), first, last, self.current.clone()));
+        }
+    }
+
+    fn export(&mut self, tree: &UseTree) {
+        match tree {
+            UseTree::Path(path) => self.export(&path.tree),
+            UseTree::Group(group) => group.items.iter().for_each(|tree| self.export(tree)),
+            UseTree::Rename(renamed) => self.declare(&renamed.rename),
+            UseTree::Name(_) | UseTree::Glob(_) => {}
+        }
+    }
+
+    fn enter(&mut self, module: &syn::ItemMod) {
+        let separator = if self.module.is_empty() { "" } else { "::" };
+        let path = format!("{}{separator}{}", self.module, module.ident);
+        // Of two declarations, as with `#[path]` for each platform, only what both ask is certain.
+        let known = self.modules.entry(path.clone()).or_insert_with(|| self.current.clone());
+        known.retain(|predicate| self.current.contains(predicate));
+        let outer = std::mem::replace(&mut self.module, path);
+        visit::visit_item_mod(self, module);
+        self.module = outer;
+    }
+}
+
+impl Visit<'_> for Scan {
+    fn visit_item(&mut self, item: &syn::Item) {
+        use syn::Item::{Const, Enum, Fn, Impl, Macro, Mod, Static, Struct, Trait, Type, Use};
+        let (attributes, name) = match item {
+            Const(it) => (&it.attrs, Some(&it.ident)),
+            Enum(it) => (&it.attrs, Some(&it.ident)),
+            Fn(it) => (&it.attrs, Some(&it.sig.ident)),
+            Static(it) => (&it.attrs, Some(&it.ident)),
+            Struct(it) => (&it.attrs, Some(&it.ident)),
+            Trait(it) => (&it.attrs, Some(&it.ident)),
+            Type(it) => (&it.attrs, Some(&it.ident)),
+            Impl(it) => (&it.attrs, None),
+            Macro(it) => (&it.attrs, None),
+            Mod(it) => return self.within(&it.attrs, |scan| scan.enter(it)),
+            Use(it) => return self.within(&it.attrs, |scan| scan.export(&it.tree)),
+            _ => return,
+        };
+        self.within(attributes, |scan| {
+            name.into_iter().for_each(|name| scan.declare(name));
+            scan.note_lines(item);
+            visit::visit_item(scan, item);
+        });
+    }
+
+    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
+        self.within(&function.attrs, |scan| scan.note_lines(function));
+    }
+
+    fn visit_trait_item_fn(&mut self, function: &syn::TraitItemFn) {
+        self.within(&function.attrs, |scan| scan.note_lines(function));
+    }
+
+    fn visit_block(&mut self, _: &syn::Block) {}
+}
+
+/// Features that must be on are left to the gate of the whole suite.
+fn worth_copying(predicate: Meta) -> Option<String> {
+    let mut leaves = Vec::new();
+    let text = spell(&predicate, false, &mut leaves)?;
+    let is_plain = leaves.iter().all(|(name, is_negated)| name == "feature" && !is_negated);
+    let is_of_build = leaves.iter().any(|(name, _)| OF_THE_BUILD.contains(&name.as_str()));
+    (!is_plain && !is_of_build).then_some(text)
+}
+
+/// It also lists the names in the predicate, each with whether it stands under a `not`.
+fn spell(predicate: &Meta, is_negated: bool, leaves: &mut Vec<(String, bool)>) -> Option<String> {
+    let name = predicate.path().get_ident()?.to_string();
+    let Meta::List(list) = predicate else {
+        leaves.push((name, is_negated));
+        return Some(predicate.to_token_stream().to_string());
+    };
+    let parts = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).ok()?;
+    let parts = parts.iter().map(|part| spell(part, is_negated || name == "not", leaves));
+    Some(format!("{name}({})", parts.collect::<Option<Vec<_>>>()?.join(", ")))
+}

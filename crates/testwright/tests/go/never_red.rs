@@ -1,0 +1,70 @@
+//! Suites stay green on other machines and days, and beside the module's own tests.
+
+use testwright_model::report::Status;
+
+use crate::fixture::{assert_reason, assert_status};
+use crate::module::{self, assert_passes, tests_of};
+
+#[test]
+fn what_a_call_read_is_set_or_not_asserted() {
+    let Some(mut fixture) = module::copy("ambient") else { return };
+    let report = fixture.generate(&["-p", "."]);
+    let unsteady = [
+        "Zone",
+        "Folder",
+        "Machine",
+        "Pool",
+        "IsAdmin",
+        "Agent",
+        "ArgumentCount",
+        "IsLeapDay",
+        "Prize",
+    ];
+    assert_reason(&report, "unstable", &unsteady);
+    assert_status(&report, Status::Tested, &["Tier", "Address", "NewReceipt"]);
+    assert!(tests_of(&report, "TestNewReceipt").contains("Total"), "{report:#?}");
+    fixture.variables.extend([("SHOP_TIER", "gold".into()), ("SHOP_PORT", "81".into())]);
+    assert_passes(&fixture, &report, &["."]);
+}
+
+#[test]
+fn tests_hold_beside_the_own_tests_and_under_their_set_up() {
+    let Some(fixture) = module::copy("ambient") else { return };
+    let report = fixture.generate(&["-p", "./seats", "-p", "./tolls"]);
+    assert_status(&report, Status::Tested, &["Row", "Surcharge"]);
+    assert!(tests_of(&report, "TestSurcharge").contains("40"), "{report:#?}");
+    assert_passes(&fixture, &report, &["./seats", "./tolls"]);
+}
+
+#[test]
+fn ordinary_code_gets_tests_that_other_platforms_compile() {
+    let Some(mut fixture) = module::copy("ordinary") else { return };
+    let report = fixture.generate(&[]);
+    let names = [
+        "Numbered",
+        "Sum",
+        "Weight",
+        "Patience",
+        "IsLoud",
+        "Wrap",
+        "Triple",
+        "Share",
+        "Processes",
+        "Status.IsDone",
+    ];
+    assert_status(&report, Status::Tested, &names);
+    assert!(tests_of(&report, "TestPatience").contains("client.Settings{"), "{report:#?}");
+    let finding = serde_json::to_string(&report.findings).unwrap();
+    assert!(finding.contains("grammar.go") && !finding.contains("grammar.y"), "{finding}");
+    assert_passes(&fixture, &report, &["./..."]);
+    fixture.variables.push(("GOOS", "darwin".into()));
+    module::run(&fixture, "go", &["vet", "."]);
+}
+
+#[test]
+fn tests_keep_to_the_version_of_the_module() {
+    let Some(fixture) = module::copy("routes") else { return };
+    let report = fixture.generate(&[]);
+    assert!(fixture.written(&report).contains("no books"), "{report:#?}");
+    assert_passes(&fixture, &report, &["."]);
+}
