@@ -113,6 +113,7 @@ impl Traces {
     pub fn is_within(&self, other: &Self) -> bool {
         self.variables.iter().all(|it| other.variables.contains(it))
             && self.environment.iter().all(|it| other.environment.contains(it))
+            && self.absent.iter().all(|it| other.absent.contains(it))
             && self.sources.is_subset(&other.sources)
             && self.leaks <= other.leaks
     }

@@ -183,9 +183,10 @@ unsafe extern "C" fn __wrap_getrandom(buffer: *mut u8, length: usize, _flags: u3
 /// steer the standard library are spared.
 #[no_mangle]
 unsafe extern "C" fn __wrap_getenv(name: *const c_char) -> *const c_char {
+    const OF_STD: [&[u8]; 3] = [b"RUST_BACKTRACE", b"RUST_LIB_BACKTRACE", b"RUST_MIN_STACK"];
     const INVENTED: [&[u8]; 2] = [b"1\0", b"true\0"];
     let (value, number) = (system::__real_getenv(name), NUMBER.load(Relaxed) as usize);
-    if !value.is_null() || CStr::from_ptr(name).to_bytes().starts_with(b"RUST_") {
+    if !value.is_null() || OF_STD.contains(&CStr::from_ptr(name).to_bytes()) {
         return value;
     }
     note(source::VARIABLE);

@@ -28,6 +28,8 @@ pub struct Conditions {
     pub items: Vec<BTreeSet<String>>,
     /// For the names that have any.
     pub names: BTreeMap<String, BTreeSet<String>>,
+    /// For the variants, fields and methods that have any, by the name of their type or trait.
+    pub members: BTreeMap<String, BTreeMap<String, BTreeSet<String>>>,
 }
 
 impl Catalog {
@@ -45,9 +47,22 @@ impl Catalog {
             let name = path.strip_prefix("self::")?;
             self.supports.iter().find(|support| support.name == name)
         });
-        let paths = paths_in(text).chain(defined.flat_map(|support| support.definition.paths()));
+        let texts = Vec::from_iter(defined.map(|support| &*support.definition.0).chain([text]));
+        let paths = texts.iter().flat_map(|text| paths_in(text));
         let names = paths.filter_map(|path| path.strip_prefix("crate::")?.rsplit("::").next());
-        names.filter_map(|name| self.conditions.names.get(name)).flatten().map(|it| &**it).collect()
+        let is_mentioned = |member: &str| {
+            let is_gap = |c: char| !c.is_alphanumeric() && c != '_';
+            texts.iter().flat_map(|text| text.split(is_gap)).any(|word| word == member)
+        };
+        let mut all = BTreeSet::new();
+        for name in names {
+            let members = self.conditions.members.get(name).into_iter().flatten();
+            let members = members.filter(|(member, _)| is_mentioned(member)).map(|(_, it)| it);
+            all.extend(
+                members.chain(self.conditions.names.get(name)).flatten().map(String::as_str),
+            );
+        }
+        all
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use testwright_model::{Comparison, Detail, HarnessError, Outcome, Program, Source};
+use testwright_model::{Api, Comparison, Detail, HarnessError, Outcome, Program, Source, Value};
 
 use super::Recording;
 use super::stability::keep_common;
@@ -32,12 +32,17 @@ const CHUNK: usize = 100;
 
 /// Values that vary become unknown, and the recordings that could go another way are removed.
 /// Returns how many values were lost.
-pub fn vary(runner: &mut Runner, recordings: &mut Vec<Recording>) -> Result<usize, HarnessError> {
+pub fn vary(
+    api: &Api,
+    runner: &mut Runner,
+    recordings: &mut Vec<Recording>,
+) -> Result<usize, HarnessError> {
     let (mut lost, mut wishes) = (0, Vec::new());
     for recording in recordings.iter_mut() {
         let outcomes = run(runner, &recording.program, FIRST_RUNS)?;
         let losses = keep_all_common(&mut recording.outcome, &outcomes);
         lost += losses.unwrap_or(1);
+        let losses = losses.filter(|_| !has_ambient_input(api, recording, &outcomes));
         // What only the first run reads is kept for later ones, and varies with the surroundings.
         wishes.push(losses.and_then(|_| further_runs(&outcomes[1..])));
     }
@@ -57,6 +62,22 @@ pub fn vary(runner: &mut Runner, recordings: &mut Vec<Recording>) -> Result<usiz
     Ok(lost)
 }
 
+/// Whether a function of the subject gives a text or a number that varies, and a later call takes it.
+/// A few runs cannot show that any such input would do.
+fn has_ambient_input(api: &Api, recording: &Recording, outcomes: &[Outcome]) -> bool {
+    let program = &recording.program;
+    (0..recording.subject).filter(|at| program.is_used(*at)).any(|at| {
+        let function = &api[program.calls[at].function];
+        let results =
+            Vec::from_iter(outcomes.iter().filter_map(|it| Some(&it.calls.get(at)?.result)));
+        let holds_path = outcomes.iter().any(|it| it.traces.sources.contains(&Source::Path))
+            && results.contains(&&Value::Unknown);
+        function.item.is_some()
+            && api[function.returns.value].literal
+            && (holds_path || results.windows(2).any(|pair| pair[0] != pair[1]))
+    })
+}
+
 fn run(runner: &mut Runner, program: &Program, count: usize) -> Result<Vec<Outcome>, HarnessError> {
     runner.all(&vec![program.clone(); count], Detail::Varied)
 }
@@ -72,11 +93,16 @@ fn further_runs(outcomes: &[Outcome]) -> Option<usize> {
         outcome.comparisons.iter().cloned().collect()
     };
     let is_compared = outcomes.windows(2).any(|pair| compared(&pair[0]) != compared(&pair[1]));
-    match () {
-        () if reads(Source::Variable) || reads(Source::Chance) && is_compared => None,
-        () if reads(Source::Threads) => Some(RUNS_WITH_THREADS),
-        () if is_compared || reads(Source::Chance) => Some(RUNS_WITH_CHANCE),
-        () if reads(Source::Clock) => Some(RUNS_WITH_A_CLOCK),
-        () => Some(0),
+    if reads(Source::Variable) || reads(Source::Chance) && is_compared {
+        return None;
     }
+    let wishes = [
+        (reads(Source::Threads), RUNS_WITH_THREADS),
+        (reads(Source::Clock), RUNS_WITH_A_CLOCK),
+        // Threads make comparisons vary too.
+        (reads(Source::Chance) || is_compared && !reads(Source::Threads), RUNS_WITH_CHANCE),
+    ];
+    Some(
+        wishes.into_iter().filter(|(applies, _)| *applies).map(|(_, runs)| runs).max().unwrap_or(0),
+    )
 }

@@ -42,7 +42,7 @@ pub fn stabilise(
     runner.restart(0)?;
     // One with nothing left to check would only take runs from the others.
     recordings.retain(|recording| recording.case(api).is_some());
-    lost += super::ambient::vary(runner, recordings)?;
+    lost += super::ambient::vary(api, runner, recordings)?;
     recordings.iter_mut().for_each(|recording| recording.drop_idle_observers(api));
     Ok(lost)
 }

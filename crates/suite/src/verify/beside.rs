@@ -35,8 +35,20 @@ pub fn beside_own_tests(
             ..Trial::usual()
         };
         let ran = executable.run(&[&own[..], &tests].concat(), &trial)?;
-        if ran.death == Some(Exit::TimedOut) || ran.failures.is_empty() && started.elapsed() > TIME
-        {
+        if ran.death == Some(Exit::TimedOut) {
+            break;
+        }
+        if ran.death.is_some() && ran.failures.is_empty() {
+            let dies = |suspects: &[TestId]| {
+                Ok(executable.run(&[&own[..], suspects].concat(), &trial)?.death.is_some())
+            };
+            let Some(at) = bisect(&tests, &dies)? else { break };
+            let reason = "it ends the process beside the project's own tests".to_owned();
+            verdicts.insert(tests.remove(at), Verdict::last(reason));
+            rounds += 1;
+            continue;
+        }
+        if ran.failures.is_empty() && started.elapsed() > TIME {
             break;
         }
         order += u32::from(ran.failures.is_empty());

@@ -47,7 +47,14 @@ impl Printer<'_> {
             |role| test.functions().filter(|it| self.catalog[*it].role == Some(role)).count();
         let mut items = test.functions().filter_map(|function| self.catalog[function].item);
         let message = test.panic().and_then(|panic| panic.message.as_deref()).unwrap_or_default();
-        count(Role::Replace) == count(Role::Calls)
+        // Its file can repeat only one build constraint.
+        let files =
+            test.functions().filter_map(|it| self.catalog.constrained_by(&self.catalog[it]));
+        let constraints = std::collections::BTreeSet::from_iter(
+            files.map(|file| self.catalog.constraints.get(file)),
+        );
+        constraints.len() <= 1
+            && count(Role::Replace) == count(Role::Calls)
             && (count(Role::Replace) == 0 || items.all(|it| !self.catalog.mocks.late.contains(&it)))
             && !ACCIDENTS.iter().any(|start| message.starts_with(start))
     }

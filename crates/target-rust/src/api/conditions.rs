@@ -13,7 +13,10 @@ use crate::catalog::{Catalog, Conditions};
 use crate::project::Unit;
 
 /// These hold or fail differently in a test than in the code that it calls.
-const OF_THE_BUILD: [&str; 4] = ["test", "doc", "doctest", "docsrs"];
+const OF_TESTS: [&str; 2] = ["test", "doctest"];
+
+/// Features that must be on are left to the gate of the whole suite, and documentation runs no test.
+const NEEDLESS: [&str; 3] = ["feature", "doc", "docsrs"];
 
 /// Predicates that must all hold.
 type All = BTreeSet<String>;
@@ -29,6 +32,12 @@ struct Scan {
     functions: Vec<(String, usize, usize, All)>,
     /// One entry for each declaration of the name.
     names: BTreeMap<String, BTreeSet<All>>,
+    /// The same for each `pub use` of it.
+    exports: BTreeMap<String, BTreeSet<All>>,
+    /// The name of the item that is being read.
+    owner: String,
+    /// The variants, fields and methods with conditions of their own, by their owner and name.
+    members: BTreeMap<String, BTreeMap<String, All>>,
 }
 
 pub fn read(unit: &Unit, catalog: &Catalog) -> Conditions {
@@ -55,7 +64,11 @@ pub fn read(unit: &Unit, catalog: &Catalog) -> Conditions {
         let [only] = <[All; 1]>::try_from(Vec::from_iter(declarations)).ok()?;
         (!only.is_empty()).then_some((name, only))
     };
-    Conditions { items, names: scan.names.into_iter().filter_map(of_name).collect() }
+    let mut names: BTreeMap<String, All> = BTreeMap::new();
+    for (name, all) in scan.names.into_iter().chain(scan.exports).filter_map(of_name) {
+        names.entry(name).or_default().extend(all);
+    }
+    Conditions { items, names, members: scan.members }
 }
 
 impl Scan {
@@ -63,13 +76,25 @@ impl Scan {
         let outer = self.current.clone();
         let gates = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
         self.current
-            .extend(gates.filter_map(|gate| gate.parse_args().ok()).filter_map(worth_copying));
+            .extend(gates.filter_map(|gate| gate.parse_args().ok()).flat_map(worth_copying));
         visit(self);
         self.current = outer;
     }
 
     fn declare(&mut self, name: &syn::Ident) {
         self.names.entry(name.to_string()).or_default().insert(self.current.clone());
+    }
+
+    /// Of two members with one name, only what both ask is certain.
+    fn declare_member(&mut self, name: &syn::Ident, attributes: &[Attribute]) {
+        let outer = self.current.clone();
+        self.within(attributes, |scan| {
+            if scan.current != outer {
+                let members = scan.members.entry(scan.owner.clone()).or_default();
+                let known = members.entry(name.to_string()).or_insert_with(|| scan.current.clone());
+                known.retain(|predicate| scan.current.contains(predicate));
+            }
+        });
     }
 
     fn note_lines(&mut self, node: &impl Spanned) {
@@ -84,7 +109,13 @@ impl Scan {
             UseTree::Path(path) => self.export(&path.tree),
             UseTree::Group(group) => group.items.iter().for_each(|tree| self.export(tree)),
             UseTree::Rename(renamed) => self.declare(&renamed.rename),
-            UseTree::Name(_) | UseTree::Glob(_) => {}
+            UseTree::Name(name) => {
+                self.exports
+                    .entry(name.ident.to_string())
+                    .or_default()
+                    .insert(self.current.clone());
+            }
+            UseTree::Glob(_) => {}
         }
     }
 
@@ -114,11 +145,14 @@ impl Visit<'_> for Scan {
             Impl(it) => (&it.attrs, None),
             Macro(it) => (&it.attrs, None),
             Mod(it) => return self.within(&it.attrs, |scan| scan.enter(it)),
-            Use(it) => return self.within(&it.attrs, |scan| scan.export(&it.tree)),
+            Use(it) if it.vis != syn::Visibility::Inherited => {
+                return self.within(&it.attrs, |scan| scan.export(&it.tree));
+            }
             _ => return,
         };
         self.within(attributes, |scan| {
             name.into_iter().for_each(|name| scan.declare(name));
+            scan.owner = name.map(ToString::to_string).unwrap_or_default();
             scan.note_lines(item);
             visit::visit_item(scan, item);
         });
@@ -129,19 +163,39 @@ impl Visit<'_> for Scan {
     }
 
     fn visit_trait_item_fn(&mut self, function: &syn::TraitItemFn) {
+        self.declare_member(&function.sig.ident, &function.attrs);
         self.within(&function.attrs, |scan| scan.note_lines(function));
+    }
+
+    fn visit_variant(&mut self, variant: &syn::Variant) {
+        self.declare_member(&variant.ident, &variant.attrs);
+        visit::visit_variant(self, variant);
+    }
+
+    fn visit_field(&mut self, field: &syn::Field) {
+        field.ident.iter().for_each(|name| self.declare_member(name, &field.attrs));
     }
 
     fn visit_block(&mut self, _: &syn::Block) {}
 }
 
-/// Features that must be on are left to the gate of the whole suite.
-fn worth_copying(predicate: Meta) -> Option<String> {
+/// The parts of an `all` are judged one by one.
+fn worth_copying(predicate: Meta) -> Vec<String> {
+    if let Meta::List(list) = &predicate
+        && list.path.is_ident("all")
+    {
+        return parts_of(list).into_iter().flatten().flat_map(worth_copying).collect();
+    }
     let mut leaves = Vec::new();
-    let text = spell(&predicate, false, &mut leaves)?;
-    let is_plain = leaves.iter().all(|(name, is_negated)| name == "feature" && !is_negated);
-    let is_of_build = leaves.iter().any(|(name, _)| OF_THE_BUILD.contains(&name.as_str()));
-    (!is_plain && !is_of_build).then_some(text)
+    let text = spell(&predicate, false, &mut leaves);
+    let is_needless =
+        leaves.iter().all(|(name, is_negated)| NEEDLESS.contains(&&**name) && !is_negated);
+    let is_of_tests = leaves.iter().any(|(name, _)| OF_TESTS.contains(&&**name));
+    Vec::from_iter(text.filter(|_| !is_needless && !is_of_tests))
+}
+
+fn parts_of(list: &syn::MetaList) -> Option<Punctuated<Meta, Token![,]>> {
+    list.parse_args_with(Punctuated::parse_terminated).ok()
 }
 
 /// It also lists the names in the predicate, each with whether it stands under a `not`.
@@ -151,7 +205,7 @@ fn spell(predicate: &Meta, is_negated: bool, leaves: &mut Vec<(String, bool)>) -
         leaves.push((name, is_negated));
         return Some(predicate.to_token_stream().to_string());
     };
-    let parts = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).ok()?;
+    let parts = parts_of(list)?;
     let parts = parts.iter().map(|part| spell(part, is_negated || name == "not", leaves));
     Some(format!("{name}({})", parts.collect::<Option<Vec<_>>>()?.join(", ")))
 }

@@ -57,7 +57,7 @@ impl<'a> Binaries<'a> {
             binaries.mapping = Some(mapping(unit, Some(overlay), &executable(unit, Measured))?);
         }
         let trial = Trial { measures: false, ..binaries.conditions().alone.remove(0) };
-        let list = binaries.start(&["--list"], &trial)?.0;
+        let list = binaries.start(&["--list"], &trial, false)?.0;
         if !list.exit.success() {
             binaries.paths.failure = Some(list.exit);
         }
@@ -76,6 +76,7 @@ impl<'a> Binaries<'a> {
         &self,
         arguments: &[&str],
         trial: &Trial,
+        runs_ignored: bool,
     ) -> Result<(Finished, BTreeSet<Span>), Error> {
         let (unit, number) = (self.unit, trial.surroundings);
         // A path in the cache is too long for a socket, where the test's real one will not be.
@@ -102,9 +103,7 @@ impl<'a> Binaries<'a> {
                 .args
                 .extend(["-Zunstable-options".into(), format!("--shuffle-seed={seed}").into()]);
         }
-        // A test with mocks is ignored where it would fail, and may be ignored in every build.
-        let runs_mocks = self.has_mocks && trial.profile != Optimised;
-        launch.args.extend(runs_mocks.then(|| "--include-ignored".into()));
+        launch.args.extend(runs_ignored.then(|| "--include-ignored".into()));
         launch.args.extend(arguments.iter().map(Into::into));
         launch.env.extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
         launch.env.push(("LLVM_PROFILE_FILE".into(), profile.clone().into()));
@@ -163,7 +162,11 @@ impl Executable for Binaries<'_> {
     }
 
     fn run(&self, tests: &[TestId], trial: &Trial) -> Result<Ran, Error> {
-        self.paths.run(self.unit, tests, |arguments| self.start(arguments, trial))
+        // A test with mocks is ignored where it would fail, and may be ignored in every build.
+        // An own test that is ignored must stay so.
+        let has_own = self.paths.others().any(|own| tests.contains(own));
+        let runs_ignored = self.has_mocks && trial.profile != Optimised && !has_own;
+        self.paths.run(self.unit, tests, |arguments| self.start(arguments, trial, runs_ignored))
     }
 }
 

@@ -23,6 +23,7 @@ fn what_a_call_read_is_set_or_not_asserted() {
     assert_reason(&report, "unstable", &unsteady);
     assert_status(&report, Status::Tested, &["Tier", "Address", "NewReceipt"]);
     assert!(tests_of(&report, "TestNewReceipt").contains("Total"), "{report:#?}");
+    assert!(!fixture.written(&report).contains("Here()"), "{report:#?}");
     fixture.variables.extend([("SHOP_TIER", "gold".into()), ("SHOP_PORT", "81".into())]);
     assert_passes(&fixture, &report, &["."]);
 }

@@ -8,7 +8,8 @@ use crate::fixture::{Fixture, assert_reason, assert_status, function};
 fn what_a_call_read_is_not_asserted() {
     let mut fixture = Fixture::copy("ambient");
     let report = fixture.generate(&[]);
-    let unsteady = ["prize", "is_backup_hour", "is_staging", "pool", "argument_count", "home"];
+    let unsteady =
+        ["prize", "is_backup_hour", "is_staging", "pool", "argument_count", "home", "log_level"];
     assert_reason(&report, "unstable", &unsteady);
     assert_status(&report, Status::Tested, &["price", "receipt"]);
     assert!(fixture.written(&report).contains(".total"), "{report:#?}");
@@ -20,7 +21,8 @@ fn what_a_call_read_is_not_asserted() {
 fn ordinary_code_gets_tests_that_other_builds_compile() {
     let fixture = Fixture::copy("ordinary");
     let report = fixture.generate_and_test(&[]);
-    let names = ["or_one", "is_erased", "is_sold_out", "separator", "greet", "pad"];
+    let names =
+        ["or_one", "is_erased", "is_sold_out", "separator", "greet", "pad", "tone", "exclaim"];
     assert_status(&report, Status::Tested, &names);
     assert!(fixture.written(&report).contains("#[cfg(unix)]\nfn separator"), "{report:#?}");
     let reason = function(&report, "is_zero").reason.as_deref();
