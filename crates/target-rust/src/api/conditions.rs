@@ -12,8 +12,10 @@ use syn::{Attribute, Meta, Token, UseTree};
 use crate::catalog::{Catalog, Conditions};
 use crate::project::Unit;
 
-/// These hold or fail differently in a test than in the code that it calls.
-const OF_TESTS: [&str; 2] = ["test", "doctest"];
+/// With those that start with `target_`. `test` differs between a test and the code that it calls,
+/// and a name of the project's own would make the compiler warn unless the project declares it.
+const COPIED: [&str; 8] =
+    ["unix", "windows", "debug_assertions", "panic", "miri", "feature", "doc", "docsrs"];
 
 /// Features that must be on are left to the gate of the whole suite, and documentation runs no test.
 const NEEDLESS: [&str; 3] = ["feature", "doc", "docsrs"];
@@ -190,8 +192,9 @@ fn worth_copying(predicate: Meta) -> Vec<String> {
     let text = spell(&predicate, false, &mut leaves);
     let is_needless =
         leaves.iter().all(|(name, is_negated)| NEEDLESS.contains(&&**name) && !is_negated);
-    let is_of_tests = leaves.iter().any(|(name, _)| OF_TESTS.contains(&&**name));
-    Vec::from_iter(text.filter(|_| !is_needless && !is_of_tests))
+    let is_known = |name: &str| name.starts_with("target_") || COPIED.contains(&name);
+    let is_copied = leaves.iter().all(|(name, _)| is_known(name));
+    Vec::from_iter(text.filter(|_| is_copied && !is_needless))
 }
 
 fn parts_of(list: &syn::MetaList) -> Option<Punctuated<Meta, Token![,]>> {

@@ -21,8 +21,17 @@ fn what_a_call_read_is_not_asserted() {
 fn ordinary_code_gets_tests_that_other_builds_compile() {
     let fixture = Fixture::copy("ordinary");
     let report = fixture.generate_and_test(&[]);
-    let names =
-        ["or_one", "is_erased", "is_sold_out", "separator", "greet", "pad", "tone", "exclaim"];
+    let names = [
+        "or_one",
+        "is_erased",
+        "is_sold_out",
+        "separator",
+        "greet",
+        "pad",
+        "tone",
+        "exclaim",
+        "third",
+    ];
     assert_status(&report, Status::Tested, &names);
     assert!(fixture.written(&report).contains("#[cfg(unix)]\nfn separator"), "{report:#?}");
     let reason = function(&report, "is_zero").reason.as_deref();
