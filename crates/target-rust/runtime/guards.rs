@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicUsize};
 use std::sync::{Mutex, PoisonError};
 
 use crate::comparisons::{self, Mode};
-use crate::{machine, memory};
 use crate::protocol::{at, death, limit};
 use crate::system::{self, Pointer, SignalAction, SignalInfo, Time};
+use crate::{machine, memory};
 
 /// A few milliseconds of work.
 const STEPS: i64 = 1_000_000;

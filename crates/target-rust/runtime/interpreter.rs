@@ -135,7 +135,11 @@ impl Interpreter {
     fn run_program(&mut self, position: u32) -> bool {
         let allowance = guards::begin_program(self.detail == detail::PATIENT);
         let is_varied = self.detail == detail::VARIED;
-        surroundings::begin_program(if is_varied { memory::get(at::VARIATION) + position } else { 0 });
+        surroundings::begin_program(if is_varied {
+            memory::get(at::VARIATION) + position
+        } else {
+            0
+        });
         mutants::forget_touches();
         self.fuel = allowance;
         self.calls.clear();

@@ -18,11 +18,17 @@ const LONG_DELAY: i64 = 30_000_000;
 pub type Routine = extern "C" fn(Pointer) -> Pointer;
 
 /// Starts a thread. In most variations it runs before its parent, after it or after its siblings.
-pub unsafe fn start_thread(id: Pointer, options: Pointer, routine: Routine, with: Pointer) -> c_int {
+pub unsafe fn start_thread(
+    id: Pointer,
+    options: Pointer,
+    routine: Routine,
+    with: Pointer,
+) -> c_int {
     static STARTED: AtomicU32 = AtomicU32::new(0);
     extern "C" fn delayed(start: Pointer) -> Pointer {
         // SAFETY: it is the box that is made below, and only this thread gets it.
-        let (delay, routine, with) = *unsafe { Box::from_raw(start.cast::<(i64, Routine, Pointer)>()) };
+        let (delay, routine, with) =
+            *unsafe { Box::from_raw(start.cast::<(i64, Routine, Pointer)>()) };
         pause(delay);
         routine(with)
     }
@@ -56,7 +62,8 @@ unsafe extern "C" fn __wrap_sched_getaffinity(_pid: c_int, size: usize, cores: *
 /// The other name leads to the same folder.
 #[no_mangle]
 unsafe extern "C" fn __wrap_getcwd(buffer: *mut c_char, size: usize) -> *mut c_char {
-    let other = [&b""[..], b"/proc/self/cwd\0", b"", b"/proc/self/root/proc/thread-self/cwd\0"][machine()];
+    let other =
+        [&b""[..], b"/proc/self/cwd\0", b"", b"/proc/self/root/proc/thread-self/cwd\0"][machine()];
     if other.is_empty() || buffer.is_null() || size < other.len() {
         return system::__real_getcwd(buffer, size);
     }
