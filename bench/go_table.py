@@ -3,14 +3,13 @@
 
 import argparse
 import json
-import shutil
-import stat
 import subprocess
 import tomllib
 from pathlib import Path
 from statistics import mean
 
 import measure
+import published
 from judge import Json, run
 
 MODULES: dict[str, Json] = tomllib.loads(Path(__file__).with_name("go.toml").read_text())
@@ -22,14 +21,9 @@ WITHOUT_NETWORK = [*measure.WITHOUT_NETWORK, "sh", "-c", AS_A_USER, "sh"]
 
 def fetch(name: str, folder: Path, keep_tests: bool) -> Path:
     """Leave a fresh copy of the module in `folder`, with its dependencies downloaded."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    wanted = f"{MODULES[name]['module']}@{MODULES[name]['version']}"
-    original = json.loads(run("go", "mod", "download", "-json", wanted, cwd=folder.parent))["Dir"]
-    shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(original, folder, ignore=None if keep_tests else shutil.ignore_patterns("*_test.go"))
-    for path in (folder, *folder.rglob("*")):
-        path.chmod(path.stat().st_mode | stat.S_IWUSR)
-    run("go", "mod", "download", cwd=folder)
+    published.lay(MODULES[name], folder)
+    for test in [] if keep_tests else list(folder.rglob("*_test.go")):
+        test.unlink()
     return folder
 
 

@@ -26,6 +26,7 @@ MIB = 1 << 20
 class Run:
     """One run of `testwright generate`. It has a report only if it succeeded."""
 
+    status: int
     report: Json | None
     error: str | None
     seconds: float
@@ -78,8 +79,9 @@ def generate(testwright: Path, crate: Path, flags: Sequence[str], timeout: float
         output.seek(0)
         log.seek(0)
         if child.returncode == 0:
-            return Run(json.load(output), None, seconds, peak)
-        return Run(None, f"exit status {child.returncode} after {seconds:.0f} s\n{log.read()[-3000:]}", seconds, peak)
+            return Run(0, json.load(output), None, seconds, peak)
+        error = f"exit status {child.returncode} after {seconds:.0f} s\n{log.read()[-3000:]}"
+        return Run(child.returncode, None, error, seconds, peak)
 
 
 def report_of(testwright: Path, arguments: Sequence[str], crate: Path, environment: Mapping[str, str]) -> Json:
@@ -95,7 +97,9 @@ def report_of(testwright: Path, arguments: Sequence[str], crate: Path, environme
 
 def reported_percent(report: Json) -> float:
     """Return the coverage that a report claims for the existing and the new tests together."""
-    return float(100 * report["coverage"]["after"] / max(1, report["coverage"]["total"]))
+    coverage = report["coverage"]
+    # The judge runs no doc tests.
+    return float(100 * (coverage["after"] - coverage.get("only_doc_tests", 0)) / max(1, coverage["total"]))
 
 
 def tree_bytes(root: int) -> int:

@@ -47,6 +47,8 @@ pub enum Setting {
     Empty(String),
     /// It is not even set.
     Unset(String),
+    /// The process seems to have been started by this name alone.
+    Arguments(&'static str),
 }
 
 #[derive(Clone, Debug, PartialEq)]

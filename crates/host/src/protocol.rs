@@ -147,6 +147,7 @@ listed! {
         pub const VARIABLE: u32 = 8;
         pub const MACHINE: u32 = 16;
         pub const PATH: u32 = 32;
+        pub const ARGUMENTS: u32 = 64;
     }
 
     pub mod argument {

@@ -189,7 +189,8 @@ fn read_traces(reader: &mut Reader) -> Option<Traces> {
     let (variables, environment) = (list(reader, read_text)?, list(reader, read_text)?);
     let (absent, leaks, bits) = (list(reader, read_text)?, reader.byte()? != 0, reader.word()?);
     let sources = SOURCES.iter().filter(|(bit, _)| bits & bit != 0).map(|(_, it)| *it).collect();
-    Some(Traces { variables, environment, absent, sources, leaks })
+    let arguments = bits & source::ARGUMENTS != 0;
+    Some(Traces { variables, environment, absent, arguments, sources, leaks })
 }
 
 fn read_comparison(reader: &mut Reader) -> Option<Comparison> {

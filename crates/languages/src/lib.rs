@@ -32,6 +32,8 @@ pub struct Facts {
     pub foreign_folders: &'static [&'static str],
     /// How the statements start that panic on purpose.
     pub raising: &'static [&'static str],
+    /// What code says to learn the width of a pointer, the size of a type or a feature of the processor.
+    pub about_the_processor: &'static [&'static str],
 }
 
 const RUST: Facts = Facts {
@@ -43,6 +45,14 @@ const RUST: Facts = Facts {
     test_start: r"^[[:space:]]*#\[([a-z_]+::)*(test|rstest|test_case|quickcheck)[](]",
     foreign_folders: &["/.cargo/registry/", "/.cargo/git/", "/lib/rustlib/"],
     raising: &["panic!(", "assert!(", "assert_eq!(", "assert_ne!("],
+    about_the_processor: &[
+        "size_of::",
+        "size_of_val(",
+        "align_of::",
+        "size::BITS",
+        "_feature_detected!",
+        "cfg!(target_",
+    ],
 };
 
 const GO: Facts = Facts {
@@ -54,6 +64,14 @@ const GO: Facts = Facts {
     test_start: r"^func (Test|Fuzz)[^(]*\(.*\.[TF]\)",
     foreign_folders: &["/go/pkg/mod/"],
     raising: &["panic("],
+    about_the_processor: &[
+        "unsafe.Sizeof(",
+        "unsafe.Alignof(",
+        "unsafe.Offsetof(",
+        ".UintSize",
+        ".IntSize",
+        "cpu.X86",
+    ],
 };
 
 impl Language {

@@ -23,6 +23,9 @@ pub struct Api {
     /// The `file:line` of each place where a function refuses an argument by panicking on purpose.
     #[serde(default)]
     pub guards: std::collections::BTreeSet<String>,
+    /// The items that ask about the processor, so that a number or a flag of theirs may differ on another.
+    #[serde(default)]
+    pub processor_bound: std::collections::BTreeSet<ItemId>,
 }
 
 /// A function as the user wrote it. The report accounts for each one.

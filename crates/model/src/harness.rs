@@ -90,6 +90,8 @@ pub struct Traces {
     pub environment: Vec<String>,
     /// Those of them for which an empty value will not do.
     pub absent: Vec<String>,
+    /// It read the arguments of the process, and found only [`Traces::PROGRAM`].
+    pub arguments: bool,
     pub sources: BTreeSet<Source>,
     /// It left a thread or a task behind.
     pub leaks: bool,
@@ -109,12 +111,15 @@ pub enum Source {
 }
 
 impl Traces {
+    pub const PROGRAM: &str = "app";
+
     /// Whether a test that deals with `other` deals with these too.
     pub fn is_within(&self, other: &Self) -> bool {
         self.variables.iter().all(|it| other.variables.contains(it))
             && self.environment.iter().all(|it| other.environment.contains(it))
             && self.absent.iter().all(|it| other.absent.contains(it))
             && self.sources.is_subset(&other.sources)
+            && self.arguments <= other.arguments
             && self.leaks <= other.leaks
     }
 }

@@ -319,6 +319,9 @@ pub struct Coverage {
     pub before: usize,
     /// Run by the existing and the new tests.
     pub after: usize,
+    /// Of those, run by Rust's doc tests alone.
+    #[serde(default)]
+    pub only_doc_tests: usize,
 }
 
 /// Numbers of lines, ascending. A line with code is in one of `old`, `new` and `missed`.

@@ -89,7 +89,7 @@ impl<'a> Proposal<'a> {
     }
 
     fn coverage(&self) -> String {
-        let Coverage { total, before, mut after } = self.report.coverage;
+        let Coverage { total, before, mut after, .. } = self.report.coverage;
         let mut bound = "";
         if self.kept.len() < self.report.tests.len() {
             // A region counts for one test only, though the kept ones may run it too.
@@ -197,7 +197,8 @@ mod tests {
             law: Some("`x`\n/close @all".to_owned()),
             ..Test::default()
         };
-        let coverage = Coverage { total: 3 * tests, before: tests, after: 3 * tests };
+        let coverage =
+            Coverage { total: 3 * tests, before: tests, after: 3 * tests, only_doc_tests: 0 };
         Report { tests: (0..tests).map(test).collect(), coverage, ..Report::default() }
     }
 

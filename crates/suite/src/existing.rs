@@ -32,6 +32,8 @@ pub struct StaleTest {
 #[derive(Clone, Debug, Default)]
 pub struct Existing {
     pub covered: BTreeSet<Span>,
+    /// What the tests in the documentation run, where the language keeps these apart.
+    pub documented: BTreeSet<Span>,
     /// The project's own tests that fail, hang or crash.
     pub failing: Vec<String>,
     pub stale: Vec<StaleTest>,
@@ -47,6 +49,7 @@ pub struct Measured {
     covered: BTreeSet<Span>,
     /// The same without the tests that `--update` replaces.
     covered_by_the_rest: BTreeSet<Span>,
+    pub documented: BTreeSet<Span>,
     pub failing: Vec<String>,
     stale: Vec<StaleTest>,
     /// The main file of each program that does not compile, with the cause.
@@ -162,6 +165,7 @@ impl Measured {
     pub fn add(&mut self, other: Self) {
         self.covered.extend(other.covered);
         self.covered_by_the_rest.extend(other.covered_by_the_rest);
+        self.documented.extend(other.documented);
         self.failing.extend(other.failing);
         self.stale.extend(other.stale);
         self.uncompiled.extend(other.uncompiled);
@@ -186,7 +190,7 @@ impl Measured {
     /// Files are named from `root`.
     pub fn sort(self, update: bool, root: &Path) -> Existing {
         let shown = |file: &Path| file.strip_prefix(root).unwrap_or(file).display().to_string();
-        let Self { mut failing, mut stale, mut beyond_repair, mut notes, .. } = self;
+        let Self { mut failing, mut stale, mut beyond_repair, mut notes, documented, .. } = self;
         for (file, cause) in &self.uncompiled {
             notes.push(format!(
                 "The tests in {} do not compile and were left out: {cause}",
@@ -202,7 +206,7 @@ impl Measured {
         stale.sort();
         notes.sort();
         let covered = if update { self.covered_by_the_rest } else { self.covered };
-        Existing { covered, failing, stale, beyond_repair: lines.collect(), notes }
+        Existing { covered, documented, failing, stale, beyond_repair: lines.collect(), notes }
     }
 
     fn is_stale(&self, test: &TestId) -> bool {

@@ -36,6 +36,7 @@ pub fn describe(catalog: &Catalog, package_name: &str) -> Api {
         mocks: mock::describe(catalog),
         aliasing: true,
         guards: Default::default(),
+        processor_bound: Default::default(),
     }
 }
 

@@ -200,7 +200,7 @@ fn totals(report: &Report) -> Vec<String> {
     filled.map(|(label, text)| format!("{:10} {text}", style(label).bold())).collect()
 }
 
-fn coverage(Coverage { total, before, after }: Coverage) -> String {
+fn coverage(Coverage { total, before, after, .. }: Coverage) -> String {
     if total == 0 {
         return String::new();
     }

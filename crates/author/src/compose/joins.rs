@@ -76,7 +76,7 @@ impl Author<'_> {
         self.join_lines(groups, 2, &are_relatives, &|members| self.describe_relatives(members))
     }
 
-    /// Short cases of one function that end alike follow each other in one test, where the language
+    /// Short cases of one function that end alike, or in yes and no, follow each other in one test, where the language
     /// allows it.
     pub(super) fn join_blocks<'c>(&self, groups: Vec<Group<'c>>) -> Vec<Group<'c>> {
         let api = self.dialect.api();
@@ -102,7 +102,7 @@ impl Author<'_> {
                 let mut all = host.members.iter().chain(&group.members);
                 item(&host.members[0]) == item(first)
                     && self.is_beside(&host.members[0], first)
-                    && all.all(|it| it.description.ends_as(&first.description))
+                    && all.all(|it| it.description.is_comparable_with(&first.description))
                     && count(&host.members) + count(&group.members) <= MOST_STEPS
             };
             match joined.iter_mut().find(takes) {

@@ -4,7 +4,7 @@ mod checks;
 
 use std::collections::BTreeMap;
 
-use testwright_model::{Arg, FunctionId, Mode, Place, Role, Shape, TypeId, Value};
+use testwright_model::{Arg, FunctionId, Mode, Place, Role, Shape, Traces, TypeId, Value};
 
 use crate::flow::{Flow, Use};
 use crate::{Expr, Form, Literal, Selector, Setting, Step, Variables};
@@ -114,6 +114,7 @@ pub fn lay_out<'a>(flow: &'a Flow<'a>, reserved: &[String], columns: Columns<'a>
     };
     let unset = traces.environment.iter().filter(is_name).map(setting);
     let settings = restored.into_iter().cloned().map(Setting::Restored).chain(unset);
+    let settings = settings.chain(traces.arguments.then_some(Setting::Arguments(Traces::PROGRAM)));
     layout.steps.splice(0..0, settings.map(Step::Given));
     layout
 }

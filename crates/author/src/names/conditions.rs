@@ -84,10 +84,11 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     // Of many, the last is no more the cause than the others.
     let are_few = preparations.len() <= 2;
     all.extend(preparations.into_iter().map(|it| Condition { is_telling: are_few, ..it }));
-    all.extend(equal_arguments(flow, focus));
+    // Shrinking makes arguments equal wherever they may be, which only a comparison minds.
+    let has_failed = flow.case.failed.get(focus) != Some(&false);
+    all.extend(equal_arguments(flow, focus).filter(|_| !has_failed));
     all.extend(inputs(flow, focus, true));
     // A failure that its error does not explain has some extreme value as its cause.
-    let has_failed = flow.case.failed.get(focus) != Some(&false);
     let extremes = (0..focus).rev().flat_map(|at| extremes(flow, at));
     all.extend(extremes.map(|words| Condition::new(words, has_failed)));
     all.extend(zero_operand(flow, focus));
@@ -238,8 +239,10 @@ fn origin(flow: &Flow, at: usize) -> Option<Condition> {
         || function.is_step_of_replacement()
         || flow.api[function.returns.value].sharing == Sharing::Sink;
     let is_constant = flow.manners[at].form == Form::Constant || word == "default";
+    let is_variant = function.item.is_none()
+        && matches!(&flow.api[function.returns.value].shape, Shape::Variants(all) if all.iter().any(|it| it.name.to_snake_case() == word));
     (!is_usual).then(|| match function.item {
-        _ if is_constant => Condition::new(format!("for_{word}"), false),
+        _ if is_constant || is_variant => Condition::new(format!("for_{word}"), false),
         Some(_) => Condition::far_fetched(format!("after_{word}")),
         None => Condition::far_fetched(format!("with_{}", word.trim_start_matches("with_"))),
     })
@@ -319,6 +322,8 @@ fn kind(api: &Api, ty: TypeId, value: &Value, noun: &str) -> Option<(String, boo
             });
         }
         (Value::Signed(number), _) if number.unsigned_abs() > limit => ("smallest", true),
+        // If the sign alone had mattered, the number would have shrunk further.
+        (Value::Signed(..-99), _) => ("large_negative", true),
         (Value::Signed(..0), _) => ("negative", true),
         (Value::Signed(number), _) => magnitude(number.unsigned_abs())?,
         (Value::Unsigned(number), _) => magnitude(*number)?,

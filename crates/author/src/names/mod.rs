@@ -76,6 +76,7 @@ impl Description {
         let mut common = Self { is_single: all.len() == 1, ..all[0].clone() };
         common.outcomes.retain(|outcome| all.iter().all(|it| it.outcomes.contains(outcome)));
         common.conditions.retain(|condition| all.iter().all(|it| it.has(condition)));
+        common.outcomes.extend(turn(all));
         common
     }
 
@@ -113,6 +114,14 @@ impl Description {
 
     pub fn ends_as(&self, other: &Self) -> bool {
         self.ending == other.ending
+    }
+
+    pub fn is_comparable_with(&self, other: &Self) -> bool {
+        self.ends_as(other) || self.truth().is_some() && other.truth().is_some()
+    }
+
+    fn truth(&self) -> Option<&str> {
+        self.ending.strip_prefix("returns_").filter(|it| ["true", "false"].contains(it))
     }
 
     /// Without the words of the doc comment, unless it is the plainest that has them.
@@ -225,14 +234,25 @@ impl Register {
     }
 }
 
+/// As in `turns_true_after_insert`, for two cases of which one has a call more and the other answer.
+fn turn(all: &[&Description]) -> Option<String> {
+    let [one, other] = *all else { return None };
+    (one.truth()? != other.truth()?).then_some(())?;
+    [(one, other), (other, one)].into_iter().find_map(|(own, other)| {
+        let is_cause =
+            |it: &&Condition| it.is_natural && it.words.starts_with("after_") && !other.has(it);
+        Some(format!("turns_{}_{}", own.truth()?, own.conditions.iter().find(is_cause)?.words))
+    })
+}
+
 /// Whether an earlier name claims nothing about the outcome that the name of today's would not.
 pub fn is_still_true(earlier: &str, present: &str) -> bool {
     /// Each group of words claims one outcome.
     const CLAIMS: [&[&str]; 7] = [
         &["fails", "rejects"],
         &["panics"],
-        &["returns_true", "is_true"],
-        &["returns_false", "is_false"],
+        &["returns_true", "is_true", "turns_true"],
+        &["returns_false", "is_false", "turns_false"],
         &["returns_nothing", "returns_none", "returns_nil"],
         &["returns_zero"],
         &["returns_empty", "returns_no_items"],

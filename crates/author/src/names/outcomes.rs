@@ -39,6 +39,9 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, boo
     let witness = Witness::new(flow, focus);
     let summary = flow.function(focus).item.and_then(|item| clues?.summary(item)).cloned();
     let (all, is_distinct) = match witness.ending() {
+        Ending::Error(_) if witness.hands_out_an_error() => {
+            (vec![Some("returns_the_error".to_owned())], true)
+        }
         Ending::Error(error) => (witness.failure(error), true),
         Ending::Absent => (vec![Some(format!("returns_{}", flow.dialect.habits().absent))], true),
         Ending::Value(_) if witness.leaves_an_error() => {
@@ -127,6 +130,15 @@ impl<'a> Witness<'a> {
         vec![detail, Some(general.to_owned()), Some("fails".to_owned())]
     }
 
+    /// The function is there to give an error that its receiver holds.
+    fn hands_out_an_error(&self) -> bool {
+        let (label, function) =
+            (self.flow.manners[self.focus].label.to_snake_case(), self.flow.function(self.focus));
+        self.flow.api.aliasing
+            && function.params.len() == 1
+            && ["unwrap", "cause", "err", "last_error"].contains(&&*label)
+    }
+
     /// The text of the error, if the case checks it.
     fn message(&self, error: &Value) -> Option<String> {
         let flow = self.flow;
@@ -203,8 +215,10 @@ impl<'a> Witness<'a> {
             (Value::Signed(one), Value::Unsigned(other)) => u128::try_from(*one) == Ok(*other),
             _ => one == other,
         };
-        let is_lookup = ["get", "get_mut", "into_mut", "index", "index_mut"].contains(&&*label)
-            && matches!(value, Value::Variant(_, fields) if !fields.is_empty());
+        let is_lookup =
+            ["get", "get_mut", "into_mut", "index", "index_mut", "or_insert", "or_insert_with"]
+                .contains(&&*label)
+                && matches!(value, Value::Variant(_, fields) if !fields.is_empty());
         let is_found = label.split('_').any(|it| ["get", "remove", "pop", "take"].contains(&it))
             && value.leaves().iter().any(|leaf| stored.iter().any(|it| is_same(leaf, it)));
         self.kind(value).is_some_and(|it| it != "fails") && (is_lookup || is_found)
@@ -348,10 +362,15 @@ impl<'a> Witness<'a> {
 
     /// The inputs that stand in the fields or in the text of the result.
     fn contents(&self, value: &Value) -> Option<String> {
+        // A short number turns up in a text by chance.
+        let has_number = |whole: &str, number: u128| {
+            let mut numbers = whole.split(|c: char| !c.is_ascii_digit());
+            number > 9 && numbers.any(|digits| digits.parse() == Ok(number))
+        };
         let stands_in = |input: &&Input| match (value, input.value) {
             (Value::Text(whole), Value::Text(part)) => whole.contains(part),
-            (Value::Text(whole), Value::Unsigned(part)) => whole.contains(&part.to_string()),
-            (Value::Text(whole), Value::Signed(part)) => whole.contains(&part.to_string()),
+            (Value::Text(whole), Value::Unsigned(part)) => has_number(whole, *part),
+            (Value::Text(whole), Value::Signed(part)) => has_number(whole, part.unsigned_abs()),
             (_, part) => value.parts().contains(part),
         };
         let mut names: Vec<_> = self.inputs.iter().filter(stands_in).map(|it| &*it.name).collect();

@@ -5,7 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use testwright_model::{Api, Comparison, Detail, HarnessError, Outcome, Program, Source, Value};
+use testwright_model::{
+    Api, Call, Comparison, Detail, HarnessError, Outcome, Program, Shape, Source, Value,
+};
 
 use super::Recording;
 use super::stability::keep_common;
@@ -39,6 +41,7 @@ pub fn vary(
 ) -> Result<usize, HarnessError> {
     let (mut lost, mut wishes) = (0, Vec::new());
     for recording in recordings.iter_mut() {
+        lost += forget_the_processor(api, recording);
         let outcomes = run(runner, &recording.program, FIRST_RUNS)?;
         let losses = keep_all_common(&mut recording.outcome, &outcomes);
         lost += losses.unwrap_or(1);
@@ -60,6 +63,17 @@ pub fn vary(
     }
     *recordings = steady;
     Ok(lost)
+}
+
+/// No run here can show what another processor would answer.
+fn forget_the_processor(api: &Api, recording: &mut Recording) -> usize {
+    let is_bound = |call: &Call| {
+        let function = &api[call.function];
+        function.item.is_some_and(|item| api.processor_bound.contains(&item))
+            && matches!(api[function.returns.whole].shape, Shape::Bool | Shape::Int { .. })
+    };
+    let records = recording.program.calls.iter().zip(&mut recording.outcome.calls);
+    records.filter(|it| is_bound(it.0)).map(|(_, record)| record.result = Value::Unknown).count()
 }
 
 /// Whether a function of the subject gives a text or a number that varies, and a later call takes it.

@@ -1,6 +1,7 @@
 //! Chooses what a test asserts: which observers to call, and which recorded values to check.
 
 mod ambient;
+mod excerpts;
 pub mod facts;
 mod observers;
 mod records;

@@ -9,7 +9,7 @@ use testwright_model::{
 };
 
 use super::records::{self, Records};
-use super::{Recording, facts};
+use super::{Recording, excerpts, facts};
 use crate::runner::Runner;
 use crate::search::Mishaps;
 use crate::{Context, edit, mocks, ownership};
@@ -25,9 +25,6 @@ const MOST_PARTS: usize = 6;
 
 /// How many observers of one value are tried.
 const MOST_CANDIDATES: usize = 96;
-
-/// How many words are looked for in a long text.
-const MOST_EXCERPTS: usize = 6;
 
 pub struct Observers<'a> {
     context: &'a Context<'a>,
@@ -288,7 +285,7 @@ impl<'a> Observers<'a> {
         let calls: Vec<Call> = observers_of(self.context, self.mishaps, watched.ty)
             .into_iter()
             .map(|function| Call { function, args: vec![watched.arg.clone()] })
-            .chain(excerpts(api, program, watched))
+            .chain(excerpts::of(api, runner, program, watched)?)
             .filter(|call| {
                 let observed = with(&program.calls, call);
                 ownership::is_valid(api, &observed) && observed.scope(api) == scope
@@ -343,19 +340,6 @@ impl<'a> Observers<'a> {
         });
         Ok(sights.collect())
     }
-}
-
-/// Looks for the texts of the set-up in what a sink holds, the latest first.
-fn excerpts(api: &Api, program: &Program, sink: &Watched) -> Vec<Call> {
-    let is_it = |it: &Function| it.role == Some(Role::Excerpt) && it.params[0].ty == sink.ty;
-    let mut functions = api.usable_functions().filter(|_| api[sink.ty].sharing == Sharing::Sink);
-    let Some((function, _)) = functions.find(|(_, it)| is_it(it)) else { return Vec::new() };
-    let literals = program.calls.iter().rev().flat_map(|call| &call.args).filter_map(Arg::literal);
-    let words = literals.flat_map(Value::leaves);
-    let words = words.filter(|it| matches!(it, Value::Text(text) if text.trim().len() > 2));
-    let call =
-        |word: &Value| Call { function, args: vec![sink.arg.clone(), Arg::Literal(word.clone())] };
-    words.take(MOST_EXCERPTS).map(call).collect()
 }
 
 fn has_year(value: &Value) -> bool {

@@ -13,14 +13,16 @@ pub fn is_worth_a_test(api: &Api, Inferred { law, example, .. }: &Inferred) -> b
     let is_real = |check: &Check| {
         case.failed.get(check.call) == Some(&false) && !facts::is_blank(&check.expected)
     };
-    // A blank result tells something if the state was filled before.
-    let changes = |function: &FunctionId| kinds::changes_receiver(&api[*function]);
-    let own_changes = law.steps.iter().map(|step| step.function).filter(changes).count();
-    let was_filled = own_changes > 0 && called().filter(changes).count() > own_changes;
+    // A call that is given nothing, as `clear` is, shows only on a state that was filled before.
+    let fills = |it: &FunctionId| kinds::changes_receiver(&api[*it]) && api[*it].params.len() > 1;
+    let own = || law.steps.iter().map(|step| step.function);
+    let changes = own().any(|it| kinds::changes_receiver(&api[it]));
+    let was_filled = changes && called().filter(fills).count() > own().filter(fills).count();
+    let has_content = case.program.literal_cost() > 0 && (!changes || own().any(|it| fills(&it)));
     let is_setter = |item: &ItemId| api[*item].own_name().to_lowercase().starts_with("set");
     // A function that does nothing changes nothing too, and all laws of assignment are obvious.
     law.template != "unchanged"
         && !law.items(api).iter().all(is_setter)
         && called().all(|function| api[function].observer != Some(Observer::DebugText))
-        && (was_filled || case.checks.iter().any(is_real))
+        && (was_filled || has_content && case.checks.iter().any(is_real))
 }

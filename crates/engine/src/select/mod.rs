@@ -6,6 +6,7 @@
 //! Afterwards `reveal` mends the cases that show nothing, `padding` takes out idle set-up, and `prune`
 //! finds the cases that can go.
 
+mod contrasts;
 mod finish;
 mod neighbours;
 mod obstacles;

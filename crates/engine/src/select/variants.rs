@@ -1,5 +1,5 @@
 //! Adds the rows that a person would write although coverage does not ask for them: the whole table
-//! of a function over a small enum, an ordinary input beside a zero, and `neighbours`.
+//! of a function over a small enum, an ordinary input beside a zero, `neighbours` and `contrasts`.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use testwright_model::{
     Arg, Call, Case, Detail, End, FunctionId, HarnessError, Program, Shape, TypeId, Value,
 };
 
-use super::neighbours;
+use super::{contrasts, neighbours};
 use crate::assert::{self, Recording, worth};
 use crate::runner::Runner;
 use crate::{Context, mocks};
@@ -66,8 +66,19 @@ pub fn complete_tables(
             Recording::new(program, focus, outcome)
         }));
     }
-    assert::stabilise(api, runner, &mut recordings)?;
-    cases.extend(recordings.iter().filter_map(|recording| recording.case(api)));
+    add_stable(context, runner, recordings, cases)?;
+    let others = contrasts::other_answers(context, runner, cases)?;
+    add_stable(context, runner, others, cases)
+}
+
+fn add_stable(
+    context: &Context,
+    runner: &mut Runner,
+    mut recordings: Vec<Recording>,
+    cases: &mut Vec<Case>,
+) -> Result<(), HarnessError> {
+    assert::stabilise(context.api, runner, &mut recordings)?;
+    cases.extend(recordings.iter().filter_map(|recording| recording.case(context.api)));
     Ok(())
 }
 

@@ -84,7 +84,7 @@ fn tile(label: &str, figure: &str, detail: &str, is_bad: bool) -> Markup {
 }
 
 fn coverage(report: &Report) -> Markup {
-    let Coverage { total, before, after } = report.coverage;
+    let Coverage { total, before, after, .. } = report.coverage;
     let (new, missed) = (after.saturating_sub(before), total.saturating_sub(after));
     html! {
         div.card.coverage {

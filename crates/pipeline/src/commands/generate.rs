@@ -111,7 +111,7 @@ impl Ledger {
 impl Run<'_> {
     fn package(&mut self, package: Package, baseline: Baseline) -> Result<(), Error> {
         let Package { name, mut parts, stale, .. } = package;
-        let Baseline { mut censuses, covered } = baseline;
+        let Baseline { mut censuses, covered, .. } = baseline;
         censuses.resize_with(parts.len(), Census::default);
         let weight = parts.iter().map(Part::selected_count).sum();
         let mut ledger = Ledger {

@@ -23,6 +23,8 @@ pub(crate) struct Baseline {
     pub(crate) censuses: Vec<Census>,
     /// What needs no new test.
     pub(crate) covered: BTreeSet<Span>,
+    /// What only the tests in its documentation run.
+    documented: BTreeSet<Span>,
 }
 
 /// Measures all packages before any is searched, so that a search can be interrupted and still
@@ -53,16 +55,27 @@ pub(crate) fn baselines(
         report.failing_tests.extend(existing.failing);
         report.notes.extend(existing.notes);
         if !settings.fresh {
+            baseline.documented = &existing.documented - &existing.covered;
             baseline.covered = existing.covered;
         }
         if observer.is_interrupted() {
             return Ok(blank());
         }
     }
-    for (package, baseline) in packages.iter().zip(&baselines) {
+    for (package, baseline) in packages.iter().zip(&mut baselines) {
         for (subject, census) in subjects(package).zip(&baseline.censuses) {
             tally.add_regions(subject.unit().folder(), &census.regions);
             tally.add_existing(subject.unit().folder(), &baseline.covered);
+            tally.add_documented(subject.unit().folder(), &baseline.documented);
+        }
+        // Examples alone are no suite: nextest and stable coverage tools do not run them.
+        if !baseline.covered.is_empty() {
+            baseline.covered.append(&mut baseline.documented);
+        } else if !baseline.documented.is_empty() {
+            report.notes.push(format!(
+                "{} has no tests but those in its documentation, so new tests also cover what these run.",
+                package.name
+            ));
         }
     }
     Ok(baselines)

@@ -19,6 +19,8 @@ pub(crate) struct Tally<'a> {
     /// Every region that counts, with its weight.
     weights: BTreeMap<Span, usize>,
     before: BTreeSet<Span>,
+    /// Those of them that no test outside the documentation runs, new ones included.
+    documented: BTreeSet<Span>,
     /// The position in the report of the test that gained each. An earlier run's test has none.
     gains: BTreeMap<Span, Option<usize>>,
     /// The same for what tests run beyond their package. It yields to the package's own tests.
@@ -37,8 +39,8 @@ pub(crate) struct Entry {
 
 impl<'a> Tally<'a> {
     pub(crate) fn new(root: &'a Path) -> Self {
-        let (weights, before, gains, strays, entries) = Default::default();
-        Self { root, weights, before, gains, strays, entries }
+        let (weights, before, documented, gains, strays, entries) = Default::default();
+        Self { root, weights, before, documented, gains, strays, entries }
     }
 
     pub(crate) fn add_regions(&mut self, folder: &Path, regions: &BTreeMap<Span, usize>) {
@@ -48,6 +50,11 @@ impl<'a> Tally<'a> {
 
     pub(crate) fn add_existing(&mut self, folder: &Path, covered: &BTreeSet<Span>) {
         self.before.extend(covered.iter().map(|span| placed(self.root, folder, span)));
+    }
+
+    pub(crate) fn add_documented(&mut self, folder: &Path, covered: &BTreeSet<Span>) {
+        self.add_existing(folder, covered);
+        self.documented.extend(covered.iter().map(|span| placed(self.root, folder, span)));
     }
 
     /// `own` is what the test newly covers in its package, and `covered` all that it runs.
@@ -61,6 +68,7 @@ impl<'a> Tally<'a> {
         for span in covered {
             let credits = if own.contains(span) { &mut self.gains } else { &mut self.strays };
             let span = placed(self.root, folder, span);
+            self.documented.remove(&span);
             if self.weights.contains_key(&span) && !self.before.contains(&span) {
                 credits.entry(span).or_insert(test);
             }
@@ -76,7 +84,8 @@ impl<'a> Tally<'a> {
 
     /// The tests of the report must still be in the order in which they came.
     pub(crate) fn settle(self, sources: &dyn Sources, report: &mut Report) {
-        let Self { root, weights, mut before, gains, strays: mut credits, entries } = self;
+        let Self { root, weights, mut before, documented, gains, strays: mut credits, entries } =
+            self;
         credits.extend(gains);
         before.retain(|span| weights.contains_key(span));
         let all: BTreeSet<Span> = weights.keys().cloned().collect();
@@ -85,6 +94,7 @@ impl<'a> Tally<'a> {
             total: weights.values().sum(),
             before: weigh(&weights, &before),
             after: weigh(&weights, &after),
+            only_doc_tests: weigh(&weights, &documented),
         };
         report.line_coverage = lines::of_files(
             sources,

@@ -1,12 +1,10 @@
 //! Finds the places where a function refuses an argument by panicking on purpose.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use testwright_languages::Language;
-use testwright_model::{Api, Item};
-
-use crate::package::Part;
+use testwright_model::Item;
 
 /// How far above a panic the condition may stand that leads to it.
 const MOST_LINES_ABOVE: usize = 3;
@@ -25,16 +23,11 @@ const UNEXPECTED: [&str; 8] = [
 
 const OPERATORS: [&str; 8] = ["add", "sub", "mul", "div", "rem", "neg", "index", "index_mut"];
 
-/// The API with its guards filled in.
-pub(crate) fn with_guards(part: &Part, mut api: Api) -> Api {
-    let mut sources = BTreeMap::new();
-    for item in &api.items {
-        let file = &item.span.file;
-        let source = sources.entry(file).or_insert_with(|| part.source(file).unwrap_or_default());
-        let raising = Language::of(Path::new(file)).map_or(&[][..], |it| it.facts().raising);
-        api.guards.extend(lines(item, source, raising).iter().map(|line| format!("{file}:{line}")));
-    }
-    api
+/// The `file:line` of each guard of the item.
+pub(super) fn of(item: &Item, source: &str) -> Vec<String> {
+    let file = &item.span.file;
+    let raising = Language::of(Path::new(file)).map_or(&[][..], |it| it.facts().raising);
+    lines(item, source, raising).iter().map(|line| format!("{file}:{line}")).collect()
 }
 
 fn lines(item: &Item, source: &str, raising: &[&str]) -> Vec<usize> {

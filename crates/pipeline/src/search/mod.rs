@@ -3,6 +3,7 @@
 pub(crate) mod budget;
 mod guards;
 pub(crate) mod mutants;
+mod reading;
 pub(crate) mod rerecord;
 pub(crate) mod solver;
 mod timeline;
@@ -75,7 +76,10 @@ pub(crate) fn search(
     let mut dictionary = part.subject.dictionary(!settings.fresh);
     part.advice.add_to(&mut dictionary);
     let task = Task {
-        api: &guards::with_guards(part, part.renewal.for_search(part.subject.api()).into_owned()),
+        api: &reading::with_facts_of_source(
+            part,
+            part.renewal.for_search(part.subject.api()).into_owned(),
+        ),
         dictionary: &dictionary,
         regions: image.regions(),
         wanted,

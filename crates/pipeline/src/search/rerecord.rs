@@ -26,7 +26,7 @@ pub(crate) fn rerecord(
     if claims.programs.is_empty() {
         return Ok(rerecorded);
     }
-    let api = &super::guards::with_guards(part, part.subject.api().clone());
+    let api = &super::reading::with_facts_of_source(part, part.subject.api().clone());
     for (test, title, programs) in &claims.programs {
         let before = rerecorded.cases.len();
         for program in programs {

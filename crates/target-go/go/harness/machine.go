@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"unsafe"
 )
 
 // GOOS and GOARCH stand in for the constants of package runtime.
@@ -32,7 +33,18 @@ var (
 		{},
 	}
 
+	executable = os.Args[0]
+
 	usualInput, typedInput = *os.Stdin, (*os.File)(nil)
+)
+
+// Protocol Buffers choose the spaces in their texts and errors by a hash of the executable, so that no
+// test relies on them. Without that module, these are variables that nothing reads.
+var (
+	//go:linkname protobufSeed google.golang.org/protobuf/internal/detrand.randSeed
+	protobufSeed uint64
+	//go:linkname protobufPrefix google.golang.org/protobuf/internal/errors.prefix
+	protobufPrefix string
 )
 
 // machine stands for one of a few.
@@ -67,6 +79,18 @@ func Getwd() (string, error) {
 	return os.Getwd()
 }
 
+// Arguments gives os.Args a place that can be read and assigned to as a field.
+type Arguments struct{ Values []string }
+
+// Args stands in for os.Args. A program finds them as its test will set them.
+func Args() *Arguments {
+	if worker != "" && sources&sourceArguments == 0 {
+		sources |= sourceArguments
+		os.Args = []string{"app"}
+	}
+	return (*Arguments)(unsafe.Pointer(&os.Args))
+}
+
 // Draw notes that the next statement draws on chance.
 func Draw() { sources |= sourceChance }
 
@@ -82,7 +106,8 @@ func Started() {
 func resetMachine() {
 	number := machine()
 	sources = 0
-	os.Args = append(os.Args[:1:1], testArguments[number]...)
+	os.Args = append([]string{executable}, testArguments[number]...)
+	protobufSeed, protobufPrefix = uint64(number), [2]string{"proto: ", "proto:\u00a0"}[number%2]
 	GOOS, GOARCH, *os.Stdin = runtime.GOOS, runtime.GOARCH, usualInput
 	if variation%4 != 3 {
 		return

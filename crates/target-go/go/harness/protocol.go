@@ -53,6 +53,7 @@ const sourceThreads = 4
 const sourceVariable = 8
 const sourceMachine = 16
 const sourcePath = 32
+const sourceArguments = 64
 
 const argumentLiteral = 0
 const argumentValue = 1

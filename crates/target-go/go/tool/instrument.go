@@ -25,7 +25,7 @@ const (
 // standIns lists the functions of the standard library that the harness has namesakes for.
 var standIns = map[string][]string{
 	"time":    {"Now", "Since", "Until", "Sleep", "After"},
-	"os":      {"Getenv", "LookupEnv", "ExpandEnv", "Setenv", "Unsetenv", "Exit", "NewFile", "Getwd", "Hostname", "Getuid", "Geteuid"},
+	"os":      {"Getenv", "LookupEnv", "ExpandEnv", "Setenv", "Unsetenv", "Exit", "NewFile", "Getwd", "Hostname", "Getuid", "Geteuid", "Args"},
 	"runtime": {"NumCPU", "GOMAXPROCS", "Version", "GOOS", "GOARCH"},
 }
 
@@ -252,6 +252,9 @@ func (r *rewrite) useStandIns() (keepers string) {
 			if selector, isSelector := node.(*ast.SelectorExpr); isSelector && slices.Contains(standIns[path], selector.Sel.Name) {
 				if qualifier, isName := selector.X.(*ast.Ident); isName && qualifier.Name == name && qualifier.Obj == nil {
 					r.replace(r.offset(qualifier.Pos()), r.offset(qualifier.End()), hooks)
+					if selector.Sel.Name == "Args" {
+						r.insert(r.offset(selector.End()), "().Values")
+					}
 				}
 			}
 			// A stand-in is no constant.

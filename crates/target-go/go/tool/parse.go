@@ -125,7 +125,7 @@ func (s *Script) assign(statement *ast.AssignStmt) {
 	first, value := names[0], statement.Rhs[0]
 	table, _ := value.(*ast.CompositeLit)
 	switch {
-	case first == "want":
+	case first == "want", strings.HasSuffix(types.ExprString(statement.Lhs[0]), "os.Args"):
 	case first == "tests" && table != nil:
 		s.addRows(table)
 	case first == "" || statement.Tok == token.ASSIGN && len(names) == 1 && first != "err" && first != "_":

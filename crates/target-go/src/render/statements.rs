@@ -96,6 +96,11 @@ impl<'a> Writer<'a> {
                 Step::Given(Setting::Restored(path)) => {
                     self.line(format!("{}(t, &{path})", self.printer.catalog.restorer));
                 }
+                Step::Given(Setting::Arguments(program)) => {
+                    let (catalog, program) = (self.printer.catalog, quote(program));
+                    self.line(format!("{}(t, &{}.Args)", catalog.restorer, catalog.import("os")));
+                    self.line(format!("{}.Args = []string{{{program}}}", catalog.import("os")));
+                }
                 Step::Given(setting @ (Setting::Empty(name) | Setting::Unset(name))) => {
                     self.line(format!("t.Setenv({}, \"\")", quote(name)));
                     if matches!(setting, Setting::Unset(_)) {

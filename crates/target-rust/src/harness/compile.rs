@@ -212,7 +212,7 @@ impl<'a> Compiler<'a> {
         let (unit, objects) = (self.unit, self.folder.join(OBJECTS));
         files::empty_folder(&objects)?;
         self.overlay = overlay;
-        let mut command = unit.compile_subject(self.overlay.as_ref());
+        let mut command = unit.compile_searched(self.overlay.as_ref());
         command.envs(&unit.decoys).args(self.flags()).arg("--out-dir").arg(&objects);
         command.args(match self.purpose {
             Purpose::Search => ["-Copt-level=1", "--emit=link,obj"],

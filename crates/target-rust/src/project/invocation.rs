@@ -132,10 +132,18 @@ impl Invocation {
         };
     }
 
+    /// Of a crate of unit tests: the same without its `#[test]` functions and their `main`.
+    pub fn without_harness(&self) -> Self {
+        let mut plain = self.clone();
+        plain.flags.retain(|flag| flag.name != "--test");
+        plain.flags.push(Flag::new("--cfg", "test"));
+        plain
+    }
+
     /// What cargo would run for an integration test of this library, less the dev-dependencies.
     pub fn integration_test(&self, name: &str, root_file: &Path, library: &Path) -> Self {
         let mut test = Self { root: root_file.to_owned(), ..self.clone() };
-        test.flags.retain(|flag| !flag.is_any(&["--crate-name", "--crate-type", "-l"]));
+        test.flags.retain(|flag| !flag.is_any(&["--crate-name", "--crate-type", "--test", "-l"]));
         let subject = self.value("--crate-name").unwrap_or_default();
         let metadata = Some(library.with_extension("rmeta")).filter(|file| file.exists());
         for file in [library.to_owned()].into_iter().chain(metadata) {

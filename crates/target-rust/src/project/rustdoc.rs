@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
+use super::build::is_library;
 use super::invocation::Invocation;
 use super::{Unit, files, tool};
 use crate::Error;
@@ -42,6 +44,18 @@ impl Unit {
         self.document(&invocation, path, &[])
     }
 
+    /// The tests in its documentation as JSON, if it is a library and `cargo test` would run them.
+    pub fn extracted_doc_tests(&self) -> Result<Option<String>, Error> {
+        let mut targets = self.package.metadata.targets.iter();
+        if !self.integration_tests_possible || !targets.any(|it| is_library(it) && it.doctest) {
+            return Ok(None);
+        }
+        let mut command = self.rustdoc_of(&self.invocation);
+        command.arg("--output-format=doctest");
+        let unable = |_| Error::Unsupported("this rustdoc cannot list them".to_owned());
+        tool::stdout(command, unable).map(Some)
+    }
+
     /// The name by which the subject knows the direct dependency whose own name is `crate_name`.
     pub fn extern_name(&self, crate_name: &str) -> Option<&str> {
         let is_named = |file: &PathBuf| {
@@ -68,14 +82,8 @@ impl Unit {
         let crate_name = invocation.value("--crate-name").unwrap_or_default();
         let folder = path.with_extension("partial");
         files::empty_folder(&folder)?;
-        let rustdoc = self.toolchain().tool("rustdoc").unwrap_or_else(|| "rustdoc".into());
-        let mut command = invocation.replay_with(rustdoc, |flag| flag.is_any(SHARED_FLAGS));
-        invocation.add_root(&mut command, None);
-        let is_macro = invocation.value("--crate-type") == Some("proc-macro");
-        command.args(["--crate-type", if is_macro { "proc-macro" } else { "lib" }]);
-        // JSON output is unstable. Set for rustdoc alone, the variable misleads no build script.
-        command.env("RUSTC_BOOTSTRAP", "1");
-        command.args(["-Zunstable-options", "--output-format=json", "--cap-lints=allow"]);
+        let mut command = self.rustdoc_of(invocation);
+        command.arg("--output-format=json");
         command.args(flags).arg("-o").arg(&folder);
         let what = format!("run of rustdoc on {crate_name}");
         tool::stdout(command, |cause| self.replay_failure(&what, &cause))?;
@@ -83,5 +91,16 @@ impl Unit {
             .map_err(Error::io("write", &path))?;
         fs::remove_dir_all(&folder).map_err(Error::io("remove", &folder))?;
         Ok(path)
+    }
+
+    fn rustdoc_of(&self, invocation: &Invocation) -> Command {
+        let rustdoc = self.toolchain().tool("rustdoc").unwrap_or_else(|| "rustdoc".into());
+        let mut command = invocation.replay_with(rustdoc, |flag| flag.is_any(SHARED_FLAGS));
+        invocation.add_root(&mut command, None);
+        let is_macro = invocation.value("--crate-type") == Some("proc-macro");
+        command.args(["--crate-type", if is_macro { "proc-macro" } else { "lib" }]);
+        // JSON output is unstable. Set for rustdoc alone, the variable misleads no build script.
+        command.env("RUSTC_BOOTSTRAP", "1").args(["-Zunstable-options", "--cap-lints=allow"]);
+        command
     }
 }

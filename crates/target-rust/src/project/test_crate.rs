@@ -8,6 +8,8 @@ use super::invocation::Invocation;
 use super::{Library, Overlay, Unit, UnitKind, files, tool};
 use crate::Error;
 
+const DOC_TESTS: &str = "testwright_doc_tests";
+
 /// A library or binary with its unit tests, or an integration test.
 #[derive(Clone, Debug)]
 pub struct TestCrate {
@@ -58,6 +60,21 @@ impl Unit {
     pub fn measured_tests(&self) -> Result<Vec<TestCrate>, Error> {
         let recorded = self.builder.build(&self.package, Goal::MeasuredTests)?;
         Ok(recorded.iter().filter(|one| one.is_test).map(TestCrate::new).collect())
+    }
+
+    /// A crate of tests at `root_file` that sees what doc tests see, and a library that counts coverage.
+    pub fn measured_doc_tests(&self, root_file: &Path) -> Result<TestCrate, Error> {
+        let all = self.builder.build(&self.package, Goal::MeasuredTests)?;
+        let find = |is_test| all.iter().find(|it| is_library(&it.target) && it.is_test == is_test);
+        let library = find(false).ok_or(Error::Unsupported("cargo built no library".to_owned()))?;
+        let archive = library.invocation.output_like(Path::new("library.rlib"));
+        let with_dev_dependencies = &find(true).unwrap_or(library).invocation;
+        Ok(TestCrate {
+            name: DOC_TESTS.to_owned(),
+            root_file: root_file.to_owned(),
+            is_integration: true,
+            invocation: with_dev_dependencies.integration_test(DOC_TESTS, root_file, &archive),
+        })
     }
 
     /// For a binary, its unit tests linked with a copy of the package's library that counts coverage.

@@ -48,6 +48,8 @@ pub struct Unit {
     /// They do not build, so nothing is known of the package's tests.
     pub(crate) lacks_dev_dependencies: bool,
     pub(super) invocation: Invocation,
+    /// The same under `cfg(test)`, if all its tests will stand inside it and its code can tell.
+    as_tested: Option<Invocation>,
     /// All that cargo builds of the package.
     pub(super) siblings: Arc<[Recorded]>,
     pub(super) builder: Arc<Builder>,
@@ -67,18 +69,25 @@ impl Unit {
     /// Compiles the subject, even a binary, as an rlib with all lints off. The caller adds `-o` or
     /// `--out-dir`, and its `-C` flags override the project's.
     pub fn compile_subject(&self, overlay: Option<&Overlay>) -> Command {
-        let mut command =
-            self.invocation.replay(|flag| !flag.is_any(&["--crate-type", "--cap-lints"]));
-        self.invocation.add_root(&mut command, overlay);
-        command.args(["--crate-type=rlib", "--cap-lints=allow"]);
-        command
+        as_library(&self.invocation, overlay)
+    }
+
+    /// The same with the `cfg`s that its tests will have.
+    pub fn compile_searched(&self, overlay: Option<&Overlay>) -> Command {
+        as_library(self.as_tested.as_ref().unwrap_or(&self.invocation), overlay)
+    }
+
+    /// Whether its code does something else under `cfg(test)`.
+    pub fn heeds_cfg_test(&self) -> bool {
+        heeds_cfg_test(&self.builder, &self.source_routes)
     }
 
     /// Compiles another crate with the subject's dependencies, `cfg`s and link flags, and with all
     /// lints off. The caller adds `--edition`, `--extern` for the subject, and the output.
     pub fn compile_dependent(&self, root_file: &Path, crate_name: &str) -> Command {
         let own = ["--crate-name", "--crate-type", "--edition", "--cap-lints", "-l"];
-        let mut command = self.invocation.replay(|flag| !flag.is_any(&own));
+        let invocation = self.as_tested.as_ref().unwrap_or(&self.invocation);
+        let mut command = invocation.replay(|flag| !flag.is_any(&own));
         command.args(["--crate-name", crate_name, "--cap-lints=allow"]).arg(root_file);
         command
     }
@@ -113,7 +122,10 @@ impl Unit {
 
     /// A fresh copy of the sources with `edits` made. It replaces any earlier one of this name.
     pub fn overlay(&self, name: &str, edits: &[Edit]) -> Result<Overlay, Error> {
-        self.overlay_of(name, &self.source_routes, edits)
+        match self.as_tested {
+            Some(_) => self.overlay_of(name, self.sources_with_tests()?, edits),
+            None => self.overlay_of(name, &self.source_routes, edits),
+        }
     }
 
     /// As [`overlay`](Self::overlay), of other files than the unit's own.
@@ -240,6 +252,9 @@ impl Unit {
         ]);
         let linkable = [TargetKind::Lib, TargetKind::RLib, TargetKind::DyLib];
         let test = all.iter().find(|other| other.is_test && other.target == *target);
+        let integration_tests_possible = target.kind.iter().any(|kind| linkable.contains(kind));
+        let differs =
+            |_: &_| !integration_tests_possible && heeds_cfg_test(builder, &source_routes);
         let rust_version = package.metadata.rust_version.as_ref();
         let (privacy, decoys) = inputs::privacy(builder, package, root, invocation);
         Ok(Self {
@@ -257,7 +272,8 @@ impl Unit {
             cache: claim_cache(builder.cache.join("units").join(invocation.key()), &fingerprint)?,
             fingerprint,
             dependencies: invocation.externs().map(|(name, _)| name.to_owned()).collect(),
-            integration_tests_possible: target.kind.iter().any(|kind| linkable.contains(kind)),
+            integration_tests_possible,
+            as_tested: test.filter(differs).map(|test| test.invocation.without_harness()),
             unit_tests_possible: test.is_some_and(|test| test.invocation.has_test_harness()),
             feature_gate: features::gate(&package.metadata, &builder.selection),
             lacks_dev_dependencies: false,
@@ -311,6 +327,21 @@ pub(super) fn build_all(
     let unit =
         |own| Ok(Unit { lacks_dev_dependencies, ..Unit::new(builder, package, root, own, &all)? });
     subjects.into_iter().map(unit).collect()
+}
+
+fn as_library(invocation: &Invocation, overlay: Option<&Overlay>) -> Command {
+    let mut command = invocation.replay(|flag| !flag.is_any(&["--crate-type", "--cap-lints"]));
+    invocation.add_root(&mut command, overlay);
+    command.args(["--crate-type=rlib", "--cap-lints=allow"]);
+    command
+}
+
+/// An item that only tests have changes nothing, unless it has a counterpart.
+fn heeds_cfg_test(builder: &Builder, sources: &[PathBuf]) -> bool {
+    let mut texts = sources.iter().filter_map(|source| builder.snapshot.text(source).ok());
+    texts.any(|text| {
+        ["cfg(not(test))", "cfg!(test)", "cfg!(not(test))"].iter().any(|it| text.contains(it))
+    })
 }
 
 fn claim_cache(folder: PathBuf, fingerprint: &str) -> Result<PathBuf, Error> {

@@ -41,6 +41,8 @@ pub struct Binaries<'a> {
     unit: &'a Unit,
     machine: Machine,
     has_mocks: bool,
+    /// These are unit tests of a library that is another under `cfg(test)`.
+    is_searched_otherwise: bool,
     /// `None` for skeletons, which have only a plain build.
     mapping: Option<Mapping>,
     paths: Paths,
@@ -51,8 +53,17 @@ impl<'a> Binaries<'a> {
         let (unit, has_mocks, machine) =
             (compiler.unit, compiler.has_mocks, compiler.files.machine);
         files::empty_folder(&unit.cache.join("verify/scratch"))?;
-        let mut binaries =
-            Self { unit, machine, has_mocks, mapping: None, paths: Paths::default() };
+        let is_searched_otherwise = compiler.unit_tests.is_some()
+            && unit.integration_tests_possible
+            && unit.heeds_cfg_test();
+        let mut binaries = Self {
+            unit,
+            machine,
+            has_mocks,
+            is_searched_otherwise,
+            mapping: None,
+            paths: Paths::default(),
+        };
         if compiler.files.layout.family == Family::Generated {
             binaries.mapping = Some(mapping(unit, Some(overlay), &executable(unit, Measured))?);
         }
@@ -118,7 +129,10 @@ impl<'a> Binaries<'a> {
 
 impl Executable for Binaries<'_> {
     fn conditions(&self) -> Conditions<'_> {
-        let when = "when run alone in an empty folder";
+        let when = match self.is_searched_otherwise {
+            true => "under `cfg(test)`, which changes this library and was off in the search",
+            false => "when run alone in an empty folder",
+        };
         let first = Trial { timeout: TIMEOUT_ALONE, when, ..Trial::usual() };
         let brief = Trial { measures: false, ..first.clone() };
         let when = "in a release build or in other surroundings";

@@ -14,7 +14,7 @@ fn statements_count_in_every_package_and_from_every_test() {
     let report = fixture.generate(&["--skip", "Double"]);
     let (_, after) = statements(&fixture);
     assert!(0 < before && before < after && after < total, "{before} {after} {total}");
-    assert_eq!(report.coverage, Coverage { total, before, after });
+    assert_eq!(report.coverage, Coverage { total, before, after, only_doc_tests: 0 });
     assert_eq!(report.tests.iter().map(|test| test.new_regions).sum::<usize>(), after - before);
     let counts = |name| (function(&report, name).covered_regions, function(&report, name).regions);
     assert_eq!(["Spread", "Double", "Next"].map(counts), [(6, 6), (1, 1), (0, 2)]);

@@ -9,23 +9,21 @@ use crate::module::{self, assert_passes, tests_of};
 fn what_a_call_read_is_set_or_not_asserted() {
     let Some(mut fixture) = module::copy("ambient") else { return };
     let report = fixture.generate(&["-p", "."]);
-    let unsteady = [
-        "Zone",
-        "Folder",
-        "Machine",
-        "Pool",
-        "IsAdmin",
-        "Agent",
-        "ArgumentCount",
-        "IsLeapDay",
-        "Prize",
-    ];
+    let unsteady = ["Zone", "Folder", "Machine", "Pool", "IsAdmin", "Agent", "IsLeapDay", "Prize"];
     assert_reason(&report, "unstable", &unsteady);
-    assert_status(&report, Status::Tested, &["Tier", "Address", "NewReceipt"]);
+    assert_status(&report, Status::Tested, &["Tier", "Address", "ArgumentCount", "NewReceipt"]);
     assert!(tests_of(&report, "TestNewReceipt").contains("Total"), "{report:#?}");
     assert!(!fixture.written(&report).contains("Here()"), "{report:#?}");
     fixture.variables.extend([("SHOP_TIER", "gold".into()), ("SHOP_PORT", "81".into())]);
     assert_passes(&fixture, &report, &["."]);
+}
+
+#[test]
+fn the_spacing_of_protocol_buffers_is_not_asserted() {
+    let Some(fixture) = module::copy("ambient") else { return };
+    let report = fixture.generate(&["-p", "./message"]);
+    assert_reason(&report, "unstable", &["Header"]);
+    assert_status(&report, Status::Tested, &["Key"]);
 }
 
 #[test]
@@ -40,8 +38,11 @@ fn tests_hold_beside_the_own_tests_and_under_their_set_up() {
 #[test]
 fn ordinary_code_gets_tests_that_other_platforms_compile() {
     let Some(mut fixture) = module::copy("ordinary") else { return };
+    let marked = "\u{feff}package ordinary\n\nfunc Marked(count int) int { return count + 7 }\n";
+    fixture.write("marked.go", marked);
     let report = fixture.generate(&[]);
     let names = [
+        "Marked",
         "Numbered",
         "Sum",
         "Weight",

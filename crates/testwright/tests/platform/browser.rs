@@ -13,6 +13,8 @@ use crate::process::{Process, request, skip, wait_for};
 /// The key under which WebDriver names an element.
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 
+const STARTED: &str = "started successfully on port ";
+
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync \
     --disable-background-networking --disable-component-update --disable-dev-shm-usage \
     --no-proxy-server --hide-scrollbars --window-size=1280,960";
@@ -22,14 +24,26 @@ pub struct Browser {
     _driver: Process,
 }
 
+/// It takes a port that is free in IPv6, and gives up if that one is taken in IPv4.
+fn start_driver() -> Option<(Process, String)> {
+    let mut driver = Process::start(Command::new("chromedriver").arg("--port=0")).unwrap();
+    wait_for("chromedriver", || {
+        let has_ended = driver.child.try_wait().unwrap().is_some();
+        (has_ended || driver.log().contains(STARTED)).then_some(())
+    });
+    (!driver.log().contains("port not available")).then_some(())?;
+    let port = driver.announced(STARTED).replace('.', "");
+    Some((driver, port))
+}
+
 impl Browser {
     /// `None`, with the test marked as skipped, where there is none.
     pub fn start(downloads: &Path) -> Option<Self> {
-        let Ok(mut driver) = Process::start(Command::new("chromedriver").arg("--port=0")) else {
+        if Command::new("chromedriver").arg("--version").output().is_err() {
             skip("chromedriver is not on PATH");
             return None;
-        };
-        let port = driver.announced("started successfully on port ").replace('.', "");
+        }
+        let (driver, port) = wait_for("chromedriver to find a port", start_driver);
         let mut flags: Vec<&str> = FLAGS.split_whitespace().collect();
         flags.push("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
         // Chromium does not start as root otherwise.

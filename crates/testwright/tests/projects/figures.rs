@@ -21,7 +21,10 @@ fn code_that_no_test_can_run_counts() {
     assert_eq!(regions("never_instantiated"), (0, 3));
     // Nothing is selected in the binary.
     assert_eq!(regions("quarter"), (0, 5));
-    assert_eq!(report.coverage, Coverage { total: REGIONS, before: 0, after: 11 });
+    assert_eq!(
+        report.coverage,
+        Coverage { total: REGIONS, before: 0, after: 11, only_doc_tests: 0 }
+    );
 
     let made_by_macro = |name: &str| {
         let found = report.functions.iter().find(|it| it.definition.name == name).unwrap();
@@ -42,7 +45,10 @@ fn a_test_of_a_binary_counts_for_its_library() {
     let report = Fixture::copy("figures").generate(&["--only", "quarter"]);
     assert_all_covered(&report, &["quarter", "half"]);
     let gained: usize = report.tests.iter().map(|test| test.new_regions).sum();
-    assert_eq!(report.coverage, Coverage { total: REGIONS, before: 0, after: gained });
+    assert_eq!(
+        report.coverage,
+        Coverage { total: REGIONS, before: 0, after: gained, only_doc_tests: 0 }
+    );
 }
 
 fn lcov(report: &Report) -> String {

@@ -27,7 +27,7 @@ pub(super) fn status(run: &Run) -> Markup {
     html! { span class={ "status " (class) } data-busy[run.is_active()] { (word) } }
 }
 
-pub(super) fn coverage(Coverage { total, before, after }: Coverage) -> Markup {
+pub(super) fn coverage(Coverage { total, before, after, .. }: Coverage) -> Markup {
     html! {
         span.coverage title={ (before) " → " (after) " of " (counted(total, "region")) } {
             span { span.muted { (percent(before, total)) " → " } strong { (percent(after, total)) } }

@@ -1,6 +1,7 @@
 //! Measures the tests that a package has already, generated ones included.
 
 mod build;
+mod documented;
 mod run;
 
 use std::fs;
@@ -25,9 +26,28 @@ struct Cached {
     measured: Measured,
 }
 
-/// Builds and runs the unit and integration tests of the unit's whole package. Spans are those of
-/// any file in it, so some belong to no unit.
+/// Builds and runs the tests of the unit's whole package. Spans are those of any file in it, so some
+/// belong to no unit.
 pub fn existing(unit: &Unit, machine: Machine, update: bool) -> Result<Measured, Error> {
+    let mut all = unit_and_integration_tests(unit, machine, update)?;
+    match documented::covered(unit, machine) {
+        Ok(covered) => all.documented = covered,
+        Err(Error::Unsupported(cause)) => {
+            let name = &unit.package.name;
+            all.notes.push(format!("The doc tests of {name} are not counted: {cause}"));
+        }
+        // The other tests have met the same failure.
+        Err(Error::Build(_)) => {}
+        Err(other) => return Err(other),
+    }
+    Ok(all)
+}
+
+fn unit_and_integration_tests(
+    unit: &Unit,
+    machine: Machine,
+    update: bool,
+) -> Result<Measured, Error> {
     let mut all = Measured::default();
     let has_unit_tests = unit.package_sources().iter().any(|source| mentions_tests(source));
     let may_have_tests = |tests: &TestCrate| tests.is_integration || has_unit_tests;
