@@ -48,6 +48,9 @@ pub fn build(toolchain: &Toolchain, listing: &Listing, snapshot: &Snapshot) -> R
     Ok(())
 }
 
+/// The compiler accepts it, but `go test -cover` puts a line in front of it and then fails.
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
 impl Package {
     /// Has a tool read the sources as they were. If one has changed, `work` gets an overlay that
     /// undoes every change.
@@ -55,8 +58,12 @@ impl Package {
         &self,
         mut work: impl FnMut(Option<Overlay>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.snapshot
-            .as_it_was(|needs_copies| work(needs_copies.then(|| self.copies()).transpose()?))
+        let is_marked =
+            |path: &PathBuf| self.snapshot.kept(path).is_some_and(|it| it.starts_with(BOM));
+        let has_marks = self.snapshot.paths().iter().any(is_marked);
+        self.snapshot.as_it_was(|has_changed| {
+            work((has_changed || has_marks).then(|| self.copies()).transpose()?)
+        })
     }
 
     fn copies(&self) -> Result<Overlay, Error> {
@@ -66,7 +73,11 @@ impl Package {
             match self.snapshot.kept(&path) {
                 Some(bytes) => {
                     let copy = overlay.folder.join(path.strip_prefix("/").unwrap_or(&path));
-                    files::write(&copy, bytes)?;
+                    let is_source = path.extension().is_some_and(|it| it == "go");
+                    files::write(
+                        &copy,
+                        bytes.strip_prefix(BOM).filter(|_| is_source).unwrap_or(&bytes),
+                    )?;
                     overlay.replace.insert(path, copy);
                 }
                 None => overlay.hide(path),

@@ -38,11 +38,8 @@ fn tests_hold_beside_the_own_tests_and_under_their_set_up() {
 #[test]
 fn ordinary_code_gets_tests_that_other_platforms_compile() {
     let Some(mut fixture) = module::copy("ordinary") else { return };
-    let marked = "\u{feff}package ordinary\n\nfunc Marked(count int) int { return count + 7 }\n";
-    fixture.write("marked.go", marked);
     let report = fixture.generate(&[]);
     let names = [
-        "Marked",
         "Numbered",
         "Sum",
         "Weight",
@@ -69,4 +66,13 @@ fn tests_keep_to_the_version_of_the_module() {
     let report = fixture.generate(&[]);
     assert!(fixture.written(&report).contains("no books"), "{report:#?}");
     assert_passes(&fixture, &report, &["."]);
+}
+
+#[test]
+fn a_byte_order_mark_changes_nothing() {
+    let Some(fixture) = module::copy("ambient") else { return };
+    let clean = fixture.generate(&["-p", "./message", "--dry-run"]);
+    fixture.replace("message/message.go", "// Package", "\u{feff}// Package");
+    let marked = fixture.generate(&["-p", "./message", "--dry-run"]);
+    assert_eq!((&marked.tests, marked.coverage), (&clean.tests, clean.coverage));
 }
