@@ -108,6 +108,8 @@ pub enum Source {
     Machine,
     /// A value held a path of this machine, and was left out for that.
     Path,
+    /// The same for today's date, or the time at which a file was saved.
+    Date,
 }
 
 impl Traces {

@@ -30,6 +30,8 @@ pub fn prepare(surroundings: u32, scratch: &Path) -> Result<Vec<(String, String)
         ("HOME", home),
         ("HOSTNAME", format!("host{surroundings}.test")),
         ("COLUMNS", (80 + surroundings % 7 * 20).to_string()),
+        // `RUST_BACKTRACE` would do the same to an error's text, and have each expected panic read files.
+        ("RUST_LIB_BACKTRACE", (surroundings % 2).to_string()),
         ("LOGNAME", user.clone()),
         ("USER", user),
     ];

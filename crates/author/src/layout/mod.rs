@@ -17,6 +17,7 @@ const NAME_WIDTH: usize = 12;
 
 /// A test that changes more static variables than this restores none, and is left to verification.
 /// Restoring only some might leave a value gone, and the guard of its one initialisation spent.
+/// Of more than these, only those are restored that the test itself names.
 const MOST_RESTORED: usize = 6;
 
 /// A literal or an expected value, which a table could list.
@@ -106,7 +107,9 @@ pub fn lay_out<'a>(flow: &'a Flow<'a>, reserved: &[String], columns: Columns<'a>
     let mut restored: Vec<_> = traces.variables.iter().filter(|path| !path.is_empty()).collect();
     restored.sort();
     restored.dedup();
-    restored.truncate(if restored.len() > MOST_RESTORED { 0 } else { MOST_RESTORED });
+    if restored.len() > MOST_RESTORED {
+        restored.retain(|path| flow.manners.iter().any(|it| it.label == **path));
+    }
     let is_name = |name: &&String| !name.is_empty() && !name.contains(['=', '\0']);
     let setting = |name: &String| match traces.absent.contains(name) {
         true => Setting::Unset(name.clone()),
@@ -191,6 +194,18 @@ impl Layout<'_> {
                 self.declare(&[label, &format!("{label}_mock")], false, call.expr)
             }
             Some(&first) => self.keep(position, call, first),
+            // A lock stays taken for as long as its guard lives, as it did in the harness.
+            None if !is_last
+                && !flow.is_checked(position)
+                && flow.api[flow.function(position).returns.whole].holds_loans_until_dropped =>
+            {
+                self.escapes[position] = true;
+                self.declare(
+                    &[&flow.dialect.nature(flow.function(position).returns.value).noun, "guard"],
+                    false,
+                    call.expr,
+                )
+            }
             None => return self.check_result(position, call.expr),
         };
         self.values.insert(position, left);

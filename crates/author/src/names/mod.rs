@@ -34,6 +34,8 @@ pub struct Description {
     is_single: bool,
     /// The most precise first. There may be none.
     outcomes: Vec<String>,
+    /// For a test of this case alone, which `examples` would not describe.
+    last_resort: Option<String>,
     /// The outcome that the doc comment gives, which is that of the usual call.
     summary: Option<String>,
     /// The most telling first.
@@ -61,6 +63,7 @@ impl Description {
             _ => focus,
         };
         let (outcomes, is_distinct) = outcomes::of(flow, position, clues);
+        let last_resort = outcomes::by_observer(flow, position);
         Self {
             subject: flow.call(position).function,
             title: None,
@@ -68,6 +71,7 @@ impl Description {
             is_single: true,
             ending: outcomes.first().filter(|_| is_distinct).cloned().unwrap_or_default(),
             outcomes,
+            last_resort,
             conditions: conditions::of(flow, position, clues),
         }
     }
@@ -134,6 +138,7 @@ impl Description {
             Some(outcome) != self.summary.as_ref()
                 || plainest.is_some_and(|it| std::ptr::eq(it, self))
         });
+        own.outcomes.extend(self.last_resort.clone().filter(|_| self.is_single));
         own
     }
 

@@ -81,6 +81,24 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, boo
     (all.into_iter().flatten().map(|words| words.to_snake_case()).collect(), is_distinct)
 }
 
+/// For a lone case of which nothing better is known: the observer that it is, or that shows its result.
+pub fn by_observer(flow: &Flow, focus: usize) -> Option<String> {
+    let noun = flow.function(focus).params.first().map(|it| flow.dialect.nature(it.ty).noun);
+    match (flow.function(focus).observer, noun.filter(|it| !it.is_empty())) {
+        (Some(Observer::DebugText), _) => return Some("shows_the_contents".to_owned()),
+        (Some(Observer::Text), Some(noun)) => return Some(format!("formats_the_{noun}")),
+        _ => {}
+    }
+    let mut looks = flow.case.checks.iter().map(|check| check.call).filter(|at| *at > focus);
+    let at = looks.find(|at| flow.call(*at).args == [Arg::Value(focus)])?;
+    let label = flow.manners[at].label.to_snake_case();
+    match flow.function(at).observer? {
+        Observer::Getter => Some(format!("sets_{}", label.trim_start_matches("get_"))),
+        Observer::Text => Some("shows_in_the_text".to_owned()),
+        _ => None,
+    }
+}
+
 /// Where the message of a failed call says that the trouble was.
 pub fn place_of_error(flow: &Flow, focus: usize) -> Option<String> {
     let witness = Witness::new(flow, focus);
@@ -327,7 +345,9 @@ impl<'a> Witness<'a> {
     /// The result is something that went in.
     fn echo(&self, value: &Value) -> Option<String> {
         let Input { call, name, .. } = self.inputs.iter().find(|input| input.value == value)?;
-        let changes = self.flow.function(*call).params.iter().any(|it| it.mode == Mode::Exclusive);
+        let giver = self.flow.function(*call);
+        let changes =
+            giver.item.is_some() && giver.params.iter().any(|it| it.mode == Mode::Exclusive);
         Some(match value {
             Value::Text(_) if *call == self.focus => format!("leaves_the_{name}_unchanged"),
             _ if *call == self.focus => format!("returns_the_{name}"),

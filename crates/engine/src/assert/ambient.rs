@@ -84,11 +84,13 @@ fn has_ambient_input(api: &Api, recording: &Recording, outcomes: &[Outcome]) -> 
         let function = &api[program.calls[at].function];
         let results =
             Vec::from_iter(outcomes.iter().filter_map(|it| Some(&it.calls.get(at)?.result)));
-        let holds_path = outcomes.iter().any(|it| it.traces.sources.contains(&Source::Path))
-            && results.contains(&&Value::Unknown);
+        let withholds = |it: &Outcome| {
+            [Source::Path, Source::Date].iter().any(|source| it.traces.sources.contains(source))
+        };
+        let is_withheld = outcomes.iter().any(withholds) && results.contains(&&Value::Unknown);
         function.item.is_some()
             && api[function.returns.value].literal
-            && (holds_path || results.windows(2).any(|pair| pair[0] != pair[1]))
+            && (is_withheld || results.windows(2).any(|pair| pair[0] != pair[1]))
     })
 }
 

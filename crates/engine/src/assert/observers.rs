@@ -324,7 +324,11 @@ impl<'a> Observers<'a> {
             let function = &api[call.function];
             let full =
                 shown(&once[at]).filter(|value| Some(value) == shown(&again[at]).as_ref())?;
-            let value = facts::trim(api, function.returns.whole, &full, facts::BEARABLE);
+            // Long Debug text shows the insides of everything, which any change may alter.
+            let is_debug = function.observer == Some(Observer::DebugText)
+                && api[watched.ty].sharing != Sharing::Sink;
+            let size = if is_debug { facts::READABLE } else { facts::BEARABLE };
+            let value = facts::trim(api, function.returns.whole, &full, size);
             let is_new = |region: &RegionId| {
                 missing[region.index()] && outcome.regions.binary_search(region).is_err()
             };

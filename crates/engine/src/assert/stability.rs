@@ -1,8 +1,10 @@
 //! Finds the recorded values that depend on the clock, on chance or on what ran before.
 
+use std::collections::BTreeSet;
+
 use testwright_model::{Api, Detail, End, HarnessError, Outcome, Value};
 
-use super::Recording;
+use super::{Recording, facts};
 use crate::runner::Runner;
 
 /// A coin flip survives this many reruns once in 256 times, and verification flips it again.
@@ -16,6 +18,13 @@ pub fn stabilise(
     recordings: &mut Vec<Recording>,
 ) -> Result<usize, HarnessError> {
     let mut lost = 0;
+    let is_blank = |it: &Recording| {
+        it.case(api).is_none_or(|it| {
+            it.panic.is_none() && it.checks.iter().all(|it| facts::is_blank(&it.expected))
+        })
+    };
+    let showing = recordings.iter().filter(|it| !is_blank(it));
+    let showing = BTreeSet::from_iter(showing.map(|it| it.program.clone()));
     for surroundings in 1..=RERUNS {
         if recordings.is_empty() {
             break;
@@ -43,6 +52,8 @@ pub fn stabilise(
     // One with nothing left to check would only take runs from the others.
     recordings.retain(|recording| recording.case(api).is_some());
     lost += super::ambient::vary(api, runner, recordings)?;
+    // What is left of it would be named after what it no longer checks.
+    recordings.retain(|it| !showing.contains(&it.program) || !is_blank(it));
     recordings.iter_mut().for_each(|recording| recording.drop_idle_observers(api));
     Ok(lost)
 }

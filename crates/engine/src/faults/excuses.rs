@@ -15,7 +15,16 @@ const ARITHMETIC: [&str; 14] = [
 ];
 
 /// A function whose name starts with one of these is there to wait for another thread.
-const WAITING: [&str; 7] = ["accept", "acquire", "lock", "poll", "receive", "recv", "wait"];
+const WAITING: [&str; 8] = ["accept", "acquire", "lock", "park", "poll", "receive", "recv", "wait"];
+
+/// One with such a word in its name waits for its work to come, or for its turn.
+const SERVING: [&str; 9] =
+    ["listen", "loop", "pump", "read", "run", "serve", "watch", "worker", "write"];
+
+const SIZES: [&str; 8] = ["cap", "capacity", "count", "height", "len", "length", "size", "width"];
+
+/// How a process ends that writes a larger file than the sandbox allows.
+const BEYOND_THE_FILE_LIMIT: &str = "signal 25";
 
 const LONG_SET_UP: usize = 5;
 
@@ -25,6 +34,7 @@ pub fn is_excused(api: &Api, item: ItemId, mishap: &Mishap, within: bool) -> boo
     // A stand-in may give answers that no real collaborator would, which the standard library then refuses.
     let is_misled = !within && !api.aliasing && worth::has_stand_in(api, &mishap.program);
     is_misled
+        || message.ends_with(BEYOND_THE_FILE_LIMIT)
         || is_refusal(api, mishap, &message)
         || is_misuse(api, mishap, &message)
         || is_like_an_index(api, item, &message)
@@ -44,7 +54,7 @@ fn is_refusal(api: &Api, Mishap { program, end, .. }: &Mishap, message: &str) ->
 }
 
 /// Whether the call got what its types allow but no caller would pass: a value of the wrong kind
-/// for reflection, a record that was never set up, or a counter at the end of 64 bits.
+/// for reflection, a record that was never set up, a negative size, or a counter at the end of 64 bits.
 fn is_misuse(api: &Api, Mishap { program, .. }: &Mishap, message: &str) -> bool {
     let [set_up @ .., last] = &program.calls[..] else { return false };
     let mut params = program.calls.iter().flat_map(|call| &api[call.function].params);
@@ -58,6 +68,14 @@ fn is_misuse(api: &Api, Mishap { program, .. }: &Mishap, message: &str) -> bool 
             && api[maker.returns.value].sharing == Sharing::Aliased
             && set_up.iter().all(|it| !it.args.contains(&value))
     };
+    let has_negative_size = |call: &Call| {
+        let is_negative = |(arg, param): (&Arg, &Param)| {
+            let name = param.name.to_snake_case();
+            matches!(arg, Arg::Literal(Value::Signed(..0)))
+                && name.split('_').any(|it| SIZES.contains(&it))
+        };
+        call.args.iter().zip(&api[call.function].params).any(is_negative)
+    };
     let is_at_the_end = |it: &&Value| **it == Value::Unsigned(u64::MAX.into());
     let mut preset =
         set_up.iter().flat_map(|it| &it.args).filter_map(Arg::literal).flat_map(Value::leaves);
@@ -67,13 +85,15 @@ fn is_misuse(api: &Api, Mishap { program, .. }: &Mishap, message: &str) -> bool 
             && message.contains("nil")
             && last.args.first() == Some(&Arg::Value(0))
             && set_up.iter().enumerate().take(1).any(is_blank)
+        || ["[:-", "makeslice", "makechan"].iter().any(|it| message.contains(it))
+            && program.calls.iter().any(has_negative_size)
         || message.contains("add with overflow") && preset.any(|it| is_at_the_end(&it))
 }
 
 /// Whether a method that selects by position fails as the operator of a list would.
 fn is_like_an_index(api: &Api, item: ItemId, message: &str) -> bool {
     api[item].name != api[item].own_name()
-        && ["index", "index_mut", "slice"].contains(&api[item].own_name())
+        && ["index", "index_mut", "slice", "Less", "Swap"].contains(&api[item].own_name())
         && message.contains("out of")
 }
 
@@ -92,7 +112,9 @@ fn lacks_a_partner(api: &Api, item: ItemId, end: &End) -> bool {
     let verb = name.split('_').next().unwrap_or_default();
     match end {
         // One that reads may also be a parser that loops.
-        End::Hung { waited } => WAITING.contains(&verb) || *waited && verb == "read",
+        End::Hung { waited } => {
+            WAITING.contains(&verb) || *waited && name.split('_').any(|it| SERVING.contains(&it))
+        }
         End::Aborted { .. } => name.ends_with("unlock"),
         _ => false,
     }
@@ -106,7 +128,8 @@ fn may_hold_a_cycle(api: &Api, program: &Program) -> bool {
         let ty = ownership::type_of(api, program, receiver);
         let is_itself = |other: &Arg| {
             other.source().is_some_and(|at| edit::dependents(program, *own) & 1 << at != 0)
-                && ownership::type_of(api, program, other) == ty
+                && (ownership::type_of(api, program, other) == ty
+                    || api[call.function].item.is_none())
         };
         api[call.function].params[0].name == "self" && others.iter().any(is_itself)
     };

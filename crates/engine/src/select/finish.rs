@@ -9,7 +9,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use testwright_model::{
     Call, Detail, End, FunctionId, HarnessError, Outcome, Program, Reason, RegionId, ScopeId,
-    Sharing, Source, TypeId,
+    Shape, Sharing, Source, TypeId,
 };
 
 use super::obstacles::never_returned;
@@ -85,16 +85,17 @@ impl Selector<'_, '_, '_> {
                 break;
             }
             if step == 0 {
-                match recording.outcome.traces.sources.contains(&Source::Path) {
-                    true => {
-                        self.note(&recording, "unstable", "its result holds a path of this machine")
+                let held = |source| recording.outcome.traces.sources.contains(&source);
+                let (code, detail) = match (held(Source::Path), held(Source::Date)) {
+                    (true, _) => ("unstable", "its result holds a path of this machine"),
+                    (_, true) => {
+                        ("unstable", "its result holds today's date or the time of a file")
                     }
-                    false => self.note(
-                        &recording,
-                        "nothing-to-assert",
-                        "it returns and changes nothing that a test can see",
-                    ),
-                }
+                    _ => {
+                        ("nothing-to-assert", "it returns and changes nothing that a test can see")
+                    }
+                };
+                self.note(&recording, code, detail);
                 if let Some(varied) = self.livelier(&plainest, &reaches)? {
                     return Ok(Some(varied));
                 }
@@ -145,6 +146,10 @@ impl Selector<'_, '_, '_> {
         let extend = |_| {
             let value = watched.choose(builder.random)?;
             let taker = *graph.takers(value.ty).choose(builder.random)?;
+            // A list that the test itself makes of the value says nothing about it.
+            let function = &api[taker.function];
+            let is_listed = matches!(api[function.returns.value].shape, Shape::List { .. });
+            (function.item.is_some() || function.observer.is_some() || !is_listed).then_some(())?;
             let mut program = recording.program.clone();
             builder.scope = scope;
             builder.take(&mut program, taker, value.arg.clone())?;

@@ -56,6 +56,7 @@ pub fn instability(outcome: &Outcome) -> String {
         Source::Variable => "an environment variable",
         Source::Machine => "the machine, the user or the folder",
         Source::Path => "a path of this machine",
+        Source::Date => "today's date or the time of a file",
     };
     match Vec::from_iter(outcome.traces.sources.iter().map(named)).join(" and ") {
         sources if sources.is_empty() => "its results differ from run to run".to_owned(),

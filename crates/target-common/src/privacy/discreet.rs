@@ -1,8 +1,11 @@
-//! A harness from which the engine never learns a secret.
+//! A harness from which the engine never learns a secret, or the time of this run.
 
 use testwright_model::{
-    Batch, CallRecord, Comparison, Detail, End, Harness, HarnessError, Program, Secrets,
+    Batch, CallRecord, Comparison, Detail, End, Harness, HarnessError, Outcome, Program, Secrets,
+    Source,
 };
+
+use super::{Moments, Privacy};
 
 /// Finishes "it tries to …".
 const EFFECT: &str = "pass on a secret from a git-ignored file, an .env file or a build's variable";
@@ -10,20 +13,23 @@ const EFFECT: &str = "pass on a secret from a git-ignored file, an .env file or 
 struct Discreet {
     harness: Box<dyn Harness>,
     secrets: Secrets,
+    moments: Moments,
 }
 
-/// Denies each program that shows or holds a secret.
-pub fn discreet(harness: Box<dyn Harness>, secrets: &Secrets) -> Box<dyn Harness> {
-    if secrets.is_empty() {
-        return harness;
-    }
-    Box::new(Discreet { harness, secrets: secrets.clone() })
+/// Denies each program that shows or holds a secret, and leaves out the values that are dated.
+pub fn discreet(harness: Box<dyn Harness>, privacy: &Privacy) -> Box<dyn Harness> {
+    let (secrets, moments) = (privacy.secrets.clone(), privacy.moments.clone());
+    Box::new(Discreet { harness, secrets, moments })
 }
 
 impl Harness for Discreet {
     fn run(&mut self, programs: &[Program], detail: Detail) -> Result<Batch, HarnessError> {
         let mut batch = self.harness.run(programs, detail)?;
         for (position, outcome) in &mut batch.outcomes {
+            self.withhold_dates(outcome);
+            if self.secrets.is_empty() {
+                continue;
+            }
             let shown = outcome.calls.iter().position(|call| self.shows_secret(call));
             let said = match &outcome.end {
                 End::Panicked(panic) => panic.message.as_deref().unwrap_or_default(),
@@ -58,6 +64,18 @@ impl Harness for Discreet {
 }
 
 impl Discreet {
+    fn withhold_dates(&self, Outcome { calls, traces, .. }: &mut Outcome) {
+        // The engine varies a clock that the harness stands in for.
+        let heeds_today = !traces.sources.contains(&Source::Clock);
+        for CallRecord { result, changed, .. } in calls {
+            for value in changed.iter_mut().map(|(_, value)| value).chain([result]) {
+                traces
+                    .sources
+                    .extend(self.moments.withhold(value, heeds_today).then_some(Source::Date));
+            }
+        }
+    }
+
     fn shows_secret(&self, call: &CallRecord) -> bool {
         let changed = call.changed.iter().map(|(_, value)| value);
         changed.chain([&call.result]).any(|value| self.secrets.are_in_value(value))

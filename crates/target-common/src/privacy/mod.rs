@@ -3,6 +3,7 @@
 
 mod discreet;
 mod mentions;
+mod moments;
 mod pieces;
 mod repository;
 
@@ -19,6 +20,7 @@ use testwright_sandbox::ProjectFiles;
 use crate::files;
 pub use discreet::discreet;
 pub use mentions::Mentions;
+use moments::Moments;
 use pieces::Pieces;
 pub use repository::Repository;
 
@@ -65,6 +67,7 @@ pub struct Privacy {
     pub can_change_files: bool,
     /// If it can, the variables that might tell it which.
     pub variables: BTreeSet<String>,
+    pub moments: Moments,
 }
 
 impl Privacy {
@@ -94,7 +97,8 @@ impl Privacy {
             true => variables = mentions.variables(),
             false => project.readable = Arc::new(files_below(&repository, &inputs.data)),
         }
-        Self { repository, secrets, project, can_change_files, variables }
+        let moments = Moments::new(project.readable.iter());
+        Self { repository, secrets, project, can_change_files, variables, moments }
     }
 }
 

@@ -41,7 +41,7 @@ impl Image for GoImage {
     }
 
     fn start(&self) -> Result<Box<dyn Harness>, TargetError> {
-        Ok(discreet(Box::new(self.runner()?), &self.package.privacy.secrets))
+        Ok(discreet(Box::new(self.runner()?), &self.package.privacy))
     }
 
     fn mutate(&self) -> Result<Option<Box<dyn Mutated>>, TargetError> {

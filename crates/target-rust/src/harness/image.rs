@@ -79,7 +79,8 @@ impl testwright_host::Image for Image {
     }
 
     fn is_portable(&self, text: &str) -> bool {
-        !self.unit.is_located_by(text)
+        // The Debug text of a file gives its descriptor, and how the process was started.
+        !self.unit.is_located_by(text) && !text.contains("File { fd: ")
     }
 
     fn whole_result(&self, returns: Returns, failed: bool, payload: Value) -> Value {

@@ -19,13 +19,9 @@ impl Printer<'_> {
             Step::Given(_) | Step::Apply(..) => None,
             Step::Let { name, is_changed, value } => {
                 let is_used = steps[at + 1..].iter().any(|later| later.mentions(name));
-                let is_guard = value
-                    .own_functions()
-                    .iter()
-                    .any(|it| self.catalog.api[*it].is_step_of_replacement());
                 let prefix = if *is_changed {
                     "mut "
-                } else if is_guard && !is_used {
+                } else if !is_used {
                     "_"
                 } else {
                     ""

@@ -6,7 +6,7 @@ use testwright_model::law::Inferred;
 use testwright_model::target::TargetError;
 use testwright_model::{Harness, Mutant, MutantHarness, Span};
 use testwright_sandbox::Confinement;
-use testwright_seam::{Image, Mutated, Properties, Unit};
+use testwright_seam::{Image, Mutated, Properties};
 use testwright_suite::Verified;
 use testwright_target_common::privacy::discreet;
 use testwright_trace::Tracer;
@@ -33,7 +33,7 @@ impl Image for CargoImage {
     }
 
     fn start(&self) -> Result<Box<dyn Harness>, TargetError> {
-        Ok(discreet(self.harness.start(self.built.confinement)?, self.built.secrets()))
+        Ok(discreet(self.harness.start(self.built.confinement)?, &self.built.unit.privacy))
     }
 
     fn mutate(&self) -> Result<Option<Box<dyn Mutated>>, TargetError> {

@@ -19,11 +19,12 @@ fn what_a_call_read_is_set_or_not_asserted() {
 }
 
 #[test]
-fn the_spacing_of_protocol_buffers_is_not_asserted() {
+fn what_varies_in_a_dependency_is_not_asserted_and_what_a_test_sets_is_put_back() {
     let Some(fixture) = module::copy("ambient") else { return };
     let report = fixture.generate(&["-p", "./message"]);
-    assert_reason(&report, "unstable", &["Header"]);
+    assert_reason(&report, "unstable", &["Header", "Dated"]);
     assert_status(&report, Status::Tested, &["Key"]);
+    assert!(tests_of(&report, "TestWidth").contains("(t, &Wide)"), "{report:#?}");
 }
 
 #[test]

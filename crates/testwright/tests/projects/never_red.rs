@@ -17,6 +17,7 @@ fn what_a_call_read_is_not_asserted() {
         "home",
         "log_level",
         "header_length",
+        "complaint",
     ];
     assert_reason(&report, "unstable", &unsteady);
     assert_status(&report, Status::Tested, &["price", "receipt"]);
