@@ -84,7 +84,6 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     // Of many, the last is no more the cause than the others.
     let are_few = preparations.len() <= 2;
     all.extend(preparations.into_iter().map(|it| Condition { is_telling: are_few, ..it }));
-    // Shrinking makes arguments equal wherever they may be, which only a comparison minds.
     let has_failed = flow.case.failed.get(focus) != Some(&false);
     all.extend(equal_arguments(flow, focus).filter(|_| !has_failed));
     all.extend(inputs(flow, focus, true));
@@ -200,7 +199,13 @@ fn equal_arguments(flow: &Flow, focus: usize) -> Option<Condition> {
         [Arg::Literal(one), Arg::Literal(other)] => one == other,
         _ => false,
     };
-    are_equal.then(|| Condition::new("for_equal_values".to_owned(), true))
+    // Shrinking makes arguments equal wherever they may be, which only a comparison minds.
+    let label = flow.manners[focus].label.to_snake_case();
+    let compares = flow.api[flow.function(focus).returns.whole].shape == Shape::Bool
+        || ["cmp", "compare", "diff", "distance"].iter().any(|it| label.contains(it));
+    let words = "for_equal_values".to_owned();
+    are_equal
+        .then(|| if compares { Condition::new(words, true) } else { Condition::far_fetched(words) })
 }
 
 /// What the call works with beside its receiver, as in `with_duration`.

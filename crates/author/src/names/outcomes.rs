@@ -142,6 +142,16 @@ impl<'a> Witness<'a> {
         let detail = detail.or_else(|| words::of_failure(&message()?));
         let has_mocks = (0..self.focus).any(|at| self.flow.gives_mock(at));
         let has_input = self.flow.call(self.focus).args.iter().any(|arg| arg.literal().is_some());
+        let is_unusual = |at: &usize| {
+            let function = self.flow.function(*at);
+            function.item.is_none() && function.observer.is_none() && function.cost > 1
+        };
+        let nouns = (0..self.focus)
+            .filter(is_unusual)
+            .map(|at| self.flow.dialect.nature(self.flow.function(at).returns.value).noun);
+        let mut failing =
+            nouns.map(|noun| noun.to_snake_case()).filter(|it| it.starts_with("failing_"));
+        let detail = detail.or_else(|| Some(format!("with_{}", failing.next()?)));
         let general = if has_input && !has_mocks { "rejects_invalid_input" } else { "fails" };
         let detail = detail.filter(|it| !(has_mocks && it == words::STAND_IN_FAILS));
         let detail = detail.map(|detail| format!("fails_{detail}"));

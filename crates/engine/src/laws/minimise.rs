@@ -290,9 +290,11 @@ fn record(api: &Api, law: &Law, trial: &Trial) -> Option<Case> {
         Comparison::Recorded if law.relation == Relation::Equal => {
             let terms = [(law.left, &ending.left), (law.right, &ending.right)];
             let states = terms.into_iter().filter(|(term, _)| !matches!(term, Term::Result(_)));
-            places.extend(
-                states.filter_map(|(_, arg)| trial.latest(arg)).map(|(at, place, _)| (at, place)),
-            );
+            let latest = states.filter_map(|(_, arg)| trial.latest(arg));
+            // What the test itself has just written out needs no check.
+            let is_of_subject = |at: usize| api[script.program.calls[at].function].item.is_some();
+            places
+                .extend(latest.map(|(at, place, _)| (at, place)).filter(|it| is_of_subject(it.0)));
         }
         Comparison::Recorded => {}
     }

@@ -144,7 +144,15 @@ pub fn file_avoiding(
     let tests: Vec<String> = drafts.iter().map(test).collect();
     let fixtures = BTreeMap::from_iter(drafts.iter().flat_map(|draft| &draft.fixtures));
     let definitions = supports.iter().map(|it| (&it.name, &it.definition.0)).chain(fixtures);
-    let supports = imports.define(catalog, definitions, &tests, forbidden);
+    let mut supports = imports.define(catalog, definitions, &tests, forbidden);
+    let is_always_used = |name: &str| {
+        steady.iter().any(|it| it.fixtures.contains_key(name) || it.body.contains(name))
+    };
+    for (_, text) in
+        supports.iter_mut().filter(|it| steady.len() < drafts.len() && !is_always_used(&it.0))
+    {
+        *text = unwarned(text);
+    }
     let texts = tests.iter().chain(supports.iter().map(|(_, text)| text));
     Rendered {
         imports: imports.lines(&texts.map(String::as_str).collect::<String>()),
@@ -186,6 +194,19 @@ pub fn snippet(catalog: &Catalog, draft: &Draft, crate_name: &str) -> String {
     let lines: Vec<String> =
         imports.lines("").into_iter().chain(codes.map(|code| imports.resolve(code))).collect();
     lines.join("\n")
+}
+
+/// For a support that no test uses in some other build.
+pub fn unwarned(support: &str) -> String {
+    const ALLOW: &str = "#[allow(dead_code)]\n";
+    let mut text = String::new();
+    for line in support.split_inclusive('\n') {
+        let is_inherent = line.starts_with("impl") && !line.contains(" for ");
+        let may_be_dead = is_inherent || line.starts_with("fn ") || line.starts_with("struct ");
+        text += if may_be_dead && !text.ends_with(ALLOW) { ALLOW } else { "" };
+        text += line;
+    }
+    text
 }
 
 fn paths_of(draft: &Draft) -> impl Iterator<Item = &str> {

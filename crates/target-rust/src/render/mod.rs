@@ -19,7 +19,7 @@ use testwright_suite::Draft;
 use crate::catalog::{CallSyntax, Catalog, cfg_attribute};
 use crate::mock::{GUARD, IGNORE_IN_RELEASE};
 pub(crate) use expression::{Expression, without_paths};
-pub use file::{Rendered, Site, file, file_avoiding, shared, snippet};
+pub use file::{Rendered, Site, file, file_avoiding, shared, snippet, unwarned};
 pub(crate) use literals::Typing;
 pub(crate) use tables::CASES;
 

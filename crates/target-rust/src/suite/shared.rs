@@ -49,10 +49,11 @@ impl Files<'_> {
         let mut text = root.without_parts(|part| part.kind == Kind::Support && outdated(part));
         let (path, known) = (self.layout.main_file(), parse(&text)?);
         let site = self.site(&path, &[]);
+        let may_be_idle =
+            self.layout.gate().is_some() || texts.iter().any(|it| it.contains("\n#[cfg("));
         for (name, support) in render::shared(&self.catalog, &wanted, &site, &revision.forbidden) {
             if known.parts.iter().all(|part| part.kind != Kind::Support || part.name != name) {
-                let support =
-                    if self.layout.gate().is_some() { unwarned(&support) } else { support };
+                let support = if may_be_idle { render::unwarned(&support) } else { support };
                 text += &format!("\n{}", self.formatter.format(&path, &support)?);
             }
         }
@@ -73,19 +74,6 @@ impl Files<'_> {
             && super::withdraw::is_rust(path)
             && *path != self.layout.main_file()
     }
-}
-
-/// Without its features, no module uses the support.
-fn unwarned(support: &str) -> String {
-    const ALLOW: &str = "#[allow(dead_code)]\n";
-    let mut text = String::new();
-    for line in support.split_inclusive('\n') {
-        let is_inherent = line.starts_with("impl") && !line.contains(" for ");
-        let may_be_dead = is_inherent || line.starts_with("fn ") || line.starts_with("struct ");
-        text += if may_be_dead && !text.ends_with(ALLOW) { ALLOW } else { "" };
-        text += line;
-    }
-    text
 }
 
 /// Takes out of a changed root the new supports that no changed module needs any more.

@@ -61,6 +61,10 @@ impl Paths {
         self.by_test.keys().filter(|test| test.file.as_os_str().is_empty())
     }
 
+    pub fn missing_from(&self, listed: &[String]) -> BTreeSet<TestId> {
+        self.by_test.iter().filter(|it| !listed.contains(it.1)).map(|it| it.0.clone()).collect()
+    }
+
     pub fn of<'a>(&'a self, tests: &'a [TestId]) -> impl Iterator<Item = &'a str> {
         tests.iter().filter_map(|test| Some(self.by_test.get(test)?.as_str()))
     }

@@ -46,6 +46,8 @@ pub struct Binaries<'a> {
     /// `None` for skeletons, which have only a plain build.
     mapping: Option<Mapping>,
     paths: Paths,
+    /// The tests that a `cfg` keeps out of a release build.
+    only_in_debug: BTreeSet<TestId>,
 }
 
 impl<'a> Binaries<'a> {
@@ -63,6 +65,7 @@ impl<'a> Binaries<'a> {
             is_searched_otherwise,
             mapping: None,
             paths: Paths::default(),
+            only_in_debug: BTreeSet::new(),
         };
         if compiler.files.layout.family == Family::Generated {
             binaries.mapping = Some(mapping(unit, Some(overlay), &executable(unit, Measured))?);
@@ -79,6 +82,14 @@ impl<'a> Binaries<'a> {
             &places,
             compiler.unit_tests.is_none(),
         );
+        if binaries.mapping.is_some() && texts.values().any(|it| it.contains("debug_assertions")) {
+            let list =
+                binaries.start(&["--list"], &Trial { profile: Optimised, ..trial }, false)?.0;
+            if list.exit.success() {
+                binaries.only_in_debug =
+                    binaries.paths.missing_from(&libtest::listed(&list.stdout));
+            }
+        }
         Ok(binaries)
     }
 
@@ -180,7 +191,10 @@ impl Executable for Binaries<'_> {
         // An own test that is ignored must stay so.
         let has_own = self.paths.others().any(|own| tests.contains(own));
         let runs_ignored = self.has_mocks && trial.profile != Optimised && !has_own;
-        self.paths.run(self.unit, tests, |arguments| self.start(arguments, trial, runs_ignored))
+        let is_there =
+            |test: &&TestId| trial.profile != Optimised || !self.only_in_debug.contains(test);
+        let tests = Vec::from_iter(tests.iter().filter(is_there).cloned());
+        self.paths.run(self.unit, &tests, |arguments| self.start(arguments, trial, runs_ignored))
     }
 }
 

@@ -126,3 +126,14 @@ fn a_lint_that_is_forbidden_is_kept_to() {
     assert!(!fixture.written(&report).contains(".unwrap()"), "{report:#?}");
     fixture.cargo(&["clippy", "--tests"]);
 }
+
+#[test]
+fn a_helper_of_conditional_tests_raises_no_warning_where_they_are_left_out() {
+    let fixture = Fixture::copy("plain");
+    let size = "#[cfg(debug_assertions)]\npub fn size(path: &std::path::Path) -> Option<usize> {\n    std::fs::read(path).ok().map(|bytes| bytes.len())\n}\n";
+    fixture.write("src/lib.rs", size);
+    let report = fixture.generate_and_test(&[]);
+    assert!(fixture.written(&report).contains("TempFolder"), "{report:#?}");
+    let release = fixture.cargo(&["test", "--release"]);
+    assert!(!release.stderr.contains("warning"), "{}", release.stderr);
+}
