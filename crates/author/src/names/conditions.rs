@@ -14,7 +14,8 @@ const LONG: usize = 24;
 const LARGE: u128 = 100_000;
 
 /// A flag of such a name takes its meaning from its function.
-const SWITCHES: [&str; 6] = ["setting", "value", "flag", "enable", "enabled", "input"];
+const SWITCHES: [&str; 8] =
+    ["setting", "value", "flag", "enable", "enabled", "input", "yes", "answer"];
 
 /// A type with more words does not fit in a name.
 const MOST_WORDS_OF_A_TYPE: usize = 4;

@@ -56,7 +56,8 @@ impl Description {
         // Showing an error is how a failure is tested, so the test is named after the failure.
         let position = match flow.call(focus).args[..] {
             [Arg::Error(source)]
-                if flow.function(focus).observer.is_some_and(|it| it != Observer::DebugText) =>
+                if flow.function(focus).observer.is_some_and(|it| it != Observer::DebugText)
+                    && flow.function(source).item.is_some() =>
             {
                 source
             }

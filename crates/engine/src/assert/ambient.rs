@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use testwright_model::{
-    Api, Call, Comparison, Detail, HarnessError, Outcome, Program, Shape, Source, Value,
+    Api, Call, Comparison, Detail, HarnessError, Observer, Outcome, Program, Shape, Source, Value,
 };
 
 use super::Recording;
@@ -28,6 +28,9 @@ const RUNS_WITH_CHANCE: usize = 3000;
 /// The further runs of all programs together, unless each would then get fewer than the least.
 const SHARED_RUNS: usize = 40_000;
 const LEAST_RUNS: usize = 16;
+
+/// In the Debug text of a value that was not given them, these are the limits of `usize` and `isize`.
+const LIMITS_OF_A_WORD: [&str; 2] = ["18446744073709551615", "922337203685477580"];
 
 /// A program that goes another way needs no runs beyond its batch.
 const CHUNK: usize = 100;
@@ -72,8 +75,27 @@ fn forget_the_processor(api: &Api, recording: &mut Recording) -> usize {
         function.item.is_some_and(|item| api.processor_bound.contains(&item))
             && matches!(api[function.returns.whole].shape, Shape::Bool | Shape::Int { .. })
     };
-    let records = recording.program.calls.iter().zip(&mut recording.outcome.calls);
-    records.filter(|it| is_bound(it.0)).map(|(_, record)| record.result = Value::Unknown).count()
+    let is_given = |digits: &&str| {
+        let args = recording
+            .program
+            .calls
+            .iter()
+            .flat_map(|it| it.args.iter().zip(&api[it.function].params));
+        let mut fixed = args.filter(|(_, param)| {
+            !matches!(api[param.ty].shape, Shape::Int { pointer_sized: true, .. })
+        });
+        fixed.any(|(arg, _)| format!("{arg:?}").contains(digits))
+    };
+    let limits = Vec::from_iter(LIMITS_OF_A_WORD.into_iter().filter(|it| !is_given(it)));
+    let mut lost = 0;
+    for (call, record) in recording.program.calls.iter().zip(&mut recording.outcome.calls) {
+        let shows_a_limit = |value: &&Value| matches!(value, Value::Text(text) if limits.iter().any(|it| text.contains(it)));
+        let is_debug_text = api[call.function].observer == Some(Observer::DebugText);
+        if is_bound(call) || is_debug_text && record.result.leaves().iter().any(shows_a_limit) {
+            (record.result, lost) = (Value::Unknown, lost + 1);
+        }
+    }
+    lost
 }
 
 /// Whether a function of the subject gives a text or a number that varies, and a later call takes it.

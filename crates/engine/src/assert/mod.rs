@@ -9,8 +9,8 @@ mod stability;
 pub mod worth;
 
 use testwright_model::{
-    Api, Arg, Case, Check, Detail, End, Ending, Harness, HarnessError, Mode, Outcome, Place,
-    Program, Sharing, TypeId, Value,
+    Api, Arg, Case, Check, Detail, End, Ending, Harness, HarnessError, Mode, Observer, Outcome,
+    Place, Program, Sharing, TypeId, Value,
 };
 
 use crate::runner::Runner;
@@ -189,6 +189,9 @@ impl Recording {
             self.program.calls.iter().zip(&self.outcome.calls).enumerate().skip(self.focus)
         {
             let function = &api[call.function];
+            let is_aside =
+                position != self.subject && function.observer == Some(Observer::DebugText);
+            let size = if is_aside && function.item.is_some() { facts::READABLE } else { size };
             let expected = facts::trim(api, function.returns.whole, &record.result, size);
             if self.is_worth_checking(api, position, &expected) {
                 checks.push(Check { call: position, place: Place::Result, expected });

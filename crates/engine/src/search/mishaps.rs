@@ -14,6 +14,9 @@ const FREE_WASTE: u64 = 6;
 /// Beyond that, all mishaps together get one part in this many of the search.
 const WASTE_SHARE: u64 = 8;
 
+/// A function that is denied after so many different starts is denied after any.
+const MOST_ACCOUNTS: usize = 5;
+
 /// A number from here on is an absurd size, and the usual cause of a hang or of exhausted memory.
 const HUGE: u128 = 1 << 16;
 
@@ -31,11 +34,20 @@ pub struct Mishaps {
     respawn: u64,
     /// The cheapest for each function and site.
     examples: BTreeMap<(FunctionId, String), Mishap>,
-    /// Executions' worth of time lost, by the function to blame and whether a number was huge.
-    waste: FxHashMap<(FunctionId, bool), u64>,
+    /// Executions' worth of time lost, by the function to blame.
+    waste: FxHashMap<(FunctionId, Circumstance), u64>,
     /// The regions that these programs ran.
     reached: FxHashSet<RegionId>,
     pub unconfirmed_hangs: bool,
+}
+
+/// When a function is held back.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Circumstance {
+    Always,
+    WithHugeNumber,
+    /// A call that is denied on a made-up path may be allowed in a folder of the program's own.
+    After(FunctionId),
 }
 
 impl Mishap {
@@ -76,8 +88,16 @@ impl Mishaps {
             ref end => respawns(end) * self.respawn,
         };
         if waste > 0 {
-            let account = (mishap.function(), has_huge_number(&mishap.program));
-            *self.waste.entry(account).or_default() += waste;
+            let (function, first) = (mishap.function(), mishap.program.calls[0].function);
+            let accounts = self.waste.keys().filter(|(own, _)| *own == function).count();
+            let circumstance = match mishap.end {
+                _ if has_huge_number(&mishap.program) => Circumstance::WithHugeNumber,
+                End::Denied { .. } if first != function && accounts < MOST_ACCOUNTS => {
+                    Circumstance::After(first)
+                }
+                _ => Circumstance::Always,
+            };
+            *self.waste.entry((function, circumstance)).or_default() += waste;
         }
         self.keep(mishap);
     }
@@ -97,8 +117,10 @@ impl Mishaps {
             FREE_WASTE * self.respawn + executions / (WASTE_SHARE * self.waste.len() as u64);
         let overdrawn = |account| self.waste.get(&account).is_some_and(|waste| *waste > allowance);
         !program.calls.iter().any(|call| {
-            overdrawn((call.function, false))
-                || overdrawn((call.function, true)) && has_huge_number(program)
+            overdrawn((call.function, Circumstance::Always))
+                || overdrawn((call.function, Circumstance::After(program.calls[0].function)))
+                || overdrawn((call.function, Circumstance::WithHugeNumber))
+                    && has_huge_number(program)
         })
     }
 

@@ -50,7 +50,9 @@ impl Unit {
         if !self.integration_tests_possible || !targets.any(|it| is_library(it) && it.doctest) {
             return Ok(None);
         }
-        let mut command = self.rustdoc_of(&self.invocation);
+        // Code under `cfg(doctest)` may use the dev-dependencies.
+        let tests = self.siblings.iter().find(|it| it.is_test && is_library(&it.target));
+        let mut command = self.rustdoc_of(tests.map_or(&self.invocation, |it| &it.invocation));
         command.arg("--output-format=doctest");
         let unable = |_| Error::Unsupported("this rustdoc cannot list them".to_owned());
         tool::stdout(command, unable).map(Some)
