@@ -228,16 +228,22 @@ impl Selector<'_, '_, '_> {
     /// The cases of those that do the same in every run.
     fn stable(&mut self, mut recordings: Vec<Recording>) -> Result<Vec<Pick>, HarnessError> {
         let Context { api, task, .. } = *self.context;
-        for recording in &recordings {
-            self.note(recording, "unstable", &obstacles::instability(&recording.outcome));
-        }
-        let mut lost: Vec<_> =
-            recordings.iter().map(|it| it.program.calls[it.subject].clone()).collect();
+        let call_and_cause = |it: &Recording| {
+            (it.program.calls[it.subject].clone(), obstacles::instability(&it.outcome))
+        };
+        let mut lost = Vec::from_iter(recordings.iter().map(call_and_cause));
         self.selection.unstable_checks += assert::stabilise(api, self.runner, &mut recordings)?;
         let cases = recordings.iter().filter_map(|it| Some((it.case(api)?, it.is_telling)));
         let cases: Vec<_> = cases.collect();
-        lost.retain(|call| cases.iter().all(|(case, _)| case.program.calls[case.focus] != *call));
-        self.selection.unsteady.extend(lost.iter().filter_map(|call| api[call.function].item));
+        lost.retain(|(call, _)| {
+            cases.iter().all(|(case, _)| case.program.calls[case.focus] != *call)
+        });
+        for (item, cause) in
+            lost.iter().filter_map(|(call, cause)| Some((api[call.function].item?, cause)))
+        {
+            self.selection.unsteady.insert(item);
+            self.selection.setbacks.insert(item, Reason::new("unstable", cause));
+        }
         let programs: Vec<Program> = cases.iter().map(|(case, _)| case.program.clone()).collect();
         let pick = |((case, is_telling), Outcome { mut regions, .. }): ((Case, bool), _)| {
             regions.retain(|region: &RegionId| task.wanted[region.index()]);

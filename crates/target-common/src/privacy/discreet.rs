@@ -14,12 +14,13 @@ struct Discreet {
     harness: Box<dyn Harness>,
     secrets: Secrets,
     moments: Moments,
+    surroundings: u32,
 }
 
 /// Denies each program that shows or holds a secret, and leaves out the values that are dated.
 pub fn discreet(harness: Box<dyn Harness>, privacy: &Privacy) -> Box<dyn Harness> {
     let (secrets, moments) = (privacy.secrets.clone(), privacy.moments.clone());
-    Box::new(Discreet { harness, secrets, moments })
+    Box::new(Discreet { harness, secrets, moments, surroundings: 0 })
 }
 
 impl Harness for Discreet {
@@ -55,6 +56,7 @@ impl Harness for Discreet {
     }
 
     fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError> {
+        self.surroundings = surroundings;
         self.harness.restart(surroundings)
     }
 
@@ -65,8 +67,8 @@ impl Harness for Discreet {
 
 impl Discreet {
     fn withhold_dates(&self, Outcome { calls, traces, .. }: &mut Outcome) {
-        // The engine varies a clock that the harness stands in for.
-        let heeds_today = !traces.sources.contains(&Source::Clock);
+        // In the first surroundings the harness's own clock shows about today, and the engine varies that.
+        let heeds_today = self.surroundings > 0 || !traces.sources.contains(&Source::Clock);
         for CallRecord { result, changed, .. } in calls {
             for value in changed.iter_mut().map(|(_, value)| value).chain([result]) {
                 traces
