@@ -32,6 +32,8 @@ VARIABLES: dict[str, tuple[str | None, ...]] = {
     "XDG_CONFIG_HOME": (None, "/etc/xdg"),
 }
 FAILED = re.compile(r"(?m)^(?:test (\S+) .*\.\.\. FAILED|--- FAIL: (\S+))")
+FINISHED = re.compile(r"(?m)^(test result: |FAIL$)")
+UNFINISHED = "(it did not finish)"
 
 # Go asks the kernel for the time, so faketime cannot reach it. These move the clock in a copy of its library.
 GO_READING = "\tsec, nsec, mono := runtimeNow()\n"
@@ -91,12 +93,13 @@ def build_go(project: Path, cache: Path) -> list[Binary]:
 
 def failures(binaries: list[Binary], seed: int) -> dict[str, str]:
     """Return the output for each test that fails. Seed 0 leaves the order and the surroundings as they are."""
-    failed = {}
+    failed: dict[str, str] = {}
     for binary in binaries:
         with tempfile.TemporaryDirectory() as scratch:
             done = run_once(binary, seed, Path(scratch))
         if done.returncode:
-            names = ["".join(groups) for groups in FAILED.findall(done.stdout)] or ["(the whole program)"]
+            names = ["".join(groups) for groups in FAILED.findall(done.stdout)]
+            names += [] if names and FINISHED.search(done.stdout) else [UNFINISHED]
             failed |= {f"{binary.name} {name}": f"seed {seed}: {done.stdout[-3000:]}" for name in names}
     return failed
 
@@ -104,7 +107,7 @@ def failures(binaries: list[Binary], seed: int) -> dict[str, str]:
 def run_once(binary: Binary, seed: int, scratch: Path) -> subprocess.CompletedProcess[str]:
     chance = random.Random(seed)
     variables: dict[str, str | None] = {**os.environ, "CARGO_MANIFEST_DIR": str(binary.folder)}
-    command = [str(binary.path)]
+    command = [str(binary.path), *(["-test.paniconexit0"] if binary.is_go else [])]
     if seed:
         variables |= {name: chance.choice(values) for name, values in VARIABLES.items()}
         variables |= {"HOME": str(scratch), "TMPDIR": str(scratch)}

@@ -32,7 +32,9 @@ def main() -> int:
         binaries = conditions.build(work / "judged", work / "judged-builds")
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             failed = [it for it in pool.map(partial(conditions.failures, binaries), range(args.runs)) if it]
-        print(f"seed {seed}: {len(report['tests'])} tests, {args.runs - len(failed)} of {args.runs} runs pass", flush=True)
+        print(
+            f"seed {seed}: {len(report['tests'])} tests, {args.runs - len(failed)} of {args.runs} runs pass", flush=True
+        )
         for test, output in {test: output for tests in failed for test, output in tests.items()}.items():
             measure.progress(f"{test}, {output}")
         is_red |= bool(failed)

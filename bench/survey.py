@@ -36,6 +36,8 @@ class Row:
     findings: int = 0
     # The output of each test that fails only with the new tests.
     red: dict[str, str] = field(default_factory=dict)
+    # The programs that do not finish without the new tests either, and so may not have come to them.
+    unjudged: list[str] = field(default_factory=list)
 
 
 def survey(name: str, args: argparse.Namespace) -> Row:
@@ -49,23 +51,26 @@ def survey(name: str, args: argparse.Namespace) -> Row:
     row.before, row.after = (100 * coverage[moment] / max(1, coverage["total"]) for moment in ("before", "after"))
     row.tests, row.findings = len(report["tests"]), len(report["findings"])
     if report["files"]:
-        row.red = new_failures(name, project, args.work)
+        judge(row, project, args.work)
     return row
 
 
-def new_failures(name: str, project: Path, work: Path) -> dict[str, str]:
-    judged, builds = work / "judged" / name, work / "judged-builds"
+def judge(row: Row, project: Path, work: Path) -> None:
+    judged, builds = work / "judged" / row.subject, work / "judged-builds"
     shutil.rmtree(judged, ignore_errors=True)
     shutil.copytree(project, judged, copy_function=shutil.copy)
     try:
         binaries = conditions.build(judged, builds)
     except JudgeError as error:
-        return {"(the build)": str(error)}
+        row.red["(the build)"] = str(error)
+        return
     failed = {seed: tests for seed in SEEDS if (tests := conditions.failures(binaries, seed))}
     if failed:
-        binaries = conditions.build(published.lay(SUBJECTS[name], judged), builds)
-    known = {test for seed in failed for test in conditions.failures(binaries, seed)}
-    return {test: output for tests in failed.values() for test, output in tests.items() if test not in known}
+        binaries = conditions.build(published.lay(SUBJECTS[row.subject], judged), builds)
+    for seed, tests in failed.items():
+        known = conditions.failures(binaries, seed)
+        row.red |= {test: output for test, output in tests.items() if test not in known}
+        row.unjudged += [f"seed {seed}: {test}" for test in known if test.endswith(conditions.UNFINISHED)]
 
 
 def print_rows(rows: list[Row]) -> None:
@@ -76,6 +81,7 @@ def print_rows(rows: list[Row]) -> None:
     header = ["subject", "exit", "before %", "after %", "tests", "findings", "seconds", "suite"]
     measure.print_table(header, map(cells, rows), text_columns=(0, 7))
     print(f"\n- Red suites: {sum(bool(row.red) for row in rows)} of {len(rows)}.")
+    print(f"- Not judged in full: {', '.join(row.subject for row in rows if row.unjudged) or 'none'}.")
     print(f"- Runs that did not exit with 0: {sum(row.status != 0 for row in rows)}.")
     print(f"- Without a new test: {', '.join(row.subject for row in rows if not row.tests) or 'none'}.")
 

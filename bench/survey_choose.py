@@ -33,7 +33,9 @@ github.com/docker/compose/v2@v2.40.3 github.com/gohugoio/hugo@v0.172.2 github.co
 github.com/goreleaser/goreleaser/v2@v2.18.2 github.com/junegunn/fzf@v0.65.2 github.com/prometheus/prometheus@v0.316.0
 github.com/rclone/rclone@v1.76.1 github.com/traefik/traefik/v3@v3.8.3 helm.sh/helm/v3@v3.22.2
 k8s.io/kubernetes@v1.37.3""".split()
-OTHER_PLATFORMS = re.compile(r"windows|winapi|win(con|io)|mousetrap|wasi|wasm|^wit-|js-sys|efi$|hermit|redox|android|haiku")
+OTHER_PLATFORMS = re.compile(
+    r"windows|winapi|win(con|io)|mousetrap|wasi|wasm|^wit-|js-sys|efi$|hermit|redox|android|haiku"
+)
 LINES = range(300, 5001)
 COUNTS = {"crate": (40, 7), "module": (20, 3)}
 
@@ -110,7 +112,10 @@ def main() -> int:
                 continue
             taken += 1
             fields = subject | ({"further": True} if taken > first else {})
-            print(f"{short(subject[kind])} = {{ {', '.join(f'{k} = {json.dumps(v)}' for k, v in fields.items())} }}", flush=True)
+            print(
+                f"{short(subject[kind])} = {{ {', '.join(f'{k} = {json.dumps(v)}' for k, v in fields.items())} }}",
+                flush=True,
+            )
             if taken == first + further:
                 break
     return 0

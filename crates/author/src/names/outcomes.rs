@@ -91,10 +91,15 @@ pub fn by_observer(flow: &Flow, focus: usize) -> Option<String> {
     }
     let mut looks = flow.case.checks.iter().map(|check| check.call).filter(|at| *at > focus);
     let at = looks.find(|at| flow.call(*at).args == [Arg::Value(focus)])?;
-    let label = flow.manners[at].label.to_snake_case();
+    let label =
+        flow.function(at).item.map_or(&*flow.manners[at].label, |it| flow.api[it].own_name());
+    let label = label.to_snake_case();
     match flow.function(at).observer? {
-        Observer::Getter => Some(format!("sets_{}", label.trim_start_matches("get_"))),
-        Observer::Text => Some("shows_in_the_text".to_owned()),
+        Observer::Getter if label.starts_with("is_") || label.starts_with("has_") => None,
+        Observer::Getter => {
+            Some(format!("gives_the_expected_{}", label.trim_start_matches("get_")))
+        }
+        Observer::Text => Some("gives_the_expected_text".to_owned()),
         _ => None,
     }
 }
@@ -476,7 +481,8 @@ impl<'a> Witness<'a> {
         let (flow, args) = (self.flow, &self.flow.call(self.focus).args);
         let is_seen = |at: &usize| {
             let mut later = (self.focus + 1..flow.manners.len()).flat_map(|it| &flow.call(it).args);
-            flow.expected(self.focus, Place::Argument(*at)).is_some()
+            let left = flow.expected(self.focus, Place::Argument(*at));
+            left.is_some_and(|it| Some(it) != args[*at].literal())
                 || later.any(|arg| arg.source().is_some() && *arg == args[*at])
         };
         let params = &flow.function(self.focus).params;

@@ -229,7 +229,7 @@ impl Selector<'_, '_, '_> {
     fn stable(&mut self, mut recordings: Vec<Recording>) -> Result<Vec<Pick>, HarnessError> {
         let Context { api, task, .. } = *self.context;
         let call_and_cause = |it: &Recording| {
-            (it.program.calls[it.subject].clone(), obstacles::instability(&it.outcome))
+            (it.program.calls[it.subject].clone(), obstacles::instability(api, it))
         };
         let mut lost = Vec::from_iter(recordings.iter().map(call_and_cause));
         self.selection.unstable_checks += assert::stabilise(api, self.runner, &mut recordings)?;

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use testwright_model::{End, ItemId, Outcome, Reason, Source};
+use testwright_model::{Api, End, ItemId, Reason, Source};
 
 use super::Selection;
+use crate::assert::Recording;
 use crate::search::Found;
 use crate::{Context, Use};
 
@@ -48,7 +49,13 @@ impl Selection {
 }
 
 /// Why its values may be of no use to a test.
-pub fn instability(outcome: &Outcome) -> String {
+pub fn instability(api: &Api, Recording { program, subject, outcome, .. }: &Recording) -> String {
+    if api[program.calls[*subject].function]
+        .item
+        .is_some_and(|it| api.processor_bound.contains(&it))
+    {
+        return "its result depends on the processor or the file system".to_owned();
+    }
     let named = |source: &Source| match source {
         Source::Clock => "the clock",
         Source::Chance => "chance",

@@ -9,7 +9,7 @@ use testwright_model::{Api, Item, ItemId};
 use super::guards;
 use crate::package::Part;
 
-/// By convention, functions of these names give what a file system or its machine has chosen.
+/// Where a source speaks of files, functions of these names give what a file system or its machine has chosen.
 const OF_A_FILE_SYSTEM: [&str; 6] = ["blksize", "dev", "gid", "ino", "rdev", "uid"];
 
 pub(super) fn with_facts_of_source(part: &Part, mut api: Api) -> Api {
@@ -28,6 +28,6 @@ fn asks_about_the_processor(item: &Item, source: &str) -> bool {
     let words = language.map_or(&[][..], |it| it.facts().about_the_processor);
     let lines = source.lines().take(item.span.end_line as usize);
     let mut own = lines.skip(item.span.line.saturating_sub(1) as usize);
-    OF_A_FILE_SYSTEM.contains(&&*item.own_name().to_lowercase())
+    OF_A_FILE_SYSTEM.contains(&&*item.own_name().to_lowercase()) && source.contains("File")
         || own.any(|line| words.iter().any(|word| line.contains(word)))
 }

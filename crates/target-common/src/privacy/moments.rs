@@ -40,6 +40,7 @@ impl Moments {
         let is_dated = match value {
             Value::Signed(number) => self.is_stamp(number.unsigned_abs(), now),
             Value::Unsigned(number) => self.is_stamp(*number, now),
+            Value::Float(number) => self.is_stamp(number.get() as u128, now),
             Value::Text(text) => self.are_in(text, now),
             Value::Bytes(bytes) => self.are_in(&String::from_utf8_lossy(bytes), now),
             _ => {
@@ -54,29 +55,29 @@ impl Moments {
     }
 
     fn is_stamp(&self, number: u128, now: Option<u128>) -> bool {
-        UNITS.iter().map(|unit| number / unit).any(|seconds| {
-            self.of_files.contains(&seconds)
-                || now.is_some_and(|now| now.abs_diff(seconds) < MARGIN_SECONDS)
-        })
+        now.is_some_and(|now| years(now).contains(&number))
+            || UNITS.iter().map(|unit| number / unit).any(|seconds| {
+                self.of_files.contains(&seconds)
+                    || now.is_some_and(|now| now.abs_diff(seconds) < MARGIN_SECONDS)
+            })
     }
 
     fn are_in(&self, text: &str, now: Option<u128>) -> bool {
         let numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| digits.len() >= 4);
         let numbers = Vec::from_iter(numbers.filter_map(|digits| digits.parse::<u128>().ok()));
-        let has_year_of = |moment: u128| {
-            let years = [moment - MARGIN_SECONDS, moment + MARGIN_SECONDS]
-                .map(|it| 1970 + it / YEAR_SECONDS);
-            years.iter().any(|year| numbers.contains(year))
-        };
+        let has_year_of = |moment: u128| years(moment).iter().any(|year| numbers.contains(year));
         let shows = |moment: &u128| {
             has_year_of(*moment)
                 && text.contains(&format!(":{:02}:{:02}", moment / 60 % 60, moment % 60))
         };
         !numbers.is_empty()
-            && (numbers.iter().any(|it| self.is_stamp(*it, now))
-                || now.is_some_and(has_year_of)
-                || self.of_files.iter().any(shows))
+            && (numbers.iter().any(|it| self.is_stamp(*it, now)) || self.of_files.iter().any(shows))
     }
+}
+
+/// Around the new year there are two.
+fn years(moment: u128) -> [u128; 2] {
+    [moment - MARGIN_SECONDS, moment + MARGIN_SECONDS].map(|it| 1970 + it / YEAR_SECONDS)
 }
 
 #[cfg(test)]
@@ -91,6 +92,7 @@ mod tests {
         for (value, is_dated) in [
             (Value::Signed(1_909_094_407), true),
             (Value::Unsigned(1_000_000_000_123), true),
+            (Value::Signed(2030), true),
             (Value::Unsigned(1_809_094_400), false),
             (text("issued on 1 July 2030"), true),
             (text("seconds:1909094412"), true),

@@ -15,7 +15,7 @@ use testwright_target_common::privacy::Privacy;
 use super::build::{Builder, Goal, Recorded, is_library};
 use super::inputs::{self, Decoys};
 use super::invocation::Invocation;
-use super::{Edit, Library, Overlay, Package, TestCrate, Toolchain, features, files};
+use super::{Edit, Library, Overlay, Package, TestCrate, Toolchain, features, files, tool};
 use crate::Error;
 
 /// The library of a package, or one of its binaries. All paths are absolute.
@@ -255,6 +255,7 @@ impl Unit {
         let integration_tests_possible = target.kind.iter().any(|kind| linkable.contains(kind));
         let differs =
             |_: &_| !integration_tests_possible && heeds_cfg_test(builder, &source_routes);
+        let as_tested = test.filter(differs).map(|test| test.invocation.without_harness());
         let rust_version = package.metadata.rust_version.as_ref();
         let (privacy, decoys) = inputs::privacy(builder, package, root, invocation);
         Ok(Self {
@@ -273,7 +274,7 @@ impl Unit {
             fingerprint,
             dependencies: invocation.externs().map(|(name, _)| name.to_owned()).collect(),
             integration_tests_possible,
-            as_tested: test.filter(differs).map(|test| test.invocation.without_harness()),
+            as_tested: as_tested.filter(|it| compiles(builder, it)),
             unit_tests_possible: test.is_some_and(|test| test.invocation.has_test_harness()),
             feature_gate: features::gate(&package.metadata, &builder.selection),
             lacks_dev_dependencies: false,
@@ -334,6 +335,14 @@ fn as_library(invocation: &Invocation, overlay: Option<&Overlay>) -> Command {
     invocation.add_root(&mut command, overlay);
     command.args(["--crate-type=rlib", "--cap-lints=allow"]);
     command
+}
+
+/// Tests that are stale or half written must not keep the search from their crate.
+fn compiles(builder: &Builder, invocation: &Invocation) -> bool {
+    let Ok(folder) = tempfile::tempdir_in(&builder.cache) else { return false };
+    let mut command = as_library(invocation, None);
+    command.args(["--emit=metadata", "--out-dir"]).arg(folder.path());
+    tool::output(command).is_ok_and(|output| output.status.success())
 }
 
 /// An item that only tests have changes nothing, unless it has a counterpart.

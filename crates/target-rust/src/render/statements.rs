@@ -15,10 +15,22 @@ impl Printer<'_> {
 
     /// `message` holds the arguments, from a comma on, with which an assertion names its row.
     pub(super) fn statements_with(&self, steps: &[Step], message: &str) -> String {
+        self.lines(steps, message, "")
+    }
+
+    /// The inside of a block that ends in this value.
+    pub(crate) fn block(&self, steps: &[Step], value: &str) -> String {
+        format!("{}\n{value}", self.lines(steps, "", value))
+    }
+
+    fn lines(&self, steps: &[Step], message: &str, value_of_block: &str) -> String {
+        let words =
+            Vec::from_iter(value_of_block.split(|c: char| !c.is_alphanumeric() && c != '_'));
         let statement = |(at, step): (usize, &Step)| match step {
             Step::Given(_) | Step::Apply(..) => None,
             Step::Let { name, is_changed, value } => {
-                let is_used = steps[at + 1..].iter().any(|later| later.mentions(name));
+                let is_used = steps[at + 1..].iter().any(|later| later.mentions(name))
+                    || words.contains(&&**name);
                 let prefix = if *is_changed {
                     "mut "
                 } else if !is_used {
@@ -45,7 +57,7 @@ impl Printer<'_> {
             (steps, result) => (steps, result),
         };
         let ty = self.catalog.types[ty.index()].name.as_ref().map_or("", |name| &name.0);
-        let body = [self.statements(steps), self.expression(result).text].join("\n");
+        let body = self.block(steps, &self.expression(result).text);
         format!("fn {name}() -> {ty} {{\n{}\n}}", body.trim())
     }
 
@@ -57,10 +69,10 @@ impl Printer<'_> {
             Expr::Call(function, args) => {
                 self.call(*function, &Vec::from_iter(args.iter().map(|arg| self.expression(arg))))
             }
-            Expr::Block(steps, value) => {
-                let (steps, value) = (self.statements(steps), self.expression(value).text);
-                Expression::atom(format!("{{\n{steps}\n{value}\n}}"))
-            }
+            Expr::Block(steps, value) => Expression::atom(format!(
+                "{{\n{}\n}}",
+                self.block(steps, &self.expression(value).text)
+            )),
             Expr::Blank => Expression::atom(crate::template::BLANK),
             Expr::Record(call, _) => self.expression(call),
             Expr::Fixture(fixture) => Expression::atom(format!("{}()", fixture.name)),

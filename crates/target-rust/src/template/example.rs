@@ -28,11 +28,7 @@ fn cell(printer: &Printer, column: &Column, cell: &Expr) -> Option<String> {
         (_, Expr::Literal(it)) => printer.spell(it.ty, &it.value, Typing::Uncoerced)?.text,
         _ => printer.expression(value).text,
     };
-    Some(if steps.is_empty() {
-        text
-    } else {
-        format!("{{\n{}\n{text}\n}}", printer.statements(steps))
-    })
+    Some(if steps.is_empty() { text } else { format!("{{\n{}\n}}", printer.block(steps, &text)) })
 }
 
 /// What each call of the chain has its mock return.

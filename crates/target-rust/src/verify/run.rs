@@ -141,7 +141,9 @@ impl<'a> Binaries<'a> {
 impl Executable for Binaries<'_> {
     fn conditions(&self) -> Conditions<'_> {
         let when = match self.is_searched_otherwise {
-            true => "under `cfg(test)`, which changes this library and was off in the search",
+            true => {
+                "when run alone in an empty folder and under `cfg(test)`, which was off in the search"
+            }
             false => "when run alone in an empty folder",
         };
         let first = Trial { timeout: TIMEOUT_ALONE, when, ..Trial::usual() };

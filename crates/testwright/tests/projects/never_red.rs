@@ -111,6 +111,9 @@ fn a_program_is_searched_under_cfg_test_and_a_library_names_that_cause() {
     fixture.write("src/helpers.rs", "");
     let report = fixture.generate_and_test(&[]);
     assert!(fixture.written(&report).contains("seats(), 3"), "{report:#?}");
+
+    fixture.write("src/helpers.rs", "use super::renamed;\n");
+    assert_status(&fixture.generate(&["--dry-run", "--fresh"]), Status::Tested, &["sign"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Measures the tests in a library's documentation.
 //!
 //! Rustdoc would link a program for each. Here they are the modules of one, less those that do not
-//! compile as such.
+//! compile as such. Each still runs in a process of its own.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -14,12 +14,16 @@ use testwright_suite::{Texts, Toolchain};
 use testwright_target_common::disk;
 
 use super::build::Builder;
+use super::run::Runner;
 use crate::Error;
 use crate::project::{Unit, files};
 use crate::verify::Machine;
 
 /// The compiler tells of names, of types and of loans in separate rounds.
 const MOST_BUILDS: usize = 6;
+
+/// The test in each module that calls its `main`.
+const RUN: &str = "testwright_run";
 
 #[derive(Deserialize)]
 struct Extracted {
@@ -54,11 +58,12 @@ struct Wrapper {
 
 /// The regions that they run, whether they pass or not.
 pub fn covered(unit: &Unit, machine: Machine) -> Result<BTreeSet<Span>, Error> {
-    let cache = unit.cache.join("documented.json");
+    let Some(json) = unit.extracted_doc_tests()? else { return Ok(BTreeSet::new()) };
+    let key = files::digest(unit.tests().map(|it| it.fingerprint()).chain([json.clone()]));
+    let cache = unit.cache.join(format!("documented-{key}.json"));
     if let Some(known) = fs::read(&cache).ok().and_then(|it| serde_json::from_slice(&it).ok()) {
         return Ok(known);
     }
-    let Some(json) = unit.extracted_doc_tests()? else { return Ok(BTreeSet::new()) };
     let extracted: Extracted = serde_json::from_str(&json).map_err(|_| {
         Error::Unsupported("this rustdoc gives them in a format that is not known".to_owned())
     })?;
@@ -82,16 +87,17 @@ fn run(unit: &Unit, machine: Machine, sources: Vec<String>) -> Result<BTreeSet<S
     );
     let module = |(at, source): (usize, &String)| {
         let source = source.replace("#[macro_use]", "");
-        format!("mod test_{at} {{\n{source}\n#[test] fn run() {{ let _ = main(); }} }}\n")
+        format!("mod test_{at} {{\n{source}\n#[test] fn {RUN}() {{ let _ = main(); }} }}\n")
     };
     let mut modules = Vec::from_iter(sources.iter().enumerate().map(module));
     for _ in 0..MOST_BUILDS {
         files::write(&root, format!("{header}\n{}", modules.concat()))?;
         let builder = Builder { unit, tests, machine, sources: OnceLock::new() };
-        let built = builder.build(&Texts::new())?.map(|it| it.run_own(&[]));
+        let built =
+            builder.build(&Texts::new())?.map(|_| Runner::open(&builder, None)?.run_each(RUN));
         fs::remove_dir_all(builder.cache()).map_err(Error::io("remove", builder.cache()))?;
         let complaints = match built {
-            Ok(ran) => return Ok(ran?.1),
+            Ok(ran) => return ran,
             Err(complaints) => complaints,
         };
         let places = complaints.iter().flat_map(|it| &it.places);

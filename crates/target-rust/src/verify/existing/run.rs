@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use testwright_model::Span;
 use testwright_sandbox::{Finished, Launch};
 use testwright_suite::{Conditions, Executable, Ran, TestId, Toolchain, Trial};
+use testwright_target_common::parallel;
 
 use super::build::Builder;
 use crate::Error;
@@ -96,6 +97,21 @@ impl<'a> Runner<'a> {
             runner.paths.add(&runner.listed, &texts, &[], tests.is_integration);
         }
         Ok(runner)
+    }
+
+    /// What the tests of this name cover, each in a process of its own.
+    pub fn run_each(&self, name: &str) -> Result<BTreeSet<Span>, Error> {
+        files::empty_folder(&self.profiles)?;
+        let mut tests = libtest::listed(&self.start(&["--list"], TIMEOUT_ALONE)?.stdout);
+        tests.retain(|test| test.rsplit("::").next() == Some(name));
+        let start = Instant::now();
+        let run = |test: &String| {
+            (start.elapsed() < TIMEOUT)
+                .then(|| self.start(&["--exact", test], TIMEOUT_ALONE))
+                .transpose()
+        };
+        parallel::map(self.machine.jobs, &tests, run)?;
+        Ok(covered(&self.mappings, &self.profiles))
     }
 
     /// Runs all but the `skipped` tests, and leaves the profiles of that alone.
