@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use quote::ToTokens;
+use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Meta, Token, UseTree};
+use syn::{Attribute, Meta, Token, UseTree, parse_quote};
 
 use crate::catalog::{Catalog, Conditions};
 use crate::project::Unit;
@@ -121,6 +122,20 @@ impl Scan {
         }
     }
 
+    /// Those of `cfg_if!`, each of which also needs the ones before it to be left out.
+    fn enter_branches(&mut self, call: &syn::Macro) {
+        let is_it = call.path.segments.last().is_some_and(|it| it.ident == "cfg_if");
+        let mut passed: Vec<Attribute> = Vec::new();
+        for (predicate, items) in
+            call.parse_body_with(branches).into_iter().flatten().filter(|_| is_it)
+        {
+            let own = predicate.iter().map(|it| parse_quote!(#[cfg(#it)]));
+            let gates = Vec::from_iter(passed.iter().cloned().chain(own));
+            self.within(&gates, |scan| items.iter().for_each(|item| scan.visit_item(item)));
+            passed.extend(predicate.map(|it| parse_quote!(#[cfg(not(#it))])));
+        }
+    }
+
     fn enter(&mut self, module: &syn::ItemMod) {
         let separator = if self.module.is_empty() { "" } else { "::" };
         let path = format!("{}{separator}{}", self.module, module.ident);
@@ -157,6 +172,9 @@ impl Visit<'_> for Scan {
             scan.owner = name.map(ToString::to_string).unwrap_or_default();
             scan.note_lines(item);
             visit::visit_item(scan, item);
+            if let Macro(call) = item {
+                scan.enter_branches(&call.mac);
+            }
         });
     }
 
@@ -179,6 +197,21 @@ impl Visit<'_> for Scan {
     }
 
     fn visit_block(&mut self, _: &syn::Block) {}
+}
+
+/// Reads `if #[cfg(a)] { … } else if #[cfg(b)] { … } else { … }`.
+fn branches(input: ParseStream) -> syn::Result<Vec<(Option<Meta>, Vec<syn::Item>)>> {
+    let mut all = Vec::new();
+    while !input.is_empty() {
+        input.parse::<Option<Token![else]>>()?;
+        input.parse::<Option<Token![if]>>()?;
+        let predicate =
+            Attribute::parse_outer(input)?.first().map(Attribute::parse_args).transpose()?;
+        let body;
+        syn::braced!(body in input);
+        all.push((predicate, body.parse::<syn::File>()?.items));
+    }
+    Ok(all)
 }
 
 /// The parts of an `all` are judged one by one.

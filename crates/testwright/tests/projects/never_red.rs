@@ -43,6 +43,7 @@ fn ordinary_code_gets_tests_that_other_builds_compile() {
     ];
     assert_status(&report, Status::Tested, &names);
     assert!(fixture.written(&report).contains("#[cfg(unix)]\nfn separator"), "{report:#?}");
+    assert!(fixture.written(&report).contains("#[cfg(not(windows))]\nfn root"), "{report:#?}");
     let reason = function(&report, "is_zero").reason.as_deref();
     assert_eq!(reason, Some("no-instance: no type was found for `impl Sealed`"));
     fixture.cargo(&["test", "--features", "terse"]);
