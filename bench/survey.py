@@ -22,6 +22,8 @@ from judge import Json, JudgeError
 
 SUBJECTS: dict[str, Json] = tomllib.loads(Path(__file__).with_name("survey.toml").read_text())
 SEEDS = range(4)
+# Some projects have tests of their own that fail by chance.
+BASELINE_RUNS = 20
 
 
 @dataclass
@@ -68,7 +70,10 @@ def judge(row: Row, project: Path, work: Path) -> None:
     if failed:
         binaries = conditions.build(published.lay(SUBJECTS[row.subject], judged), builds)
     for seed, tests in failed.items():
-        known = conditions.failures(binaries, seed)
+        known: set[str] = set()
+        for _ in range(BASELINE_RUNS):
+            if not known >= tests.keys():
+                known |= conditions.failures(binaries, seed).keys()
         row.red |= {test: output for test, output in tests.items() if test not in known}
         row.unjudged += [f"seed {seed}: {test}" for test in known if test.endswith(conditions.UNFINISHED)]
 
