@@ -17,9 +17,8 @@ const ARITHMETIC: [&str; 14] = [
 /// A function whose name starts with one of these is there to wait for another thread.
 const WAITING: [&str; 8] = ["accept", "acquire", "lock", "park", "poll", "receive", "recv", "wait"];
 
-/// One with such a word in its name waits for its work to come, or for its turn.
-const SERVING: [&str; 9] =
-    ["listen", "loop", "pump", "read", "run", "serve", "watch", "worker", "write"];
+/// One with such a word in its name, which takes and gives nothing, is meant to go on for ever.
+const SERVING: [&str; 7] = ["listen", "loop", "pump", "run", "serve", "watch", "worker"];
 
 const SIZES: [&str; 8] = ["cap", "capacity", "count", "height", "len", "length", "size", "width"];
 
@@ -39,7 +38,7 @@ pub fn is_excused(api: &Api, item: ItemId, mishap: &Mishap, within: bool) -> boo
         || is_misuse(api, mishap, &message)
         || is_like_an_index(api, item, &message)
         || is_like_an_operator(api, item, mishap, &message)
-        || lacks_a_partner(api, item, &mishap.end)
+        || lacks_a_partner(api, item, mishap)
         || matches!(mishap.end, End::Hung { .. }) && may_hold_a_cycle(api, &mishap.program)
         || is_of_our_making(api, mishap)
 }
@@ -107,13 +106,17 @@ fn is_like_an_operator(api: &Api, item: ItemId, mishap: &Mishap, message: &str) 
 }
 
 /// Whether a call waits for what nobody does, or unlocks what nobody has locked.
-fn lacks_a_partner(api: &Api, item: ItemId, end: &End) -> bool {
-    let name = api[item].own_name().to_snake_case();
+fn lacks_a_partner(api: &Api, item: ItemId, mishap: &Mishap) -> bool {
+    let (name, function) = (api[item].own_name().to_snake_case(), &api[mishap.function()]);
     let verb = name.split('_').next().unwrap_or_default();
-    match end {
+    let serves = name.split('_').any(|word| SERVING.contains(&word))
+        && api.is_unit(function.returns.whole)
+        && function.params.iter().all(|it| it.name == "self");
+    let locks = ["read", "write"].contains(&verb) && api[item].name.contains("Lock");
+    match mishap.end {
         // One that reads may also be a parser that loops.
         End::Hung { waited } => {
-            WAITING.contains(&verb) || *waited && name.split('_').any(|it| SERVING.contains(&it))
+            WAITING.contains(&verb) || serves || locks || waited && verb == "read"
         }
         End::Aborted { .. } => name.ends_with("unlock"),
         _ => false,
