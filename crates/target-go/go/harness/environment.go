@@ -113,6 +113,31 @@ func watchEnvironment(work func()) {
 	}
 }
 
+// presets holds the variables to which the environment gave their values before any program ran.
+var presets []reflect.Value
+
+// SetByEnvironment names one of those.
+func SetByEnvironment(pointer interface{}) {
+	presets = append(presets, reflect.ValueOf(pointer).Elem())
+}
+
+// changeSettings gives them other values, which are put back with the rest of the state. To invent
+// values for the environment itself could make an initialiser panic.
+func changeSettings() {
+	for _, setting := range presets {
+		switch {
+		case setting.Kind() == reflect.Bool:
+			setting.SetBool(!setting.Bool())
+		case setting.Kind() == reflect.String:
+			setting.SetString(setting.String() + "1")
+		case setting.CanInt():
+			setting.SetInt(setting.Int() + 1)
+		case setting.CanUint():
+			setting.SetUint(setting.Uint() + 1)
+		}
+	}
+}
+
 func resetEnvironment() {
 	for _, old := range pinned {
 		if old.isSet {

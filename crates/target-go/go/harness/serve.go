@@ -177,6 +177,9 @@ func (e *execution) report(out writer, position int, cost uint32, program reader
 	if e.recordsValues && !isRestored {
 		restoreState(true)
 	}
+	if variation%4 == 2 {
+		changeSettings()
+	}
 	goroutines := runtime.NumGoroutine()
 	if e.recordsValues {
 		watchEnvironment(func() { e.run(program) })

@@ -1,9 +1,11 @@
 package main
 
-// This file has a source tell the harness where it draws on chance or starts a goroutine.
+// This file has a source tell the harness where it draws on chance or starts a goroutine, and what
+// it takes from the environment before any test can set that.
 
 import (
 	"go/ast"
+	"go/token"
 	"slices"
 	"strconv"
 )
@@ -57,4 +59,65 @@ func mentionsAny(statement ast.Stmt, packages []string) (mentions bool) {
 		return !isBlock
 	})
 	return mentions
+}
+
+// callDepth is how far the calls of an initialiser are followed.
+const callDepth = 2
+
+// namesSetByEnvironment gives the variables to which an initialiser assigns that reads the environment.
+func namesSetByEnvironment(files []*ast.File) (names []string) {
+	functions := map[string]*ast.FuncDecl{}
+	var initialisers []ast.Node
+	for _, file := range files {
+		for _, declaration := range file.Decls {
+			switch declaration := declaration.(type) {
+			case *ast.FuncDecl:
+				if declaration.Recv == nil && declaration.Name.Name == "init" {
+					initialisers = append(initialisers, declaration)
+				} else if declaration.Recv == nil {
+					functions[declaration.Name.Name] = declaration
+				}
+			case *ast.GenDecl:
+				for _, spec := range declaration.Specs {
+					if declaration.Tok == token.VAR {
+						initialisers = append(initialisers, spec)
+					}
+				}
+			}
+		}
+	}
+	for _, initialiser := range initialisers {
+		if assigned, reads := assignments(initialiser, functions, callDepth); reads {
+			names = append(names, assigned...)
+		}
+	}
+	return names
+}
+
+// assignments also tells whether the code, or a function that it calls, reads an environment variable.
+func assignments(code ast.Node, functions map[string]*ast.FuncDecl, depth int) (names []string, reads bool) {
+	if spec, isSpec := code.(*ast.ValueSpec); isSpec {
+		for _, name := range spec.Names {
+			names = append(names, name.Name)
+		}
+	}
+	ast.Inspect(code, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.SelectorExpr:
+			reads = reads || node.Sel.Name == "Getenv" || node.Sel.Name == "LookupEnv"
+		case *ast.AssignStmt:
+			for _, target := range node.Lhs {
+				if node.Tok != token.DEFINE {
+					names = append(names, nameOf(target))
+				}
+			}
+		case *ast.CallExpr:
+			if callee := functions[nameOf(node.Fun)]; callee != nil && depth > 0 {
+				further, alsoReads := assignments(callee, functions, depth-1)
+				names, reads = append(names, further...), reads || alsoReads
+			}
+		}
+		return true
+	})
+	return names, reads
 }

@@ -191,12 +191,19 @@ func (in *instrumenter) countRegions(r *rewrite, name string) {
 }
 
 func (in *instrumenter) write(listed *listing, rewrites []*rewrite) error {
-	registrations := ""
+	var files []*ast.File
+	for _, r := range rewrites {
+		files = append(files, r.file)
+	}
+	registrations, settings := "", namesSetByEnvironment(files)
 	for at, r := range rewrites {
 		r.insert(r.offset(r.file.Name.End()), fmt.Sprintf("; import %s %q", hooks, in.Harness))
 		ending := "\nvar _ = " + hooks + ".Tick\n" + r.useStandIns()
 		for _, name := range r.variables() {
 			registrations += fmt.Sprintf("\t%s.Register(%q, %q, &%[3]s)\n", hooks, listed.ImportPath, name)
+			if slices.Contains(settings, name) {
+				registrations += fmt.Sprintf("\t%s.SetByEnvironment(&%s)\n", hooks, name)
+			}
 		}
 		if err := in.put(listed, listed.sources()[at], append(r.apply(r.source), ending...)); err != nil {
 			return err

@@ -74,7 +74,10 @@ impl Builder {
         let toolchain = Toolchain::find(&folder, &config)?;
         let users_wrapper = config.program("rustc-wrapper");
         let wrapper_name = users_wrapper.clone().unwrap_or_default();
-        let key = files::digest([WRAPPER_SOURCE.as_bytes(), wrapper_name.as_encoded_bytes()]);
+        // In a folder that has been moved, cargo would find all built, and the records name the old paths.
+        let place = cache.as_os_str().as_encoded_bytes();
+        let key =
+            files::digest([WRAPPER_SOURCE.as_bytes(), wrapper_name.as_encoded_bytes(), place]);
         let build_folder = cache.join(format!("build-{}", &key[..8]));
         Ok(Self {
             records: Records(build_folder.join("records")),

@@ -9,12 +9,24 @@ use crate::module::{self, assert_passes, tests_of};
 fn what_a_call_read_is_set_or_not_asserted() {
     let Some(mut fixture) = module::copy("ambient") else { return };
     let report = fixture.generate(&["-p", "."]);
-    let unsteady = ["Zone", "Folder", "Machine", "Pool", "IsAdmin", "Agent", "IsLeapDay", "Prize"];
+    let unsteady = [
+        "Zone",
+        "Folder",
+        "Machine",
+        "Pool",
+        "IsAdmin",
+        "Agent",
+        "IsLeapDay",
+        "Prize",
+        "Limit",
+        "Greeting",
+    ];
     assert_reason(&report, "unstable", &unsteady);
     assert_status(&report, Status::Tested, &["Tier", "Address", "ArgumentCount", "NewReceipt"]);
     assert!(tests_of(&report, "TestNewReceipt").contains("Total"), "{report:#?}");
     assert!(!fixture.written(&report).contains("Here()"), "{report:#?}");
     fixture.variables.extend([("SHOP_TIER", "gold".into()), ("SHOP_PORT", "81".into())]);
+    fixture.variables.extend([("SHOP_MODE", "release".into()), ("SHOP_VERBOSE", "1".into())]);
     assert_passes(&fixture, &report, &["."]);
 }
 

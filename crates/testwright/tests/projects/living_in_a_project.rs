@@ -246,3 +246,13 @@ fn a_huge_project_is_refused_before_a_harness_is_built() {
     assert!(run.report().notes.concat().contains("the limit is 20000"), "{}", run.stdout);
     assert!(!run.stderr.contains("Instrumenting"));
 }
+
+#[test]
+fn a_project_that_is_moved_with_its_builds_gives_the_same_tests() {
+    let mut fixture = Fixture::copy("plain");
+    let before = fixture.generate(&["--dry-run"]);
+    let elsewhere = fixture.root.with_file_name("moved");
+    std::fs::rename(&fixture.root, &elsewhere).unwrap();
+    fixture.root = elsewhere;
+    assert_eq!(fixture.generate(&["--dry-run"]).tests, before.tests);
+}
