@@ -12,6 +12,11 @@ pub trait Dialect {
         Habits::default()
     }
 
+    /// Equal for the items whose tests stand in one file.
+    fn file_of(&self, item: ItemId) -> &str {
+        &self.api()[item].module
+    }
+
     fn manner(&self, function: FunctionId) -> Manner;
 
     fn nature(&self, ty: TypeId) -> Nature;

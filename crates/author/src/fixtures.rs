@@ -25,7 +25,7 @@ pub fn hoist(dialect: &dyn Dialect, tests: &mut [Test], packing: Packing, names:
     let api = dialect.api();
     let mut modules: BTreeMap<_, Vec<&mut Test>> = BTreeMap::new();
     for test in tests.iter_mut().filter(|test| !test.has_mocks(api)) {
-        let module = test.subject.map_or("", |item| &api[item].module);
+        let module = test.subject.map_or("", |item| dialect.file_of(item));
         modules.entry((module, test.scope)).or_default().push(test);
     }
     for ((module, _), mut tests) in modules {

@@ -252,7 +252,7 @@ impl Step {
         }
     }
 
-    pub(crate) fn expressions_mut(&mut self) -> Vec<&mut Expr> {
+    pub fn expressions_mut(&mut self) -> Vec<&mut Expr> {
         match self {
             Self::Given(_) => Vec::new(),
             Self::Let { value, .. } | Self::Do(value) | Self::Raises(value, _) => vec![value],
@@ -338,7 +338,7 @@ impl Expr {
         }
     }
 
-    pub(crate) fn operands_mut(&mut self) -> Vec<&mut Self> {
+    pub fn operands_mut(&mut self) -> Vec<&mut Self> {
         match self {
             Self::Call(_, args) => args.iter_mut().collect(),
             Self::Record(call, fields) => {

@@ -55,6 +55,8 @@ pub struct Description {
     /// Its process goes on after a denied effect, so only the latest denial can be the present
     /// program's. Otherwise the first is to blame.
     pub survives_denials: bool,
+    /// Its process is slow to start, and takes other surroundings from one request to the next.
+    pub changes_surroundings: bool,
     /// The types that its runtime can name as those of dynamic values.
     pub dynamic_types: BTreeMap<String, TypeId>,
     /// How many programs could run in the time that a process takes to start.

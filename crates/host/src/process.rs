@@ -77,15 +77,15 @@ impl Process {
             self.memory.set(field, 0);
         }
         self.doorbell.ring();
-        let (mut finished, mut idle_looks) = (0, 0);
+        let (mut progress, mut idle_looks) = ([0, self.memory.get(at::PULSE)], 0);
         while idle_looks < if is_patient { PATIENT_IDLE_LOOKS } else { IDLE_LOOKS } {
             match self.doorbell.wait(LOOK) {
                 Wake::Rung => return Answer::Served,
                 Wake::Closed => return self.post_mortem(self.child.wait_timeout(LOOK), is_patient),
                 Wake::TimedOut => {}
             }
-            let before = std::mem::replace(&mut finished, self.memory.get(at::FINISHED));
-            idle_looks = if finished == before { idle_looks + 1 } else { 0 };
+            let now = [at::FINISHED, at::PULSE].map(|field| self.memory.get(field));
+            idle_looks = if std::mem::replace(&mut progress, now) == now { idle_looks + 1 } else { 0 };
         }
         self.post_mortem(Some(Exit::TimedOut), is_patient)
     }

@@ -78,6 +78,8 @@ listed! {
         /// One byte for each returned call: whether it failed.
         pub const FAILED: usize = LAST_WORDS + 4 + super::limit::MESSAGE;
 
+        /// A runtime changes it to say that the running program is busy loading code, and no hang.
+        pub const PULSE: usize = REQUEST - 4;
         /// Each program: its length in bytes, its cost, a list of calls.
         ///
         /// A call: function, type of its value, type of its error, a list of arguments. An

@@ -147,7 +147,9 @@ impl Harness for Runner {
     }
 
     fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError> {
-        (self.process, self.surroundings) = (None, surroundings);
+        self.process.take_if(|_| !self.image.description().changes_surroundings);
+        self.surroundings = surroundings;
+        self.memory.set(at::SURROUNDINGS, surroundings);
         Ok(())
     }
 

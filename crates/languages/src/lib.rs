@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub enum Language {
     Rust,
     Go,
+    Java,
 }
 
 /// What can be said of a language without its toolchain.
@@ -20,10 +21,10 @@ pub struct Facts {
     pub name: &'static str,
     /// Of its source files.
     pub extension: &'static str,
-    /// The file that marks a package or a module.
-    pub manifest: &'static str,
-    /// A file that only gathers several of those.
-    pub workspace: Option<&'static str>,
+    /// The files that mark a package or a module.
+    pub manifests: &'static [&'static str],
+    /// The files that only gather several of those.
+    pub workspaces: &'static [&'static str],
     /// A glob for the files that may hold tests.
     pub test_files: &'static str,
     /// A POSIX extended regular expression for the first line of a test.
@@ -39,8 +40,8 @@ pub struct Facts {
 const RUST: Facts = Facts {
     name: "Rust",
     extension: "rs",
-    manifest: "Cargo.toml",
-    workspace: None,
+    manifests: &["Cargo.toml"],
+    workspaces: &[],
     test_files: "*.rs",
     test_start: r"^[[:space:]]*#\[([a-z_]+::)*(test|rstest|test_case|quickcheck)[](]",
     foreign_folders: &["/.cargo/registry/", "/.cargo/git/", "/lib/rustlib/"],
@@ -58,8 +59,8 @@ const RUST: Facts = Facts {
 const GO: Facts = Facts {
     name: "Go",
     extension: "go",
-    manifest: "go.mod",
-    workspace: Some("go.work"),
+    manifests: &["go.mod"],
+    workspaces: &["go.work"],
     test_files: "*_test.go",
     test_start: r"^func (Test|Fuzz)[^(]*\(.*\.[TF]\)",
     foreign_folders: &["/go/pkg/mod/"],
@@ -74,14 +75,28 @@ const GO: Facts = Facts {
     ],
 };
 
+const JAVA: Facts = Facts {
+    name: "Java",
+    extension: "java",
+    manifests: &["pom.xml", "build.gradle", "build.gradle.kts"],
+    workspaces: &["settings.gradle", "settings.gradle.kts"],
+    test_files: "*.java",
+    test_start: r"^[[:space:]]*@(Test|ParameterizedTest|RepeatedTest)([^[:alnum:]]|$)",
+    foreign_folders: &["/.m2/repository/", "/.gradle/caches/"],
+    // An exception that is thrown on purpose is a call's error, and no panic.
+    raising: &[],
+    about_the_processor: &["nativeOrder("],
+};
+
 impl Language {
     /// In a folder with several manifests, the earlier language wins.
-    pub const ALL: [Self; 2] = [Self::Rust, Self::Go];
+    pub const ALL: [Self; 3] = [Self::Rust, Self::Go, Self::Java];
 
     pub fn facts(self) -> &'static Facts {
         match self {
             Self::Rust => &RUST,
             Self::Go => &GO,
+            Self::Java => &JAVA,
         }
     }
 
@@ -103,8 +118,8 @@ impl Language {
     /// That of a manifest in this very folder.
     pub fn of_folder(folder: &Path) -> Option<Self> {
         Self::ALL.into_iter().find(|language| {
-            let Facts { manifest, workspace, .. } = *language.facts();
-            [manifest].into_iter().chain(workspace).any(|name| folder.join(name).is_file())
+            let Facts { manifests, workspaces, .. } = *language.facts();
+            manifests.iter().chain(workspaces).any(|name| folder.join(name).is_file())
         })
     }
 
@@ -112,13 +127,15 @@ impl Language {
     /// Without any it is Rust, whose toolchain then says what is missing.
     pub fn of_project(path: &Path) -> Self {
         let path = path.canonicalize().unwrap_or(path.to_owned());
-        let named = Self::ALL.into_iter().find(|it| path.ends_with(it.facts().manifest));
+        let is_named = |it: &Self| it.facts().manifests.iter().any(|name| path.ends_with(name));
+        let named = Self::ALL.into_iter().find(is_named);
         named.or_else(|| path.ancestors().find_map(Self::of_folder)).unwrap_or(Self::Rust)
     }
 
     /// The nearest folder above the file that has a manifest.
     pub fn package_folder(self, file: &Path) -> Option<&Path> {
-        file.ancestors().skip(1).find(|folder| folder.join(self.facts().manifest).is_file())
+        let manifests = self.facts().manifests;
+        file.ancestors().skip(1).find(|it| manifests.iter().any(|name| it.join(name).is_file()))
     }
 }
 

@@ -49,6 +49,15 @@ pub static GO: Grammar = Grammar {
     irregular: |_| None,
 };
 
+/// Each of its signs is one character, so that `>>` closes two lists of type arguments.
+pub static JAVA: Grammar = Grammar {
+    patterns: LazyLock::new(|| {
+        let text = r#""""(?s:\\.|[^\\])*?"""|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'|["'].*"#;
+        patterns(r"/\*(?s:.*?)\*/|/[/*].*", text, r"[0-9][\w.]*", r"[\w$]+", "->")
+    }),
+    irregular: |_| None,
+};
+
 impl Grammar {
     /// Each token with its offset. Joined, they are the text.
     pub fn tokens<'a>(&self, text: &'a str) -> impl Iterator<Item = (Kind, usize, &'a str)> {

@@ -29,7 +29,7 @@ pub(crate) struct Target {
 impl Target {
     pub(crate) fn scope(&self, documents: &Documents) -> Result<Scope, String> {
         let (file, functions) = outline(&self.uri, documents)
-            .ok_or("tests can be written for the sources of a cargo package or a Go module, and this file is none")?;
+            .ok_or("tests can be written for the sources of a cargo package, a Go module or a Java project, and this file is none")?;
         let mut functions = functions.into_iter();
         let function = match (&self.name, self.line) {
             (None, None) => None,

@@ -26,6 +26,10 @@ pub struct Api {
     /// The items that ask about the processor, so that a number or a flag of theirs may differ on another.
     #[serde(default)]
     pub processor_bound: std::collections::BTreeSet<ItemId>,
+    /// The helpers that call a method of a standard interface which the subject implements out of
+    /// sight, as in an anonymous iterator. A program may end in one.
+    #[serde(default)]
+    pub dispatchers: std::collections::BTreeSet<FunctionId>,
 }
 
 /// A function as the user wrote it. The report accounts for each one.
@@ -222,7 +226,8 @@ impl Item {
 
     /// Whether its name is the customary one for a constructor: `Stack::new`, `NewStack`.
     pub fn is_named_new(&self) -> bool {
-        self.name.ends_with("::new") || self.dotted && self.name.starts_with("New")
+        self.name != "new" && self.own_name() == "new"
+            || self.dotted && self.name.starts_with("New")
     }
 }
 

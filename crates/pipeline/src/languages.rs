@@ -9,6 +9,7 @@ use testwright_sandbox::Confinement;
 use testwright_seam::Project;
 use testwright_suite::{self as suite, Format};
 use testwright_target_go as go;
+use testwright_target_java as java;
 use testwright_target_rust as rust;
 
 use crate::configure::feature_set::FeatureSet;
@@ -23,6 +24,7 @@ pub(crate) fn open(settings: &Settings) -> Result<Box<dyn Project>, Error> {
     match Language::of_project(&settings.path) {
         Language::Rust => open_cargo(settings, confinement),
         Language::Go => open_go(settings, confinement),
+        Language::Java => open_java(settings, confinement),
     }
 }
 
@@ -37,6 +39,7 @@ pub fn without_tests(
         let format: &dyn Format = match language {
             Language::Rust => &rust::suite::Rust,
             Language::Go => &go::Go,
+            Language::Java => &java::Java,
         };
         changes =
             suite::without_tests(format, changes, tests).map_err(|error| error.to_string())?;
@@ -80,4 +83,23 @@ fn open_go(settings: &Settings, confinement: Confinement) -> Result<Box<dyn Proj
         jobs: settings.jobs_or_default(),
     };
     Ok(Box::new(go::GoProject::open(&selection)?))
+}
+
+fn open_java(settings: &Settings, confinement: Confinement) -> Result<Box<dyn Project>, Error> {
+    let has_other_sets = !FeatureSet::others(settings).is_empty();
+    if settings.all_features || settings.no_default_features || has_other_sets {
+        return Err(Error::Usage(
+            "a Java project has no sets of features; name Maven profiles with --features".to_owned(),
+        ));
+    }
+    let selection = java::Selection {
+        path: settings.path.clone(),
+        modules: settings.package.clone(),
+        workspace: settings.workspace,
+        profiles: settings.features.clone(),
+        offline: settings.offline,
+        confinement,
+        jobs: settings.jobs_or_default(),
+    };
+    Ok(Box::new(java::JavaProject::open(&selection)?))
 }

@@ -97,6 +97,15 @@ pub fn stamp(path: &Path) -> String {
     format!("{} {changed:?}", metadata.len())
 }
 
+/// Our folder among the user's caches.
+pub fn user_cache() -> Result<PathBuf, Error> {
+    let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
+    let cache = folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")));
+    let missing =
+        || Error::Usage("there is no cache folder; set XDG_CACHE_HOME or HOME".to_owned());
+    Ok(cache.ok_or_else(missing)?.join("testwright"))
+}
+
 /// Keeps other runs out of a cache folder for as long as the file is open.
 pub fn lock(cache: &Path) -> Result<File, Error> {
     // The build tool's own folder may be among those that this makes.

@@ -196,11 +196,7 @@ pub fn cache_root() -> Result<PathBuf, Error> {
     if cfg!(test) {
         return Ok(env::current_exe().map_err(Error::io("find", "."))?.with_file_name("go-cache"));
     }
-    let folder = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")));
-    let missing =
-        || Error::Usage("there is no cache folder; set XDG_CACHE_HOME or HOME".to_owned());
-    Ok(cache.ok_or_else(missing)?.join("testwright/go"))
+    Ok(files::user_cache()?.join("go"))
 }
 
 pub fn parse<Parsed: DeserializeOwned>(json: &str) -> Result<Parsed, Error> {

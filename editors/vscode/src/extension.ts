@@ -8,7 +8,7 @@ import { LanguageClient, type Middleware } from "vscode-languageclient/node";
 
 import { applyEdit } from "./edit";
 
-const LANGUAGES = ["rust", "go"];
+const LANGUAGES = ["rust", "go", "java"];
 const MANIFESTS = /\/(Cargo\.toml|go\.mod|testwright\.toml)$/;
 
 let client: LanguageClient | undefined;

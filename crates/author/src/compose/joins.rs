@@ -209,8 +209,8 @@ impl Author<'_> {
     fn is_beside(&self, one: &Member, other: &Member) -> bool {
         let api = self.dialect.api();
         let place = |it: &Member| {
-            let item = api[it.description.subject].item.map(|item| &api[item]);
-            (it.case.program.scope(api), item.map(|item| &item.module))
+            let item = api[it.description.subject].item;
+            (it.case.program.scope(api), item.map(|item| self.dialect.file_of(item)))
         };
         place(one) == place(other)
     }

@@ -199,7 +199,7 @@ impl Register {
     pub(crate) fn name_all(&mut self, dialect: &dyn Dialect, all: &[Description]) -> Vec<String> {
         let api = dialect.api();
         let all = &Vec::from_iter(all.iter().map(|one| one.among(all)));
-        let module = |it: &Description| api[it.subject].item.map_or("", |item| &api[item].module);
+        let module = |it: &Description| api[it.subject].item.map_or("", |item| dialect.file_of(item));
         let named = |it: &Description| {
             if it.title.is_some() { Named::Group } else { Named::Test(it.subject) }
         };

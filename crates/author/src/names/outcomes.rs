@@ -178,6 +178,10 @@ impl<'a> Witness<'a> {
         let own = facts(flow.dialect, flow.function(self.focus).returns.error?, error);
         let said = own.into_iter().find_map(|fact| match fact.claim {
             Claim::Says(Expr::Text(text)) => Some(text),
+            // An exception is expected with its class and its message.
+            Claim::Equals(_) if !flow.function(self.focus).returns.is_in_band() => {
+                error.parts().first().and_then(text_of).cloned()
+            }
             _ => None,
         });
         let shown = flow.case.checks.iter().filter(|check| {

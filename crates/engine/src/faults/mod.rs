@@ -27,6 +27,7 @@ const ACCIDENTS: &[&str] = &[
     "interface conversion",
     "nil map",
     "reflect",
+    "uncaught",
 ];
 
 /// Words by which a panic says that an allocation was too large.

@@ -3,6 +3,7 @@
 //! Brackets tell where an item ends. While they do not balance, indentation does.
 
 mod go;
+mod java;
 mod rust;
 #[cfg(test)]
 mod tests;
@@ -45,6 +46,7 @@ impl Outline for Language {
         own.filter(|_| !is_foreign(file)).is_some_and(|own| match self {
             Self::Rust => rust::is_subject(own),
             Self::Go => go::is_subject(own),
+            Self::Java => java::is_subject(own),
         })
     }
 
@@ -54,6 +56,7 @@ impl Outline for Language {
         match self {
             Self::Rust => rust::functions(&tokens, is_balanced),
             Self::Go => go::functions(&tokens, is_balanced),
+            Self::Java => java::functions(&tokens, is_balanced),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The words and signs of a file with their lines, and the brackets among them.
 
-use testwright_lexer::{GO, Kind, RUST};
+use testwright_lexer::{GO, JAVA, Kind, RUST};
 
 use super::Language;
 
@@ -32,6 +32,7 @@ pub(super) fn tokens(text: &str, language: Language) -> Vec<Token<'_>> {
     let grammar = match language {
         Language::Rust => &RUST,
         Language::Go => &GO,
+        Language::Java => &JAVA,
     };
     let (mut tokens, mut line, mut indent) = (Vec::new(), 0, Some(0));
     for (kind, _, text) in grammar.tokens(text) {

@@ -91,7 +91,7 @@ impl Checkout {
         let mut folders =
             self.project.ancestors().take_while(|folder| folder.starts_with(&self.top));
         let language = folders.find_map(Language::of_folder).ok_or_else(|| {
-            let manifests = Language::ALL.map(|language| language.facts().manifest).join(" or ");
+            let manifests = Language::ALL.map(|it| it.facts().manifests).concat().join(" or ");
             let advice = "if the project lies deeper, add the repository with its folder";
             Error::Failed(format!("there is no {manifests}; {advice}"))
         })?;

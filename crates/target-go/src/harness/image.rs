@@ -41,6 +41,7 @@ impl Image {
             table: Vec::new(),
             room: ROOM,
             survives_denials: true,
+            changes_surroundings: false,
             // Of two types of one name, the first is the catalog's.
             dynamic_types: types.rev().map(|(at, ty)| (ty.name.clone(), TypeId::new(at))).collect(),
             restart_cost: 1_000,

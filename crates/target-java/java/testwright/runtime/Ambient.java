@@ -1,0 +1,200 @@
+package testwright.runtime;
+
+import java.time.Clock;
+import java.time.Duration;
+import java.util.Calendar;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.Date;
+import java.util.Locale;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.TimeZone;
+import java.util.concurrent.TimeUnit;
+
+/** The hooks through which the subject reads the clock, chance and the machine. */
+public final class Ambient {
+  private static final long HOUR = 3_600_000;
+  private static final long DAY = 24 * HOUR;
+
+  /** Two of them lie more than a day apart, so that at any hour they differ in the date. */
+  private static final String[] ZONES = {
+    "UTC", "Pacific/Kiritimati", "Pacific/Pago_Pago", "Asia/Kathmandu", "America/St_Johns"
+  };
+
+  private static final Locale[] LOCALES = {Locale.US, Locale.GERMANY, Locale.UK};
+
+  /** How many milliseconds pass from one look at a simulated clock to the next. */
+  private static final long[] STRIDES = {1, 0, 40, 2500};
+
+  /** The properties that describe a machine or a JDK start so. */
+  private static final String[] OF_THE_MACHINE = {"user.", "os.", "java.", "sun.", "file.encoding"};
+
+  private static final long STEPS_PER_MILLISECOND = 10_000;
+  private static final long LONGEST_SLEEP = 1500;
+
+  /** The protocol's bits for what the program has read. */
+  static int sources;
+
+  /** The clock and chance are a function of the surroundings, as a search needs them. */
+  static boolean isSimulated;
+
+  /** What would outlast a test is refused. Only a project's own tests are trusted with it. */
+  static boolean isStrict = true;
+
+  private static final long NOON = System.currentTimeMillis() / DAY * DAY + 12 * HOUR;
+  private static int surroundings = -1;
+  private static int number;
+  private static long looks;
+  private static SplittableRandom chance;
+
+  private Ambient() {}
+
+  public static long millis(long real) {
+    return real + shift(real);
+  }
+
+  public static long nanos(long real) {
+    sources |= Protocol.SOURCE_CLOCK;
+    return isSimulated ? (millis(NOON) - NOON + HOUR) * 1_000_000 + looks : real;
+  }
+
+  public static Clock clock(Clock real) {
+    return Clock.offset(real, Duration.ofMillis(shift(real.millis())));
+  }
+
+  public static void date(Date made) {
+    made.setTime(millis(made.getTime()));
+  }
+
+  public static void calendar(Calendar made) {
+    made.setTimeInMillis(millis(made.getTimeInMillis()));
+  }
+
+  public static void sleep(long millis) {
+    if (isSimulated && millis > 0) {
+      Probe.spend(millis > LONGEST_SLEEP ? Probe.limit : millis * STEPS_PER_MILLISECOND);
+    }
+  }
+
+  public static void sleepIn(TimeUnit unit, long amount) {
+    sleep(unit.toMillis(amount));
+  }
+
+  public static void draw() {
+    sources |= Protocol.SOURCE_CHANCE;
+  }
+
+  public static void seed(Random made) {
+    draw();
+    if (isSimulated) {
+      made.setSeed(chance().nextLong());
+    }
+  }
+
+  public static double fraction(double real) {
+    draw();
+    return isSimulated ? chance().nextDouble() : real;
+  }
+
+  public static void readVariable() {
+    sources |= Protocol.SOURCE_VARIABLE;
+  }
+
+  public static void startThread() {
+    sources |= Protocol.SOURCE_THREADS;
+  }
+
+  /** A number of cores or an identifier. */
+  public static int count(int real) {
+    sources |= Protocol.SOURCE_MACHINE;
+    return real + number % 4;
+  }
+
+  /** An amount of memory or an identifier. */
+  public static long amount(long real) {
+    sources |= Protocol.SOURCE_MACHINE;
+    return real + number % 4;
+  }
+
+  public static String property(String real, String key) {
+    for (String start : OF_THE_MACHINE) {
+      if (real != null && key.startsWith(start) && !key.equals("java.io.tmpdir")) {
+        sources |= Protocol.SOURCE_MACHINE;
+        return number == 0 ? real : real + "." + number;
+      }
+    }
+    return real;
+  }
+
+  /** Each JVM gives these another order, which the other surroundings stand in for. */
+  public static <T> Set<T> reorderSet(Set<T> real) {
+    if (!isSimulated || surroundings == 0) {
+      return real;
+    }
+    List<T> elements = new ArrayList<>(real);
+    Collections.rotate(elements, number / 2);
+    if (number % 2 == 1) {
+      Collections.reverse(elements);
+    }
+    return Collections.unmodifiableSet(new LinkedHashSet<>(elements));
+  }
+
+  public static <K, V> Map<K, V> reorderMap(Map<K, V> real) {
+    if (!isSimulated || surroundings == 0) {
+      return real;
+    }
+    Map<K, V> entries = new LinkedHashMap<>();
+    reorderSet(real.keySet()).forEach(key -> entries.put(key, real.get(key)));
+    return Collections.unmodifiableMap(entries);
+  }
+
+  public static void exit(int status) {
+    throw Halt.because(Protocol.END_ABORTED, "exited with status " + status);
+  }
+
+  /** The effect finishes "it tries to". What an initialiser does, any use of its class does. */
+  public static void refuse(String effect) {
+    if (isStrict && Probe.initialisers == 0) {
+      throw Halt.because(Protocol.END_DENIED, effect);
+    }
+  }
+
+  /** Before each program. Its variation is 0 unless it is to differ from the one before it. */
+  static void begin(int wanted, int variation) {
+    if (wanted != surroundings) {
+      surroundings = wanted;
+      TimeZone.setDefault(TimeZone.getTimeZone(ZONES[wanted % ZONES.length]));
+      Locale.setDefault(LOCALES[wanted % LOCALES.length]);
+      Thread.currentThread().setName("main-" + wanted);
+    }
+    number = wanted + variation;
+    sources = 0;
+    looks = 0;
+    chance = null;
+  }
+
+  /** From the real time to the one that the subject sees. Any 366 variations meet each day. */
+  private static long shift(long real) {
+    sources |= Protocol.SOURCE_CLOCK;
+    long later = (number + surroundings * 396L) * DAY + number * 307_003L * 61 % (12 * HOUR);
+    later -= number % 2 * 12 * HOUR;
+    if (!isSimulated) {
+      return later;
+    }
+    // Even the clock that stands still has to move, for a loop that waits for it.
+    return NOON + later + looks * STRIDES[number % STRIDES.length] + looks++ / 64 - real;
+  }
+
+  private static synchronized SplittableRandom chance() {
+    if (chance == null) {
+      chance = new SplittableRandom(number);
+    }
+    return chance;
+  }
+}

@@ -1,0 +1,124 @@
+package testwright.runtime;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Puts back the static state of one class loader, which is far cheaper than a new loader.
+ *
+ * <p>Instrumented code says when it is about to use a static field. Only those are looked at.
+ */
+public final class Statics {
+  /** The comparisons that a use of a field pays for where speed matters. A larger one waits. */
+  static final int BRIEFLY = 48;
+
+  static final int CLOSELY = 4000;
+  static final int WHOLLY = Integer.MAX_VALUE / 2;
+
+  private static Statics current;
+
+  /** For each field, whether it is listed or can never change. */
+  private static boolean[] settled = {};
+
+  private final List<Table.Field> fields;
+  private final ClassLoader loader;
+  private final boolean[] ownSettled;
+  private final Snapshot[] snapshots;
+  private final int[] credits;
+  private final List<Integer> used = new ArrayList<>();
+
+  Statics(List<Table.Field> fields, ClassLoader loader) {
+    this.fields = fields;
+    this.loader = loader;
+    ownSettled = new boolean[fields.size()];
+    snapshots = new Snapshot[fields.size()];
+    credits = new int[fields.size()];
+  }
+
+  public static void use(int field) {
+    if (!settled[field]) {
+      current.list(field);
+    }
+  }
+
+  void makeCurrent() {
+    current = this;
+    settled = ownSettled;
+  }
+
+  /** Gives the name of a field that had changed, or null. */
+  synchronized String restore(int effort) {
+    if (used.isEmpty()) {
+      return null;
+    }
+    String changed = null;
+    List<Integer> listed = List.copyOf(used);
+    used.clear();
+    Probe.mute();
+    for (int field : listed) {
+      Snapshot snapshot = snapshots[field];
+      credits[field] += effort;
+      if (snapshot != null && credits[field] >= snapshot.weight) {
+        credits[field] = 0;
+        changed = hadChanged(field) ? name(fields.get(field)) : changed;
+      }
+      ownSettled[field] = false;
+    }
+    Probe.unmute();
+    return changed;
+  }
+
+  /** From now on the fields that have been used get back what they hold at present. */
+  synchronized void accept() {
+    for (int field : used) {
+      snapshots[field] = null;
+      ownSettled[field] = false;
+    }
+    used.clear();
+  }
+
+  private boolean hadChanged(int field) {
+    try {
+      return snapshots[field].restore();
+    } catch (ReflectiveOperationException | RuntimeException | Halt unwritable) {
+      snapshots[field] = null;
+      return true;
+    }
+  }
+
+  private void list(int field) {
+    if (Probe.initialisers > 0) {
+      // What one class enters in the tables of another belongs to the state that tests start from.
+      snapshots[field] = null;
+      return;
+    }
+    ownSettled[field] = true;
+    if (snapshots[field] == null) {
+      snapshots[field] = take(field);
+    }
+    if (snapshots[field] != null && !snapshots[field].isEmpty()) {
+      synchronized (this) {
+        used.add(field);
+      }
+    }
+  }
+
+  /** Null if the field cannot be read, which the subject is about to find out too. */
+  private Snapshot take(int position) {
+    Table.Field field = fields.get(position);
+    long steps = Probe.steps;
+    Probe.mute();
+    try {
+      return new Snapshot(Class.forName(field.owner(), true, loader).getDeclaredField(field.name()));
+    } catch (ReflectiveOperationException | RuntimeException | NoClassDefFoundError unreadable) {
+      return null;
+    } finally {
+      Probe.unmute();
+      Probe.steps = steps;
+    }
+  }
+
+  private static String name(Table.Field field) {
+    return field.owner().substring(field.owner().lastIndexOf('.') + 1) + "." + field.name();
+  }
+}

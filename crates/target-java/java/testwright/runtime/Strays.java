@@ -1,0 +1,43 @@
+package testwright.runtime;
+
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
+
+/** The threads that programs have left behind. */
+final class Strays {
+  private static final int MOST = 48;
+  private static final int GRACE_MILLIS = 3;
+
+  /** One of them still works, or there are too many, so the process has to make way. */
+  boolean areInTheWay;
+
+  private final Set<Thread> known = Collections.newSetFromMap(new WeakHashMap<>());
+
+  /** Stops those that can be stopped, and says whether the last program has left any. */
+  boolean settle() {
+    Thread[] all = new Thread[MOST + 1];
+    int count = Thread.enumerate(all);
+    boolean hasLeft = false;
+    for (Thread thread : Arrays.copyOf(all, count)) {
+      if (thread != Thread.currentThread() && known.add(thread) && !ends(thread)) {
+        hasLeft = true;
+        Probe.limit = -1;
+        thread.interrupt();
+        areInTheWay |= !ends(thread) && thread.getState() == Thread.State.RUNNABLE;
+      }
+    }
+    areInTheWay |= count > MOST;
+    return hasLeft;
+  }
+
+  private static boolean ends(Thread thread) {
+    try {
+      thread.join(GRACE_MILLIS);
+    } catch (InterruptedException meantForTheProgram) {
+      // The program is over.
+    }
+    return !thread.isAlive();
+  }
+}

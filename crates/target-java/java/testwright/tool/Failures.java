@@ -1,0 +1,101 @@
+package testwright.tool;
+
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.lang.model.element.Element;
+import javax.lang.model.element.ExecutableElement;
+import javax.lang.model.element.TypeElement;
+import javax.lang.model.type.DeclaredType;
+import javax.lang.model.type.TypeMirror;
+import javax.lang.model.util.ElementFilter;
+import testwright.runtime.Kind;
+
+/** Says which exceptions are a function's behaviour, and which only show that it was misused. */
+final class Failures {
+  private static final Pattern TAG = Pattern.compile("@(?:throws|exception)\\s+([\\w.]+)");
+
+  /** What the JDK's interfaces document for the methods of these names. */
+  private static final Map<String, String> CONVENTIONS =
+      Map.of(
+          "next|previous|first|last|firstKey|lastKey|element|remove|pop|getFirst|getLast",
+          "NoSuchElementException",
+          "get|set|add|addAll|remove|subList|listIterator|charAt|subSequence",
+          "IndexOutOfBoundsException",
+          "remove|set",
+          "IllegalStateException");
+
+  /** To announce one of these says nothing about which exceptions are meant. */
+  private static final List<String> VAGUE = List.of("Throwable", "Exception", "RuntimeException");
+
+  private static final List<String> OF_POSITIONS =
+      List.of("java.lang.IndexOutOfBoundsException", "java.lang.NegativeArraySizeException", "java.nio.BufferUnderflowException");
+
+  private final Builder builder;
+  private final Raisers raisers;
+
+  Failures(Builder builder) {
+    this.builder = builder;
+    raisers = new Raisers(builder.module.classes);
+    raisers.exceptions.stream().map(builder::find).flatMap(Stream::ofNullable).forEach(builder::enterError);
+  }
+
+  void describe(
+      Catalog.Function function,
+      ExecutableElement method,
+      Map<Element, TypeMirror> bindings,
+      Sources.Declaration source,
+      List<Classes.Method> bodies) {
+    for (TypeMirror thrown : method.getThrownTypes()) {
+      if (builder.generics.put(thrown, bindings) instanceof DeclaredType type) {
+        document(function, (TypeElement) type.asElement());
+        boolean isUnchecked = Stream.of("RuntimeException", "Error").anyMatch(it -> builder.table.argumentsAs(type, it) != null);
+        if (!isUnchecked) {
+          boolean isPublic = builder.names.scope(type) == Names.ANYWHERE;
+          function.checked.add(isPublic ? builder.names.spell(type) : "Exception");
+        }
+      }
+    }
+    for (Matcher tag = TAG.matcher(source == null ? "" : source.doc()); tag.find(); ) {
+      document(function, exception(tag.group(1)));
+    }
+    if (isStandard(method)) {
+      CONVENTIONS.entrySet().stream()
+          .filter(convention -> method.getSimpleName().toString().matches(convention.getKey()))
+          .forEach(convention -> document(function, builder.names.standard(convention.getValue())));
+    }
+    function.raises = !function.documented.isEmpty() || !function.checked.isEmpty() || raisers.hasAny(bodies);
+    for (Catalog.Param param : function.params) {
+      if (builder.table.get(param.ty).kind == Kind.INT) {
+        function.tolerated.addAll(OF_POSITIONS);
+      } else if (TypeTable.isPlain(param.mirror) || param.declared.contains("?")) {
+        function.tolerated.add("java.lang.ClassCastException");
+      }
+    }
+  }
+
+  private void document(Catalog.Function function, TypeElement type) {
+    if (type != null && !VAGUE.contains(type.getSimpleName().toString())) {
+      function.documented.add(builder.enterError(type));
+    }
+  }
+
+  /** As Javadoc names it. Null if there is none of that name. */
+  private TypeElement exception(String name) {
+    TypeElement found = name.contains(".") ? builder.elements.getTypeElement(name) : builder.names.standard(name);
+    return found != null
+        ? found
+        : builder.own.stream().filter(it -> it.getSimpleName().contentEquals(name)).findFirst().orElse(null);
+  }
+
+  /** Whether the JDK declares it, or a method that it overrides. */
+  private boolean isStandard(ExecutableElement method) {
+    return builder
+        .ancestors((DeclaredType) method.getEnclosingElement().asType())
+        .filter(type -> !TypeTable.standardName(type).isEmpty())
+        .flatMap(type -> ElementFilter.methodsIn(type.asElement().getEnclosedElements()).stream())
+        .anyMatch(other -> other.getSimpleName().equals(method.getSimpleName()));
+  }
+}

@@ -1,0 +1,70 @@
+package testwright.tool;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.objectweb.asm.tree.ClassNode;
+
+/** A module that its build tool has compiled. */
+final class Module {
+  /**
+   * @param classes the folders of its own classes
+   * @param siblings those of the project's other modules
+   * @param sources for each file as the module names it, the copy to read
+   * @param temporaryFolder the field through which its tests get one, and the expression for that
+   */
+  record Layout(
+      List<String> classes,
+      List<String> siblings,
+      List<String> libraries,
+      Map<String, String> sources,
+      List<String> testSources,
+      int release,
+      List<String> temporaryFolder,
+      String cache) {}
+
+  final Layout layout;
+  final Classes classes;
+  final Compiler compiler = new Compiler();
+  final Sources sources;
+
+  Module(Layout layout) throws IOException {
+    this.layout = layout;
+    classes = new Classes(Stream.concat(layout.classes().stream(), layout.siblings().stream()));
+    sources = new Sources(layout.sources());
+  }
+
+  Path cached(String name) {
+    return Path.of(layout.cache(), name);
+  }
+
+  String classPath() {
+    Stream<List<String>> parts = Stream.of(layout.classes(), layout.siblings(), layout.libraries());
+    return String.join(File.pathSeparator, parts.flatMap(List::stream).toList());
+  }
+
+  /** The file of a class that is under test, as the module names it. Otherwise null. */
+  String fileOf(ClassNode type) {
+    return isOwn(type) ? sources.files.get(Classes.sourceOf(type)) : null;
+  }
+
+  boolean isOwn(ClassNode type) {
+    return layout.classes().contains(classes.folderOf(type));
+  }
+
+  /** The endings of the files in other languages from which some of its classes come. */
+  List<String> foreignSources() {
+    return classes.all().stream()
+        .filter(this::isOwn)
+        .map(type -> type.sourceFile)
+        .filter(Objects::nonNull)
+        .map(file -> file.substring(file.lastIndexOf('.') + 1))
+        .filter(ending -> !ending.equals("java"))
+        .distinct()
+        .toList();
+  }
+}

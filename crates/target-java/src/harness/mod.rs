@@ -1,0 +1,167 @@
+//! Builds a module's harness, and tells the host how to start it.
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+use testwright_host::{Description, Runner, Start};
+use testwright_model::target::TargetError;
+use testwright_model::{Api, Harness, Mutant, MutantHarness, Reason, RegionId, Span, TypeId};
+use testwright_sandbox::{Confinement, Output, Policy};
+use testwright_target_common::files;
+use testwright_target_common::privacy::discreet;
+
+use crate::catalog::Catalog;
+use crate::module::{Line, Module};
+use crate::{Error, api};
+
+/// The classes with probes, or those with mutants.
+struct Classes {
+    module: Arc<Module>,
+    /// Their folder in the cache.
+    name: &'static str,
+    description: Description,
+}
+
+pub struct Image {
+    classes: Arc<Classes>,
+    regions: Vec<Span>,
+}
+
+struct Mutated {
+    classes: Arc<Classes>,
+    mutants: Vec<Mutant>,
+}
+
+/// The functions that the compiler refuses become unusable, and the others learn their lints.
+pub fn build(module: &Arc<Module>, catalog: &mut Catalog, api: &mut Api) -> Result<Image, Error> {
+    #[derive(Deserialize)]
+    struct Verdicts {
+        refused: BTreeMap<usize, String>,
+        allows: BTreeMap<usize, BTreeSet<String>>,
+    }
+    let regions = module.regions()?.to_vec();
+    let Verdicts { refused, allows } = module.ask("thunks", Value::Null)?;
+    allows.into_iter().for_each(|(function, lints)| catalog.functions[function].allows = lints);
+    refused.keys().for_each(|function| api.functions[*function].usable = false);
+    let called = BTreeSet::from_iter(api.usable_functions().filter_map(|(_, it)| it.item));
+    for (function, message) in refused {
+        if let Some(item) = api.functions[function].item.filter(|item| !called.contains(item)) {
+            api.items[item.index()].uncallable = Some(Reason::new("refused", message));
+        }
+    }
+    api::explain_missing_values(api);
+    Ok(Image { classes: Classes::new(module, "probed", api, regions.len())?, regions })
+}
+
+impl Classes {
+    fn new(module: &Arc<Module>, name: &'static str, api: &Api, regions: usize) -> Result<Arc<Self>, Error> {
+        let types = api.types.iter().enumerate();
+        let description = Description {
+            name: module.listing.name.clone(),
+            api: api.clone(),
+            region_count: regions,
+            blocks: (0..regions).map(|at| vec![RegionId::new(at)]).collect(),
+            table: Vec::new(),
+            // As the runtime's `Novelty` uses it.
+            room: 8 * regions + 2 * api.functions.len(),
+            survives_denials: true,
+            changes_surroundings: true,
+            dynamic_types: types.rev().map(|(at, ty)| (ty.name.clone(), TypeId::new(at))).collect(),
+            restart_cost: 1_000,
+        };
+        let paths = module.class_path(&["thunks", name, "libraries"]);
+        let lines = String::from_iter(paths.iter().map(|path| format!("path\t{}\n", path.display())));
+        files::write(&module.cache.join(format!("{name}.paths")), lines)?;
+        Ok(Arc::new(Self { module: Arc::clone(module), name, description }))
+    }
+
+    fn start(self: &Arc<Self>) -> Result<Runner, Error> {
+        Runner::start(self.clone(), self.module.shared.confinement)
+    }
+}
+
+impl testwright_host::Image for Classes {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// The runtime takes the surroundings from each request.
+    fn launch(&self, _: u32, confinement: Confinement) -> Result<Start, Error> {
+        let Self { module, name, .. } = self;
+        let (policy, mut launch, scratch) = module.confine(0, &module.class_path(&[]))?;
+        // The optimising compiler would take a core from a job for longer than the search lasts.
+        let options = std::env::var("TW_JVM").unwrap_or("-XX:TieredStopAtLevel=1".into());
+        launch.args.extend(options.split(' ').chain(["-XX:-DontCompileHugeMethods", "-cp"]).map(Into::into));
+        launch.args.extend([module.shared.kit.runtime.clone().into(), "testwright.runtime.Server".into()]);
+        let tables = ["functions.table".to_owned(), format!("{name}.table"), format!("{name}.paths")];
+        launch.args.extend(tables.map(|file| module.cache.join(file).into()));
+        let file = tempfile::tempfile().map_err(Error::io("write in", env::temp_dir()))?;
+        launch.stdout = Output::File(file.try_clone().map_err(Error::io("write in", env::temp_dir()))?);
+        launch.stderr = Output::File(file);
+        Ok(Start { policy: Policy { confinement, ..policy }, launch, scratch })
+    }
+
+    /// The runtime names a file behind the folders of its package.
+    fn locate(&self, file: &str, line: u32) -> Option<String> {
+        let mut names = self.module.sources.keys().filter(|_| !file.is_empty());
+        names.find(|name| std::path::Path::new(name).ends_with(file)).map(|it| format!("{it}:{line}"))
+    }
+
+    /// An object without a text of its own shows its identity, as in `Shop@1b6d3586`.
+    fn is_portable(&self, text: &str) -> bool {
+        let is_identity = |(at, _): (usize, &str)| {
+            let digits = text[at + 1..].bytes().take_while(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'));
+            at > 0 && (6..=8).contains(&digits.count())
+        };
+        let folders = [&self.module.shared.build.root, &self.module.cache, &env::temp_dir().join(".tmp")];
+        let has_path = || folders.iter().any(|it| text.contains(&*it.to_string_lossy())) || text.contains("/junit");
+        !(text.match_indices('@').any(is_identity) || text.contains("$$Lambda") || text.contains('/') && has_path())
+    }
+
+    fn last_words(&self, stderr: &str) -> Option<String> {
+        stderr.lines().find(|line| !line.trim().is_empty()).map(str::to_owned)
+    }
+}
+
+impl testwright_seam::Image for Image {
+    fn regions(&self) -> &[Span] {
+        &self.regions
+    }
+
+    fn start(&self) -> Result<Box<dyn Harness>, TargetError> {
+        Ok(discreet(Box::new(self.classes.start()?), &self.classes.module.privacy))
+    }
+
+    fn mutate(&self) -> Result<Option<Box<dyn testwright_seam::Mutated>>, TargetError> {
+        #[derive(Deserialize)]
+        struct Planted {
+            #[serde(flatten)]
+            line: Line,
+            change: String,
+            empties: bool,
+        }
+        let Classes { module, description, .. } = &*self.classes;
+        let planted: Vec<Planted> = module.ask("mutate", Value::Null)?;
+        let spans = module.spans(planted.iter().map(|it| &it.line));
+        let mutant = |(span, Planted { change, empties, .. })| Mutant { span, change, empties };
+        let mutants = spans.into_iter().zip(planted).map(mutant).collect();
+        let classes = Classes::new(module, "mutated", &description.api, 0)?;
+        Ok(Some(Box::new(Mutated { classes, mutants })))
+    }
+}
+
+impl testwright_seam::Mutated for Mutated {
+    fn mutants(&self) -> &[Mutant] {
+        &self.mutants
+    }
+
+    fn start(&self) -> Result<Box<dyn MutantHarness>, TargetError> {
+        Ok(Box::new(self.classes.start()?))
+    }
+}

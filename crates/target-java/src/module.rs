@@ -1,0 +1,244 @@
+//! One module: its files, its regions, and how a JVM is confined for it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use testwright_model::Span;
+use testwright_sandbox::{Confinement, Launch, Policy};
+use testwright_target_common::privacy::{Inputs, Privacy};
+use testwright_target_common::{environment, files};
+
+use crate::Error;
+use crate::build::{Build, Listing};
+use crate::junit::JUnit;
+use crate::kit::Kit;
+
+const OLDEST_RELEASE: u32 = 8;
+/// The version of a class file is so much more than its release.
+const VERSION_OFFSET: u32 = 44;
+/// Beside its heap a JVM needs room for code, classes and the stacks of its threads.
+const MEMORY_BYTES: u64 = 1 << 30;
+/// Without these a JVM writes to `/tmp`, raises its limits and reads the files of its control group.
+const CONFINED: &str = "-XX:-UsePerfData -XX:+DisableAttachMechanism -XX:-MaxFDLimit \
+    -XX:-UseContainerSupport -XX:+UseSerialGC -Xms48m -Xmx256m -XX:CompressedClassSpaceSize=256m \
+    -XX:ReservedCodeCacheSize=128m -XX:-OmitStackTraceInFastThrow -XX:+SuppressFatalErrorMessage \
+    -Djava.awt.headless=true -ea --add-opens=java.base/java.io=ALL-UNNAMED";
+const CHANGES_FILES: &str = concat!(
+    r"\b(FileOutputStream|FileWriter|RandomAccessFile|FileChannel|ProcessBuilder|renameTo)\b",
+    r"|\bFiles\s*(\.|::)\s*(delete|move|copy|write|newOutputStream|newBufferedWriter|newByteChannel)",
+    r"|\.(delete|deleteOnExit)\(\)|::delete\b|\.exec\(",
+);
+
+/// What the modules of one project have in common.
+pub struct Shared {
+    pub kit: Kit,
+    pub build: Arc<Build>,
+    pub confinement: Confinement,
+    pub jobs: usize,
+    /// One of the selected modules has.
+    pub has_junit: bool,
+}
+
+pub struct Module {
+    pub shared: Arc<Shared>,
+    pub listing: Listing,
+    /// The user's own, as is that of the tests.
+    pub folder: PathBuf,
+    pub test_folder: PathBuf,
+    pub cache: PathBuf,
+    pub release: u32,
+    pub junit: Option<JUnit>,
+    pub privacy: Privacy,
+    /// The text of each source as it was built, by its name in spans.
+    pub sources: BTreeMap<String, String>,
+    /// As the tool's `Module` takes it.
+    layout: Value,
+    regions: OnceLock<Vec<Span>>,
+}
+
+/// A line of a source, as the tool gives it.
+#[derive(Deserialize)]
+pub struct Line {
+    file: String,
+    line: u32,
+}
+
+/// Those of the copy that somebody wrote.
+pub fn sources_of(listing: &Listing) -> Vec<PathBuf> {
+    let is_output = |path: &Path| ["target", "build"].iter().any(|it| path.starts_with(listing.folder.join(it)));
+    let all = listing.source_folders.iter().flat_map(|folder| files_below(folder, "java"));
+    all.filter(|path| !is_output(path) && !path.starts_with(&listing.test_folder)).collect()
+}
+
+/// With an empty extension, all.
+pub fn files_below(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let is_wanted = |path: &Path| extension.is_empty() || path.extension() == Some(extension.as_ref());
+    let within = |path: PathBuf| match path.is_dir() {
+        true => files_below(&path, extension),
+        false => Vec::from_iter(is_wanted(&path).then_some(path)),
+    };
+    files::entries(folder).into_iter().flat_map(within).collect()
+}
+
+impl Module {
+    pub fn new(shared: Arc<Shared>, listing: Listing, cache: PathBuf) -> Result<Self, Error> {
+        let (build, junit, name) = (&shared.build, JUnit::of(&listing), &listing.name);
+        let release = release_of(&listing).unwrap_or(OLDEST_RELEASE);
+        if release < OLDEST_RELEASE {
+            return Err(Error::Unsupported(format!(
+                "{name} is compiled for Java {release}; set its release to {OLDEST_RELEASE} or later"
+            )));
+        }
+        if release > shared.kit.jdk.version {
+            let why = format!("{name} is compiled for Java {release}; set JAVA_HOME to such a JDK");
+            return Err(Error::Usage(why));
+        }
+        let named = |path: PathBuf| (relative(&path, &listing.folder), path);
+        let copies = BTreeMap::from_iter(sources_of(&listing).into_iter().map(named));
+        let text = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+        let (siblings, libraries): (Vec<_>, Vec<_>) = listing.class_path.iter().partition(|it| it.is_dir());
+        let privacy = privacy(build, &listing);
+        let mut tests = files_below(&listing.test_folder, "java");
+        tests.retain(|path| !privacy.repository.is_private(&build.original(path)));
+        let layout = json!({
+            "classes": listing.classes, "siblings": siblings, "libraries": libraries,
+            "sources": copies, "test_sources": tests, "release": release, "cache": cache,
+            "temporary_folder": junit.unwrap_or(JUnit::USUAL).temporary_folder(),
+        });
+        files::create_folder(&cache)?;
+        Ok(Self {
+            folder: build.original(&listing.folder),
+            test_folder: build.original(&listing.test_folder),
+            sources: copies.iter().map(|(name, path)| (name.clone(), text(path))).collect(),
+            regions: OnceLock::new(),
+            shared,
+            listing,
+            cache,
+            release,
+            junit,
+            privacy,
+            layout,
+        })
+    }
+
+    pub fn ask<Answer: DeserializeOwned>(&self, command: &str, with: Value) -> Result<Answer, Error> {
+        self.shared.kit.ask(&self.layout, command, with)
+    }
+
+    /// The first call also writes the classes with probes.
+    pub fn regions(&self) -> Result<&[Span], Error> {
+        #[derive(Deserialize)]
+        struct Region {
+            #[serde(flatten)]
+            line: Line,
+            ordinal: u32,
+            is_branch: bool,
+        }
+        if let Some(regions) = self.regions.get() {
+            return Ok(regions);
+        }
+        let regions: Vec<Region> = self.ask("probe", Value::Null)?;
+        let spans = self.spans(regions.iter().map(|it| &it.line)).into_iter().zip(&regions);
+        // Bytecode knows no columns. A branch gets one character, so that its line shows as partly run.
+        let placed = |(span, region): (Span, &Region)| {
+            let column = (span.column + 1 + region.ordinal).min(span.end_column - 1);
+            match region.is_branch {
+                true => Span { column, end_column: column + 1, ordinal: region.ordinal, ..span },
+                false => Span { ordinal: region.ordinal, ..span },
+            }
+        };
+        Ok(self.regions.get_or_init(|| spans.map(placed).collect()))
+    }
+
+    /// Each line from its first word to its end.
+    pub fn spans<'a>(&self, lines: impl Iterator<Item = &'a Line>) -> Vec<Span> {
+        let texts = self.sources.iter().map(|(name, text)| (name, Vec::from_iter(text.lines())));
+        let texts = BTreeMap::from_iter(texts);
+        let span = |Line { file, line }: &Line| {
+            let text = texts.get(file).and_then(|it| it.get(*line as usize - 1)).unwrap_or(&"");
+            let column = (text.len() - text.trim_start().len()) as u32 + 1;
+            let end_column = (text.len() as u32).max(column) + 1;
+            Span { file: file.clone(), line: *line, column, end_line: *line, end_column, ordinal: 0 }
+        };
+        lines.map(span).collect()
+    }
+
+    /// Its classes and all that they need, behind these folders of the cache.
+    pub fn class_path(&self, copies: &[&str]) -> Vec<PathBuf> {
+        let own = self.listing.classes.iter().chain(&self.listing.class_path).cloned();
+        copies.iter().map(|name| self.cache.join(name)).chain(own).collect()
+    }
+
+    /// What starts a JVM confined, in the module's folder as under the build tool. The caller adds
+    /// the class path and the main class.
+    pub fn confine(&self, surroundings: u32, readable: &[PathBuf]) -> Result<(Policy, Launch, TempDir), Error> {
+        let (kit, folder) = (&self.shared.kit, std::env::temp_dir());
+        // A value that depends on the length of a temporary path must come out unstable.
+        let scratch = TempDir::with_prefix_in("_".repeat(surroundings as usize % 8 * 8), &folder)
+            .map_err(Error::io("create a folder in", &folder))?;
+        let own = [kit.runtime.clone(), self.cache.clone()];
+        let policy = Policy {
+            readable: [&kit.jdk.files[..], &own, readable].concat(),
+            project: self.privacy.project.clone(),
+            scratch: scratch.path().to_owned(),
+            memory_bytes: MEMORY_BYTES,
+            cpu_seconds: None,
+            confinement: self.shared.confinement,
+        };
+        let mut launch = Launch::new(kit.jdk.program("java"), &self.folder);
+        let mut variables = environment::prepare(surroundings, scratch.path())?;
+        // The runtime sets the zone and the locale. The JVM has to be able to name any file.
+        variables.extend([("TZ", "UTC"), ("LC_ALL", "C.UTF-8")].map(|(it, value)| (it.into(), value.into())));
+        launch.env = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        launch.args = CONFINED.split_whitespace().map(Into::into).collect();
+        let encoding = ["UTF-8", "ISO-8859-1"][surroundings as usize % 2];
+        let properties = [
+            format!("-Djava.io.tmpdir={}", scratch.path().display()),
+            format!("-Duser.home=/nonexistent/user{surroundings}"),
+            format!("-Duser.name=user{surroundings}"),
+            format!("-Dfile.encoding={encoding}"),
+        ];
+        launch.args.extend(properties.map(Into::into));
+        Ok((policy, launch, scratch))
+    }
+}
+
+fn release_of(listing: &Listing) -> Option<u32> {
+    let classes = listing.classes.iter().flat_map(|folder| files_below(folder, "class"));
+    let is_plain = |it: &PathBuf| !it.ends_with("module-info.class") && !it.iter().any(|it| it == "META-INF");
+    let version = |path: PathBuf| Some(u32::from(*fs::read(path).ok()?.get(7)?));
+    classes.filter(is_plain).filter_map(version).max()?.checked_sub(VERSION_OFFSET)
+}
+
+fn relative(path: &Path, folder: &Path) -> String {
+    let ups = folder.ancestors().take_while(|it| !path.starts_with(it)).count();
+    let top = folder.ancestors().nth(ups).unwrap_or(Path::new("/"));
+    "../".repeat(ups) + &path.strip_prefix(top).unwrap_or(path).to_string_lossy()
+}
+
+fn privacy(build: &Build, listing: &Listing) -> Privacy {
+    let folder = build.original(&listing.folder);
+    let resources = listing.folder.join("src/main/resources");
+    let own = sources_of(listing).into_iter().chain(files_below(&resources, ""));
+    let is_for_tests = |jar: &PathBuf| {
+        let name = jar.file_name().unwrap_or_default().to_string_lossy();
+        ["junit", "opentest4j", "apiguardian", "hamcrest"].iter().any(|it| name.starts_with(it))
+    };
+    Privacy::new(&Inputs {
+        root: build.root.clone(),
+        data: vec![folder.join("src/test/resources")],
+        examples: vec![build.original(&listing.test_folder)],
+        folders: vec![folder],
+        own: own.map(|path| build.original(&path)).collect(),
+        extension: "java",
+        changes_files: CHANGES_FILES,
+        has_native_code: !listing.class_path.iter().all(is_for_tests),
+        ..Inputs::default()
+    })
+}

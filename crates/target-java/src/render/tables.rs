@@ -1,0 +1,120 @@
+//! Prints a table: as a line for each row, as a parameterized test, or as calls of a helper.
+
+use std::collections::BTreeMap;
+
+use heck::ToUpperCamelCase;
+use testwright_author::{Column, Expr, Literal, Step, Table, Test};
+use testwright_model::Value;
+
+use super::expressions::Place;
+use super::statements::Writer;
+use super::values::{float, quote};
+use super::{Printer, allowance};
+use crate::catalog::{ERROR, Kind};
+
+/// Fewer rows of one assertion are read faster as they are.
+const LEAST_ROWS: usize = 4;
+const WIDEST_ROW: usize = 90;
+
+/// One parameter, with what each row passes for it in source and in a `@CsvSource`.
+struct Parameter {
+    declaration: String,
+    cells: Vec<(String, Option<String>)>,
+}
+
+impl Printer<'_> {
+    /// The annotations and the method. A helper is added to the fixtures.
+    pub(super) fn tabled(&self, test: &Test, table: &Table, fixtures: &mut BTreeMap<String, String>) -> (String, String) {
+        let (mut body, mut cells) = (Writer::new(self), Writer::new(self));
+        (body.table, cells.table) = (Some(table), Some(table));
+        body.steps(&test.steps);
+        let columns = table.columns.iter().enumerate();
+        let parameters = Vec::from_iter(columns.flat_map(|(at, it)| self.parameters(&mut cells, table, at, it)));
+        let declarations = Vec::from_iter(parameters.iter().map(|it| it.declaration.clone()));
+        let row = |at: usize| parameters.iter().map(move |it| &it.cells[at]);
+        let csv = |at| Some(quote(&row(at).map(|it| it.1.clone()).collect::<Option<Vec<_>>>()?.join(", ")));
+        let rows: Option<Vec<_>> = (0..table.rows.len()).map(|at| csv(at).filter(|it| it.len() <= WIDEST_ROW)).collect();
+        let is_one_line = body.lines.len() == 1 && !body.lines[0].contains('\n');
+        let is_worth_it = !is_one_line || table.rows.len() >= LEAST_ROWS;
+        if let Some(rows) = rows.filter(|_| self.junit().has_parameterized_tests && is_worth_it && !parameters.is_empty()) {
+            let source = match format!("@CsvSource({{{}}})", rows.join(", ")) {
+                short if short.len() <= WIDEST_ROW => short,
+                _ => format!("@CsvSource({{\n\t{}\n}})", rows.join(",\n\t")),
+            };
+            return (format!("@ParameterizedTest\n{source}"), body.method(&self.header(test), &declarations));
+        }
+        if let ([only], true) = (&test.steps[..], is_one_line) {
+            let steps = Vec::from_iter(table.rows.iter().map(|row| fill(only, table, &row.cells)));
+            return ("@Test".to_owned(), self.plain(test, &steps));
+        }
+        let helper = format!("check{}", test.name.to_upper_camel_case());
+        let definition = allowance(&body.lints) + &body.method(&format!("private void {helper}"), &declarations);
+        let call = |at| format!("{helper}({});", Vec::from_iter(row(at).map(|it| &*it.0)).join(", "));
+        cells.lines = (0..table.rows.len()).map(call).collect();
+        cells.checked.extend(body.checked);
+        fixtures.insert(helper.clone(), definition);
+        ("@Test".to_owned(), cells.method(&self.header(test), &[]))
+    }
+
+    /// An exception makes up to two.
+    fn parameters(&self, writer: &mut Writer, table: &Table, at: usize, column: &Column) -> Vec<Parameter> {
+        let cells = table.rows.iter().map(|row| &row.cells[at]);
+        if column.ty != ERROR {
+            let ty = &self.catalog[column.ty];
+            // What is only compared need not be of the subject's own class.
+            let is_standard = column.is_input() || !matches!(ty.kind, Kind::List | Kind::Set | Kind::Map);
+            let cells = cells.map(|cell| (writer.value(cell, Place::Typed), self.csv_cell(cell))).collect();
+            let name = if is_standard { &ty.name } else { "Object" };
+            return vec![Parameter { declaration: format!("{name} {}", column.name), cells }];
+        }
+        let (class, message) = writer.parts_of_errors(&column.name);
+        let classes = Parameter {
+            declaration: "Class<? extends Throwable> type".to_owned(),
+            cells: cells.clone().map(|cell| (writer.parts_of_error(cell).0, None)).collect(),
+        };
+        let message_of = |cell: &Expr| {
+            let text = if let Expr::Literal(it) = cell { it.value.parts().first() } else { None };
+            (writer.parts_of_error(cell).1.unwrap_or_default(), text.and_then(csv_text))
+        };
+        let messages = Parameter { declaration: "String message".to_owned(), cells: cells.map(message_of).collect() };
+        (class == "type").then_some(classes).into_iter().chain(message.map(|_| messages)).collect()
+    }
+
+    fn csv_cell(&self, cell: &Expr) -> Option<String> {
+        let Expr::Literal(Literal { ty, value, .. }) = cell else { return None };
+        let ty = &self.catalog[*ty];
+        match (ty.kind, value) {
+            (Kind::Bool, Value::Bool(flag)) => Some(flag.to_string()),
+            (Kind::Int, Value::Signed(number)) => Some(number.to_string()),
+            (Kind::Float, Value::Float(number)) if number.get().is_finite() => {
+                Some(float(ty.bits, number.get()).trim_end_matches('f').to_owned())
+            }
+            (Kind::Char, Value::Char(it)) => csv_text(&Value::Text(it.to_string())),
+            (Kind::Text, text) => csv_text(text),
+            (Kind::Enum, Value::Variant(index, _)) => ty.constants.get(*index as usize).cloned(),
+            _ => None,
+        }
+    }
+}
+
+/// `None` for a text that some version of JUnit would read otherwise.
+fn csv_text(value: &Value) -> Option<String> {
+    let Value::Text(text) = value else { return None };
+    text.chars().all(|it| matches!(it, ' '..='~') && it != '\'').then_some(())?;
+    let is_bare = !text.is_empty() && text.trim() == text && !text.contains([',', '#']);
+    Some(if is_bare { text.clone() } else { format!("'{text}'") })
+}
+
+/// The step with the cells of one row in place of the columns.
+fn fill(step: &Step, table: &Table, cells: &[Expr]) -> Step {
+    fn replace(expr: &mut Expr, cell_of: &dyn Fn(&str) -> Option<Expr>) {
+        match expr {
+            Expr::Column(name, _) if let Some(cell) = cell_of(name) => *expr = cell,
+            _ => expr.operands_mut().into_iter().for_each(|it| replace(it, cell_of)),
+        }
+    }
+    let cell_of = |name: &str| Some(cells[table.columns.iter().position(|it| it.name == name)?].clone());
+    let mut step = step.clone();
+    step.expressions_mut().into_iter().for_each(|it| replace(it, &cell_of));
+    step
+}
