@@ -60,7 +60,7 @@ impl Runner {
         Ok(whole)
     }
 
-    /// Serves one request. Returns whether the last program that it executed ended the process.
+    /// Serves one request. Returns whether the last program that it executed ends the batch.
     fn exchange(&mut self, programs: &[Program], detail: Detail) -> Result<(Batch, bool), Error> {
         let sent = request::encode(&self.image.description().api, programs, &mut self.request);
         if sent == 0 {
@@ -95,7 +95,14 @@ impl Runner {
             name_denial(&mut batch, process.take_denial());
         }
         match answer {
-            Answer::Served => self.process = Some(process),
+            Answer::Served => {
+                self.process = Some(process);
+                // A runtime that has waited in vain stops there, so that the caller can think again.
+                let last = batch.outcomes.last().filter(|(at, _)| at + 1 == batch.executed);
+                let has_hung = last.is_some_and(|(_, it)| matches!(it.end, End::Hung { .. }));
+                let is_cut = has_hung && batch.executed < sent;
+                return Ok((batch, is_cut));
+            }
             Answer::Died(end) if batch.executed < sent => {
                 let outcome = self.fatal_outcome(&programs[batch.executed], end);
                 batch.outcomes.push((batch.executed, outcome));

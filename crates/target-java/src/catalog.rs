@@ -121,6 +121,8 @@ pub struct Function {
     pub raises: bool,
     /// A null that it gives counts as a failure.
     pub is_nullable: bool,
+    /// It changes its receiver, and gives that back.
+    pub chains: bool,
     pub dispatches: bool,
     /// The one package from which it can be called.
     pub scope: Option<String>,

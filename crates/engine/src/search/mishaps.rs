@@ -14,6 +14,8 @@ const FREE_WASTE: u64 = 6;
 /// Beyond that, all mishaps together get one part in this many of the search.
 const WASTE_SHARE: u64 = 8;
 
+/// A mishap that a process survives costs no more executions than this, however slow a restart is.
+const MOST_FOR_A_RESPAWN: u64 = 1_000;
 /// A function that is denied after so many different starts is denied after any.
 const MOST_ACCOUNTS: usize = 5;
 
@@ -32,6 +34,8 @@ pub struct Mishap {
 pub struct Mishaps {
     /// A respawn of the harness takes about as long as this many executions.
     respawn: u64,
+    /// The same for a process that has had to end.
+    restart: u64,
     /// The cheapest for each function and site.
     examples: BTreeMap<(FunctionId, String), Mishap>,
     /// Executions' worth of time lost, by the function to blame.
@@ -73,9 +77,10 @@ impl Mishap {
 }
 
 impl Mishaps {
-    pub fn new(respawn: u64) -> Self {
+    pub fn new(restart: u64) -> Self {
         let (examples, waste, reached) = Default::default();
-        Self { respawn, examples, waste, reached, unconfirmed_hangs: false }
+        let respawn = restart.min(MOST_FOR_A_RESPAWN);
+        Self { respawn, restart, examples, waste, reached, unconfirmed_hangs: false }
     }
 
     pub fn examples(&self) -> impl Iterator<Item = &Mishap> {
@@ -85,6 +90,7 @@ impl Mishaps {
     pub fn record(&mut self, mishap: Mishap) {
         let waste = match mishap.end {
             End::Mismatched => self.respawn,
+            End::OutOfMemory => self.restart,
             ref end => respawns(end) * self.respawn,
         };
         if waste > 0 {

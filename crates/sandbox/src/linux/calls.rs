@@ -11,7 +11,7 @@ pub const HARMLESS: &[c_long] = &[
     SYS_read, SYS_write, SYS_readv, SYS_writev, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev,
     SYS_preadv2, SYS_pwritev2, SYS_lseek, SYS_close, SYS_close_range, SYS_dup, SYS_dup3, SYS_fstat,
     SYS_fstatfs, SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_flock, SYS_fadvise64,
-    SYS_sendfile, SYS_splice, SYS_copy_file_range, SYS_pipe2, SYS_getcwd,
+    SYS_sendfile, SYS_splice, SYS_copy_file_range, SYS_pipe2, SYS_getcwd, SYS_fgetxattr,
     // The only sockets that can exist are connected pairs, as async runtimes use to wake themselves.
     SYS_sendto, SYS_recvfrom, SYS_sendmsg, SYS_recvmsg, SYS_shutdown, SYS_getsockopt,
     SYS_getsockname, SYS_getpeername,

@@ -73,7 +73,7 @@ impl Classes {
             survives_denials: true,
             changes_surroundings: true,
             dynamic_types: types.rev().map(|(at, ty)| (ty.name.clone(), TypeId::new(at))).collect(),
-            restart_cost: 1_000,
+            restart_cost: 50_000,
         };
         let paths = module.class_path(&["thunks", name, "libraries"]);
         let lines = String::from_iter(paths.iter().map(|path| format!("path\t{}\n", path.display())));

@@ -60,7 +60,12 @@ impl Dialect for Printer<'_> {
         let Some(ty) = self.catalog.types.get(ty.index()) else { return Nature::default() };
         let has_name = !matches!(ty.kind, Kind::Void | Kind::Error);
         Nature {
-            noun: if ty.noun == "value" { String::new() } else { ty.noun.clone() },
+            noun: match &*ty.noun {
+                "value" => String::new(),
+                // The parameter that takes it has a better word.
+                "List" | "Collection" | "Iterable" => self.habits().result.to_owned(),
+                noun => noun.to_owned(),
+            },
             collection: match ty.kind {
                 Kind::Set => Collection::Set,
                 Kind::Map => Collection::Map,
@@ -90,7 +95,8 @@ impl Dialect for Printer<'_> {
     }
 
     fn identifier(&self, named: Named, words: &str) -> Option<String> {
-        let ascii = words.replace(|it: char| !it.is_ascii(), "");
+        // Every test expects something.
+        let ascii = words.replace(|it: char| !it.is_ascii(), "").replace("gives_the_expected_text", "");
         let (camel, lower) = (ascii.to_upper_camel_case(), ascii.to_lower_camel_case());
         let is_among = |list: &str, name: &str| list.split_whitespace().any(|it| it == name);
         let name = match named {

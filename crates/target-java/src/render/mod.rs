@@ -5,12 +5,13 @@ mod dialect;
 mod expressions;
 mod statements;
 mod tables;
+mod tidy;
 mod values;
 mod wrap;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use testwright_author::{Claim, Fixture, Step, Test};
+use testwright_author::{Claim, Expr, Fixture, Step, Test};
 use testwright_lexer::{JAVA, Kind as Lexeme};
 use testwright_model::Api;
 use testwright_suite::Draft;
@@ -53,7 +54,7 @@ impl Printer<'_> {
         let mut fixtures = BTreeMap::from_iter(test.fixtures().into_iter().map(|it| (it.name.clone(), self.fixture(it))));
         let (annotations, method) = match &test.table {
             Some(table) => self.tabled(test, table, &mut fixtures),
-            None => ("@Test".to_owned(), self.plain(test, &test.steps)),
+            None => ("@Test".to_owned(), self.plain(test, &self.tidy(&test.steps, false))),
         };
         fixtures.values_mut().for_each(|text| *text = unqualified(text, package));
         let body = unqualified(&format!("{annotations}\n{method}"), package);
@@ -90,8 +91,13 @@ impl Printer<'_> {
 
     fn fixture(&self, fixture: &Fixture) -> String {
         let mut writer = Writer::new(self);
-        writer.steps(&fixture.steps);
-        writer.give(&fixture.result);
+        let is_result = |step: &mut Step| matches!((step, &fixture.result), (Step::Let { name, .. }, Expr::Variable(own, _)) if name == own);
+        // A last use keeps the variable of the result from being tidied away.
+        let mut steps = self.tidy(&[&fixture.steps[..], &[Step::Apply(fixture.result.clone(), vec![fixture.result.clone()])]].concat(), false);
+        steps.pop();
+        let last = steps.pop_if(is_result);
+        writer.steps(&steps);
+        writer.give(last.as_ref().map_or(&fixture.result, |it| it.expressions()[0]));
         let header = format!("private {} {}", self.catalog[fixture.ty].name, fixture.name);
         allowance(&writer.lints) + &writer.method(&header, &[])
     }

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use heck::ToUpperCamelCase;
-use testwright_author::{Column, Expr, Literal, Step, Table, Test};
+use testwright_author::{Column, Expr, Literal, Row, Step, Table, Test};
 use testwright_model::Value;
 
 use super::expressions::Place;
 use super::statements::Writer;
-use super::values::{float, quote};
+use super::tidy::replace;
+use super::values::{float, is_text, quote};
 use super::{Printer, allowance};
-use crate::catalog::{ERROR, Kind};
+use crate::catalog::{ERROR, Kind, TEXT};
 
 /// Fewer rows of one assertion are read faster as they are.
 const LEAST_ROWS: usize = 4;
@@ -25,17 +26,18 @@ struct Parameter {
 impl Printer<'_> {
     /// The annotations and the method. A helper is added to the fixtures.
     pub(super) fn tabled(&self, test: &Test, table: &Table, fixtures: &mut BTreeMap<String, String>) -> (String, String) {
+        let lines = self.unrolled(test, table);
+        let (steps, table) = &self.with_plain_cells(test, table);
         let (mut body, mut cells) = (Writer::new(self), Writer::new(self));
         (body.table, cells.table) = (Some(table), Some(table));
-        body.steps(&test.steps);
+        body.steps(&self.tidy(steps, false));
         let columns = table.columns.iter().enumerate();
         let parameters = Vec::from_iter(columns.flat_map(|(at, it)| self.parameters(&mut cells, table, at, it)));
         let declarations = Vec::from_iter(parameters.iter().map(|it| it.declaration.clone()));
         let row = |at: usize| parameters.iter().map(move |it| &it.cells[at]);
         let csv = |at| Some(quote(&row(at).map(|it| it.1.clone()).collect::<Option<Vec<_>>>()?.join(", ")));
         let rows: Option<Vec<_>> = (0..table.rows.len()).map(|at| csv(at).filter(|it| it.len() <= WIDEST_ROW)).collect();
-        let is_one_line = body.lines.len() == 1 && !body.lines[0].contains('\n');
-        let is_worth_it = !is_one_line || table.rows.len() >= LEAST_ROWS;
+        let is_worth_it = lines.is_none() || table.rows.len() >= LEAST_ROWS;
         if let Some(rows) = rows.filter(|_| self.junit().has_parameterized_tests && is_worth_it && !parameters.is_empty()) {
             let source = match format!("@CsvSource({{{}}})", rows.join(", ")) {
                 short if short.len() <= WIDEST_ROW => short,
@@ -43,8 +45,7 @@ impl Printer<'_> {
             };
             return (format!("@ParameterizedTest\n{source}"), body.method(&self.header(test), &declarations));
         }
-        if let ([only], true) = (&test.steps[..], is_one_line) {
-            let steps = Vec::from_iter(table.rows.iter().map(|row| fill(only, table, &row.cells)));
+        if let Some(steps) = lines {
             return ("@Test".to_owned(), self.plain(test, &steps));
         }
         let helper = format!("check{}", test.name.to_upper_camel_case());
@@ -54,6 +55,60 @@ impl Printer<'_> {
         cells.checked.extend(body.checked);
         fixtures.insert(helper.clone(), definition);
         ("@Test".to_owned(), cells.method(&self.header(test), &[]))
+    }
+
+    /// One assertion for each row, if that is all it takes. Set-up that no row changes comes first.
+    fn unrolled(&self, test: &Test, table: &Table) -> Option<Vec<Step>> {
+        let has_column = |step: &Step| step.expressions().into_iter().flat_map(Expr::walk).any(|it| matches!(it, Expr::Column(..)));
+        let (set_up, own) = test.steps.split_at(test.steps.iter().position(has_column)?);
+        let changes = |it: testwright_model::FunctionId| self.catalog[it].params.iter().any(|param| param.changes);
+        let mut called = own.iter().flat_map(Step::expressions).flat_map(Expr::walk).flat_map(Expr::own_functions);
+        let (set_up, own) = if called.any(changes) { (&[][..], &test.steps[..]) } else { (set_up, own) };
+        let line = |row: &Row| {
+            let mut steps = own.to_vec();
+            let cell_of = |it: &Expr| {
+                let Expr::Column(name, _) = it else { return None };
+                Some(row.cells[table.columns.iter().position(|it| it.name == *name)?].clone())
+            };
+            steps.iter_mut().flat_map(Step::expressions_mut).for_each(|it| replace(it, &cell_of));
+            match &self.tidy(&steps, true)[..] {
+                [check @ Step::Check(actual, _)] if !matches!(actual, Expr::Failure(..)) || self.is_one_line(check) => Some(check.clone()),
+                _ => None,
+            }
+        };
+        let lines: Vec<Step> = table.rows.iter().map(line).collect::<Option<_>>()?;
+        Some(self.tidy(&[set_up, &lines].concat(), false))
+    }
+
+    fn is_one_line(&self, step: &Step) -> bool {
+        let mut writer = Writer::new(self);
+        writer.steps(std::slice::from_ref(step));
+        matches!(&writer.lines[..], [only] if !only.contains('\n'))
+    }
+
+    /// A row gives a list where the steps would make one of an array, and a text for its bytes.
+    fn with_plain_cells(&self, test: &Test, table: &Table) -> (Vec<Step>, Table) {
+        let (mut steps, mut table) = (test.steps.clone(), table.clone());
+        for (at, column) in table.columns.iter_mut().enumerate() {
+            let own = Expr::Column(column.name.clone(), column.ty);
+            let lists_it = |it: &&Expr| matches!(it, Expr::Call(id, args) if self.catalog[*id].when_empty.is_some() && args[0] == own);
+            let texts: Option<Vec<Expr>> = table.rows.iter().map(|row| as_text(&row.cells[at])).collect();
+            let (old, new, cells) = match (test.expressions().into_iter().find(lists_it), texts) {
+                (Some(listing @ Expr::Call(id, _)), _) => {
+                    column.ty = self.catalog[*id].value;
+                    let cells = table.rows.iter().map(|row| Expr::Call(*id, vec![row.cells[at].clone()]));
+                    (listing.clone(), Expr::Column(column.name.clone(), column.ty), cells.collect())
+                }
+                (_, Some(texts)) if !column.is_changed => {
+                    let bytes = format!("{}.getBytes({}.UTF_8)", column.name, self.catalog.standard["StandardCharsets"]);
+                    (own, Expr::Column(bytes, std::mem::replace(&mut column.ty, TEXT)), texts)
+                }
+                _ => continue,
+            };
+            steps.iter_mut().flat_map(Step::expressions_mut).for_each(|it| replace(it, &|it| (*it == old).then(|| new.clone())));
+            table.rows.iter_mut().zip(cells).for_each(|(row, cell)| row.cells[at] = cell);
+        }
+        (steps, table)
     }
 
     /// An exception makes up to two.
@@ -105,16 +160,7 @@ fn csv_text(value: &Value) -> Option<String> {
     Some(if is_bare { text.clone() } else { format!("'{text}'") })
 }
 
-/// The step with the cells of one row in place of the columns.
-fn fill(step: &Step, table: &Table, cells: &[Expr]) -> Step {
-    fn replace(expr: &mut Expr, cell_of: &dyn Fn(&str) -> Option<Expr>) {
-        match expr {
-            Expr::Column(name, _) if let Some(cell) = cell_of(name) => *expr = cell,
-            _ => expr.operands_mut().into_iter().for_each(|it| replace(it, cell_of)),
-        }
-    }
-    let cell_of = |name: &str| Some(cells[table.columns.iter().position(|it| it.name == name)?].clone());
-    let mut step = step.clone();
-    step.expressions_mut().into_iter().for_each(|it| replace(it, &cell_of));
-    step
+fn as_text(cell: &Expr) -> Option<Expr> {
+    let Expr::Literal(Literal { value: Value::Bytes(bytes), .. }) = cell else { return None };
+    is_text(bytes).then(|| Expr::expected(TEXT, &Value::Text(String::from_utf8_lossy(bytes).into_owned())))
 }

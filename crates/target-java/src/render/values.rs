@@ -54,8 +54,7 @@ impl Printer<'_> {
     }
 
     fn bytes(&self, bytes: &[u8]) -> String {
-        let is_text = bytes.iter().all(|it| matches!(it, b' '..=b'~' | b'\n' | b'\r' | b'\t'));
-        if is_text && !bytes.is_empty() {
+        if is_text(bytes) && !bytes.is_empty() {
             let text = quote(&String::from_utf8_lossy(bytes));
             return format!("{text}.getBytes({}.UTF_8)", self.catalog.standard["StandardCharsets"]);
         }
@@ -104,6 +103,10 @@ impl Printer<'_> {
     fn call(&self, class: &str, method: &str, arguments: &str) -> String {
         format!("{}.{method}({arguments})", self.catalog.standard[class])
     }
+}
+
+pub fn is_text(bytes: &[u8]) -> bool {
+    bytes.iter().all(|it| matches!(it, b' '..=b'~' | b'\n' | b'\r' | b'\t'))
 }
 
 pub fn quote(text: &str) -> String {

@@ -78,7 +78,7 @@ impl Style {
         first + &String::from_iter(rest)
     }
 
-    fn fits(&self, text: &str, depth: usize) -> bool {
+    pub fn fits(&self, text: &str, depth: usize) -> bool {
         self.room(depth) >= text.trim().len()
     }
 

@@ -107,7 +107,7 @@ impl JavaGrammar<'_> {
 }
 
 fn text_of(node: &Node) -> Option<&str> {
-    node.head.strip_prefix("String:")
+    node.head.strip_prefix("String:").or(node.head.strip_prefix("cell:"))
 }
 
 /// The class of a literal has to be that of the type, as it is in every call that we print.

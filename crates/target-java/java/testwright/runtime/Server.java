@@ -100,7 +100,7 @@ public final class Server {
       if (strays.areInTheWay) {
         die(memory, Protocol.DEATH_RETIRED);
       }
-      if (end == Protocol.END_DENIED && Halt.words.isEmpty()) {
+      if (end == Protocol.END_DENIED && Halt.words.isEmpty() || end == Protocol.END_OUT_OF_STEPS && detail == Protocol.DETAIL_NOVEL) {
         return;
       }
       in.position(next);
@@ -119,6 +119,8 @@ public final class Server {
     if (Thread.interrupted()) {
       Halt.because(Protocol.END_DENIED, "leave its thread interrupted");
     }
+    long steps = Probe.steps;
+    leaks = (Ambient.sources & Protocol.SOURCE_THREADS) != 0 && strays.settle();
     end = Halt.end == Halt.NONE ? end : Halt.end;
     if (Interpreter.isDenied()) {
       Halt.words = "";
@@ -126,8 +128,6 @@ public final class Server {
     }
     watchdog.program = 0;
     Operands.isListening = false;
-    long steps = Probe.steps;
-    leaks = (Ambient.sources & Protocol.SOURCE_THREADS) != 0 && strays.settle();
     Probe.limit = Long.MAX_VALUE;
     // Elsewhere the state stays, which shows the values that depend on what ran before.
     if (place == 0 && (steps < STEPS_OF_A_CACHE || end != Protocol.END_COMPLETED || isMutated())) {

@@ -23,9 +23,15 @@ final class Strays {
     for (Thread thread : Arrays.copyOf(all, count)) {
       if (thread != Thread.currentThread() && known.add(thread) && !ends(thread)) {
         hasLeft = true;
+        if (thread.getState() == Thread.State.RUNNABLE) {
+          Halt.because(Protocol.END_DENIED, "leave a thread at work");
+        }
+        int end = Halt.end;
         Probe.limit = -1;
         thread.interrupt();
         areInTheWay |= !ends(thread) && thread.getState() == Thread.State.RUNNABLE;
+        // How it was stopped is not how the program ended.
+        Halt.end = end;
       }
     }
     areInTheWay |= count > MOST;

@@ -251,6 +251,7 @@ final class Calls {
       Kind kind = builder.table.get(function.value).kind;
       boolean isHidden = kind == Kind.OPAQUE || kind == Kind.PLAIN;
       boolean onlyLooks = receiver == owner && declared.isEmpty() && !function.params.get(0).changes;
+      function.chains = receiver == owner && summary.returned == 1 && !summary.givesOther && function.params.get(0).changes;
       function.isNullable = isHidden && !isConstructor;
       function.isCommand = !isConstructor && (COMMANDS.matcher(name).matches() || receiver == null && kind == Kind.VOID);
       if (isDeprecated()) {

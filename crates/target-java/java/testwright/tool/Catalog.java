@@ -77,6 +77,7 @@ final class Catalog {
     int value;
     boolean raises;
     boolean isNullable;
+    boolean chains;
     boolean dispatches;
     String scope;
     String observer;

@@ -68,7 +68,7 @@ final class Containers {
       return false;
     }
     if (builder.table.of(element).isLiteral && !(element instanceof javax.lang.model.type.ArrayType)) {
-      Catalog.Function listing = generic("Arrays.#asList($0)", list, "elements", builder.types.getArrayType(element));
+      Catalog.Function listing = generic("Arrays.#asList($0)", list, "", builder.types.getArrayType(element));
       listing.params.get(0).spreads = true;
       listing.whenEmpty = builder.names.adapt("Collections.emptyList()");
       builder.add(listing);

@@ -34,6 +34,9 @@ final class Effects {
     /** The result may be, or be a part of, one of these. */
     long returned;
 
+    /** It may give something else than its receiver. */
+    boolean givesOther;
+
     /** The arguments that are tested for being of each class. */
     final Map<String, Long> testedFor = new TreeMap<>();
   }
@@ -85,6 +88,7 @@ final class Effects {
       joint.changed |= own.changed;
       joint.comparedWithNull |= own.comparedWithNull;
       joint.returned |= own.returned;
+      joint.givesOther |= own.givesOther;
       own.testedFor.forEach((type, bits) -> joint.testedFor.merge(type, bits, (a, b) -> a | b));
     }
     return joint;
@@ -215,12 +219,14 @@ final class Effects {
         }
         callee.testedFor.forEach((type, bits) -> noteTest(type, (bits & bit) == 0 ? 0 : origin.same));
       }
-      return part(result, within);
+      boolean isChained = callee.returned == 1 && !callee.givesOther && call.getOpcode() != INVOKESTATIC;
+      return isChained && result != null && result.isReference() ? values.get(0) : part(result, within);
     }
 
     @Override
     public void returnOperation(AbstractInsnNode step, BasicValue value, BasicValue expected) {
       summary.returned |= Origin.of(value).within;
+      summary.givesOther |= Origin.of(value).same != 1;
     }
 
     @Override
@@ -245,6 +251,7 @@ final class Effects {
 
     private Summary ofLibrary(MethodInsnNode call) {
       Summary guess = new Summary();
+      guess.givesOther = true;
       boolean isStatic = call.getOpcode() == INVOKESTATIC;
       if (isStatic && call.name.matches("sort|fill|reverse|shuffle|swap|addAll|setAll")) {
         guess.changed = 1;

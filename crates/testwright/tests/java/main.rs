@@ -1,0 +1,11 @@
+//! Maven and Gradle projects through the real binary.
+
+#[allow(dead_code)]
+#[path = "../projects/fixture.rs"]
+mod fixture;
+mod harm_and_leaks;
+mod kinds_of_api;
+mod layouts;
+mod living_in_a_project;
+mod misbehaving_code;
+mod project;
