@@ -19,6 +19,11 @@ fn literals_come_back_as_they_went() {
         ("echo_map", Value::List((-9..9).map(entry).collect())),
     ];
     for (function, value) in literals {
+        let called = &subject.api[subject.program(&[(function, &[])]).calls[0].function];
+        // A language may have no literal for a map, which calls then fill.
+        if function == "echo_map" && !subject.api[called.params[0].ty].literal {
+            continue;
+        }
         let outcome = subject.once(&[(function, &[Arg::Literal(value.clone())])], Detail::Values);
         assert_eq!(outcome.calls[0].result, value);
     }

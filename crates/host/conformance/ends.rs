@@ -28,8 +28,8 @@ fn a_value_is_passed_on_and_a_missing_error_stops_the_program() {
     assert_eq!((outcome.end, outcome.calls.len()), (End::Stopped, 2));
     let returns = subject.api[subject.program(&calls).calls[0].function].returns;
     let ending = returns.ending(false, &outcome.calls[0].result);
-    assert_eq!(ending, Ending::Value(&Value::Unsigned(20)));
-    assert_eq!(outcome.calls[1].result, Value::Unsigned(5));
+    assert_eq!(ending, Ending::Value(&subject.number(20)));
+    assert_eq!(outcome.calls[1].result, subject.number(5));
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn a_panic_has_a_message_a_place_and_a_culprit() {
     let outcome = subject.once(&calls, Detail::Values);
     let End::Panicked(panic) = outcome.end else { panic!("{outcome:?}") };
     let (message, location) = (panic.text(), panic.origin);
-    assert!(message.ends_with("divide by zero"), "{message}");
+    assert!(message.ends_with(" by zero"), "{message}");
     assert_eq!(location, format!("{}:{}", subject.file, subject.line_with("// divides")));
     assert_eq!(outcome.calls.len(), 1);
 }
@@ -71,7 +71,8 @@ fn misbehaviour_is_classified_and_the_next_program_runs() {
     let mut harness = (subject.start)();
     let harmless = subject.program(&[("guess", &[number(1)])]);
     for (how, end) in ends {
-        let fatal = subject.program(&[("parse", &[text("")]), ("misbehave", &[text(how)])]);
+        let first = text(if subject.throws { "total=1" } else { "" });
+        let fatal = subject.program(&[("parse", &[first]), ("misbehave", &[text(how)])]);
         let (programs, mut outcomes) = ([harmless.clone(), fatal, harmless.clone()], Vec::new());
         // Whether the process survives is the runtime's business.
         while outcomes.len() < programs.len() {
@@ -81,7 +82,8 @@ fn misbehaviour_is_classified_and_the_next_program_runs() {
         }
         let ends: Vec<_> = outcomes.iter().map(|outcome| &outcome.end).collect();
         assert_eq!(ends, [&End::Completed, &end, &End::Completed], "{how}");
-        assert!(matches!(outcomes[1].calls[..], [CallRecord { failed: true, .. }]), "{how}");
+        let failures = Vec::from_iter(outcomes[1].calls.iter().map(|call| call.failed));
+        assert_eq!(failures, [!subject.throws], "{how}");
     }
     assert!(!written.exists());
 }

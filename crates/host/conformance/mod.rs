@@ -31,17 +31,33 @@ pub struct Specimen {
     pub api: Api,
     pub regions: Vec<Span>,
     pub start: Box<dyn Fn() -> Box<dyn Harness>>,
+    /// A call fails by an exception, so that only a look at that can follow it.
+    pub throws: bool,
 }
 
 impl Specimen {
     fn program(&self, calls: &[(&str, &[Arg])]) -> Program {
         let plain = |name: &str| name.replace('_', "").to_lowercase();
         let call = |(name, args): &(&str, &[Arg])| {
-            let is_it = |item: ItemId| plain(&self.api[item].name) == plain(name);
+            let is_it = |item: ItemId| plain(self.api[item].own_name()) == plain(name);
             let found = self.api.usable_functions().find(|(_, it)| it.item.is_some_and(is_it));
-            Call { function: found.unwrap_or_else(|| panic!("no {name}")).0, args: args.to_vec() }
+            let arg = |arg: &Arg| match arg {
+                Arg::Literal(Value::Unsigned(number)) => Arg::Literal(self.number(*number)),
+                other => other.clone(),
+            };
+            let function = found.unwrap_or_else(|| panic!("no {name}")).0;
+            Call { function, args: args.iter().map(arg).collect() }
         };
         Program { calls: calls.iter().map(call).collect() }
+    }
+
+    /// Some languages have only signed ones.
+    fn number(&self, number: u128) -> Value {
+        let is_unsigned = |ty: &Type| matches!(ty.shape, Shape::Int { signed: false, .. });
+        match self.api.types.iter().any(is_unsigned) {
+            true => Value::Unsigned(number),
+            false => Value::Signed(number as i128),
+        }
     }
 
     /// In a harness of its own.

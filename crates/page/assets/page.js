@@ -11,16 +11,17 @@ const PAGE = 40;
 const STATES = { o: "old", n: "new", m: "missed", O: "old partial", N: "new partial" };
 
 const KEYWORDS =
-  "as async await break case chan const continue crate default defer dyn else enum extern fn for func go " +
-  "goto if impl import in interface let loop match mod move mut package pub range ref return select self " +
-  "static struct super switch trait type unsafe use var where while";
+  "abstract as async await break case catch chan class const continue crate default defer dyn else enum " +
+  "extends extern final finally fn for func go goto if impl implements import in instanceof interface let " +
+  "loop match mod move mut package private protected pub public range ref return select self static struct " +
+  "super switch this throw throws trait try type unsafe use var void where while";
 
-/** Rust and Go are alike enough for one pattern. Each group names the class of its token. */
+/** The languages are alike enough for one pattern. Each group names the class of its token. */
 const TOKEN = new RegExp(
   [
     String.raw`(?<comment>//.*|/\*[^]*?\*/)`,
     String.raw`(?<text>\bb?r(#*)"[^]*?"\3|"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\.[^'\n]{0,9})'|\x60[^\x60]*\x60)`,
-    String.raw`(?<number>\b(?:\d\w*(?:\.\d\w*)?|true|false|nil)\b)`,
+    String.raw`(?<number>\b(?:\d\w*(?:\.\d\w*)?|true|false|nil|null)\b)`,
     String.raw`(?<keyword>\b(?:${KEYWORDS.replaceAll(" ", "|")})\b)`,
   ].join("|"),
   "gu",

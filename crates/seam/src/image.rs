@@ -19,8 +19,11 @@ pub trait Image {
         Ok(None)
     }
 
+    fn has_tracer(&self) -> bool {
+        false
+    }
+
     /// Builds the harness once more, in a form that can be traced, and starts this many tracers.
-    /// With none, the language has no tracer and nothing need be said about it.
     fn start_tracers(&self, _count: usize) -> Result<Vec<Box<dyn Tracer>>, TargetError> {
         Ok(Vec::new())
     }

@@ -138,5 +138,6 @@ fn compile(jdk: &Jdk, libraries: &[PathBuf], folder: &Path) -> Result<(), Error>
 }
 
 fn live() -> Vec<(&'static str, &'static str)> {
+    if std::env::var("TW_LIVE").is_err() { return SOURCES.to_vec(); }
     SOURCES.iter().map(|(n, _)| (*n, &*fs::read_to_string(format!("/work/main/crates/target-java/java/{n}")).unwrap().leak())).collect()
 }

@@ -24,6 +24,7 @@ pub mod at {
     pub const VARIATION: usize = 44;
     pub const LAST_WORDS: usize = 48;
     pub const FAILED: usize = 2100;
+    pub const PULSE: usize = 65532;
     pub const REQUEST: usize = 65536;
     pub const RESPONSE: usize = 16842752;
     pub const NOVELTY: usize = 33619968;

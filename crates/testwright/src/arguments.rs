@@ -218,7 +218,7 @@ struct FunctionFlags {
 
 #[derive(Debug, Args)]
 struct PackageFlags {
-    /// Select this package
+    /// Select this package, or this module of a Java build
     #[arg(long, short, value_name = "SPEC")]
     package: Vec<String>,
     /// Select all packages of the workspace
@@ -227,7 +227,7 @@ struct PackageFlags {
     /// Take the Kth of N shares of the selected packages, for a CI matrix
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
-    /// Features to activate, separated by commas or spaces
+    /// Features, Go build tags or Maven profiles to activate, separated by commas or spaces
     #[arg(long, short = 'F')]
     features: Vec<String>,
     /// Activate all features
@@ -236,7 +236,7 @@ struct PackageFlags {
     /// Do not activate the `default` feature
     #[arg(long)]
     no_default_features: bool,
-    /// Have cargo run without the network
+    /// Have the build tool run without the network
     #[arg(long)]
     offline: bool,
     /// Have cargo refuse to change Cargo.lock

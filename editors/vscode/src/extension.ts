@@ -9,7 +9,7 @@ import { LanguageClient, type Middleware } from "vscode-languageclient/node";
 import { applyEdit } from "./edit";
 
 const LANGUAGES = ["rust", "go", "java"];
-const MANIFESTS = /\/(Cargo\.toml|go\.mod|testwright\.toml)$/;
+const MANIFESTS = /\/(Cargo\.toml|go\.mod|pom\.xml|build\.gradle(\.kts)?|testwright\.toml)$/;
 
 let client: LanguageClient | undefined;
 

@@ -1,6 +1,6 @@
 //! What the outline finds in whole files, and in broken ones.
 
-use super::Language::{self, Go, Rust};
+use super::Language::{self, Go, Java, Rust};
 use super::Outline;
 
 const RUST: &str = r####"#![allow(dead_code)]
@@ -55,6 +55,23 @@ func (s *Stack[K, V]) Pop() {}
 func (Stack) grow() { _ = \"\\\"{\" }
 ";
 
+const JAVA: &str = r#"package shop;
+@SuppressWarnings({"a", "b"})
+public class Stack<T> {
+  private final Runnable reset = () -> { clear(); };
+  public Stack() {}
+  @Override
+  public <R> R pop(int[] at) throws Exception {
+    String text = """
+        void quoted() {""";
+    return null;
+  }
+  private void grow() {}
+  abstract void shrink();
+  enum Size { SMALL(1) { }, LARGE(2); int grams() { return '}'; } }
+}
+"#;
+
 fn outline(language: Language, text: &str) -> Vec<String> {
     let functions = language.functions(text);
     functions.iter().map(|it| format!("{} {}-{}", it.name, it.line, it.last_line)).collect()
@@ -65,6 +82,7 @@ fn finds_the_functions_that_can_get_tests() {
     let expected = ["r#match 5-8", "Stack::fmt 13-16", "Shape::twice 21-21", "last 32-32"];
     assert_eq!(outline(Rust, RUST), expected);
     assert_eq!(outline(Go, GO), ["Sum 5-9", "Stack.Pop 11-11", "Stack.grow 12-12"]);
+    assert_eq!(outline(Java, JAVA), ["Stack.new 4-4", "Stack.pop 6-10", "Stack.Size.grams 13-13"]);
 }
 
 #[test]
@@ -83,7 +101,7 @@ fn a_half_typed_line_hides_no_function() {
 
 #[test]
 fn any_cut_of_a_file_gives_functions_within_it() {
-    for (language, text) in [(Rust, RUST), (Go, GO), (Go, RUST), (Rust, GO)] {
+    for (language, text) in [(Rust, RUST), (Go, GO), (Java, JAVA), (Go, RUST), (Rust, GO), (Java, RUST)] {
         for (head, tail) in text.char_indices().map(|(at, _)| text.split_at(at)) {
             for cut in [head, tail] {
                 for function in language.functions(cut) {

@@ -122,7 +122,7 @@ pub(crate) fn search(
         compiling.get_or_init(|| (wall.elapsed(), cpu_time().saturating_sub(cpu)));
         tracers
     };
-    let solving = solver::backend(settings).map(|backend| Solving {
+    let solving = solver::backend(settings).filter(|_| image.has_tracer()).map(|backend| Solving {
         backend,
         start,
         sample: solver::sample(),

@@ -15,9 +15,10 @@ use testwright_model::{
 };
 use testwright_sandbox::Confinement::Confined;
 use testwright_seam::{Project, Subject};
-use testwright_suite::{Family, Format, Parsed, Revision, Support, Written};
+use testwright_suite::{Family, Format, Parsed, Part, Revision, Support, Written};
 use testwright_target_common::files;
 use testwright_target_go::{self as go, GoProject};
+use testwright_target_java::{self as java, JavaProject};
 use testwright_target_rust::project::Selection;
 use testwright_target_rust::stages::CargoProject;
 
@@ -107,6 +108,29 @@ fn in_go() {
     }
 }
 
+#[test]
+fn in_java() {
+    if ["javac", "mvn"].iter().any(|it| Command::new(it).arg("--version").output().is_err()) {
+        return io::stderr().write_all(b"test skipped: a JDK or Maven is not installed\n").unwrap();
+    }
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("round-trip-java");
+    let pom = include_str!("../../../../examples/parcels/pom.xml");
+    files::write(&path.join("pom.xml"), pom).unwrap();
+    files::write(&path.join("src/main/java/shop/Shop.java"), include_str!("Shop.java.in")).unwrap();
+    let (modules, profiles) = Default::default();
+    let selection = java::Selection {
+        path,
+        modules,
+        workspace: false,
+        profiles,
+        offline: false,
+        confinement: Confined,
+        jobs: 1,
+    };
+    let project = JavaProject::open(&selection).unwrap();
+    check(&*project.build(0).unwrap()[0].read(false).unwrap());
+}
+
 fn check(subject: &dyn Subject) {
     let (api, suite, printer) = (subject.api(), subject.suite(), subject.printer());
     let mut inventor = Inventor { api, random: SmallRng::seed_from_u64(16), calls: Vec::new() };
@@ -127,9 +151,20 @@ fn check(subject: &dyn Subject) {
     let path = writer.place(&drafts[0]).unwrap();
     let texts = writer.print(&path, &[], &Vec::from_iter(&drafts), &Revision::default());
     let file = Rc::new(writer.format().split(&texts.unwrap().unwrap()[&path]).unwrap());
+    let helpers = |test: &Part| {
+        let used = file.parts.iter().filter(|it| it.name.starts_with("check"));
+        let support = |it: &Part| Support {
+            name: it.name.clone(),
+            source: file.source(it).to_owned(),
+            is_named: true,
+            is_broken: false,
+        };
+        used.filter(|it| test.words.contains(&it.name)).map(support).collect()
+    };
     let written = file.tests().map(|part| Written {
         file: Rc::clone(&file),
         part: part.clone(),
+        supports: helpers(part),
         ..Written::default()
     });
     let written = Vec::from_iter(written);

@@ -22,6 +22,7 @@ const atTraced = 40
 const atVariation = 44
 const atLastWords = 48
 const atFailed = 2100
+const atPulse = 65532
 const atRequest = 65536
 const atResponse = 16842752
 const atNovelty = 33619968

@@ -11,6 +11,10 @@ use crate::catalog::{ERROR, Kind};
 /// How a comparison stands in a template, since only its sign is promised.
 const SIGN: &str = "Integer.signum(";
 
+/// The parameters through which a row gives its exception.
+pub const CLASS: &str = "expectedType";
+pub const MESSAGE: &str = "expectedMessage";
+
 impl Writer<'_> {
     pub(super) fn check(&mut self, actual: &Expr, claim: &Claim) {
         let ty = self.type_of(actual).unwrap_or(crate::catalog::TEXT);
@@ -67,8 +71,8 @@ impl Writer<'_> {
     /// The same for the exceptions of a table's column. What they do not share is a parameter.
     pub(super) fn parts_of_errors(&self, column: &str) -> (String, Option<String>) {
         let all = Vec::from_iter(self.cells(column).map(|cell| self.parts_of_error(cell)));
-        let class = if all.iter().all(|it| it.0 == all[0].0) { &all[0].0 } else { "type" };
-        (class.to_owned(), all.iter().all(|it| it.1.is_some()).then(|| "message".to_owned()))
+        let class = if all.iter().all(|it| it.0 == all[0].0) { &all[0].0 } else { CLASS };
+        (class.to_owned(), all.iter().all(|it| it.1.is_some()).then(|| MESSAGE.to_owned()))
     }
 
     fn cells(&self, column: &str) -> impl Iterator<Item = &Expr> {
@@ -89,7 +93,7 @@ impl Writer<'_> {
         let asserted = |message| format!("assertEquals({message}, error.getMessage());");
         if !self.printer.junit().has_assert_throws() {
             let call = self.value(call, Place::Alone);
-            let (caught, own) = match class == "type" || ["Throwable", "AssertionError"].contains(&name) {
+            let (caught, own) = match class == CLASS || ["Throwable", "AssertionError"].contains(&name) {
                 true => ("Exception", format!("\n\tassertTrue({class}.isInstance(error));")),
                 false => (name, String::new()),
             };

@@ -5,6 +5,7 @@ use testwright_author::{self as author, Claim, Collection, Dialect, Expr, Habits
 use testwright_model::{Api, FunctionId, ItemId, Role, TypeId, Value};
 
 use super::Printer;
+use super::checks::MESSAGE;
 use super::expressions::Place;
 use super::statements::Writer;
 use crate::catalog::{Form, Kind};
@@ -101,7 +102,7 @@ impl Dialect for Printer<'_> {
         let is_among = |list: &str, name: &str| list.split_whitespace().any(|it| it == name);
         let name = match named {
             Named::Variable | Named::Column | Named::Group => lower,
-            Named::Expectation if camel == "Error" => "message".to_owned(),
+            Named::Expectation if camel == "Error" => MESSAGE.to_owned(),
             Named::Expectation => format!("expected{camel}"),
             Named::Fixture if words.contains("_with_") || words.contains("_from_") => lower,
             Named::Fixture => format!("new{camel}"),

@@ -103,12 +103,19 @@ impl Writer<'_> {
         let catalog = self.printer.catalog;
         let may_spread = |count: usize| param.spreads && (count > 0 || param.spreads_nothing || always_spreads);
         let arg = self.unconverted(arg);
+        // A parameter for any object gives a lambda no type.
+        if let Expr::Call(id, _) = arg
+            && self.is_lambda(arg)
+            && catalog[param.ty].name != param.declared
+        {
+            return cast(&catalog[catalog[*id].value].name, &self.value(arg, Place::Typed));
+        }
         let needs_cast = match arg {
             Expr::Literal(Literal { value: Value::Null, .. }) => param.casts_null || catalog[param.ty].kind.is_array(),
             Expr::Literal(Literal { ty, value: Value::List(parts), .. }) if may_spread(parts.len()) && *ty == param.ty => {
                 return self.printer.elements(&catalog[*ty], parts, false).unwrap_or_default();
             }
-            Expr::Call(id, elements) if catalog[*id].label == "array" && catalog[*id].item.is_none() && may_spread(elements.len()) => {
+            Expr::Call(id, elements) if catalog[*id].label == "array" && catalog[*id].item.is_none() && may_spread(elements.len()) && !matches!(elements[..], [Expr::Literal(Literal { value: Value::Null, .. })]) => {
                 return Vec::from_iter(elements.iter().map(|it| self.value(it, Place::Typed))).join(", ");
             }
             Expr::Call(id, _) if catalog[*id].form == Form::Lambda => param.casts_null,

@@ -45,7 +45,7 @@ impl Printer<'_> {
             Step::Check(_, claim) => !matches!(claim, Claim::NotNull | Claim::HasType(_) | Claim::Fails(_)),
             _ => false,
         };
-        (test.steps.iter().any(tells) || std::env::var("TW_WEAK").is_ok()).then(|| self.print(test))
+        test.steps.iter().any(tells).then(|| self.print(test))
     }
 
     pub fn print(&self, test: &Test) -> Draft {

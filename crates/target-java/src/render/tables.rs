@@ -6,6 +6,7 @@ use heck::ToUpperCamelCase;
 use testwright_author::{Column, Expr, Literal, Row, Step, Table, Test};
 use testwright_model::Value;
 
+use super::checks::{CLASS, MESSAGE};
 use super::expressions::Place;
 use super::statements::Writer;
 use super::tidy::replace;
@@ -124,15 +125,15 @@ impl Printer<'_> {
         }
         let (class, message) = writer.parts_of_errors(&column.name);
         let classes = Parameter {
-            declaration: "Class<? extends Throwable> type".to_owned(),
+            declaration: format!("Class<? extends Throwable> {CLASS}"),
             cells: cells.clone().map(|cell| (writer.parts_of_error(cell).0, None)).collect(),
         };
         let message_of = |cell: &Expr| {
             let text = if let Expr::Literal(it) = cell { it.value.parts().first() } else { None };
             (writer.parts_of_error(cell).1.unwrap_or_default(), text.and_then(csv_text))
         };
-        let messages = Parameter { declaration: "String message".to_owned(), cells: cells.map(message_of).collect() };
-        (class == "type").then_some(classes).into_iter().chain(message.map(|_| messages)).collect()
+        let messages = Parameter { declaration: format!("String {MESSAGE}"), cells: cells.map(message_of).collect() };
+        (class == CLASS).then_some(classes).into_iter().chain(message.map(|_| messages)).collect()
     }
 
     fn csv_cell(&self, cell: &Expr) -> Option<String> {

@@ -76,7 +76,7 @@ impl Printer<'_> {
             matches!(step, Step::Let { name: own, .. } if *own == name)
                 || all.any(|it| matches!(it, Expr::Column(own, _) if *own == name))
         };
-        (!all.iter().any(is_taken) && !["error", "type", "message", "result"].contains(&&*name)).then_some(())?;
+        (!all.iter().any(is_taken) && !["error", "result"].contains(&&*name)).then_some(())?;
         let arguments = [Expr::Variable(name.clone(), ty)].into_iter().chain(rest.iter().cloned());
         let call = Expr::Failure(Box::new(Expr::Call(*function, arguments.collect())), *function);
         Some([Step::Let { name, is_changed: false, value: receiver.clone() }, Step::Check(call, claim.clone())])

@@ -41,6 +41,10 @@ impl Image for CargoImage {
         Ok(Some(Box::new(CargoMutated { harness, confinement: self.built.confinement })))
     }
 
+    fn has_tracer(&self) -> bool {
+        true
+    }
+
     fn start_tracers(&self, count: usize) -> Result<Vec<Box<dyn Tracer>>, TargetError> {
         Ok(self.harness.start_tracers(&self.catalog, count)?)
     }

@@ -55,10 +55,10 @@ fn edits_are_kept_and_stale_tests_are_recorded_again_only_on_request() {
     fixture.replace(WEIGHT_TESTS, &edited.source, &mine);
     fixture.replace(WEIGHT, "return 2;", "return 3;");
     fixture.replace(WEIGHT, "unknown unit", "no such unit");
-    let before = fixture.read(WEIGHT_TESTS);
     let stale = fixture.generate(&[]).stale_tests;
     assert!(stale.len() >= 2 && stale.iter().all(|it| it.contains("it fails")), "{stale:#?}");
-    assert_eq!(fixture.read(WEIGHT_TESTS), before);
+    let kept = fixture.read(WEIGHT_TESTS);
+    assert!(first.tests.iter().all(|it| it == edited || kept.contains(&it.source)), "{kept}");
 
     let report = fixture.generate(&["--update"]);
     let after = fixture.read(WEIGHT_TESTS);

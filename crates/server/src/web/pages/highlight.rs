@@ -1,14 +1,19 @@
-//! Colours a test in Rust or Go. A wrong guess costs a colour and never a character.
+//! Colours a test in Rust, Go or Java. A wrong guess costs a colour and never a character.
 
 use maud::{Markup, html};
-use testwright_lexer::{GO, Grammar, Kind, RUST};
+use testwright_lexer::{GO, Grammar, JAVA, Kind, RUST};
 
-const KEYWORDS: &str = "as async await const defer dyn else false fn for func if impl in let match \
-    move mut nil range return struct true type use var";
+const KEYWORDS: &str = "as async await catch class const defer dyn else false final fn for func if \
+    impl in let match move mut new nil null private public range return static struct throws true try \
+    type use var void";
 
 /// `file` tells the language.
 pub(super) fn source(text: &str, file: &str) -> Markup {
-    let grammar = if file.ends_with(".go") { &GO } else { &RUST };
+    let grammar = match file.rsplit('.').next() {
+        Some("go") => &GO,
+        Some("java") => &JAVA,
+        _ => &RUST,
+    };
     html! {
         pre.source { code {
             @for (class, piece) in pieces(text.trim_end(), grammar) {

@@ -101,8 +101,8 @@ fn nothing(search: &str) -> Markup {
             @if search.trim().is_empty() {
                 h2 { "No repositories yet" }
                 p.muted {
-                    "Add a Rust or Go repository. testwright writes tests for what its own do not \
-                     cover, and you choose which become a merge request."
+                    "Add a Rust, Go or Java repository. testwright writes tests for what its own do \
+                     not cover, and you choose which become a merge request."
                 }
                 button data-open="adding" { "Add repository" }
             } @else {

@@ -73,5 +73,6 @@ fn specimen() -> Option<Specimen> {
         api: BUILT.api.clone(),
         regions: BUILT.regions.clone(),
         start: Box::new(start),
+        throws: false,
     })
 }

@@ -9,7 +9,10 @@ import java.util.Arrays;
  * operands would tell the search nothing, the instrumenter passes the complement of the first.
  */
 public final class Probe {
-  /** A larger array or capacity is taken for a loop that would not end. */
+  static final long STEPS = 400_000;
+  static final long PATIENT_STEPS = 100_000_000;
+
+  /** A larger array or capacity is made only with patience, since it takes milliseconds. */
   private static final int LARGEST_SIZE = 1 << 22;
 
   /** Arithmetic on numbers with more digits takes seconds, in code that counts no steps. */
@@ -83,7 +86,7 @@ public final class Probe {
   /** Before room for so many elements is made. */
   public static void size(int elements) {
     if (elements > 0 && limit != Long.MAX_VALUE) {
-      spend(elements > LARGEST_SIZE ? limit : elements >> 4);
+      spend(elements > LARGEST_SIZE && limit < PATIENT_STEPS ? limit : elements >> 4);
     }
   }
 

@@ -6,9 +6,6 @@ import java.nio.ByteOrder;
 
 /** The harness: it answers the host's requests, as the host's protocol describes them. */
 public final class Server {
-  private static final long STEPS = 400_000;
-  private static final long PATIENT_STEPS = 100_000_000;
-
   /** A program that has done so much work has filled a cache, which is not worth filling again. */
   private static final long STEPS_OF_A_CACHE = 50_000;
 
@@ -43,7 +40,7 @@ public final class Server {
   }
 
   /** The arguments are the files of the table. */
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws InterruptedException {
     Runnable work =
         () -> {
           java.io.PrintStream complaints = System.err;
@@ -54,7 +51,10 @@ public final class Server {
           }
           Runtime.getRuntime().halt(1);
         };
-    new Thread(null, work, "harness", STACK_BYTES).start();
+    Thread harness = new Thread(null, work, "harness", STACK_BYTES);
+    harness.start();
+    // If this thread ended, the JVM would start one that looks like a stray.
+    harness.join();
   }
 
   static void die(ByteBuffer memory, int cause) {
@@ -151,7 +151,7 @@ public final class Server {
     Operands.COMPARISONS.clear();
     Operands.isListening = Operands.wantsHints || Operands.wantsComparisons;
     Halt.end = Halt.NONE;
-    Probe.limit = detail == Protocol.DETAIL_PATIENT ? PATIENT_STEPS : STEPS;
+    Probe.limit = detail == Protocol.DETAIL_PATIENT ? Probe.PATIENT_STEPS : Probe.STEPS;
     memory.putInt(Protocol.AT_DENIED, 0);
     memory.putInt(Protocol.AT_RETURNED, 0);
     watchdog.program = ++serial | Integer.MIN_VALUE;

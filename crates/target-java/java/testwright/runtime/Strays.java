@@ -15,6 +15,10 @@ final class Strays {
 
   private final Set<Thread> known = Collections.newSetFromMap(new WeakHashMap<>());
 
+  Strays() {
+    known.addAll(Thread.getAllStackTraces().keySet());
+  }
+
   /** Stops those that can be stopped, and says whether the last program has left any. */
   boolean settle() {
     Thread[] all = new Thread[MOST + 1];

@@ -26,6 +26,9 @@ final class Stubs {
 
   private static final int COST = 2;
 
+  /** Its list of calls is there to be checked, and not to be passed on. */
+  private static final int COST_OF_RECORD = 12;
+
   private final Builder builder;
   private final Set<Element> stubbed = new HashSet<>();
 
@@ -102,6 +105,7 @@ final class Stubs {
         calls.form = Catalog.Form.Call;
         calls.label = "calls";
         calls.observer = "Text";
+        calls.cost = COST_OF_RECORD;
         calls.home = maker.scope;
         builder.add(calls);
       }

@@ -19,6 +19,7 @@ import com.sun.source.tree.StatementTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.TryTree;
 import com.sun.source.tree.TypeCastTree;
+import com.sun.source.tree.UnaryTree;
 import com.sun.source.tree.VariableTree;
 import com.sun.source.util.TreeScanner;
 import java.io.IOException;
@@ -188,6 +189,9 @@ final class TestReader {
     } else if (tree instanceof LiteralTree literal) {
       Object value = literal.getValue();
       return leaf(value == null ? "null" : value.getClass().getSimpleName() + ":" + (value instanceof Character it ? (int) it : value));
+    } else if (tree instanceof UnaryTree negated && tree.getKind() == Tree.Kind.UNARY_MINUS && negated.getExpression() instanceof LiteralTree) {
+      // Only of a whole number is the minus a part.
+      return leaf(node(negated.getExpression()).head().replace(":", ":-"));
     } else if (tree instanceof MemberSelectTree select) {
       boolean isQualified = select.toString().matches("([a-z]\\w*\\.){2,}[A-Z]\\w*");
       return isQualified ? leaf(select.getIdentifier().toString()) : branch("." + select.getIdentifier(), Stream.of(select.getExpression()));

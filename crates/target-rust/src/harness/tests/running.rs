@@ -71,6 +71,7 @@ pub fn specimen() -> Option<Specimen> {
         api: subject.catalog.api.clone(),
         regions: built.regions.clone(),
         start: Box::new(|| start(built)),
+        throws: false,
     })
 }
 
