@@ -52,6 +52,8 @@ pub struct Habits {
     pub lists_calls: bool,
     /// A variable may be declared again, so that cases can follow each other as they are.
     pub shadows: bool,
+    /// Only a function that says so can fail, so that it is worth saying that a call does not.
+    pub declares_failures: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -140,6 +142,7 @@ impl Default for Habits {
             most_fields: [usize::MAX; 2],
             lists_calls: false,
             shadows: false,
+            declares_failures: true,
         }
     }
 }

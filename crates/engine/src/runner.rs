@@ -25,6 +25,10 @@ impl<'a> Runner<'a> {
         self.schedule.as_ref().is_none_or(|schedule| schedule.has_time_for(work))
     }
 
+    pub fn may_shrink(&self) -> bool {
+        self.schedule.as_ref().is_none_or(Schedule::may_shrink)
+    }
+
     pub fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError> {
         self.harness.restart(surroundings)
     }

@@ -19,6 +19,12 @@ const HUNT_EXECUTIONS_SHARE: f64 = 0.25;
 /// The share after which only work that cannot be left out is done.
 const POLISH_SHARE: f64 = 0.97;
 
+/// A test with noise in it is worth nothing, so shrinking may go on for longer.
+const SHRINK_SHARE: f64 = 1.25;
+
+/// Fitting the project's examples to a case takes thousands of runs, and gets no more in all.
+const EXAMPLES_SHARE: f64 = 0.12;
+
 /// The cases are tried under the mutants for at least this share, however late they are ready.
 const LEAST_TRIAL_SHARE: f64 = 0.15;
 
@@ -41,6 +47,8 @@ pub struct Schedule {
     uncounted: Arc<AtomicU64>,
     /// Microseconds by which the search may end later.
     refunded: Arc<AtomicU64>,
+    /// Microseconds that have gone into fitting examples.
+    fitting: Arc<AtomicU64>,
     /// What had elapsed when the first mutant was tried.
     first_trial: Arc<OnceLock<Duration>>,
 }
@@ -54,6 +62,7 @@ impl Schedule {
             started: Instant::now(),
             uncounted: Arc::default(),
             refunded: Arc::default(),
+            fitting: Arc::default(),
             first_trial: Arc::default(),
         }
     }
@@ -133,6 +142,20 @@ impl Schedule {
         let Budget::Time(limit) = self.budget else { return true };
         let start = *self.first_trial.get_or_init(|| self.elapsed());
         self.has_time_to_finish() || self.elapsed() < start + limit.mul_f64(LEAST_TRIAL_SHARE)
+    }
+
+    pub fn may_shrink(&self) -> bool {
+        let Budget::Time(limit) = self.budget else { return true };
+        self.elapsed() < limit.mul_f64(SHRINK_SHARE)
+    }
+
+    /// Does the work, unless such work has had its share.
+    pub fn fit_examples<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let spent = Duration::from_micros(self.fitting.load(Ordering::Relaxed));
+        let is_over = matches!(self.budget, Budget::Time(it) if spent > it.mul_f64(EXAMPLES_SHARE));
+        let (start, result) = (Instant::now(), (!is_over && self.has_time_to_finish()).then(work));
+        self.fitting.fetch_add(start.elapsed().as_micros() as u64, Ordering::Relaxed);
+        result
     }
 
     pub fn has_time_to_finish(&self) -> bool {

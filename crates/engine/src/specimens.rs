@@ -66,13 +66,18 @@ impl<'a> Specimens<'a> {
         let stalls = program.calls.iter().any(|call| self.found.mishaps.has_stalled(call.function));
         // From the back, so that the earlier positions stay as they are.
         for position in (0..setup).rev().filter(|_| !stalls) {
-            let constant = Program { calls: vec![program.calls[position].clone()] };
-            let ty = api[constant.calls[0].function].returns.value;
-            if !constant.calls[0].args.is_empty() || !self.context.schedule.has_time_to_finish() {
+            let call = &program.calls[position];
+            let (ty, is_constant) = (api[call.function].returns.value, call.args.is_empty());
+            let is_literal = call.args.iter().all(|arg| arg.literal().is_some());
+            if !is_literal || !self.context.schedule.has_time_to_finish() {
+                continue;
+            }
+            let constant = Program { calls: vec![call.clone()] };
+            let Some(present) = self.show(runner, ty, vec![constant])?.pop() else { continue };
+            if !is_constant && !is_zero(&present.text) {
                 continue;
             }
             let specimens = self.of(runner, ty)?;
-            let Some(present) = self.show(runner, ty, vec![constant])?.pop() else { continue };
             let mut numbers = present.text.split(|c: char| !c.is_ascii_digit());
             let is_limit = numbers.any(|digits| digits.len() >= DIGITS_OF_A_LIMIT);
             for specimen in specimens {
@@ -125,7 +130,7 @@ impl<'a> Specimens<'a> {
             (Reverse(self.merit(specimen)), specimen.program.cost(api))
         });
         let mut texts = BTreeSet::new();
-        specimens.retain(|specimen| texts.insert(specimen.text.clone()));
+        specimens.retain(|it| !is_zero(&it.text) && texts.insert(it.text.clone()));
         specimens.truncate(KEPT);
         self.known.insert(ty, specimens.clone());
         Ok(specimens)
@@ -237,6 +242,11 @@ fn replaced(program: &Program, position: usize, specimen: &Program) -> Option<Pr
         edit::insert(&mut changed, position + 1, |front| Some(append(front, specimen)))?;
     edit::rewire(&mut changed, after, &Arg::Value(position), &Arg::Value(new));
     (!changed.is_used(position)).then(|| edit::only(&changed, !(1 << position)))
+}
+
+/// As in `USD 0.00`.
+fn is_zero(text: &str) -> bool {
+    text.contains('0') && !text.contains(|it: char| ('1'..='9').contains(&it))
 }
 
 /// How many different letters and digits a text has.

@@ -30,6 +30,9 @@ pub struct Api {
     /// sight, as in an anonymous iterator. A program may end in one.
     #[serde(default)]
     pub dispatchers: std::collections::BTreeSet<FunctionId>,
+    /// What holds where a region runs, such as `this.count == 0`, if its span cannot show that.
+    #[serde(default)]
+    pub conditions: std::collections::BTreeMap<crate::RegionId, String>,
 }
 
 /// A function as the user wrote it. The report accounts for each one.

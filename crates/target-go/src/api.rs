@@ -37,7 +37,7 @@ pub fn describe(catalog: &Catalog, package_name: &str) -> Api {
         aliasing: true,
         guards: Default::default(),
         processor_bound: Default::default(),
-        dispatchers: Default::default(),
+        ..Api::default()
     }
 }
 

@@ -123,6 +123,8 @@ pub struct Function {
     pub is_nullable: bool,
     /// It changes its receiver, and gives that back.
     pub chains: bool,
+    /// It may end lines as the machine does.
+    pub ends_lines: bool,
     pub dispatches: bool,
     /// The one package from which it can be called.
     pub scope: Option<String>,

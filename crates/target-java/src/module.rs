@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use testwright_model::Span;
+use testwright_model::{RegionId, Span};
 use testwright_sandbox::{Confinement, Launch, Policy};
 use testwright_target_common::privacy::{Inputs, Privacy};
 use testwright_target_common::{environment, files};
@@ -20,6 +20,8 @@ use crate::junit::JUnit;
 use crate::kit::Kit;
 
 const OLDEST_RELEASE: u32 = 8;
+/// The surroundings in which lines end so. Only written tests meet them.
+const AS_ON_WINDOWS: u32 = 2;
 /// The version of a class file is so much more than its release.
 const VERSION_OFFSET: u32 = 44;
 /// Beside its heap a JVM needs room for code, classes and the stacks of its threads.
@@ -59,7 +61,12 @@ pub struct Module {
     pub sources: BTreeMap<String, String>,
     /// As the tool's `Module` takes it.
     layout: Value,
-    regions: OnceLock<Vec<Span>>,
+    regions: OnceLock<Regions>,
+}
+
+pub struct Regions {
+    pub spans: Vec<Span>,
+    pub conditions: BTreeMap<RegionId, String>,
 }
 
 /// A line of a source, as the tool gives it.
@@ -132,13 +139,14 @@ impl Module {
     }
 
     /// The first call also writes the classes with probes.
-    pub fn regions(&self) -> Result<&[Span], Error> {
+    pub fn regions(&self) -> Result<&Regions, Error> {
         #[derive(Deserialize)]
         struct Region {
             #[serde(flatten)]
             line: Line,
             ordinal: u32,
-            is_branch: bool,
+            /// Only a branch has one.
+            condition: Option<String>,
         }
         if let Some(regions) = self.regions.get() {
             return Ok(regions);
@@ -148,12 +156,13 @@ impl Module {
         // Bytecode knows no columns. A branch gets one character, so that its line shows as partly run.
         let placed = |(span, region): (Span, &Region)| {
             let column = (span.column + 1 + region.ordinal).min(span.end_column - 1);
-            match region.is_branch {
+            match region.condition.is_some() {
                 true => Span { column, end_column: column + 1, ordinal: region.ordinal, ..span },
                 false => Span { ordinal: region.ordinal, ..span },
             }
         };
-        Ok(self.regions.get_or_init(|| spans.map(placed).collect()))
+        let conditions = (0..).zip(&regions).filter_map(|(at, it)| Some((RegionId(at), it.condition.clone()?)));
+        Ok(self.regions.get_or_init(|| Regions { spans: spans.map(placed).collect(), conditions: conditions.collect() }))
     }
 
     /// Each line from its first word to its end.
@@ -203,6 +212,7 @@ impl Module {
             format!("-Duser.home=/nonexistent/user{surroundings}"),
             format!("-Duser.name=user{surroundings}"),
             format!("-Dfile.encoding={encoding}"),
+            format!("-Dline.separator={}", if surroundings == AS_ON_WINDOWS { "\r\n" } else { "\n" }),
         ];
         launch.args.extend(properties.map(Into::into));
         Ok((policy, launch, scratch))

@@ -141,7 +141,7 @@ impl Abilities for JavaSubject {}
 
 impl Coverage for JavaSubject {
     fn census(&self) -> Result<Census, TargetError> {
-        let regions = self.unit.0.regions()?.iter().map(|span| (span.clone(), 1)).collect();
+        let regions = self.unit.0.regions()?.spans.iter().map(|span| (span.clone(), 1)).collect();
         Ok(Census { regions, ..Census::default() })
     }
 }

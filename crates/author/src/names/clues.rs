@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use testwright_model::{Api, Case, ItemId, RegionId, Span};
 
-use super::{guards, words};
+use super::guards;
+use super::promises::Promises;
 
 #[derive(Clone, Debug, Default)]
 pub struct Clues {
-    /// What each function's doc comment says that it does.
-    summaries: BTreeMap<ItemId, String>,
+    promises: BTreeMap<ItemId, Promises>,
     guards: BTreeMap<RegionId, Guard>,
 }
 
@@ -38,13 +38,15 @@ impl Clues {
             for item in case.program.calls.iter().filter_map(|call| api[call.function].item) {
                 let span = &api[item].span;
                 let lines = files.entry(span.file.clone()).or_insert_with(|| load(&span.file));
-                let summary = words::of_summary(&comment_above(lines, span), &api[item].name);
-                clues.summaries.extend(summary.map(|words| (item, words)));
+                let read = || Promises::of(&comment_above(lines, span), &api[item].name);
+                clues.promises.entry(item).or_insert_with(read);
             }
             for &region in &case.new_regions {
                 let span = &regions[region.index()];
                 let lines = files.entry(span.file.clone()).or_insert_with(|| load(&span.file));
-                if let Some((words, is_outward)) = guards::of(lines, span) {
+                let known = api.conditions.get(&region);
+                let guard = known.map_or_else(|| guards::of(lines, span), |it| guards::of_known(it));
+                if let Some((words, is_outward)) = guard {
                     let owner = api.items.iter().position(|item| item.span.contains(span));
                     clues
                         .guards
@@ -56,7 +58,11 @@ impl Clues {
     }
 
     pub(super) fn summary(&self, item: ItemId) -> Option<&String> {
-        self.summaries.get(&item)
+        self.promises(item)?.summary.as_ref()
+    }
+
+    pub(super) fn promises(&self, item: ItemId) -> Option<&Promises> {
+        self.promises.get(&item)
     }
 
     pub(super) fn guard(&self, region: RegionId) -> Option<&Guard> {
@@ -64,7 +70,7 @@ impl Clues {
     }
 }
 
-/// The first paragraph of the comment before a definition, on one line.
+/// The comment before a definition, without its marks.
 fn comment_above(lines: &[String], definition: &Span) -> String {
     let above = lines.get(..definition.line.saturating_sub(1) as usize).unwrap_or_default();
     let above = above.iter().rev().map(|line| line.trim());
@@ -72,7 +78,6 @@ fn comment_above(lines: &[String], definition: &Span) -> String {
     let mut comment: Vec<_> =
         above.take_while(|line| is_comment(line) || line.starts_with(['#', '@'])).collect();
     comment.retain(is_comment);
-    let text = comment.into_iter().rev().map(|line| line.trim_start_matches(['/', '*']).trim());
-    let paragraph = text.skip_while(|line| line.is_empty()).take_while(|line| !line.is_empty());
-    paragraph.collect::<Vec<_>>().join(" ")
+    let lines = comment.into_iter().rev().map(|line| line.trim_end_matches("*/"));
+    Vec::from_iter(lines.map(|line| line.trim_start_matches(['/', '*']).trim())).join("\n")
 }

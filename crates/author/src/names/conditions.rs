@@ -1,9 +1,9 @@
 //! Words for the circumstances of a call: its branch, its set-up and the kind of its inputs.
 
 use heck::ToSnakeCase;
-use testwright_model::{Api, Arg, Item, Mode, Role, Shape, Sharing, TypeId, Value};
+use testwright_model::{Api, Arg, Item, ItemId, Mode, Param, RegionId, Role, Shape, Sharing, TypeId, Value};
 
-use super::{Clues, outcomes, words};
+use super::{Clues, guards, outcomes, words};
 use crate::Form;
 use crate::flow::Flow;
 
@@ -16,6 +16,9 @@ const LARGE: u128 = 100_000;
 /// A flag of such a name takes its meaning from its function.
 const SWITCHES: [&str; 8] =
     ["setting", "value", "flag", "enable", "enabled", "input", "yes", "answer"];
+
+/// A case that is the first to run more regions is not there for the sake of one branch.
+const FEW_REGIONS: usize = 8;
 
 /// A type with more words does not fit in a name.
 const MOST_WORDS_OF_A_TYPE: usize = 4;
@@ -66,8 +69,12 @@ impl Condition {
 pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     let item = flow.function(focus).item;
     let is_called = |owner| (0..flow.manners.len()).any(|at| flow.function(at).item == owner);
-    let regions = flow.case.new_regions.iter().rev();
-    let guards = regions.filter_map(|region| clues?.guard(*region));
+    let are_few = flow.case.new_regions.len() <= FEW_REGIONS;
+    let guard = |region: &RegionId| {
+        let (guard, is_known) = (clues?.guard(*region)?, flow.api.conditions.contains_key(region));
+        (!is_known || are_few && (guards::is_specific(&guard.words) || flow.case.new_regions.len() <= 2)).then_some(guard)
+    };
+    let guards = flow.case.new_regions.iter().rev().filter_map(guard);
     let guards = guards.filter(|it| it.owner == item || !is_called(it.owner));
     let guards = guards.filter(|it| !is_a_default(flow, focus, &it.words));
     let is_about_param = |words: &str| {
@@ -78,8 +85,16 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
         guards.partition(|it| it.owner == item && (it.is_outward || is_about_param(&it.words)));
 
     let mut all = Vec::from_iter(failing_mock(flow, focus));
-    all.extend(null_argument(flow, focus));
+    all.extend(null_argument(flow, focus).or_else(|| other_type(flow, focus)));
     all.extend(own.into_iter().map(|guard| Condition::new(guard.words.clone(), true)));
+    let promised = item.and_then(|item| outcomes::promised(flow, focus, clues?.promises(item)?));
+    all.extend(promised.map(|words| Condition::new(words, true)));
+    // A helper in the same file speaks of the same things.
+    let file = |item: Option<ItemId>| item.map(|it| &flow.api[it].span.file);
+    let (near, deeper): (Vec<_>, Vec<_>) = deeper
+        .into_iter()
+        .partition(|it| are_few && it.is_outward && file(it.owner) == file(item));
+    all.extend(near.into_iter().map(|guard| Condition::new(guard.words.clone(), false)));
     let preparations =
         Vec::from_iter((0..focus).rev().filter_map(|at| preparation(flow, at, focus)));
     // Of many, the last is no more the cause than the others.
@@ -93,7 +108,7 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     all.extend(extremes.map(|words| Condition::new(words, has_failed)));
     all.extend(zero_operand(flow, focus));
     all.extend(outcomes::place_of_error(flow, focus).map(|words| Condition::new(words, false)));
-    all.extend(operand(flow, focus));
+    all.extend(overload(flow, focus).or_else(|| operand(flow, focus)));
     all.extend(types(flow, focus));
     all.extend((0..focus).rev().filter_map(|at| origin(flow, at)));
     // A buffer for output is no input.
@@ -106,7 +121,7 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     all.extend((0..=focus).rev().flat_map(|at| signs(flow, at)));
     let label = flow.manners[focus].label.to_snake_case();
     all.iter_mut().for_each(|it| it.is_telling &= !it.repeats(&label));
-    all.retain(|condition| condition.words.is_ascii() && condition.words.len() < 48);
+    all.retain(|condition| condition.words.is_ascii() && condition.words.len() < 52);
     all
 }
 
@@ -191,6 +206,30 @@ fn null_argument(flow: &Flow, focus: usize) -> Option<Condition> {
     Some(Condition::new(format!("when_{name}_is_{}", flow.dialect.habits().absent), true))
 }
 
+fn other_type(flow: &Flow, focus: usize) -> Option<Condition> {
+    let [own, other] = &flow.function(focus).params[..] else { return None };
+    let is_apart = own.ty != other.ty && flow.api[other.ty].sharing == Sharing::Never;
+    (flow.manners[focus].label == "equals" && is_apart)
+        .then(|| Condition::new("for_another_type".to_owned(), true))
+}
+
+/// As in `with_file_and_charset`: the types that it takes, and some function of its name does not.
+fn overload(flow: &Flow, focus: usize) -> Option<Condition> {
+    let own = &flow.api[flow.function(focus).item?];
+    let types = |item: &Item| {
+        let each = item.signature.split([',', '(', ')']).map(|it| it.replace("[]", " array"));
+        Vec::from_iter(each.map(|it| it.to_snake_case()).filter(|it| it.len() > 1))
+    };
+    let others = flow.api.items.iter().filter(|it| it.name == own.name && it.module == own.module);
+    let (others, mut telling) = (Vec::from_iter(others.map(types)), types(own));
+    telling.sort_by_key(|ty| others.iter().filter(|it| it.contains(ty)).count());
+    telling.retain(|ty| others.iter().any(|it| !it.contains(ty)));
+    telling.dedup();
+    let is_enough = others.iter().filter(|it| it.contains(telling.first().unwrap_or(&String::new()))).count() == 1;
+    telling.truncate(if is_enough { 1 } else { 2 });
+    (!telling.is_empty()).then(|| Condition::new(format!("with_{}", telling.join("_and_")), false))
+}
+
 fn equal_arguments(flow: &Flow, focus: usize) -> Option<Condition> {
     let is_made_alike = |one: usize, other: usize| {
         one == other || flow.call(one) == flow.call(other) && flow.is_free(one)
@@ -213,7 +252,7 @@ fn equal_arguments(flow: &Flow, focus: usize) -> Option<Condition> {
 fn operand(flow: &Flow, focus: usize) -> Option<Condition> {
     let function = flow.function(focus);
     // An operand that the function always takes tells its tests apart only from those of a namesake.
-    let own_name = flow.api[function.item?].own_name();
+    let own_name = flow.api[function.item.filter(|_| function.role.is_none())?].own_name();
     let is_namesake = |it: &&Item| it.own_name() == own_name;
     flow.api.items.iter().filter(is_namesake).nth(2)?;
     let ([receiver, other], [_, Arg::Value(_)]) =
@@ -370,7 +409,9 @@ fn signs(flow: &Flow, at: usize) -> Vec<Condition> {
 /// These tell the instances of a generic function apart.
 fn types(flow: &Flow, focus: usize) -> impl Iterator<Item = Condition> {
     let (api, function) = (flow.api, flow.function(focus));
-    let types = function.params.iter().map(|param| param.ty).chain([function.returns.value]);
+    let is_generic = |it: &&Param| it.name != "self" || api[it.ty].name.contains(['<', '[']);
+    let params = function.params.iter().filter(is_generic);
+    let types = params.map(|param| param.ty).chain([function.returns.value]);
     let names = types.map(|ty| api[ty].name.to_snake_case());
     let names = names.filter(|it| !it.is_empty() && it.split('_').count() <= MOST_WORDS_OF_A_TYPE);
     names.map(|name| Condition::far_fetched(format!("for_{name}")))

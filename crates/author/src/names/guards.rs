@@ -16,9 +16,9 @@ const COMPARISONS: [(&str, [&str; 3]); 6] = [
 ];
 
 /// Names that tell a reader of the test nothing.
-const VAGUE: [&str; 18] = [
+const VAGUE: [&str; 22] = [
     "true", "false", "err", "self", "other", "len", "val", "value", "result", "res", "ret", "tmp",
-    "idx", "pos", "rhs", "lhs", "found", "exists",
+    "idx", "pos", "rhs", "lhs", "found", "exists", "this", "that", "obj", "null",
 ];
 
 const CHARACTER_CLASSES: [&str; 7] =
@@ -34,7 +34,26 @@ pub fn of(lines: &[String], region: &Span) -> Option<(String, bool)> {
         _ => before,
     };
     let is_open = !before.is_empty() && lines[at][region.column as usize - 1..].starts_with('{');
-    let words = of_header(header, is_open)?;
+    with_reach(of_header(header, is_open)?, header)
+}
+
+/// The same for a condition that is known to hold.
+pub fn of_known(text: &str) -> Option<(String, bool)> {
+    // A reader takes "it" for the receiver, and a loop's own condition for no cause.
+    let is_clear = |words: &String| {
+        let is_own = text.trim_start_matches('!').starts_with("this.");
+        (is_own || !words.starts_with("when_it_")) && !words.ends_with("_next")
+    };
+    with_reach(condition(text).filter(is_clear)?, text)
+}
+
+/// Whether the words single out a case, where their opposite would be true of most calls.
+pub fn is_specific(words: &str) -> bool {
+    let usual = ["_is_not_", "_has_no_", "_is_at_", "_is_below_", "_is_positive_", "_is_set_", "_is_off_", "_is_equal_"];
+    !usual.iter().any(|it| format!("{words}_").contains(it))
+}
+
+fn with_reach(words: String, header: &str) -> Option<(String, bool)> {
     let (lead, subject) = words.split_once('_')?;
     let field = format!(".{}", subject.split('_').next()?);
     let is_outward =
@@ -93,7 +112,8 @@ fn comparison(text: &str) -> Option<String> {
         ("0", "!=" | ">") if measured.is_some() => "is_not_empty".to_owned(),
         ("\"\"", "==") => "is_empty".to_owned(),
         ("\"\"", "!=") => "is_not_empty".to_owned(),
-        ("nil" | "null" | "None", "==") => "is_unset".to_owned(),
+        ("null", "==") => "is_null".to_owned(),
+        ("nil" | "None", "==") => "is_unset".to_owned(),
         ("nil" | "null" | "None", "!=") => "is_set".to_owned(),
         ("0" | "0.0", _) => of_zero.to_owned(),
         _ => {

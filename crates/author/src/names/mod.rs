@@ -4,6 +4,7 @@ mod clues;
 mod conditions;
 mod guards;
 mod outcomes;
+mod promises;
 mod words;
 
 use std::collections::BTreeSet;
@@ -17,7 +18,7 @@ pub use clues::Clues;
 use conditions::Condition;
 
 /// A longer name gets no condition that it can do without.
-const LONGEST_WORDS: usize = 56;
+const LONGEST_WORDS: usize = 64;
 
 /// A longer value does not go into the name of its row.
 const LONGEST_IN_ROW: usize = 24;
@@ -38,6 +39,8 @@ pub struct Description {
     last_resort: Option<String>,
     /// The outcome that the doc comment gives, which is that of the usual call.
     summary: Option<String>,
+    /// What the doc comment says that a flag answers.
+    question: Option<String>,
     /// The most telling first.
     conditions: Vec<Condition>,
 }
@@ -69,6 +72,7 @@ impl Description {
             subject: flow.call(position).function,
             title: None,
             summary: flow.function(position).item.and_then(|item| clues?.summary(item)).cloned(),
+            question: flow.function(position).item.and_then(|it| clues?.promises(it)?.truth.clone()),
             is_single: true,
             ending: outcomes.first().filter(|_| is_distinct).cloned().unwrap_or_default(),
             outcomes,
@@ -82,6 +86,9 @@ impl Description {
         common.outcomes.retain(|outcome| all.iter().all(|it| it.outcomes.contains(outcome)));
         common.conditions.retain(|condition| all.iter().all(|it| it.has(condition)));
         common.outcomes.extend(turn(all));
+        if all.iter().all(|it| it.truth().is_some() && it.subject == common.subject) {
+            common.outcomes.extend(common.question.iter().map(|it| format!("tells_whether_{it}")));
+        }
         common
     }
 
@@ -154,6 +161,9 @@ impl Description {
         let with = |condition: &str| match (outcome, condition.strip_prefix("for_")) {
             ("accepts_valid_input", Some(kind)) => format!("accepts_{kind}"),
             ("rejects_invalid_input", Some(kind)) => format!("rejects_{kind}"),
+            (_, None) if says_no_cause(outcome) && condition.starts_with("when_") => {
+                format!("fails_{condition}")
+            }
             ("runs_the_callback", None) if let Some(hook) = condition.strip_prefix("with_") => {
                 format!("runs_{hook}")
             }
@@ -170,7 +180,10 @@ impl Description {
         let mut own: Vec<_> = self.conditions.iter().filter(|it| !it.repeats(outcome)).collect();
         own.sort_by_key(|condition| rivals.iter().any(|rival| rival.has(condition)));
         // The words of an error say by themselves what was wrong.
-        let is_complete = detail_of_failure(outcome).is_some() && rivals.is_empty();
+        // So do those of a setter, whose argument is no condition.
+        let is_complete = rivals.is_empty()
+            && (detail_of_failure(outcome).is_some() && !says_no_cause(outcome)
+                || outcome.starts_with("replaces_"));
         let telling = own.iter().filter(|it| it.is_telling && (!is_complete || it.is_essential));
         let telling = telling.map(|it| with(&it.words)).filter(|it| it.len() <= LONGEST_WORDS);
         let rank = |it: &Self| (it.is_single, it.conditions.len());
@@ -276,6 +289,10 @@ pub fn is_still_true(earlier: &str, present: &str) -> bool {
         && detail(&earlier)
             .zip(detail(&present))
             .is_none_or(|(old, new)| old == new || old == "each")
+}
+
+fn says_no_cause(outcome: &str) -> bool {
+    outcome == "rejects_invalid_input" || outcome.starts_with("fails_") && outcome.ends_with("_exception")
 }
 
 /// The words of the error in an outcome such as `fails_with_unknown_unit`.

@@ -3,6 +3,7 @@
 use heck::ToSnakeCase;
 use testwright_model::{Arg, Ending, Mode, Observer, Param, Place, Shape, Sharing, TypeId, Value};
 
+use super::promises::Promises;
 use super::{Clues, words};
 use crate::flow::Flow;
 use crate::{Claim, Expr, facts};
@@ -56,7 +57,12 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, boo
         Ending::Value(value) => {
             let function = flow.function(focus);
             let is_given = flow.call(focus).args.iter().any(|arg| arg.literal().is_some());
+            let label = flow.manners[focus].label.to_snake_case();
+            let judges = flow.dialect.habits().declares_failures
+                || flow.api.is_unit(function.returns.value)
+                || ["parse", "decode", "check", "validate"].iter().any(|it| label.starts_with(it));
             let accepts = function.returns.error.is_some()
+                && judges
                 && is_given
                 && witness.changed_argument().is_none();
             let relation = witness.echo(value).or_else(|| witness.later_echo());
@@ -96,6 +102,10 @@ pub fn by_observer(flow: &Flow, focus: usize) -> Option<String> {
     let label = label.to_snake_case();
     match flow.function(at).observer? {
         Observer::Getter if label.starts_with("is_") || label.starts_with("has_") => None,
+        Observer::Getter if flow.function(focus).item.is_some_and(|it| flow.api[it].is_named_new()) => {
+            let lead = if flow.call(focus).args.is_empty() { "starts_with_default" } else { "sets" };
+            Some(format!("{lead}_{}", label.trim_start_matches("get_")))
+        }
         Observer::Getter => {
             Some(format!("gives_the_expected_{}", label.trim_start_matches("get_")))
         }
@@ -109,6 +119,22 @@ pub fn place_of_error(flow: &Flow, focus: usize) -> Option<String> {
     let witness = Witness::new(flow, focus);
     let Ending::Error(error) = witness.ending() else { return None };
     Some(words::of_message(&witness.message(error)?)?.1).filter(|tail| !tail.is_empty())
+}
+
+/// What the doc comment gives as the condition for how the call ended.
+pub fn promised(flow: &Flow, focus: usize, promises: &Promises) -> Option<String> {
+    let witness = Witness::new(flow, focus);
+    Some(match witness.ending() {
+        Ending::Value(Value::Bool(true)) => format!("when_{}", promises.truth.as_ref()?),
+        Ending::Value(Value::Bool(false)) => format!("unless_{}", promises.truth.as_ref()?),
+        Ending::Absent | Ending::Value(Value::Null) => format!("when_{}", promises.absence.as_ref()?),
+        Ending::Error(error) => {
+            let class = witness.variant(flow.function(focus).returns.error?, error);
+            let (class, message) = (class.map(|it| it.to_snake_case()), witness.message(error));
+            format!("when_{}", promises.cause(class.as_deref(), message.as_deref())?)
+        }
+        Ending::Value(_) => return None,
+    })
 }
 
 impl<'a> Witness<'a> {
@@ -143,24 +169,25 @@ impl<'a> Witness<'a> {
         let ty = self.flow.function(self.focus).returns.error;
         let variant = ty.and_then(|ty| self.variant(ty, error)).map(|name| name.to_snake_case());
         let variant = variant.filter(|name| !["error", "other"].contains(&&**name));
-        let detail = variant.map(|name| format!("with_{}", name.trim_start_matches("err_")));
+        let stream_fails = |name: &String| name.ends_with("exception") && self.failing_stand_in().is_some();
+        let detail = variant.filter(|it| !stream_fails(it));
+        let detail = detail.map(|name| format!("with_{}", name.trim_start_matches("err_")));
         let detail = detail.or_else(|| words::of_failure(&message()?));
         let has_mocks = (0..self.focus).any(|at| self.flow.gives_mock(at));
         let has_input = self.flow.call(self.focus).args.iter().any(|arg| arg.literal().is_some());
-        let is_unusual = |at: &usize| {
-            let function = self.flow.function(*at);
-            function.item.is_none() && function.observer.is_none() && function.cost > 1
-        };
-        let nouns = (0..self.focus)
-            .filter(is_unusual)
-            .map(|at| self.flow.dialect.nature(self.flow.function(at).returns.value).noun);
-        let mut failing =
-            nouns.map(|noun| noun.to_snake_case()).filter(|it| it.starts_with("failing_"));
-        let detail = detail.or_else(|| Some(format!("with_{}", failing.next()?)));
+        let detail = detail.or_else(|| Some(format!("with_{}", self.failing_stand_in()?)));
         let general = if has_input && !has_mocks { "rejects_invalid_input" } else { "fails" };
         let detail = detail.filter(|it| !(has_mocks && it == words::STAND_IN_FAILS));
         let detail = detail.map(|detail| format!("fails_{detail}"));
         vec![detail, Some(general.to_owned()), Some("fails".to_owned())]
+    }
+
+    /// As in `failing_writer`.
+    fn failing_stand_in(&self) -> Option<String> {
+        let functions = (0..self.focus).map(|at| self.flow.function(at));
+        let unusual = functions.filter(|it| it.item.is_none() && it.observer.is_none() && it.cost > 1);
+        let nouns = unusual.map(|it| self.flow.dialect.nature(it.returns.value).noun);
+        nouns.map(|noun| noun.to_snake_case()).find(|it| it.starts_with("failing_"))
     }
 
     /// The function is there to give an error that its receiver holds.
@@ -328,12 +355,22 @@ impl<'a> Witness<'a> {
                 noun(other)?
             })
         };
+        let amount = || {
+            let name = function.params.get(1)?.name.to_snake_case();
+            let name = name.split("_to_").next().filter(|it| it.len() > 2)?.to_owned();
+            Some(format!("the_{name}"))
+        };
         let is_opaque = !flow.api[made].literal;
         let receiver = flow.call(self.focus).args.first().and_then(Arg::source);
         let is_fresh = receiver.is_some_and(|at| flow.uses(at).first() == Some(&(self.focus, 0)));
         Some(match &Vec::from_iter(method.split('_'))[..] {
             ["add"] | ["add", "assign"] => format!("adds_{}", operand()?),
             ["sub"] | ["sub", "assign"] => format!("subtracts_{}", operand()?),
+            ["plus", ..] => format!("adds_{}", amount()?),
+            ["minus" | "subtract", ..] => format!("subtracts_{}", amount()?),
+            ["multiplied" | "multiply" | "times", ..] => "gives_the_product".to_owned(),
+            ["divided" | "divide", ..] => "gives_the_quotient".to_owned(),
+            ["negate" | "negated"] => "flips_the_sign".to_owned(),
             ["with", part @ ..]
                 if first == Some(made) && !part.is_empty() && function.params.len() == 2 =>
             {
@@ -368,6 +405,7 @@ impl<'a> Witness<'a> {
         let changes =
             giver.item.is_some() && giver.params.iter().any(|it| it.mode == Mode::Exclusive);
         Some(match value {
+            _ if *call == self.focus && name.starts_with("default") => "returns_the_default".to_owned(),
             Value::Text(_) if *call == self.focus => format!("leaves_the_{name}_unchanged"),
             _ if *call == self.focus => format!("returns_the_{name}"),
             _ if changes => format!("returns_what_{}_stored", self.flow.manners[*call].label),
@@ -387,7 +425,9 @@ impl<'a> Witness<'a> {
             let name = &self.inputs.iter().find(is_it)?.name;
             let label = flow.manners[check.call].label.to_snake_case();
             Some(match (flow.function(check.call).observer, self.changed_argument()) {
-                (Some(Observer::Text), None) if flow.call(self.focus).args.len() == 1 => {
+                (Some(Observer::Text), None)
+                    if flow.call(self.focus).args.len() == 1 && label != "get_message" =>
+                {
                     "round_trips".to_owned()
                 }
                 (Some(Observer::Text), Some(_)) => format!("writes_the_{name}"),
@@ -446,7 +486,10 @@ impl<'a> Witness<'a> {
         let shows =
             |at: &usize| flow.function(*at).item.is_some() && flow.function(*at).observer.is_none();
         let at = (self.focus + 1..flow.manners.len()).rfind(shows)?;
-        Some(format!("affects_{}", flow.manners[at].label))
+        Some(match &*flow.manners[at].label.to_snake_case() {
+            "build" | "get" => "affects_what_is_built".to_owned(),
+            label => format!("affects_{label}"),
+        })
     }
 
     /// What a call that gives nothing of its own is seen to do to an argument.

@@ -4,6 +4,15 @@ use heck::ToSnakeCase;
 
 const MOST_OF_A_MESSAGE: usize = 6;
 const MOST_OF_A_SUMMARY: usize = 6;
+const MOST_OF_A_CLAUSE: usize = 8;
+
+const FILLERS: [&str; 5] = ["this", "given", "specified", "provided", "supplied"];
+
+/// A phrase with none of these, and no word with a prefix that denies, does not say what is wrong.
+const COMPLAINTS: &str = "already bad broken closed conflict conflicting duplicate empty end eof \
+    error exceeded extra failure full leading malformed many missing negative no non not null out \
+    over overflow premature short syntax too trailing truncated wrong zero";
+const DENIALS: [&str; 8] = ["dis", "illeg", "imp", "inc", "ins", "inv", "mis", "un"];
 
 const CONDITIONAL: [&str; 6] = ["if", "when", "unless", "whether", "true", "error"];
 
@@ -11,7 +20,10 @@ const CONDITIONAL: [&str; 6] = ["if", "when", "unless", "whether", "true", "erro
 pub const STAND_IN_FAILS: &str = "when_its_callback_fails";
 
 /// With one of these after its first word, a message is a clause.
-const VERBS: [&str; 15] = [
+const VERBS: [&str; 18] = [
+    "could",
+    "did",
+    "differ",
     "is",
     "are",
     "was",
@@ -42,7 +54,8 @@ const NO_OUTCOMES: [&str; 8] =
 const ARTICLES: [&str; 3] = ["a", "an", "the"];
 
 /// Each starts a part that the words before it can do without.
-const LINKS: [&str; 24] = [
+const LINKS: [&str; 25] = [
+    "such",
     "while",
     "when",
     "in",
@@ -101,7 +114,7 @@ const LOOSE_ENDS: [&str; 27] = [
 ];
 
 /// A summary that starts with one of these names no more than a type.
-const MAKING: [&str; 4] = ["creates", "makes", "constructs", "builds"];
+const MAKING: [&str; 5] = ["obtains", "creates", "makes", "constructs", "builds"];
 
 /// Verbs with which a summary in the imperative starts.
 const COMMANDS: &str = "add append calculate clear compare compute convert count decode divide \
@@ -153,6 +166,9 @@ pub fn of_message(message: &str) -> Option<(String, String)> {
     // Debug text often wraps the whole message: `Error("…")`.
     let wrapped = line.split_once("(\"").filter(|(wrapper, _)| !wrapper.contains(' '));
     let line = wrapped.map_or(line, |(_, inner)| inner);
+    let line = [(" >= 0", " non-negative"), (" > 0", " positive"), (" < 0", " is negative")]
+        .iter()
+        .fold(line.to_owned(), |line, (signs, words)| line.replace(signs, words));
     let unquoted = line.split(['"', '`']).step_by(2).collect::<Vec<_>>().join(" ");
     // One word before a colon is the name of a package or a function.
     let mut clauses = unquoted.split([':', ',', ';', '(']).map(plain).filter(|it| !it.is_empty());
@@ -182,9 +198,15 @@ pub fn of_failure(head: &str) -> Option<String> {
         ([_] | [_, _], _) if head.contains("overflow") => Some("on_overflow".to_owned()),
         (["failed" | "unable", "to", rest @ ..] | ["could" | "can", "not", rest @ ..], _)
         | (["cannot" | "cant" | "couldnt", rest @ ..], _) => phrase("to", rest),
+        (["must", "specify" | "provide" | "supply" | "have", rest @ ..], _) => phrase("without", rest),
+        _ if words.contains(&"only") => None,
+        (_, Some((subject, ["must" | "should", "be", "non", rest @ ..]))) => {
+            phrase(&clause(subject), rest)
+        }
         (["expected" | "requires", rest @ ..], _) if !rest.starts_with(&["at"]) => {
             phrase("without", rest)
         }
+        (["must" | "should", ..], _) => None,
         ([first, ..], _) if LINKS.contains(first) || NO_SUBJECTS.contains(first) => None,
         (_, Some((subject, ["cannot" | "cant", "be", rest @ ..])))
         | (_, Some((subject, ["can" | "must", "not", "be", rest @ ..]))) => {
@@ -195,9 +217,12 @@ pub fn of_failure(head: &str) -> Option<String> {
         }
         (_, Some((_, ["must" | "should" | "can" | "cannot" | "cant", ..]))) => None,
         (_, Some(_)) => phrase("when", &words),
-        // One word is mostly the name of a function.
-        (_, None) => phrase("with", &words).filter(|_| words.len() > 1 || head.len() > 2),
+        (_, None) => phrase("with", &words).filter(|_| words.iter().any(|it| complains(it))),
     }
+}
+
+fn complains(word: &str) -> bool {
+    COMPLAINTS.split(' ').any(|it| it == word) || DENIALS.iter().any(|it| word.starts_with(it))
 }
 
 /// The heading of some output, if it starts with one.
@@ -223,6 +248,18 @@ pub fn of_status(status: i128) -> Option<&'static str> {
     })
 }
 
+/// A condition from a doc comment, if all of it fits in a name.
+pub fn of_clause(text: &str) -> Option<String> {
+    let text = [" or not", " and false", " false otherwise", " otherwise", " else "]
+        .iter()
+        .fold(text, |text, end| text.split(end).next().unwrap_or(text));
+    let is_filler = |word: &&str| ARTICLES.contains(word) || FILLERS.contains(word);
+    let text = format!(" {text}").replace(" this is ", " it is ").replace(" this has ", " it has ");
+    let kept = Vec::from_iter(text.split_whitespace().filter(|word| !is_filler(word)));
+    let words = plain(&kept.join(" "));
+    (words.len() == kept.len() && (2..=MOST_OF_A_CLAUSE).contains(&words.len())).then(|| words.join("_"))
+}
+
 /// What the first sentence of a doc comment says that a function does, if that fits in a name.
 pub fn of_summary(comment: &str, function: &str) -> Option<String> {
     let sentence = comment.split(". ").next()?.split([',', ';', '(', ':']).next()?;
@@ -232,6 +269,7 @@ pub fn of_summary(comment: &str, function: &str) -> Option<String> {
     let readable = Vec::from_iter(sentence.split_whitespace().take_while(|word| !is_gap(word)));
     let is_cut = readable.len() < sentence.split_whitespace().count();
     let mut words = plain(&readable.join(" "));
+    words.retain(|word| word == "this" || !FILLERS.contains(&&**word));
     let own_name = function.rsplit(['.', ':']).next()?.to_snake_case();
     let is_verb = |word: &String| {
         let is_other = ["us", "is", "ss"].iter().any(|end| word.ends_with(end));
@@ -244,6 +282,9 @@ pub fn of_summary(comment: &str, function: &str) -> Option<String> {
         words.first_mut().filter(|first| COMMANDS.split(' ').any(|it| it == *first))
     {
         command.push('s');
+    }
+    if let Some(first) = words.first_mut().filter(|first| *first == "gets") {
+        "returns".clone_into(first);
     }
     let first = words.first().filter(|word| is_verb(word) && !MAKING.contains(&&***word))?;
     // What holds only under a condition may be false of the case at hand.
@@ -262,8 +303,8 @@ pub fn of_summary(comment: &str, function: &str) -> Option<String> {
     let name = function.to_snake_case();
     let is_in_name =
         |word: &String| name.split('_').any(|own| own.len() > 2 && word.starts_with(own));
-    let is_news =
-        !head.iter().filter(|word| !["returns", "gets"].contains(&&***word)).all(is_in_name);
+    let stutters = first.strip_suffix('s') == Some(&own_name) && head.len() < 3;
+    let is_news = !stutters && !head.iter().filter(|word| *word != "returns").all(is_in_name);
     Some(trimmed(head)).filter(|head| is_news && is_whole && head.matches('_').count() >= 1)
 }
 
@@ -317,6 +358,9 @@ mod tests {
             ("overflowed", Some("on_overflow")),
             ("accepts_at_most", None),
             ("in_new_path", None),
+            ("must_specify_name", Some("without_name")),
+            ("size_must_be_non_negative", Some("when_size_is_negative")),
+            ("comment_start_character", None),
         ] {
             assert_eq!(of_failure(head).as_deref(), expected, "{head}");
         }

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use heck::ToSnakeCase;
 use testwright_model::{
     Api, Arg, Call, Detail, End, Function, FunctionId, HarnessError, ItemId, Mode, Observer,
-    Outcome, Program, RegionId, Role, Sharing, TypeId, Value,
+    Outcome, Param, Program, RegionId, Role, Sharing, TypeId, Value,
 };
 
 use super::records::{self, Records};
@@ -63,6 +64,8 @@ struct Sight {
     new_regions: Vec<RegionId>,
     /// It would have shown something else without the call under test.
     changed: bool,
+    /// The call under test has its name, as `with_width` has that of `width`.
+    is_namesake: bool,
 }
 
 impl Watched {
@@ -161,7 +164,7 @@ impl<'a> Observers<'a> {
             || mocks::are_used(api, &bare);
         let item = api[bare.calls[focus].function].item;
         let first = self.introduced.insert((item, recording.outcome.calls[focus].failed));
-        let mut observed = Vec::new();
+        let (mut observed, mut shown) = (Vec::new(), Vec::new());
         let mut all = watched_values(api, &bare, &recording.outcome);
         // Without ownership, any argument may have changed by the way. What a call has written, or
         // how it has failed, tells more than that.
@@ -220,11 +223,15 @@ impl<'a> Observers<'a> {
                             || watched.is_lender)
                 }
             });
+            // A call may give back what it was given, which is then not checked twice.
+            let look = |sight: &Sight| (sight.call.function, sight.value.clone());
+            let is_repeat = api.aliasing && chosen.iter().all(|it| shown.contains(&look(it)));
+            shown.extend(chosen.iter().filter(|_| is_result).map(look));
             observed.extend(watched.arg.source().filter(|_| !chosen.is_empty()));
             let shown_whole = chosen.iter().any(|sight| sight.kind != Observer::Getter);
             let brief = !first || facts::count(&watched.recorded) > MOST_PARTS;
             let mut program = recording.program.clone();
-            for sight in chosen {
+            for sight in chosen.into_iter().filter(|_| !is_repeat) {
                 program.calls.push(sight.call);
                 if !ownership::is_valid(api, &program) {
                     program.calls.pop();
@@ -304,7 +311,10 @@ impl<'a> Observers<'a> {
         };
         let existed_before = watched.arg.source() != Some(last);
         // What a builder gives back is compared with what it was given.
-        let given = super::receiver(api, program, last).map(|at| &program.calls[last].args[at]);
+        let copies = |it: &Param| api.aliasing && it.name == "self" && it.ty == watched.ty;
+        let copied = api[program.calls[last].function].params.iter().position(copies);
+        let given = super::receiver(api, program, last).or(copied);
+        let given = given.map(|at| &program.calls[last].args[at]);
         let earlier = if existed_before { Some(&watched.arg) } else { given };
         let unchanged = calls.iter().zip(earlier.into_iter().cycle()).map(|(call, arg)| {
             let args = [arg].into_iter().chain(&call.args[1..]).cloned().collect();
@@ -313,6 +323,12 @@ impl<'a> Observers<'a> {
         let unchanged = unchanged.take_while(|it| ownership::is_valid(api, it));
         let before = runner.all(&unchanged.collect::<Vec<_>>(), Detail::Values)?;
 
+        let noun = |function: &Function| {
+            let name = api[function.item?].own_name().to_snake_case();
+            let (verb, rest) = name.split_once('_').unwrap_or_default();
+            Some(if ["get", "is", "set", "with"].contains(&verb) { rest } else { &name }.to_owned())
+        };
+        let own_noun = noun(&api[program.calls[last].function]);
         let shown = |outcome: &Outcome| {
             outcome
                 .calls
@@ -334,6 +350,7 @@ impl<'a> Observers<'a> {
             };
             facts::says_something(api, function.returns.whole, &value).then_some(Sight {
                 kind: function.observer?,
+                is_namesake: noun(function).is_some_and(|it| own_noun.as_ref() == Some(&it)),
                 new_regions: once[at].regions.iter().copied().filter(is_new).collect(),
                 changed: before
                     .get(at)
@@ -437,6 +454,7 @@ fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>) -> Vec<Sight> {
         getters.sort_by_key(|sight| {
             Reverse((
                 sight.changed,
+                sight.is_namesake,
                 !sight.new_regions.is_empty(),
                 !is_flag(sight),
                 sight.value.cost().min(2),
@@ -448,7 +466,7 @@ fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>) -> Vec<Sight> {
                     && (!is_flag(sight) || chosen.is_empty())
                     && chosen
                         .iter()
-                        .all(|other| other.value != sight.value && other.changed <= sight.changed)
+                        .all(|other| other.value != sight.value && other.changed <= sight.changed && !other.is_namesake)
         };
         let Some(next) = getters.iter().position(adds) else { break };
         let sight = getters.remove(next);

@@ -1,6 +1,6 @@
 //! Tells the cases that run code without checking it.
 
-use testwright_model::{Api, Arg, Call, Case, Mode, Param, Place, Program, Shape, Sharing, Value};
+use testwright_model::{Api, Arg, Call, Case, Mode, Param, Place, Program, Role, Shape, Sharing, Value};
 
 use super::facts;
 use crate::{edit, mocks, ownership};
@@ -15,6 +15,8 @@ pub fn is_hollow(api: &Api, case: &Case) -> bool {
     let returns = api[call.function].returns;
     let is_reflexive = matches!(call.args[..], [Arg::Value(one), Arg::Value(other)] if one == other)
         && api[returns.whole].shape == Shape::Bool;
+    // No contract says that other values have other hashes.
+    let is_by_luck = api.aliasing && api[call.function].role == Some(Role::SameHash);
     let gives_nothing = api.is_unit(returns.value);
     let (gives_absence, mut checks) = (returns.error.is_none(), case.checks.iter());
     case.panic.is_none()
@@ -23,6 +25,7 @@ pub fn is_hollow(api: &Api, case: &Case) -> bool {
         && checks.all(|check| {
             facts::is_bare(&check.expected)
                 || is_reflexive && check.expected == Value::Bool(true)
+                || is_by_luck && check.expected == Value::Bool(false)
                 || gives_nothing
                     && !case.failed.contains(&true)
                     && (check.call, check.place) == (case.focus, Place::Result)

@@ -146,9 +146,10 @@ impl Selector<'_, '_, '_> {
         let extend = |_| {
             let value = watched.choose(builder.random)?;
             let taker = *graph.takers(value.ty).choose(builder.random)?;
-            // A list that the test itself makes of the value says nothing about it.
+            // A list that the test itself makes of the value says nothing about it, nor does a box.
             let function = &api[taker.function];
-            let is_listed = matches!(api[function.returns.value].shape, Shape::List { .. });
+            let shape = &api[function.returns.value].shape;
+            let is_listed = matches!(shape, Shape::List { .. } | Shape::Abstract(_));
             (function.item.is_some() || function.observer.is_some() || !is_listed).then_some(())?;
             let mut program = recording.program.clone();
             builder.scope = scope;

@@ -29,6 +29,7 @@ pub use effect::other_arguments;
 const MOST_WASTE: u64 = 120;
 
 /// How many candidates go to the harness at once. Those after the first success are wasted.
+const FIRST_CHUNK: usize = 3;
 const CHUNK: usize = 24;
 
 /// A little more than the harness's wall-clock limit.
@@ -293,9 +294,10 @@ impl<'a, 'r> Shrinker<'a, 'r> {
                 && mocks::exposure(api, program) <= exposure
                 && (denied.is_empty() || !denied.contains(&mocks::real_callees(api, program)))
         });
-        let mut chunk = Vec::new();
+        let (mut chunk, mut size) = (Vec::new(), FIRST_CHUNK);
         loop {
-            chunk.extend(candidates.by_ref().take(CHUNK - chunk.len()));
+            chunk.extend(candidates.by_ref().take(size - chunk.len()));
+            size = CHUNK.min(2 * size);
             let outcomes = self.run(&chunk)?;
             if outcomes.is_empty() {
                 return Ok(false);
@@ -324,7 +326,10 @@ impl<'a, 'r> Shrinker<'a, 'r> {
     fn may_run(&self) -> bool {
         let may_stall =
             self.program.calls.iter().any(|call| self.found.mishaps.has_stalled(call.function));
-        let in_time = self.runner.has_time_for(if may_stall { STALL } else { Duration::ZERO });
-        (in_time || !self.heeds_time && !may_stall) && self.runner.waste < self.waste_limit
+        let in_time = match may_stall {
+            true => self.runner.has_time_for(STALL),
+            false => !self.heeds_time || self.runner.may_shrink(),
+        };
+        in_time && self.runner.waste < self.waste_limit
     }
 }

@@ -57,10 +57,12 @@ impl Shrinker<'_, '_> {
             .collect();
         // Among examples of about one length, the project's most prominent comes first.
         examples.sort_by_key(|example| example.len() / 6);
-        if !self.offer(slot, examples.iter().map(|example| Value::Text((*example).to_owned())))? {
-            self.change_example(slot, &examples, &chars)?;
-        }
-        Ok(())
+        let schedule = &self.context.schedule;
+        let fit = || {
+            let texts = examples.iter().map(|example| Value::Text((*example).to_owned()));
+            Ok(self.offer(slot, texts)? || self.change_example(slot, &examples, &chars)?)
+        };
+        schedule.fit_examples(fit).transpose().map(drop)
     }
 
     pub(super) fn simplify_bytes(

@@ -138,7 +138,16 @@ impl<'a> Shrinker<'a, '_> {
             let others = edit::literals(&self.program).filter(|it| !slot.places.contains(it));
             { others }.any(|(call, at)| self.program.calls[call].args[at].literal() == Some(text))
         };
-        let named = self.context.literals.named_after(slot.ty, slot.param);
+        // Two parameters of one kind, such as two paths, get different ones.
+        let realistic = self.context.literals.realistic(&slot.param.name);
+        let texts = realistic.filter(|_| *shape == Shape::Text).map_or(&[][..], |it| it.texts);
+        let mut texts = texts.iter().map(|it| Value::Text((*it).to_owned()));
+        let other = texts.next().filter(is_used).and_then(|_| texts.find(|it| !is_used(it)));
+        let is_twin = |(call, at): (usize, usize)| {
+            call == slot.call() && at < slot.places[0].1 && api[self.program.calls[call].function].params[at].ty == slot.ty
+        };
+        let other = other.filter(|_| edit::literals(&self.program).any(is_twin));
+        let named = self.context.literals.named_after(slot.ty, slot.param).or(other);
         if let Some(named) = named.filter(|it| slot.path.is_empty() && !is_used(it))
             && self.offer(slot, [named])?
         {

@@ -18,6 +18,7 @@ const CLASS_PATH: &str = "target/testwright.classpath";
 /// The checks that have no bearing on what is compiled.
 const SKIPPED: &str = "checkstyle rat license jacoco spotless.check spotless.apply formatter \
                        spring-javaformat animal.sniffer gitbuildhook.install";
+const USUAL_TESTS: [&str; 4] = ["Test*", "*Test", "*Tests", "*TestCase"];
 /// An earlier Surefire runs no test of JUnit 5, and says nothing about it.
 const FIRST_SUREFIRE_FOR_JUPITER: [u32; 2] = [2, 22];
 
@@ -118,6 +119,14 @@ fn listing(project: Node) -> Option<Listing> {
     let surefire = { plugins }.find(|it| text(*it, "artifactId") == Some("maven-surefire-plugin"));
     let version = surefire.and_then(|it| text(it, "version")).unwrap_or_default();
     let version = Vec::from_iter(version.split('.').map(|it| it.parse().unwrap_or(0)));
+    let settings = surefire.and_then(|it| child(it, "configuration"));
+    let listed = |name| settings.and_then(|it| child(it, name)).into_iter().flat_map(|it| it.children()).filter(Node::is_element);
+    let patterns = |name| Vec::from_iter(listed(name).filter_map(|it| it.text()).flat_map(|it| it.split(',')).map(str::to_owned));
+    let included = Some(patterns("includes")).filter(|it| !it.is_empty());
+    let line = settings.and_then(|it| text(it, "argLine")).or(child(project, "properties").and_then(|it| text(it, "argLine")));
+    // A placeholder stands for an agent that some plugin would have added.
+    let options = line.unwrap_or_default().split_whitespace().map(str::to_owned);
+    let properties = listed("systemPropertyVariables").map(|it| format!("-D{}={}", it.tag_name().name(), it.text().unwrap_or_default()));
     let added = build.descendants().filter(|it| it.has_tag_name("source"));
     let added = added.filter_map(|it| Some(folder.join(it.text()?))).filter(|it| it.is_dir());
     let class_path = files::read(&folder.join(CLASS_PATH)).unwrap_or_default();
@@ -128,6 +137,9 @@ fn listing(project: Node) -> Option<Listing> {
         classes: vec![path("outputDirectory")?],
         test_classes: vec![path("testOutputDirectory")?],
         class_path: std::env::split_paths(&class_path).collect(),
+        included_tests: included.unwrap_or_else(|| USUAL_TESTS.map(str::to_owned).into()),
+        excluded_tests: patterns("excludes"),
+        test_options: options.chain(properties).filter(|it| !it.contains("${") && !it.contains("@{")).collect(),
         runs_jupiter: version[..] >= FIRST_SUREFIRE_FOR_JUPITER[..],
         folder,
         ..Listing::default()

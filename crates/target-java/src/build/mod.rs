@@ -10,6 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
 use testwright_target_common::{files, tool};
 
@@ -52,6 +53,11 @@ pub struct Listing {
     /// Through this other modules get its classes.
     pub jar: Option<PathBuf>,
     pub runs_jupiter: bool,
+    /// Ant's patterns for the files of the test classes that the build runs. With none, it runs all.
+    pub included_tests: Vec<String>,
+    pub excluded_tests: Vec<String>,
+    /// What the build gives the JVM of those tests.
+    pub test_options: Vec<String>,
     /// Where the build chooses one for the tests.
     pub jdk: Option<PathBuf>,
     /// Why the project's own tests were left out.
@@ -67,6 +73,23 @@ pub fn locate(path: &Path) -> Result<(Kind, PathBuf), Error> {
     };
     let missing = || Error::Usage(format!("there is no pom.xml or build.gradle at {}", path.display()));
     path.ancestors().find_map(kind_at).ok_or_else(missing)
+}
+
+impl Listing {
+    /// The test of whether the build runs a class file, which starts with the folders of its package.
+    pub fn runs(&self) -> impl Fn(&Path) -> bool + use<> {
+        let glob = |pattern: &String| {
+            let stem = [".java", ".class", ".*"].iter().fold(pattern.trim(), |it, end| it.trim_end_matches(end));
+            let folder = if stem.ends_with('/') { "**" } else { "" };
+            let whole = format!("**/{}{folder}", stem.replace('.', "/"));
+            Some(GlobBuilder::new(&whole).literal_separator(true).build().ok()?.compile_matcher())
+        };
+        let [included, excluded] = [&self.included_tests, &self.excluded_tests].map(|it| Vec::from_iter(it.iter().filter_map(glob)));
+        move |class| {
+            let has = |globs: &[GlobMatcher]| globs.iter().any(|it| it.is_match(class.with_extension("")));
+            (included.is_empty() || has(&included)) && !has(&excluded)
+        }
+    }
 }
 
 impl Build {

@@ -45,7 +45,8 @@ pub fn build(module: &Arc<Module>, catalog: &mut Catalog, api: &mut Api) -> Resu
         refused: BTreeMap<usize, String>,
         allows: BTreeMap<usize, BTreeSet<String>>,
     }
-    let regions = module.regions()?.to_vec();
+    let regions = module.regions()?.spans.clone();
+    api.conditions.clone_from(&module.regions()?.conditions);
     let Verdicts { refused, allows } = module.ask("thunks", Value::Null)?;
     allows.into_iter().for_each(|(function, lints)| catalog.functions[function].allows = lints);
     refused.keys().for_each(|function| api.functions[*function].usable = false);

@@ -71,7 +71,7 @@ impl Writer<'_> {
     /// The same for the exceptions of a table's column. What they do not share is a parameter.
     pub(super) fn parts_of_errors(&self, column: &str) -> (String, Option<String>) {
         let all = Vec::from_iter(self.cells(column).map(|cell| self.parts_of_error(cell)));
-        let class = if all.iter().all(|it| it.0 == all[0].0) { &all[0].0 } else { CLASS };
+        let class = all.first().filter(|first| all.iter().all(|it| it.0 == first.0)).map_or(CLASS, |it| &it.0);
         (class.to_owned(), all.iter().all(|it| it.1.is_some()).then(|| MESSAGE.to_owned()))
     }
 
@@ -159,7 +159,11 @@ impl Writer<'_> {
     fn check_equality(&mut self, actual: &Expr, expected: &Expr, ty: TypeId) {
         let catalog = self.printer.catalog;
         let (own, mut wanted) = (&catalog[ty], self.value(expected, Place::Alone));
-        let value = self.value(actual, Place::Alone);
+        let mut value = self.value(actual, Place::Alone);
+        let has = |end: &str| self.literals(expected).any(|it| matches!(it, Value::Text(text) if text.contains(end)));
+        if self.ends_lines && own.kind == Kind::Text && has("\n") && !has("\r\n") {
+            value += r#".replace(System.lineSeparator(), "\n")"#;
+        }
         match (without_sign(&value), &*wanted) {
             (Some(order), "0") => return self.assert("Equals", &[wanted, order.to_owned()]),
             (Some(order), "1") => return self.assert("True", &[format!("{order} > 0")]),
@@ -183,15 +187,19 @@ impl Writer<'_> {
         self.assert("Equals", &arguments);
     }
 
-    /// The engine's relative one, as a power of ten.
-    fn tolerance(&self, expected: &Expr, bits: u8) -> String {
+    /// That of an expression, or those of a column.
+    fn literals<'e>(&'e self, expected: &'e Expr) -> impl Iterator<Item = &'e Value> {
         let cells = match expected {
             Expr::Column(name, _) => self.cells(name).collect(),
             literal => vec![literal],
         };
-        let values = cells.into_iter().filter_map(|it| if let Expr::Literal(it) = it { Some(&it.value) } else { None });
+        cells.into_iter().filter_map(|it| if let Expr::Literal(it) = it { Some(&it.value) } else { None })
+    }
+
+    /// The engine's relative one, as a power of ten.
+    fn tolerance(&self, expected: &Expr, bits: u8) -> String {
         let size = |it: &Value| if let Value::Float(it) = it { it.get().abs() } else { 0.0 };
-        let sizes = values.flat_map(Value::leaves).map(size).filter(|it| it.is_normal());
+        let sizes = self.literals(expected).flat_map(Value::leaves).map(size).filter(|it| it.is_normal());
         let power = sizes.reduce(f64::max).map_or(0, |largest| largest.log10().floor() as i32);
         match bits {
             32 => format!("1e{}f", (power - 4).max(-44)),

@@ -29,7 +29,7 @@ impl Dialect for Printer<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { absent: "null", ..Habits::default() }
+        Habits { absent: "null", declares_failures: false, ..Habits::default() }
     }
 
     fn file_of(&self, item: ItemId) -> &str {
@@ -101,6 +101,7 @@ impl Dialect for Printer<'_> {
         let (camel, lower) = (ascii.to_upper_camel_case(), ascii.to_lower_camel_case());
         let is_among = |list: &str, name: &str| list.split_whitespace().any(|it| it == name);
         let name = match named {
+            Named::Group if words.starts_with("new_") => format!("constructor{}", &camel[3..]),
             Named::Variable | Named::Column | Named::Group => lower,
             Named::Expectation if camel == "Error" => MESSAGE.to_owned(),
             Named::Expectation => format!("expected{camel}"),
@@ -129,7 +130,9 @@ impl Printer<'_> {
         let mut parts = Vec::from_iter(item.name.split('.').skip_while(|part| *part == outermost));
         let method = parts.pop().filter(|it| *it != "new").unwrap_or("constructor");
         match parts.last() {
+            Some(owner) if owner.ends_with("Builder") => "builder".to_owned() + &method.to_upper_camel_case(),
             Some(owner) => owner.to_lower_camel_case() + &method.to_upper_camel_case(),
+            None if method.starts_with(char::is_uppercase) => method.to_lower_camel_case(),
             None => method.to_owned(),
         }
     }

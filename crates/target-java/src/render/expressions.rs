@@ -80,6 +80,8 @@ impl Writer<'_> {
     fn fill(&mut self, template: &str, function: &Function, args: &[Expr]) -> String {
         let mut pieces = template.split('$');
         let mut text = pieces.next().unwrap_or_default().to_owned();
+        // With an argument less, a null might fit another overload.
+        let has_null = args.iter().any(|it| matches!(it, Expr::Literal(Literal { value: Value::Null, .. })));
         for piece in pieces {
             let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit());
             let Ok(at) = piece[..piece.len() - rest.len()].parse::<usize>() else {
@@ -88,7 +90,10 @@ impl Writer<'_> {
             };
             let argument = match rest.starts_with(['.', '[']) {
                 true => self.value(&args[at], Place::Receiver),
-                false => self.argument(&function.params[at], &args[at], function.when_empty.is_some()),
+                false => {
+                    let param = &function.params[at];
+                    self.argument(param, &args[at], function.when_empty.is_some() || param.spreads_nothing && !has_null)
+                }
             };
             if argument.is_empty() && text.ends_with(", ") {
                 text.truncate(text.len() - 2);
@@ -99,9 +104,9 @@ impl Writer<'_> {
     }
 
     /// It is empty where it spreads an array without elements.
-    fn argument(&mut self, param: &Param, arg: &Expr, always_spreads: bool) -> String {
+    fn argument(&mut self, param: &Param, arg: &Expr, may_be_empty: bool) -> String {
         let catalog = self.printer.catalog;
-        let may_spread = |count: usize| param.spreads && (count > 0 || param.spreads_nothing || always_spreads);
+        let may_spread = |count: usize| param.spreads && (count > 0 || may_be_empty);
         let arg = self.unconverted(arg);
         // A parameter for any object gives a lambda no type.
         if let Expr::Call(id, _) = arg

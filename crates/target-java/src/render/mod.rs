@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_author::{Claim, Expr, Fixture, Step, Test};
 use testwright_lexer::{JAVA, Kind as Lexeme};
-use testwright_model::Api;
+use testwright_model::{Api, ScopeId};
 use testwright_suite::Draft;
 
 use crate::api;
@@ -25,6 +25,9 @@ pub use wrap::Style;
 /// A function whose name starts so is there to throw, so that it is worth a test that it does not.
 const VALIDATING: [&str; 6] = ["check", "validate", "verify", "ensure", "require", "assert"];
 
+/// A test of what only its package can call may use so many different functions.
+const MOST_INNER_CALLS: usize = 4;
+
 #[derive(Clone, Copy)]
 pub struct Printer<'a> {
     pub catalog: &'a Catalog,
@@ -33,7 +36,8 @@ pub struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    /// `None` if it would show no more than that its calls return.
+    /// `None` if it would show no more than that its calls return, or would tie itself to much of a
+    /// package's insides.
     pub fn draft(&self, test: &Test) -> Option<Draft> {
         let validates = |function: testwright_model::FunctionId| {
             self.junit().has_assert_does_not_throw()
@@ -45,7 +49,9 @@ impl Printer<'_> {
             Step::Check(_, claim) => !matches!(claim, Claim::NotNull | Claim::HasType(_) | Claim::Fails(_)),
             _ => false,
         };
-        test.steps.iter().any(tells).then(|| self.print(test))
+        let own = test.functions().filter(|it| self.catalog[*it].item.is_some() && self.catalog[*it].observer.is_none());
+        let is_intricate = test.scope != ScopeId::PUBLIC && BTreeSet::from_iter(own).len() > MOST_INNER_CALLS;
+        (test.steps.iter().any(tells) && !is_intricate).then(|| self.print(test))
     }
 
     pub fn print(&self, test: &Test) -> Draft {

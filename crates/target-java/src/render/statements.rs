@@ -17,14 +17,16 @@ pub struct Writer<'a> {
     pub lints: BTreeSet<String>,
     /// Where the steps run for each of its rows.
     pub table: Option<&'a Table>,
+    /// One of its calls may end lines as the machine does.
+    pub(super) ends_lines: bool,
     /// The declaration of the variable that holds each expected exception in turn.
     pub(super) error: Option<(usize, String)>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(printer: &'a Printer<'a>) -> Self {
-        let (lines, checked, lints, table, error) = Default::default();
-        Self { printer, lines, checked, lints, table, error }
+        let (lines, checked, lints, table, ends_lines, error) = Default::default();
+        Self { printer, lines, checked, lints, table, ends_lines, error }
     }
 
     pub fn steps(&mut self, steps: &[Step]) {
@@ -71,6 +73,7 @@ impl<'a> Writer<'a> {
         let function = &self.printer.catalog[function];
         self.checked.extend(function.checked.iter().cloned());
         self.lints.extend(function.allows.iter().cloned());
+        self.ends_lines |= function.ends_lines;
     }
 
     /// Reading a field is no statement, and has no effect.

@@ -12,6 +12,7 @@ impl Printer<'_> {
     /// With `is_dense`, no variable stays that a line has room to do without.
     pub(super) fn tidy(&self, steps: &[Step], is_dense: bool) -> Vec<Step> {
         let mut steps = steps.to_vec();
+        (0..steps.len()).for_each(|at| self.drop_alias(&mut steps[at..]).unwrap_or_default());
         while (0..steps.len()).any(|at| self.chain(&mut steps, at).is_some()) {}
         while (1..steps.len()).rev().any(|at| self.inline(&mut steps, at - 1, is_dense).is_some()) {}
         if let ([.., last], false) = (&steps[..], is_dense)
@@ -21,6 +22,19 @@ impl Printer<'_> {
             steps.splice(steps.len() - 1.., lifted);
         }
         steps
+    }
+
+    /// A builder that the first step gives back needs no second name.
+    fn drop_alias(&self, steps: &mut [Step]) -> Option<()> {
+        let Step::Let { name, value, .. } = steps[0].clone() else { return None };
+        let (function, [receiver @ Expr::Variable(_, ty), ..]) = called(&value)? else { return None };
+        (self.catalog[function].chains && self.catalog[function].value == *ty).then_some(())?;
+        let same = |it: &Expr| matches!(it, Expr::Variable(own, _) if *own == name).then(|| receiver.clone());
+        let is_checked = |it: &Step| matches!(it, Step::Check(actual, _) if same(actual).is_some()) || matches!(it, Step::Apply(..));
+        (!steps.iter().any(is_checked)).then_some(())?;
+        steps[1..].iter_mut().flat_map(Step::expressions_mut).for_each(|it| replace(it, &same));
+        steps[0] = Step::Do(value);
+        Some(())
     }
 
     /// Joins to a new builder the next step that uses it, if that gives the same builder back.

@@ -111,7 +111,7 @@ impl Toolchain for Compiler<'_> {
         if !errors.is_empty() {
             return Ok(Err(errors));
         }
-        Ok(Ok(Box::new(Tests::new(self.module, self.launcher()?, self.module.regions()?))))
+        Ok(Ok(Box::new(Tests::new(self.module, self.launcher()?, &self.module.regions()?.spans))))
     }
 }
 

@@ -28,18 +28,27 @@ pub struct Launcher {
 
 /// A confined one.
 pub struct Jvm {
-    /// What it was started for.
-    pub setting: (Profile, u32),
+    pub setting: Setting,
     child: Child,
     doorbell: Doorbell,
     scratch: TempDir,
 }
+
+/// What a JVM is started for.
+#[derive(PartialEq)]
+pub struct Setting(Profile, u32, Vec<(String, String)>);
 
 pub struct Answer {
     /// Empty unless all tests have ended.
     pub text: String,
     pub denials: Vec<Denial>,
     pub death: Option<Exit>,
+}
+
+impl Setting {
+    pub fn of(trial: &Trial) -> Self {
+        Self(trial.profile, trial.surroundings, trial.variables.clone())
+    }
 }
 
 impl Launcher {
@@ -69,7 +78,7 @@ impl Launcher {
     pub fn run_trusted(&self, module: &Module, request: &str) -> Result<Answer, Error> {
         let scratch = TempDir::new().map_err(Error::io("create a folder in", std::env::temp_dir()))?;
         let mut command = Command::new(module.shared.kit.jdk.program("java"));
-        command.arg("-ea").args(self.arguments(module, Profile::Measured, scratch.path())?).arg("own");
+        command.arg("-ea").args(&module.listing.test_options).args(self.arguments(module, Profile::Measured, scratch.path())?).arg("own");
         // They may write beside their sources, which are best the copy's.
         command.current_dir(&module.listing.folder);
         files::write(&scratch.path().join(REQUEST), request)?;
@@ -95,7 +104,7 @@ impl Jvm {
             return Err(Error::Unsupported(format!("the JVM for the tests of {name} does not start: {said}")));
         }
         child.denials();
-        Ok(Self { setting: (trial.profile, trial.surroundings), child, doorbell, scratch })
+        Ok(Self { setting: Setting::of(trial), child, doorbell, scratch })
     }
 
     pub fn ask(&self, request: &str, timeout: Duration) -> Result<Answer, Error> {

@@ -4,6 +4,8 @@ mod build;
 mod jvm;
 mod run;
 
+use std::path::Path;
+
 use serde_json::Value;
 use testwright_suite::{Built, Measured};
 
@@ -25,6 +27,12 @@ pub fn measure(module: &Module) -> Result<Measured, Error> {
     if let Some(said) = &module.listing.test_error {
         let cause = said.lines().find(|line| line.contains(".java:")).unwrap_or(said);
         measured.notes.push(format!("the tests of {name} were not compiled, so their coverage is unknown: {cause}"));
+    }
+    if module.ask("lacks-lines", Value::Null)? {
+        measured.notes.push(format!("{name} gets no tests, since its build leaves out line numbers; have it compile with -g"));
+    }
+    if !module.listing.runs()(Path::new("any/AnyGeneratedTest.class")) {
+        measured.notes.push(format!("the build of {name} would not run the new tests; have it include **/*GeneratedTest.*"));
     }
     for ending in module.ask::<Vec<String>>("languages", Value::Null)? {
         let language = match &*ending {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use testwright_model::Span;
 use testwright_suite::{Conditions, Executable, Profile, Ran, TestId, Trial};
 
-use super::jvm::{Answer, Jvm, Launcher};
+use super::jvm::{Answer, Jvm, Launcher, Setting};
 use crate::Error;
 use crate::module::{Module, files_below};
 
@@ -25,12 +25,13 @@ pub struct Tests<'a> {
     idle: Mutex<Vec<Jvm>>,
 }
 
-/// The project's own, by the names that Surefire looks for.
+/// Those of the project's own that its build runs.
 pub fn own_classes(module: &Module) -> Vec<String> {
-    let is_test = |name: &str| name.starts_with("Test") || ["Test", "Tests", "TestCase"].iter().any(|it| name.ends_with(it));
+    let runs = module.listing.runs();
     let within = |folder: &PathBuf| {
-        let classes = files_below(folder, "class").into_iter().map(|it| class_name(&it, folder));
-        Vec::from_iter(classes.filter(|it| !it.contains('$') && it.rsplit('.').next().is_some_and(is_test)))
+        let mut files = files_below(folder, "class");
+        files.retain(|it| runs(it.strip_prefix(folder).unwrap_or(it)));
+        Vec::from_iter(files.iter().map(|it| class_name(it, folder)).filter(|it| !it.contains(['$', '-'])))
     };
     module.listing.test_classes.iter().flat_map(within).collect()
 }
@@ -85,11 +86,12 @@ impl Executable for Tests<'_> {
         let names = BTreeMap::from_iter(tests.iter().map(|test| (self.name(test), test)));
         let header = format!("{} {} {}", trial.surroundings, trial.shuffle.unwrap_or(0), trial.repeats);
         let request = Vec::from_iter([header].into_iter().chain(tests.iter().map(|it| self.name(it)))).join("\n");
-        let (is_alone, setting) = (tests.len() == 1 && trial.variables.is_empty(), (trial.profile, trial.surroundings));
+        let (is_alone, setting) = (tests.len() == 1, Setting::of(trial));
         self.idle().retain(|it| is_alone && it.setting == setting);
         let waiting = self.idle().pop().filter(|it| is_alone && it.setting == setting);
         let jvm = waiting.map_or_else(|| Jvm::start(self.module, self.launcher, trial), Ok)?;
         let answer = jvm.ask(&request, trial.timeout)?;
+        if std::env::var("TW_LIVE").is_ok() && (answer.death.is_some() || !answer.denials.is_empty()) { eprintln!("TROUBLE {} {:?} {:?}", tests.len(), answer.death, answer.denials); }
         if is_alone && answer.death.is_none() && answer.denials.is_empty() {
             self.idle().push(jvm);
         }

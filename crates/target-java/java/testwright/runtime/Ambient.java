@@ -59,9 +59,12 @@ public final class Ambient {
     return real + shift(real);
   }
 
+  /** It knows no date, so what reads it need not meet each day of the year. */
   public static long nanos(long real) {
-    sources |= Protocol.SOURCE_CLOCK;
-    return isSimulated ? (millis(NOON) - NOON + HOUR) * 1_000_000 + looks : real;
+    int others = sources;
+    long now = isSimulated ? (millis(NOON) - NOON + HOUR) * 1_000_000 + looks : real;
+    sources = others;
+    return now;
   }
 
   public static Clock clock(Clock real) {

@@ -25,6 +25,10 @@ public final class Blame {
       Pattern.compile(
           "java.util.Objects.check.*|java.(lang|math).[A-Za-z]*\\..*Exact|.*\\.orElseThrow");
 
+  /** An exception with such words is never meant to be seen. */
+  private static final Pattern IMPOSSIBLE =
+      Pattern.compile("(?i)unreachable code|^unreachable|(not|never|n't) (be reach|happen|get here)");
+
   private static final List<String> OF_MISUSE =
       List.of(
           "java.lang.UnsupportedOperationException", "java.util.ConcurrentModificationException");
@@ -42,8 +46,15 @@ public final class Blame {
 
   static Verdict judge(Throwable error, Table table, Table.Function function, boolean hasNull) {
     boolean isBroken = error instanceof Error && error.getClass().getClassLoader() == null;
+    if (!isBroken && isMade(error) && IMPOSSIBLE.matcher("" + message(error)).find()) {
+      return hasNull ? Verdict.OURS : Verdict.FAULT;
+    }
     if (isMade(error) && !isBroken) {
       return quotesAnother(error) ? Verdict.ANNOUNCED : Verdict.MEANT;
+    }
+    // The sandbox has denied the initialiser of a JDK's class something, in an earlier program.
+    if (error instanceof NoClassDefFoundError && ("" + error.getMessage()).matches(".* (javax?|jdk|sun)\\.\\S*")) {
+      return Verdict.OURS;
     }
     StackTraceElement[] frames = error.getStackTrace();
     int site = site(frames, table);

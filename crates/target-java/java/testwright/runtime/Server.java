@@ -112,6 +112,10 @@ public final class Server {
     int place = surroundings == 0 ? 0 : 1 + surroundings % OTHER_WORLDS;
     if (worlds[place] == null) {
       worlds[place] = new World(table);
+      // Elsewhere the state stays, which shows the values that depend on what ran before.
+      if (place != 0) {
+        worlds[place].statics.ignoreAll();
+      }
     }
     worlds[place].enter();
     begin(surroundings, variation);
@@ -129,9 +133,8 @@ public final class Server {
     watchdog.program = 0;
     Operands.isListening = false;
     Probe.limit = Long.MAX_VALUE;
-    // Elsewhere the state stays, which shows the values that depend on what ran before.
-    if (place == 0 && (steps < STEPS_OF_A_CACHE || end != Protocol.END_COMPLETED || isMutated())) {
-      worlds[0].statics.restore(detail == Protocol.DETAIL_NOVEL ? Statics.BRIEFLY : Statics.CLOSELY);
+    if (steps < STEPS_OF_A_CACHE || end != Protocol.END_COMPLETED || isMutated()) {
+      worlds[place].statics.restore(hasValues() ? Statics.CLOSELY : Statics.BRIEFLY);
     } else {
       worlds[place].statics.accept();
     }

@@ -1,6 +1,7 @@
 package testwright.runtime;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -44,6 +45,10 @@ public final class Statics {
   void makeCurrent() {
     current = this;
     settled = ownSettled;
+  }
+
+  void ignoreAll() {
+    Arrays.fill(ownSettled, true);
   }
 
   /** Gives the name of a field that had changed, or null. */

@@ -59,6 +59,8 @@ final class Builder {
   final Names names;
   final Generics generics;
   final TypeTable table;
+  final Callers callers;
+  final Texts texts;
 
   /** The classes under test, nested ones included. */
   final Set<TypeElement> own = new LinkedHashSet<>();
@@ -101,6 +103,8 @@ final class Builder {
                 .toList());
     table = new TypeTable(this);
     Stream.of(COMMON_ERRORS.split(" ")).map(names::standard).forEach(this::enterError);
+    callers = new Callers(module.classes);
+    texts = new Texts(this);
     members = new Members(this);
     supply = new Supply(this);
     views = new Views(this);
@@ -115,6 +119,7 @@ final class Builder {
       List.copyOf(wanted).stream().map(table::get).filter(this::lacksMaker).forEach(stubs::offer);
       drain();
     }
+    views.offerThroughParts();
     link();
     members.explainGaps();
     catalog.dictionaries.addAll(module.sources.dictionaries);

@@ -62,7 +62,7 @@ final class CallSites {
           refuse("lang/System.(set|clear)Propert.*", "change a system property"),
           refuse("lang/System.set(In|Out|Err).*", "replace a standard stream"),
           refuse("lang/Runtime.addShutdownHook.*", "add a shutdown hook"),
-          refuse("(\\w*/\\w*.setDefault|security/Security.(add|insert|remove|set)).*", "change a default of the whole JVM"));
+          refuse("(\\w*/\\w*.setDefault|lang/System.setSecurityManager|security/Security.(add|insert|remove|set)).*", "change a default of the whole JVM"));
 
   private static final List<Hook> SIZES =
       List.of(
@@ -154,7 +154,7 @@ final class CallSites {
           hooks.removeIf(hook -> hook.when() == When.AFTER);
         } else if (call.name.equals("<init>")) {
           unmade--;
-          if (table == AMBIENT && Raisers.isException(classes, call.owner)) {
+          if (table == AMBIENT && classes.isException(call.owner)) {
             hooks.add(MADE);
           }
         }

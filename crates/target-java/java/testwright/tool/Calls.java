@@ -24,7 +24,7 @@ final class Calls {
   /** A parameter for any object is tried with so many of the classes that its method tests for. */
   private static final int MOST_TESTED_CLASSES = 6;
 
-  private static final int DEPRECATED_COST = 3;
+  private static final int DEPRECATED_COST = 5;
 
   private static final Pattern COMMANDS =
       Pattern.compile(
@@ -252,6 +252,7 @@ final class Calls {
       boolean isHidden = kind == Kind.OPAQUE || kind == Kind.PLAIN;
       boolean onlyLooks = receiver == owner && declared.isEmpty() && !function.params.get(0).changes;
       function.chains = receiver == owner && summary.returned == 1 && !summary.givesOther && function.params.get(0).changes;
+      function.endsLines = builder.texts.endsLines.test(bodies);
       function.isNullable = isHidden && !isConstructor;
       function.isCommand = !isConstructor && (COMMANDS.matcher(name).matches() || receiver == null && kind == Kind.VOID);
       if (isDeprecated()) {
@@ -266,7 +267,7 @@ final class Calls {
       } else if (is("compareTo", 1) || is("compare", 2) && builder.table.argumentsAs(owner, "Comparator") != null) {
         function.template = kind == Kind.INT ? builder.names.adapt("Integer.signum(") + function.template + ")" : function.template;
       } else if (onlyLooks && kind != Kind.VOID && kind != Kind.OPAQUE) {
-        function.observer = name.equals("toString") ? "Text" : "Getter";
+        function.observer = name.equals("toString") ? builder.texts.kindOf(owner) : "Getter";
       }
     }
 

@@ -78,6 +78,7 @@ final class Catalog {
     boolean raises;
     boolean isNullable;
     boolean chains;
+    boolean endsLines;
     boolean dispatches;
     String scope;
     String observer;

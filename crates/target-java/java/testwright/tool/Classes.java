@@ -62,6 +62,15 @@ final class Classes {
     return nodes.get(name);
   }
 
+  /** Those that both have become the other's. */
+  void replaceBy(Classes other) {
+    Map<String, byte[]> all = new TreeMap<>(bytes);
+    all.replaceAll(other.bytes::getOrDefault);
+    nodes.clear();
+    namesakes.clear();
+    all.forEach((name, code) -> enter(folders.get(name), code));
+  }
+
   /** One that may be rewritten. */
   ClassNode copyOf(ClassNode type) {
     return parse(bytes.get(type.name));
@@ -83,6 +92,10 @@ final class Classes {
       }
     }
     return all;
+  }
+
+  boolean isException(String type) {
+    return ancestors(type).stream().anyMatch(it -> find(it) == null && it.matches(".*(Exception|Error|Throwable)"));
   }
 
   /** The project's methods that a call may run. Those of {@code Object} are taken for harmless. */

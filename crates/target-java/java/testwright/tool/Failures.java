@@ -2,6 +2,7 @@ package testwright.tool;
 
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -10,6 +11,10 @@ import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.type.DeclaredType;
 import javax.lang.model.type.TypeMirror;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import testwright.runtime.Blame;
 import javax.lang.model.util.ElementFilter;
 import testwright.runtime.Kind;
 
@@ -34,12 +39,24 @@ final class Failures {
       List.of("java.lang.IndexOutOfBoundsException", "java.lang.NegativeArraySizeException", "java.nio.BufferUnderflowException");
 
   private final Builder builder;
-  private final Raisers raisers;
+
+  /** Whether one of some methods can lead to an exception that is thrown on purpose. */
+  private final Predicate<List<Classes.Method>> raises;
 
   Failures(Builder builder) {
     this.builder = builder;
-    raisers = new Raisers(builder.module.classes);
-    raisers.exceptions.stream().map(builder::find).flatMap(Stream::ofNullable).forEach(builder::enterError);
+    raises = builder.callers.leadingTo(Failures::throwsOnPurpose, false);
+    Classes classes = builder.module.classes;
+    classes.all().stream()
+        .flatMap(type -> type.methods.stream())
+        .flatMap(method -> Stream.of(method.instructions.toArray()))
+        .flatMap(step -> Stream.ofNullable(step instanceof MethodInsnNode call && call.name.equals("<init>") ? call.owner : null))
+        .distinct()
+        .filter(classes::isException)
+        .sorted()
+        .map(builder::find)
+        .flatMap(Stream::ofNullable)
+        .forEach(builder::enterError);
   }
 
   void describe(
@@ -66,7 +83,7 @@ final class Failures {
           .filter(convention -> method.getSimpleName().toString().matches(convention.getKey()))
           .forEach(convention -> document(function, builder.names.standard(convention.getValue())));
     }
-    function.raises = !function.documented.isEmpty() || !function.checked.isEmpty() || raisers.hasAny(bodies);
+    function.raises = !function.documented.isEmpty() || !function.checked.isEmpty() || raises.test(bodies);
     for (Catalog.Param param : function.params) {
       if (builder.table.get(param.ty).kind == Kind.INT) {
         function.tolerated.addAll(OF_POSITIONS);
@@ -74,6 +91,13 @@ final class Failures {
         function.tolerated.add("java.lang.ClassCastException");
       }
     }
+  }
+
+  private static boolean throwsOnPurpose(AbstractInsnNode step) {
+    return step.getOpcode() == Opcodes.ATHROW
+        || step instanceof MethodInsnNode call
+            && !Callers.isNullCheck(call.name)
+            && Stream.of(Blame.CHECKS, Blame.GUARDS).anyMatch(it -> it.matcher(call.owner + "." + call.name).matches());
   }
 
   private void document(Catalog.Function function, TypeElement type) {

@@ -66,6 +66,7 @@ public final class Main {
         yield true;
       }
       case "languages" -> module.foreignSources();
+      case "lacks-lines" -> module.lacksLines();
       case "catalog" -> catalog();
       case "probe" -> new Rewriter(module).probe();
       case "mutate" -> new Rewriter(module).mutate();

@@ -177,8 +177,9 @@ final class Members {
   }
 
   private void offerField(DeclaredType owner, VariableElement field) {
-    // What its package alone can see of a public class is a detail that may change.
-    if (builder.names.ownScope(field) != Names.ANYWHERE && builder.names.scope(owner) == Names.ANYWHERE) {
+    // What its package alone can see is a detail that may change, unless the class is mere data.
+    boolean isData = ElementFilter.methodsIn(owner.asElement().getEnclosedElements()).isEmpty();
+    if (builder.names.ownScope(field) != Names.ANYWHERE && (builder.names.scope(owner) == Names.ANYWHERE || !isData)) {
       return;
     }
     TypeMirror type = builder.generics.put(field.asType(), Generics.bindings(owner));

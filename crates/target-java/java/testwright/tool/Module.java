@@ -2,12 +2,17 @@ package testwright.tool;
 
 import java.io.File;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.LineNumberNode;
+import org.objectweb.asm.tree.MethodNode;
 
 /** A module that its build tool has compiled. */
 final class Module {
@@ -36,6 +41,17 @@ final class Module {
     this.layout = layout;
     classes = new Classes(Stream.concat(layout.classes().stream(), layout.siblings().stream()));
     sources = new Sources(layout.sources());
+    if (lacksLines()) {
+      compileWithLines();
+    }
+  }
+
+  /** A build may leave out the numbers of lines, and the names of files. */
+  boolean lacksLines() {
+    List<MethodNode> bodies =
+        classes.all().stream().filter(this::isOwn).flatMap(type -> type.methods.stream()).filter(it -> it.instructions.size() > 0).toList();
+    return !bodies.isEmpty()
+        && bodies.stream().flatMap(it -> Stream.of(it.instructions.toArray())).noneMatch(LineNumberNode.class::isInstance);
   }
 
   Path cached(String name) {
@@ -66,5 +82,17 @@ final class Module {
         .filter(ending -> !ending.equals("java"))
         .distinct()
         .toList();
+  }
+
+  private void compileWithLines() throws IOException {
+    Map<String, String> texts = new TreeMap<>();
+    for (Map.Entry<String, String> source : layout.sources().entrySet()) {
+      texts.put(source.getKey(), new String(Files.readAllBytes(Path.of(source.getValue())), StandardCharsets.UTF_8));
+    }
+    texts.keySet().removeIf(name -> name.endsWith("module-info.java"));
+    Path folder = cached("with-lines");
+    Rewriter.empty(folder);
+    compiler.compile(new Compiler.Job(texts, classPath(), layout.release(), folder.toString()));
+    classes.replaceBy(new Classes(Stream.of(folder.toString())));
   }
 }

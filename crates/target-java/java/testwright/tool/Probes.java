@@ -29,8 +29,8 @@ import testwright.runtime.Probe;
  * it has run to its end, so one whose call always throws is never covered.
  */
 final class Probes implements Rewriter.Pass<Probes.Region> {
-  /** The ordinal sets apart the regions of one line. */
-  record Region(String file, int line, int ordinal, boolean isBranch) {}
+  /** The ordinal sets apart the regions of one line. Only a branch has a condition, if an empty one. */
+  record Region(String file, int line, int ordinal, String condition) {}
 
   /** The hooks of the relations, in the order of their opcodes. */
   private static final List<String> RELATIONS = List.of("equal", "unequal", "less", "notLess", "greater", "notGreater");
@@ -40,6 +40,7 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
   private String file;
   private InsnList code;
   private int line;
+  private Map<AbstractInsnNode, List<String>> conditions;
 
   /** Of the jump that follows, or -1. */
   static int relation(int opcode) {
@@ -69,6 +70,7 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
     file = source;
     code = method.instructions;
     line = 0;
+    conditions = Conditions.of(method);
     Set<AbstractInsnNode> hidden = ofTextSwitches(method);
     Set<LabelNode> cleanUps = new HashSet<>();
     // Such a handler may guard itself, and would then catch its own probe's error for ever.
@@ -77,7 +79,7 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
     boolean isOpen = false;
     for (AbstractInsnNode step : code.toArray()) {
       if (isOpen && endsLine(step)) {
-        code.insertBefore(step, Code.of(lines.computeIfAbsent(line, it -> add(false)), Code.hook(Probe.class, "hit")));
+        code.insertBefore(step, Code.of(lines.computeIfAbsent(line, it -> add(null)), Code.hook(Probe.class, "hit")));
         isOpen = false;
       } else if (step.getOpcode() == Opcodes.GOTO) {
         code.insertBefore(step, Code.hook(Probe.class, "tick"));
@@ -116,8 +118,8 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
   private void probeJump(JumpInsnNode jump) {
     int opcode = jump.getOpcode();
     AbstractInsnNode operand = Code.before(skipProbe(jump));
-    int region = add(true);
-    add(true);
+    int region = add(conditions.get(jump).get(0));
+    add(conditions.get(jump).get(1));
     InsnList probe;
     if (relation(opcode) >= 0) {
       boolean hasOneOperand = opcode <= Opcodes.IFLE;
@@ -139,7 +141,7 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
     return hasProbe ? step.getPrevious().getPrevious() : step;
   }
 
-  private static boolean isFlag(AbstractInsnNode step) {
+  static boolean isFlag(AbstractInsnNode step) {
     return step instanceof MethodInsnNode call && (call.desc.endsWith("Z") || call.name.startsWith("compare"))
         || step instanceof FieldInsnNode field && field.desc.equals("Z")
         || step.getOpcode() == Opcodes.INSTANCEOF;
@@ -186,7 +188,7 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
         code.add(new FrameNode(Opcodes.F_NEW, frame.local.size(), frame.local.toArray(), frame.stack.size(), frame.stack.toArray()));
       }
     }
-    code.add(Code.of(add(true), Code.hook(Probe.class, "hit"), new JumpInsnNode(Opcodes.GOTO, target)));
+    code.add(Code.of(add(""), Code.hook(Probe.class, "hit"), new JumpInsnNode(Opcodes.GOTO, target)));
     return start;
   }
 
@@ -209,8 +211,8 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
     return step instanceof LookupSwitchInsnNode lookup ? lookup.dflt : step instanceof TableSwitchInsnNode table ? table.dflt : null;
   }
 
-  private int add(boolean isBranch) {
-    regions.add(new Region(file, line, counts.merge(file + ":" + line, 1, Integer::sum) - 1, isBranch));
+  private int add(String condition) {
+    regions.add(new Region(file, line, counts.merge(file + ":" + line, 1, Integer::sum) - 1, condition));
     return regions.size() - 1;
   }
 }

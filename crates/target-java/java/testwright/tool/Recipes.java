@@ -11,7 +11,8 @@ final class Recipes {
   /**
    * Each line has a value, a template, its parameters and any of these marks: {@code wide} if it
    * also serves for supertypes, {@code io} or {@code any} for what it throws, {@code effect} if it
-   * does not mean the same wherever it stands, and {@code odd} for what a reader has to look up.
+   * does not mean the same wherever it stands, {@code rare} for what a test should do without, and
+   * {@code odd} for what a reader has to look up.
    */
   private static final String MAKERS =
       """
@@ -30,9 +31,9 @@ final class Recipes {
       Appendable | new FailingWriter() | | odd
       PrintWriter | new PrintWriter($0) | StringWriter out
       StringBuilder | new StringBuilder()
-      StringBuilder | new StringBuilder($0) | String text
+      StringBuilder | new StringBuilder($0) | String text | rare
       StringBuffer | new StringBuffer()
-      StringBuffer | new StringBuffer($0) | String text
+      StringBuffer | new StringBuffer($0) | String text | rare
       ByteArrayInputStream | new ByteArrayInputStream($0) | byte[] bytes | wide
       BufferedInputStream | new BufferedInputStream(new ByteArrayInputStream($0)) | byte[] bytes
       DataInputStream | new DataInputStream(new ByteArrayInputStream($0)) | byte[] bytes
@@ -202,6 +203,7 @@ final class Recipes {
     function.form = formOf(cells, marks);
     function.checked.addAll(marks.contains("io") ? List.of(builder.names.adapt("IOException")) : List.of());
     function.checked.addAll(marks.contains("any") ? List.of("Exception") : List.of());
+    function.cost = marks.contains("rare") ? ODD_COST : function.cost;
     if (marks.contains("changes")) {
       function.params.get(0).changes = true;
     }

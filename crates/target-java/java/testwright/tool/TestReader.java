@@ -197,6 +197,9 @@ final class TestReader {
       return isQualified ? leaf(select.getIdentifier().toString()) : branch("." + select.getIdentifier(), Stream.of(select.getExpression()));
     } else if (tree instanceof MethodInvocationTree call) {
       Node callee = node(call.getMethodSelect());
+      if (call.getArguments().toString().startsWith("System.lineSeparator(), ")) {
+        return callee.children().get(0);
+      }
       return new Node(callee.head() + "()", Stream.concat(callee.children().stream(), call.getArguments().stream().map(TestReader::node)).toList());
     } else if (tree instanceof NewClassTree made && made.getClassBody() == null) {
       String name = made.getIdentifier().toString().replaceAll("<.*|^([a-z]\\w*\\.)+", "");

@@ -35,6 +35,8 @@ final class TypeTable {
   private static final Map<String, String> WORDINGS = new HashMap<>();
 
   /** Where a class's own name is no word for one of its values. */
+  private static final int LONGEST_NOUN = 11;
+
   private static final Map<String, String> NOUNS =
       Map.of("String", "text", "Object", "value", "Class", "type", "BigDecimal", "decimal");
 
@@ -94,7 +96,7 @@ final class TypeTable {
   /** A class of ours, which is a subtype of {@code like}. */
   int enterOwn(String name, TypeMirror like) {
     Catalog.Type type = add(name, like);
-    type.noun = name.replace("Stub", "");
+    type.noun = name.startsWith("Stub") ? shortened(name.substring("Stub".length())) : name;
     type.sharing = "Sink";
     return all.size() - 1;
   }
@@ -153,11 +155,16 @@ final class TypeTable {
       describeArray(type, array);
     } else if (type.mirror instanceof DeclaredType declared && !type.isBoxed) {
       String simple = declared.asElement().getSimpleName().toString();
-      type.noun = NOUNS.getOrDefault(standard, simple);
+      type.noun = NOUNS.getOrDefault(standard, shortened(simple));
       describeClass(type, declared, standard);
     } else {
       describePrimitive(type, BOXES.getOrDefault(standard, type.name));
     }
+  }
+
+  /** People call a variable of a class with a long name by the last word of that. */
+  private static String shortened(String name) {
+    return name.length() <= LONGEST_NOUN ? name : name.replaceFirst("Impl$", "").replaceFirst(".*(?=[A-Z][a-z]{2})", "");
   }
 
   private static void describePrimitive(Catalog.Type type, String name) {

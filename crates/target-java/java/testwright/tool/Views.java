@@ -1,8 +1,11 @@
 package testwright.tool;
 
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.TypeElement;
@@ -35,6 +38,9 @@ final class Views {
 
   /** A class of the JDK, a name and a number of parameters, for each method of a hidden subclass. */
   private final Set<String> implemented = new HashSet<>();
+
+  /** The helpers that take a part out of a value and leave that as it is. */
+  private final List<Catalog.Function> parts = new ArrayList<>();
 
   private int dispatchers;
 
@@ -72,7 +78,7 @@ final class Views {
     if (type.mirror instanceof ArrayType array && !type.isLiteral) {
       part("$0[0]", array.getComponentType(), array);
       if (hasOwnText(builder, array.getComponentType())) {
-        look("Arrays.toString($0)", "Text", "String", array);
+        look("Arrays.toString($0)", builder.texts.kindOf(array.getComponentType()), "String", array);
       }
     } else if (type.mirror instanceof DeclaredType declared && !type.isLiteral && type.name.equals(builder.names.spell(declared))) {
       builder.members.expand(declared, false);
@@ -82,14 +88,37 @@ final class Views {
     }
   }
 
+  /** A collection of objects that no text shows is shown by the getters of its first. */
+  void offerThroughParts() {
+    Map<Integer, List<Catalog.Function>> getters =
+        builder.catalog.functions.stream()
+            .filter(it -> "Getter".equals(it.observer) && it.item != null && it.cost == 1)
+            .collect(Collectors.groupingBy(it -> it.params.get(0).ty));
+    for (Catalog.Function part : parts) {
+      TypeMirror element = builder.table.get(part.value).mirror;
+      if (hasOwnText(builder, element) && builder.texts.kindOf(element).equals("Text")) {
+        continue;
+      }
+      for (Catalog.Function getter : getters.getOrDefault(part.value, List.of())) {
+        String template = getter.template.replace("$0", part.template);
+        Catalog.Function look = builder.helper(template, builder.table.get(getter.value).mirror, "self", part.params.get(0).mirror);
+        look.scope = Names.within(look.scope, getter.scope);
+        look.form = Catalog.Form.Call;
+        look.label = getter.label;
+        look.observer = getter.observer;
+        look.checked = getter.checked;
+        builder.add(look);
+      }
+    }
+  }
+
   private void offerForClass(Catalog.Type described, DeclaredType type) {
     boolean isOwn = builder.own.contains(type.asElement());
     boolean isWhole = isWhole(described);
-    if (!isWhole && hasOwnText(builder, type) && (!isOwn || inheritsText(type))) {
-      look("$0.toString()", "Text", "String", type);
-    }
-    if (!isWhole && builder.table.argumentsAs(type, "Throwable") != null) {
-      look("$0.getMessage()", "Getter", "String", type);
+    if (builder.table.argumentsAs(type, "Throwable") != null) {
+      look("$0.getMessage()", "Text", "String", type);
+    } else if (!isWhole && hasOwnText(builder, type) && (!isOwn || inheritsText(type))) {
+      look("$0.toString()", builder.texts.kindOf(type), "String", type);
     }
     offerElements(described, type, isWhole);
     if (!TypeTable.standardName(type).isEmpty()) {
@@ -137,7 +166,7 @@ final class Views {
     }
     items.form = Catalog.Form.Call;
     items.label = "items";
-    items.observer = "Drain";
+    items.observer = showsText && !builder.texts.kindOf(element).equals("Text") ? "DebugText" : "Drain";
     builder.add(items);
   }
 
@@ -199,6 +228,8 @@ final class Views {
     part.form = Catalog.Form.Call;
     part.label = "first";
     part.isNullable = true;
-    builder.add(part);
+    if (builder.add(part) && !template.matches(".*(0\\.next|findFirst).*")) {
+      parts.add(part);
+    }
   }
 }

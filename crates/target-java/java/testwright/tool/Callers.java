@@ -9,7 +9,8 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.objectweb.asm.Handle;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -17,48 +18,51 @@ import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
-import testwright.runtime.Blame;
 
-/** The methods from which a call can lead to an exception that is thrown on purpose. */
-final class Raisers {
-  /** The classes of the exceptions that the project's code makes. */
-  final Set<String> exceptions = new TreeSet<>();
-
-  private final Set<MethodNode> raisers = Collections.newSetFromMap(new IdentityHashMap<>());
+/** Which of the project's methods may call which. */
+final class Callers {
   private final Map<MethodNode, List<MethodNode>> callers = new IdentityHashMap<>();
   private final Map<String, List<Classes.Method>> callees = new HashMap<>();
   private final Classes classes;
 
-  Raisers(Classes classes) {
+  Callers(Classes classes) {
     this.classes = classes;
     for (ClassNode type : classes.all()) {
       for (MethodNode method : type.methods) {
         method.instructions.forEach(step -> read(method, step));
+        // Whatever uses a class may use what its initialiser has computed.
+        if (method.name.equals("<clinit>")) {
+          callers.put(method, type.methods);
+        }
       }
     }
-    for (Deque<MethodNode> waiting = new ArrayDeque<>(raisers); !waiting.isEmpty(); ) {
-      callers.getOrDefault(waiting.poll(), List.of()).stream().filter(raisers::add).forEach(waiting::add);
+  }
+
+  /** The test of whether one of some methods can lead to such a step. */
+  Predicate<List<Classes.Method>> leadingTo(Predicate<AbstractInsnNode> isWanted, boolean viaInitialisers) {
+    Set<MethodNode> found = Collections.newSetFromMap(new IdentityHashMap<>());
+    classes.all().stream()
+        .flatMap(type -> type.methods.stream())
+        .filter(method -> Stream.of(method.instructions.toArray()).anyMatch(isWanted))
+        .forEach(found::add);
+    for (Deque<MethodNode> waiting = new ArrayDeque<>(found); !waiting.isEmpty(); ) {
+      MethodNode callee = waiting.poll();
+      if (viaInitialisers || !callee.name.equals("<clinit>")) {
+        callers.getOrDefault(callee, List.of()).stream().filter(found::add).forEach(waiting::add);
+      }
     }
+    return methods -> methods.stream().anyMatch(method -> found.contains(method.node()));
   }
 
-  static boolean isException(Classes classes, String type) {
-    return classes.ancestors(type).stream()
-        .anyMatch(it -> classes.find(it) == null && it.matches(".*(Exception|Error|Throwable)"));
-  }
-
-  boolean hasAny(List<Classes.Method> methods) {
-    return methods.stream().anyMatch(method -> raisers.contains(method.node()));
+  /** A null that such a method refuses is never passed. */
+  static boolean isNullCheck(String name) {
+    return name.matches("(check|require)No[nt]Null");
   }
 
   private void read(MethodNode method, AbstractInsnNode step) {
-    if (step.getOpcode() == Opcodes.ATHROW) {
-      raisers.add(method);
-    } else if (step instanceof MethodInsnNode call) {
+    if (step instanceof MethodInsnNode call) {
       boolean isDirect = call.getOpcode() == Opcodes.INVOKESTATIC || call.name.equals("<init>");
       link(method, call.owner, call.name, call.desc, !isDirect);
-      if (call.name.equals("<init>") && isException(classes, call.owner)) {
-        exceptions.add(call.owner);
-      }
     } else if (step instanceof InvokeDynamicInsnNode site) {
       for (Object argument : site.bsmArgs) {
         if (argument instanceof Handle handle) {
@@ -69,17 +73,10 @@ final class Raisers {
   }
 
   private void link(MethodNode caller, String owner, String name, String descriptor, boolean isVirtual) {
-    String path = owner + "." + name;
-    // A null that one of these refuses is never passed.
-    if (name.matches("(check|require)No[nt]Null")) {
-      return;
-    }
-    if (Blame.CHECKS.matcher(path).matches() || Blame.GUARDS.matcher(path).matches()) {
-      raisers.add(caller);
-    }
     for (Classes.Method callee :
         callees.computeIfAbsent(
-            path + descriptor + isVirtual, it -> classes.callees(owner, name, descriptor, isVirtual))) {
+            owner + "." + name + descriptor + isVirtual,
+            it -> isNullCheck(name) ? List.of() : classes.callees(owner, name, descriptor, isVirtual))) {
       callers.computeIfAbsent(callee.node(), it -> new ArrayList<>()).add(caller);
     }
   }
