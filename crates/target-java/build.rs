@@ -14,7 +14,9 @@ fn main() -> io::Result<()> {
     names.sort();
     let entry = |path: &PathBuf| {
         let name = path.strip_prefix("java").unwrap_or(path);
-        format!("({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))),\n")
+        format!(
+            "({name:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))),\n"
+        )
     };
     let list = format!("&[{}]", names.iter().map(entry).collect::<String>());
     fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("sources.rs"), list)

@@ -85,7 +85,8 @@ impl Process {
                 Wake::TimedOut => {}
             }
             let now = [at::FINISHED, at::PULSE].map(|field| self.memory.get(field));
-            idle_looks = if std::mem::replace(&mut progress, now) == now { idle_looks + 1 } else { 0 };
+            idle_looks =
+                if std::mem::replace(&mut progress, now) == now { idle_looks + 1 } else { 0 };
         }
         self.post_mortem(Some(Exit::TimedOut), is_patient)
     }

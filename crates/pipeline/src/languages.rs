@@ -89,7 +89,8 @@ fn open_java(settings: &Settings, confinement: Confinement) -> Result<Box<dyn Pr
     let has_other_sets = !FeatureSet::others(settings).is_empty();
     if settings.all_features || settings.no_default_features || has_other_sets {
         return Err(Error::Usage(
-            "a Java project has no sets of features; name Maven profiles with --features".to_owned(),
+            "a Java project has no sets of features; name Maven profiles with --features"
+                .to_owned(),
         ));
     }
     let selection = java::Selection {

@@ -54,7 +54,9 @@ pub fn explain_missing_values(api: &mut Api) {
         }
     }
     for (item, lack) in api.items.iter_mut().zip(lacks) {
-        let reason = |ty: TypeId| Reason::new("no-value", format!("nothing makes a `{}`", api.types[ty.index()].name));
+        let reason = |ty: TypeId| {
+            Reason::new("no-value", format!("nothing makes a `{}`", api.types[ty.index()].name))
+        };
         item.uncallable = item.uncallable.take().or(lack.flatten().map(reason));
     }
 }
@@ -91,11 +93,17 @@ fn shape(catalog: &Catalog, ty: &catalog::Type, entries: &mut Vec<Type>) -> Shap
             let element = TypeId::new(catalog.types.len() + entries.len() - 1);
             Shape::List { element, length: None }
         }
-        Kind::Optional => Shape::Variants(vec![variant("empty", &[]), variant("a value", &[ty.element])]),
+        Kind::Optional => {
+            Shape::Variants(vec![variant("empty", &[]), variant("a value", &[ty.element])])
+        }
         Kind::Plain => Shape::Abstract((0..ERROR.0 - 1).map(TypeId).collect()),
         // A test is named after the message where there is one, and otherwise after the class.
         Kind::Error => Shape::Variants(
-            catalog.errors.iter().flat_map(|it| [variant("error", &[TEXT]), variant(&it.name, &[])]).collect(),
+            catalog
+                .errors
+                .iter()
+                .flat_map(|it| [variant("error", &[TEXT]), variant(&it.name, &[])])
+                .collect(),
         ),
         Kind::Opaque => Shape::Opaque,
     }
@@ -106,10 +114,16 @@ fn function(catalog: &Catalog, function: &catalog::Function, packages: &[&String
         let mode = if param.changes { Mode::Exclusive } else { Mode::Shared };
         Param { nullable: param.is_nullable, ..Param::new(&param.name, param.ty, mode) }
     };
-    let names = function.params.iter().map(|it| format!("{} as {}", catalog[it.ty].name, it.declared));
+    let names =
+        function.params.iter().map(|it| format!("{} as {}", catalog[it.ty].name, it.declared));
     let scope = packages.iter().position(|it| Some(*it) == function.scope.as_ref());
     Function {
-        key: format!("{} ({}) {}", function.template, Vec::from_iter(names).join(", "), catalog[function.value].name),
+        key: format!(
+            "{} ({}) {}",
+            function.template,
+            Vec::from_iter(names).join(", "),
+            catalog[function.value].name
+        ),
         item: function.item.map(ItemId::new),
         params: function.params.iter().map(param).collect(),
         returns: Returns {
@@ -131,5 +145,9 @@ fn plain_type(name: String, shape: Shape) -> Type {
 
 fn variant(name: &str, parts: &[TypeId]) -> Variant {
     let field = |(at, ty): (usize, &TypeId)| Field { name: at.to_string(), ty: *ty };
-    Variant { name: name.to_owned(), fields: parts.iter().enumerate().map(field).collect(), complete: true }
+    Variant {
+        name: name.to_owned(),
+        fields: parts.iter().enumerate().map(field).collect(),
+        complete: true,
+    }
 }

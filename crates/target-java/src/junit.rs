@@ -103,7 +103,8 @@ pub fn missing_launcher(class_path: &[PathBuf]) -> Vec<String> {
         ("platform", "junit-platform-engine", "junit-platform-commons"),
         ("jupiter", "junit-jupiter-engine", "junit-jupiter-api"),
     ];
-    let missing = parts.iter().filter(|(_, artifact, _)| version_of(class_path, artifact).is_none());
+    let missing =
+        parts.iter().filter(|(_, artifact, _)| version_of(class_path, artifact).is_none());
     let coordinates = |(group, artifact, like): &(_, _, &str)| {
         Some(format!("org.junit.{group}:{artifact}:{}", version_of(class_path, like)?))
     };

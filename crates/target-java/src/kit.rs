@@ -42,7 +42,7 @@ struct Tool {
 impl Kit {
     pub fn open(jdk: Jdk, build: &Build) -> Result<Self, Error> {
         let mut libraries = build.fetch(&LIBRARIES.map(str::to_owned))?;
-        let texts = live().into_iter().map(|(_, text)| text);
+        let texts = SOURCES.iter().map(|(_, text)| *text);
         let folder = cache()?.join(format!("kit-{}", files::digest(texts.chain(LIBRARIES))));
         if !folder.is_dir() {
             compile(&jdk, &libraries, &folder)?;
@@ -50,7 +50,12 @@ impl Kit {
         let runtime = folder.join("runtime");
         libraries.extend([runtime.clone(), folder.join("tool")]);
         let mut command = Command::new(jdk.program("java"));
-        command.args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Xms96m"]);
+        command.args([
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:-UsePerfData",
+            "-Xms96m",
+        ]);
         command.arg(format!("-Dtestwright.runtime={}", runtime.display()));
         command.args(["-Xlog:disable", "-cp", &class_path(&libraries), "testwright.tool.Main"]);
         testwright_sandbox::tether(&mut command)?;
@@ -76,7 +81,11 @@ impl Kit {
 }
 
 impl Tool {
-    fn ask<Answer: DeserializeOwned>(&mut self, command: &str, with: &Value) -> Result<Answer, Error> {
+    fn ask<Answer: DeserializeOwned>(
+        &mut self,
+        command: &str,
+        with: &Value,
+    ) -> Result<Answer, Error> {
         let request = format!("{}\n", json!({ "command": command, "with": with }));
         let mut line = String::new();
         if let (Some(input), Some(output)) = (&mut self.process.stdin, &mut self.process.stdout) {
@@ -120,11 +129,18 @@ fn compile(jdk: &Jdk, libraries: &[PathBuf], folder: &Path) -> Result<(), Error>
     let workshop = workshop()?;
     let (sources, classes) = (workshop.path().join("sources"), workshop.path().join("classes"));
     let mut command = Command::new(jdk.program("javac"));
-    command.args(["-J-XX:TieredStopAtLevel=1", "--release", "17", "-proc:none", "-encoding", "UTF-8"]);
+    command.args([
+        "-J-XX:TieredStopAtLevel=1",
+        "--release",
+        "17",
+        "-proc:none",
+        "-encoding",
+        "UTF-8",
+    ]);
     // Each joined text would otherwise cost a starting JVM some milliseconds.
     command.args(["-XDstringConcat=inline", "-cp", &class_path(libraries), "-d"]);
     command.arg(classes.join("tool"));
-    for (name, text) in live().iter().filter(|(name, _)| !name.contains("/junit/")) {
+    for (name, text) in SOURCES.iter().filter(|(name, _)| !name.contains("/junit/")) {
         files::write(&sources.join(name), text)?;
         command.arg(sources.join(name));
     }
@@ -135,9 +151,4 @@ fn compile(jdk: &Jdk, libraries: &[PathBuf], folder: &Path) -> Result<(), Error>
     // Another run may have been quicker.
     let placed = fs::rename(&classes, folder).or_else(|it| folder.is_dir().then_some(()).ok_or(it));
     placed.map_err(Error::io("write", folder))
-}
-
-fn live() -> Vec<(&'static str, &'static str)> {
-    if std::env::var("TW_LIVE").is_err() { return SOURCES.to_vec(); }
-    SOURCES.iter().map(|(n, _)| (*n, &*fs::read_to_string(format!("/work/main/crates/target-java/java/{n}")).unwrap().leak())).collect()
 }

@@ -15,6 +15,7 @@ mod junit;
 mod kit;
 mod module;
 mod patterns;
+mod privacy;
 mod project;
 mod render;
 mod stages;

@@ -11,13 +11,14 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use testwright_model::{RegionId, Span};
 use testwright_sandbox::{Confinement, Launch, Policy};
-use testwright_target_common::privacy::{Inputs, Privacy};
+use testwright_target_common::privacy::Privacy;
 use testwright_target_common::{environment, files};
 
-use crate::Error;
 use crate::build::{Build, Listing};
+use crate::jdk::class_path;
 use crate::junit::JUnit;
 use crate::kit::Kit;
+use crate::{Error, privacy};
 
 const OLDEST_RELEASE: u32 = 8;
 /// The surroundings in which lines end so. Only written tests meet them.
@@ -31,11 +32,6 @@ const CONFINED: &str = "-XX:-UsePerfData -XX:+DisableAttachMechanism -XX:-MaxFDL
     -XX:-UseContainerSupport -XX:+UseSerialGC -Xms48m -Xmx256m -XX:CompressedClassSpaceSize=256m \
     -XX:ReservedCodeCacheSize=128m -XX:-OmitStackTraceInFastThrow -XX:+SuppressFatalErrorMessage \
     -Djava.awt.headless=true -ea --add-opens=java.base/java.io=ALL-UNNAMED";
-const CHANGES_FILES: &str = concat!(
-    r"\b(FileOutputStream|FileWriter|RandomAccessFile|FileChannel|ProcessBuilder|renameTo)\b",
-    r"|\bFiles\s*(\.|::)\s*(delete|move|copy|write|newOutputStream|newBufferedWriter|newByteChannel)",
-    r"|\.(delete|deleteOnExit)\(\)|::delete\b|\.exec\(",
-);
 
 /// What the modules of one project have in common.
 pub struct Shared {
@@ -78,14 +74,17 @@ pub struct Line {
 
 /// Those of the copy that somebody wrote.
 pub fn sources_of(listing: &Listing) -> Vec<PathBuf> {
-    let is_output = |path: &Path| ["target", "build"].iter().any(|it| path.starts_with(listing.folder.join(it)));
+    let is_output = |path: &Path| {
+        ["target", "build"].iter().any(|it| path.starts_with(listing.folder.join(it)))
+    };
     let all = listing.source_folders.iter().flat_map(|folder| files_below(folder, "java"));
     all.filter(|path| !is_output(path) && !path.starts_with(&listing.test_folder)).collect()
 }
 
 /// With an empty extension, all.
 pub fn files_below(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let is_wanted = |path: &Path| extension.is_empty() || path.extension() == Some(extension.as_ref());
+    let is_wanted =
+        |path: &Path| extension.is_empty() || path.extension() == Some(extension.as_ref());
     let within = |path: PathBuf| match path.is_dir() {
         true => files_below(&path, extension),
         false => Vec::from_iter(is_wanted(&path).then_some(path)),
@@ -109,12 +108,16 @@ impl Module {
         let named = |path: PathBuf| (relative(&path, &listing.folder), path);
         let copies = BTreeMap::from_iter(sources_of(&listing).into_iter().map(named));
         let text = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
-        let (siblings, libraries): (Vec<_>, Vec<_>) = listing.class_path.iter().partition(|it| it.is_dir());
-        let privacy = privacy(build, &listing);
+        let only_to_compile =
+            listing.compile_path.iter().filter(|it| !listing.class_path.contains(it));
+        let (siblings, libraries): (Vec<_>, Vec<_>) =
+            listing.class_path.iter().chain(only_to_compile).partition(|it| it.is_dir());
+        let privacy = privacy::of(build, &listing);
         let mut tests = files_below(&listing.test_folder, "java");
         tests.retain(|path| !privacy.repository.is_private(&build.original(path)));
         let layout = json!({
             "classes": listing.classes, "siblings": siblings, "libraries": libraries,
+            "compile_path": class_path(&listing.path_for_compiling_tests()),
             "sources": copies, "test_sources": tests, "release": release, "cache": cache,
             "temporary_folder": junit.unwrap_or(JUnit::USUAL).temporary_folder(),
         });
@@ -134,7 +137,11 @@ impl Module {
         })
     }
 
-    pub fn ask<Answer: DeserializeOwned>(&self, command: &str, with: Value) -> Result<Answer, Error> {
+    pub fn ask<Answer: DeserializeOwned>(
+        &self,
+        command: &str,
+        with: Value,
+    ) -> Result<Answer, Error> {
         self.shared.kit.ask(&self.layout, command, with)
     }
 
@@ -161,8 +168,12 @@ impl Module {
                 false => Span { ordinal: region.ordinal, ..span },
             }
         };
-        let conditions = (0..).zip(&regions).filter_map(|(at, it)| Some((RegionId(at), it.condition.clone()?)));
-        Ok(self.regions.get_or_init(|| Regions { spans: spans.map(placed).collect(), conditions: conditions.collect() }))
+        let conditions =
+            (0..).zip(&regions).filter_map(|(at, it)| Some((RegionId(at), it.condition.clone()?)));
+        Ok(self.regions.get_or_init(|| Regions {
+            spans: spans.map(placed).collect(),
+            conditions: conditions.collect(),
+        }))
     }
 
     /// Each line from its first word to its end.
@@ -173,7 +184,14 @@ impl Module {
             let text = texts.get(file).and_then(|it| it.get(*line as usize - 1)).unwrap_or(&"");
             let column = (text.len() - text.trim_start().len()) as u32 + 1;
             let end_column = (text.len() as u32).max(column) + 1;
-            Span { file: file.clone(), line: *line, column, end_line: *line, end_column, ordinal: 0 }
+            Span {
+                file: file.clone(),
+                line: *line,
+                column,
+                end_line: *line,
+                end_column,
+                ordinal: 0,
+            }
         };
         lines.map(span).collect()
     }
@@ -186,7 +204,11 @@ impl Module {
 
     /// What starts a JVM confined, in the module's folder as under the build tool. The caller adds
     /// the class path and the main class.
-    pub fn confine(&self, surroundings: u32, readable: &[PathBuf]) -> Result<(Policy, Launch, TempDir), Error> {
+    pub fn confine(
+        &self,
+        surroundings: u32,
+        readable: &[PathBuf],
+    ) -> Result<(Policy, Launch, TempDir), Error> {
         let (kit, folder) = (&self.shared.kit, std::env::temp_dir());
         // A value that depends on the length of a temporary path must come out unstable.
         let scratch = TempDir::with_prefix_in("_".repeat(surroundings as usize % 8 * 8), &folder)
@@ -203,16 +225,28 @@ impl Module {
         let mut launch = Launch::new(kit.jdk.program("java"), &self.folder);
         let mut variables = environment::prepare(surroundings, scratch.path())?;
         // The runtime sets the zone and the locale. The JVM has to be able to name any file.
-        variables.extend([("TZ", "UTC"), ("LC_ALL", "C.UTF-8")].map(|(it, value)| (it.into(), value.into())));
-        launch.env = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        variables.extend(
+            [("TZ", "UTC"), ("LC_ALL", "C.UTF-8")].map(|(it, value)| (it.into(), value.into())),
+        );
+        launch.env =
+            variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
         launch.args = CONFINED.split_whitespace().map(Into::into).collect();
         let encoding = ["UTF-8", "ISO-8859-1"][surroundings as usize % 2];
+        let names = self
+            .listing
+            .test_options
+            .iter()
+            .filter_map(|it| it.strip_prefix("-D")?.split('=').next());
         let properties = [
+            format!("-Dtestwright.properties={}", Vec::from_iter(names).join(",")),
             format!("-Djava.io.tmpdir={}", scratch.path().display()),
             format!("-Duser.home=/nonexistent/user{surroundings}"),
             format!("-Duser.name=user{surroundings}"),
             format!("-Dfile.encoding={encoding}"),
-            format!("-Dline.separator={}", if surroundings == AS_ON_WINDOWS { "\r\n" } else { "\n" }),
+            format!(
+                "-Dline.separator={}",
+                if surroundings == AS_ON_WINDOWS { "\r\n" } else { "\n" }
+            ),
         ];
         launch.args.extend(properties.map(Into::into));
         Ok((policy, launch, scratch))
@@ -221,7 +255,8 @@ impl Module {
 
 fn release_of(listing: &Listing) -> Option<u32> {
     let classes = listing.classes.iter().flat_map(|folder| files_below(folder, "class"));
-    let is_plain = |it: &PathBuf| !it.ends_with("module-info.class") && !it.iter().any(|it| it == "META-INF");
+    let is_plain =
+        |it: &PathBuf| !it.ends_with("module-info.class") && !it.iter().any(|it| it == "META-INF");
     let version = |path: PathBuf| Some(u32::from(*fs::read(path).ok()?.get(7)?));
     classes.filter(is_plain).filter_map(version).max()?.checked_sub(VERSION_OFFSET)
 }
@@ -230,25 +265,4 @@ fn relative(path: &Path, folder: &Path) -> String {
     let ups = folder.ancestors().take_while(|it| !path.starts_with(it)).count();
     let top = folder.ancestors().nth(ups).unwrap_or(Path::new("/"));
     "../".repeat(ups) + &path.strip_prefix(top).unwrap_or(path).to_string_lossy()
-}
-
-fn privacy(build: &Build, listing: &Listing) -> Privacy {
-    let folder = build.original(&listing.folder);
-    let resources = listing.folder.join("src/main/resources");
-    let own = sources_of(listing).into_iter().chain(files_below(&resources, ""));
-    let is_for_tests = |jar: &PathBuf| {
-        let name = jar.file_name().unwrap_or_default().to_string_lossy();
-        ["junit", "opentest4j", "apiguardian", "hamcrest"].iter().any(|it| name.starts_with(it))
-    };
-    Privacy::new(&Inputs {
-        root: build.root.clone(),
-        data: vec![folder.join("src/test/resources")],
-        examples: vec![build.original(&listing.test_folder)],
-        folders: vec![folder],
-        own: own.map(|path| build.original(&path)).collect(),
-        extension: "java",
-        changes_files: CHANGES_FILES,
-        has_native_code: !listing.class_path.iter().all(is_for_tests),
-        ..Inputs::default()
-    })
 }

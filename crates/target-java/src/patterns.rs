@@ -26,7 +26,8 @@ fn write(part: &Hir, turn: usize, choices: &mut usize, text: &mut String) {
     match part.kind() {
         HirKind::Literal(literal) => text.push_str(&String::from_utf8_lossy(&literal.0)),
         HirKind::Class(Class::Unicode(class)) => {
-            let has = |it: &char| class.iter().any(|range| (range.start()..=range.end()).contains(it));
+            let has =
+                |it: &char| class.iter().any(|range| (range.start()..=range.end()).contains(it));
             let mut members = Vec::from_iter(PLAIN.chars().filter(has).take(3));
             if members.is_empty() {
                 members.extend(class.iter().map(|range| range.start()));

@@ -9,13 +9,13 @@ use testwright_sandbox::Confinement;
 use testwright_seam::{Project, Unit};
 use testwright_target_common::{Snapshot, files};
 
+use crate::Error;
 use crate::build::{self, Build, Listing};
 use crate::jdk::Jdk;
 use crate::junit::JUnit;
 use crate::kit::{self, Kit};
 use crate::module::{Module, Shared, sources_of};
 use crate::stages::JavaUnit;
-use crate::Error;
 
 /// What to work on.
 #[derive(Clone, Debug)]
@@ -52,7 +52,10 @@ impl JavaProject {
         let key = files::digest([root.as_os_str().as_encoded_bytes()]);
         let cache = kit::cache()?.join(format!("{name}-{key}"));
         let lock = files::lock(&cache)?;
-        Ok(Self { _lock: Some(lock), ..Self::list(Selection { path, ..selection.clone() }, cache)? })
+        Ok(Self {
+            _lock: Some(lock),
+            ..Self::list(Selection { path, ..selection.clone() }, cache)?
+        })
     }
 
     fn list(selection: Selection, cache: PathBuf) -> Result<Self, Error> {
@@ -61,7 +64,9 @@ impl JavaProject {
         let names = Vec::from_iter(listings.iter().map(|it| &*it.name)).join(", ");
         for name in &selection.modules {
             if !listings.iter().any(|listing| build.is_named(listing, name)) {
-                return Err(Error::Usage(format!("there is no module `{name}`; there are: {names}")));
+                return Err(Error::Usage(format!(
+                    "there is no module `{name}`; there are: {names}"
+                )));
             }
         }
         listings.retain(|it| build.is_selected(it) && !it.classes.is_empty());
@@ -71,9 +76,9 @@ impl JavaProject {
         }
         let snapshot = Arc::<Snapshot>::default();
         snapshot.add(listings.iter().flat_map(sources_of).map(|it| build.original(&it)));
-        // The build may choose a newer one than it runs on.
+        // Values have to be recorded on the one that will run the tests.
         let chosen = listings.iter().filter_map(|it| Jdk::at(it.jdk.as_ref()?));
-        let jdk = chosen.chain([jdk.clone()]).max_by_key(|it| it.version).unwrap_or(jdk);
+        let jdk = chosen.max_by_key(|it| it.version).unwrap_or(jdk);
         let (build, shared) = (Arc::new(build), OnceLock::new());
         Ok(Self { build, jdk, cache, selection, listings, snapshot, shared, _lock: None })
     }
@@ -119,7 +124,8 @@ impl Project for JavaProject {
     fn open_checkout(&self, checkout: &Checkout) -> Result<Box<dyn Project>, TargetError> {
         let own = self.root().strip_prefix(checkout.original).unwrap_or(Path::new(""));
         let path = files::normalize(&checkout.copy.join(own));
-        let selection = Selection { path, modules: Vec::new(), workspace: true, ..self.selection.clone() };
+        let selection =
+            Selection { path, modules: Vec::new(), workspace: true, ..self.selection.clone() };
         Ok(Box::new(Self::list(selection, checkout.cache.to_owned())?))
     }
 }

@@ -34,7 +34,8 @@ struct Refused(String);
 
 impl JavaUnit {
     fn subject(&self, catalog: Catalog) -> Box<dyn Subject> {
-        let style = Style::new(&self.0.sources, self.0.junit.unwrap_or(JUnit::USUAL), self.0.release);
+        let style =
+            Style::new(&self.0.sources, self.0.junit.unwrap_or(JUnit::USUAL), self.0.release);
         Box::new(JavaSubject { unit: self.clone(), api: api::describe(&catalog), catalog, style })
     }
 }
@@ -61,7 +62,14 @@ impl Unit for JavaUnit {
                 line += text.matches('\n').count() as u32;
                 start_of_line = text.rfind('\n').map_or(start_of_line, |last| at + last + 1);
                 let end_column = (at + text.len() - start_of_line) as u32 + 1;
-                let span = Span { file: file.clone(), line: first, column, end_line: line, end_column, ordinal: 0 };
+                let span = Span {
+                    file: file.clone(),
+                    line: first,
+                    column,
+                    end_line: line,
+                    end_column,
+                    ordinal: 0,
+                };
                 if !matches!(kind, Kind::Space | Kind::Comment) {
                     tokens.push(Token { text: text.replace('\r', ""), span });
                 }
@@ -175,7 +183,8 @@ impl testwright_seam::Printer for JavaSubject {
 
     fn show(&self, test: &Test, extent: Extent) -> String {
         // Calls alone can be pasted anywhere, and the editor adds their imports.
-        let needs_test = test.steps.iter().any(|it| matches!(it, Step::Check(..) | Step::Raises(..)));
+        let needs_test =
+            test.steps.iter().any(|it| matches!(it, Step::Check(..) | Step::Raises(..)));
         if extent == Extent::Statements || extent == Extent::Snippet && !needs_test {
             return self.writing().statements(test);
         }

@@ -45,7 +45,8 @@ impl Clues {
                 let span = &regions[region.index()];
                 let lines = files.entry(span.file.clone()).or_insert_with(|| load(&span.file));
                 let known = api.conditions.get(&region);
-                let guard = known.map_or_else(|| guards::of(lines, span), |it| guards::of_known(it));
+                let guard =
+                    known.map_or_else(|| guards::of(lines, span), |it| guards::of_known(it));
                 if let Some((words, is_outward)) = guard {
                     let owner = api.items.iter().position(|item| item.span.contains(span));
                     clues

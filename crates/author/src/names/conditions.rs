@@ -1,7 +1,9 @@
 //! Words for the circumstances of a call: its branch, its set-up and the kind of its inputs.
 
 use heck::ToSnakeCase;
-use testwright_model::{Api, Arg, Item, ItemId, Mode, Param, RegionId, Role, Shape, Sharing, TypeId, Value};
+use testwright_model::{
+    Api, Arg, Item, ItemId, Mode, Param, RegionId, Role, Shape, Sharing, TypeId, Value,
+};
 
 use super::{Clues, guards, outcomes, words};
 use crate::Form;
@@ -72,7 +74,9 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     let are_few = flow.case.new_regions.len() <= FEW_REGIONS;
     let guard = |region: &RegionId| {
         let (guard, is_known) = (clues?.guard(*region)?, flow.api.conditions.contains_key(region));
-        (!is_known || are_few && (guards::is_specific(&guard.words) || flow.case.new_regions.len() <= 2)).then_some(guard)
+        (!is_known
+            || are_few && (guards::is_specific(&guard.words) || flow.case.new_regions.len() <= 2))
+            .then_some(guard)
     };
     let guards = flow.case.new_regions.iter().rev().filter_map(guard);
     let guards = guards.filter(|it| it.owner == item || !is_called(it.owner));
@@ -91,9 +95,8 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     all.extend(promised.map(|words| Condition::new(words, true)));
     // A helper in the same file speaks of the same things.
     let file = |item: Option<ItemId>| item.map(|it| &flow.api[it].span.file);
-    let (near, deeper): (Vec<_>, Vec<_>) = deeper
-        .into_iter()
-        .partition(|it| are_few && it.is_outward && file(it.owner) == file(item));
+    let (near, deeper): (Vec<_>, Vec<_>) =
+        deeper.into_iter().partition(|it| are_few && it.is_outward && file(it.owner) == file(item));
     all.extend(near.into_iter().map(|guard| Condition::new(guard.words.clone(), false)));
     let preparations =
         Vec::from_iter((0..focus).rev().filter_map(|at| preparation(flow, at, focus)));
@@ -225,7 +228,9 @@ fn overload(flow: &Flow, focus: usize) -> Option<Condition> {
     telling.sort_by_key(|ty| others.iter().filter(|it| it.contains(ty)).count());
     telling.retain(|ty| others.iter().any(|it| !it.contains(ty)));
     telling.dedup();
-    let is_enough = others.iter().filter(|it| it.contains(telling.first().unwrap_or(&String::new()))).count() == 1;
+    let is_enough =
+        others.iter().filter(|it| it.contains(telling.first().unwrap_or(&String::new()))).count()
+            == 1;
     telling.truncate(if is_enough { 1 } else { 2 });
     (!telling.is_empty()).then(|| Condition::new(format!("with_{}", telling.join("_and_")), false))
 }

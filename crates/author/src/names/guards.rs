@@ -49,7 +49,16 @@ pub fn of_known(text: &str) -> Option<(String, bool)> {
 
 /// Whether the words single out a case, where their opposite would be true of most calls.
 pub fn is_specific(words: &str) -> bool {
-    let usual = ["_is_not_", "_has_no_", "_is_at_", "_is_below_", "_is_positive_", "_is_set_", "_is_off_", "_is_equal_"];
+    let usual = [
+        "_is_not_",
+        "_has_no_",
+        "_is_at_",
+        "_is_below_",
+        "_is_positive_",
+        "_is_set_",
+        "_is_off_",
+        "_is_equal_",
+    ];
     !usual.iter().any(|it| format!("{words}_").contains(it))
 }
 

@@ -72,7 +72,10 @@ impl Description {
             subject: flow.call(position).function,
             title: None,
             summary: flow.function(position).item.and_then(|item| clues?.summary(item)).cloned(),
-            question: flow.function(position).item.and_then(|it| clues?.promises(it)?.truth.clone()),
+            question: flow
+                .function(position)
+                .item
+                .and_then(|it| clues?.promises(it)?.truth.clone()),
             is_single: true,
             ending: outcomes.first().filter(|_| is_distinct).cloned().unwrap_or_default(),
             outcomes,
@@ -212,7 +215,8 @@ impl Register {
     pub(crate) fn name_all(&mut self, dialect: &dyn Dialect, all: &[Description]) -> Vec<String> {
         let api = dialect.api();
         let all = &Vec::from_iter(all.iter().map(|one| one.among(all)));
-        let module = |it: &Description| api[it.subject].item.map_or("", |item| dialect.file_of(item));
+        let module =
+            |it: &Description| api[it.subject].item.map_or("", |item| dialect.file_of(item));
         let named = |it: &Description| {
             if it.title.is_some() { Named::Group } else { Named::Test(it.subject) }
         };
@@ -292,7 +296,8 @@ pub fn is_still_true(earlier: &str, present: &str) -> bool {
 }
 
 fn says_no_cause(outcome: &str) -> bool {
-    outcome == "rejects_invalid_input" || outcome.starts_with("fails_") && outcome.ends_with("_exception")
+    outcome == "rejects_invalid_input"
+        || outcome.starts_with("fails_") && outcome.ends_with("_exception")
 }
 
 /// The words of the error in an outcome such as `fails_with_unknown_unit`.

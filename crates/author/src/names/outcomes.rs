@@ -102,8 +102,11 @@ pub fn by_observer(flow: &Flow, focus: usize) -> Option<String> {
     let label = label.to_snake_case();
     match flow.function(at).observer? {
         Observer::Getter if label.starts_with("is_") || label.starts_with("has_") => None,
-        Observer::Getter if flow.function(focus).item.is_some_and(|it| flow.api[it].is_named_new()) => {
-            let lead = if flow.call(focus).args.is_empty() { "starts_with_default" } else { "sets" };
+        Observer::Getter
+            if flow.function(focus).item.is_some_and(|it| flow.api[it].is_named_new()) =>
+        {
+            let lead =
+                if flow.call(focus).args.is_empty() { "starts_with_default" } else { "sets" };
             Some(format!("{lead}_{}", label.trim_start_matches("get_")))
         }
         Observer::Getter => {
@@ -127,7 +130,9 @@ pub fn promised(flow: &Flow, focus: usize, promises: &Promises) -> Option<String
     Some(match witness.ending() {
         Ending::Value(Value::Bool(true)) => format!("when_{}", promises.truth.as_ref()?),
         Ending::Value(Value::Bool(false)) => format!("unless_{}", promises.truth.as_ref()?),
-        Ending::Absent | Ending::Value(Value::Null) => format!("when_{}", promises.absence.as_ref()?),
+        Ending::Absent | Ending::Value(Value::Null) => {
+            format!("when_{}", promises.absence.as_ref()?)
+        }
         Ending::Error(error) => {
             let class = witness.variant(flow.function(focus).returns.error?, error);
             let (class, message) = (class.map(|it| it.to_snake_case()), witness.message(error));
@@ -169,7 +174,8 @@ impl<'a> Witness<'a> {
         let ty = self.flow.function(self.focus).returns.error;
         let variant = ty.and_then(|ty| self.variant(ty, error)).map(|name| name.to_snake_case());
         let variant = variant.filter(|name| !["error", "other"].contains(&&**name));
-        let stream_fails = |name: &String| name.ends_with("exception") && self.failing_stand_in().is_some();
+        let stream_fails =
+            |name: &String| name.ends_with("exception") && self.failing_stand_in().is_some();
         let detail = variant.filter(|it| !stream_fails(it));
         let detail = detail.map(|name| format!("with_{}", name.trim_start_matches("err_")));
         let detail = detail.or_else(|| words::of_failure(&message()?));
@@ -185,7 +191,8 @@ impl<'a> Witness<'a> {
     /// As in `failing_writer`.
     fn failing_stand_in(&self) -> Option<String> {
         let functions = (0..self.focus).map(|at| self.flow.function(at));
-        let unusual = functions.filter(|it| it.item.is_none() && it.observer.is_none() && it.cost > 1);
+        let unusual =
+            functions.filter(|it| it.item.is_none() && it.observer.is_none() && it.cost > 1);
         let nouns = unusual.map(|it| self.flow.dialect.nature(it.returns.value).noun);
         nouns.map(|noun| noun.to_snake_case()).find(|it| it.starts_with("failing_"))
     }
@@ -405,7 +412,9 @@ impl<'a> Witness<'a> {
         let changes =
             giver.item.is_some() && giver.params.iter().any(|it| it.mode == Mode::Exclusive);
         Some(match value {
-            _ if *call == self.focus && name.starts_with("default") => "returns_the_default".to_owned(),
+            _ if *call == self.focus && name.starts_with("default") => {
+                "returns_the_default".to_owned()
+            }
             Value::Text(_) if *call == self.focus => format!("leaves_the_{name}_unchanged"),
             _ if *call == self.focus => format!("returns_the_{name}"),
             _ if changes => format!("returns_what_{}_stored", self.flow.manners[*call].label),

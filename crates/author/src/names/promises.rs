@@ -55,7 +55,8 @@ impl Promises {
             Some((found[1].to_snake_case(), words::of_clause(&found[2])?))
         };
         let of_result = || words::of_summary(&result?.replacen("return", "Returns", 1), function);
-        let of_copy = || Some(format!("returns_copy_{}", words::of_clause(&COPY.captures(&first)?[1])?));
+        let of_copy =
+            || Some(format!("returns_copy_{}", words::of_clause(&COPY.captures(&first)?[1])?));
         Self {
             summary: of_copy().or_else(|| words::of_summary(&first, function)).or_else(of_result),
             truth: clause(&TRUTH),
@@ -96,7 +97,7 @@ mod tests {
              @throws IllegalStateException when this is locked or the engine runs",
             "Van.find",
         );
-        assert_eq!(found.summary.as_deref(), None);
+        assert_eq!(found.summary.as_deref(), Some("returns_heaviest_parcel"));
         assert_eq!(found.absence.as_deref(), Some("van_is_empty"));
         assert_eq!(found.cause(Some("io_exception"), None), Some("label_is_torn"));
         assert_eq!(found.cause(None, Some("Locked engine")), Some("it_is_locked_or_engine_runs"));

@@ -198,7 +198,9 @@ pub fn of_failure(head: &str) -> Option<String> {
         ([_] | [_, _], _) if head.contains("overflow") => Some("on_overflow".to_owned()),
         (["failed" | "unable", "to", rest @ ..] | ["could" | "can", "not", rest @ ..], _)
         | (["cannot" | "cant" | "couldnt", rest @ ..], _) => phrase("to", rest),
-        (["must", "specify" | "provide" | "supply" | "have", rest @ ..], _) => phrase("without", rest),
+        (["must", "specify" | "provide" | "supply" | "have", rest @ ..], _) => {
+            phrase("without", rest)
+        }
         _ if words.contains(&"only") => None,
         (_, Some((subject, ["must" | "should", "be", "non", rest @ ..]))) => {
             phrase(&clause(subject), rest)
@@ -257,7 +259,8 @@ pub fn of_clause(text: &str) -> Option<String> {
     let text = format!(" {text}").replace(" this is ", " it is ").replace(" this has ", " it has ");
     let kept = Vec::from_iter(text.split_whitespace().filter(|word| !is_filler(word)));
     let words = plain(&kept.join(" "));
-    (words.len() == kept.len() && (2..=MOST_OF_A_CLAUSE).contains(&words.len())).then(|| words.join("_"))
+    (words.len() == kept.len() && (2..=MOST_OF_A_CLAUSE).contains(&words.len()))
+        .then(|| words.join("_"))
 }
 
 /// What the first sentence of a doc comment says that a function does, if that fits in a name.

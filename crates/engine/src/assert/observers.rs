@@ -456,6 +456,7 @@ fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>) -> Vec<Sight> {
                 sight.changed,
                 sight.is_namesake,
                 !sight.new_regions.is_empty(),
+                sight.value != Value::Null,
                 !is_flag(sight),
                 sight.value.cost().min(2),
             ))
@@ -463,10 +464,12 @@ fn choose(api: &Api, watched: &Watched, sights: Vec<Sight>) -> Vec<Sight> {
         let adds = |sight: &Sight| {
             !sight.new_regions.is_empty()
                 || chosen.len() < needed
-                    && (!is_flag(sight) || chosen.is_empty())
-                    && chosen
-                        .iter()
-                        .all(|other| other.value != sight.value && other.changed <= sight.changed && !other.is_namesake)
+                    && (!is_flag(sight) && sight.value != Value::Null || chosen.is_empty())
+                    && chosen.iter().all(|other| {
+                        other.value != sight.value
+                            && other.changed <= sight.changed
+                            && !other.is_namesake
+                    })
         };
         let Some(next) = getters.iter().position(adds) else { break };
         let sight = getters.remove(next);

@@ -1,6 +1,8 @@
 //! Tells the cases that run code without checking it.
 
-use testwright_model::{Api, Arg, Call, Case, Mode, Param, Place, Program, Role, Shape, Sharing, Value};
+use testwright_model::{
+    Api, Arg, Call, Case, Mode, Param, Place, Program, Role, Shape, Sharing, Value,
+};
 
 use super::facts;
 use crate::{edit, mocks, ownership};

@@ -57,8 +57,9 @@ impl<'a> Builder<'a> {
             let takers = self.graph.takers(ownership::type_of(self.api, &program, &value)?);
             let choices = [(); 4].map(|()| takers.choose(self.random));
             let mut choices = choices.into_iter().flatten();
-            let runs_subject =
-                |function| self.graph.is_under_test(function) || self.api.dispatchers.contains(&function);
+            let runs_subject = |function| {
+                self.graph.is_under_test(function) || self.api.dispatchers.contains(&function)
+            };
             let tested = choices.clone().find(|taker| runs_subject(taker.function));
             let helper = || choices.find(|taker| self.api[taker.function].observer.is_none());
             value = Arg::Value(self.take(&mut program, *tested.or_else(helper)?, value)?);

@@ -87,7 +87,9 @@ impl Selector<'_, '_, '_> {
             if step == 0 {
                 let held = |source| recording.outcome.traces.sources.contains(&source);
                 let (code, detail) = match (held(Source::Path), held(Source::Date)) {
-                    (true, _) => ("unstable", "its result holds a path or an address of this machine"),
+                    (true, _) => {
+                        ("unstable", "its result holds a path or an address of this machine")
+                    }
                     (_, true) => {
                         ("unstable", "its result holds today's date or the time of a file")
                     }

@@ -144,7 +144,9 @@ impl<'a> Shrinker<'a, '_> {
         let mut texts = texts.iter().map(|it| Value::Text((*it).to_owned()));
         let other = texts.next().filter(is_used).and_then(|_| texts.find(|it| !is_used(it)));
         let is_twin = |(call, at): (usize, usize)| {
-            call == slot.call() && at < slot.places[0].1 && api[self.program.calls[call].function].params[at].ty == slot.ty
+            call == slot.call()
+                && at < slot.places[0].1
+                && api[self.program.calls[call].function].params[at].ty == slot.ty
         };
         let other = other.filter(|_| edit::literals(&self.program).any(is_twin));
         let named = self.context.literals.named_after(slot.ty, slot.param).or(other);

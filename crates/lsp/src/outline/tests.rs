@@ -101,7 +101,9 @@ fn a_half_typed_line_hides_no_function() {
 
 #[test]
 fn any_cut_of_a_file_gives_functions_within_it() {
-    for (language, text) in [(Rust, RUST), (Go, GO), (Java, JAVA), (Go, RUST), (Rust, GO), (Java, RUST)] {
+    for (language, text) in
+        [(Rust, RUST), (Go, GO), (Java, JAVA), (Go, RUST), (Rust, GO), (Java, RUST)]
+    {
         for (head, tail) in text.char_indices().map(|(at, _)| text.split_at(at)) {
             for cut in [head, tail] {
                 for function in language.functions(cut) {

@@ -24,14 +24,16 @@ pub fn describe(build: &Build, with_tests: bool) -> Result<Result<Vec<Listing>, 
     command.args([&format!("-Dtestwright.tests={with_tests}"), "testwrightDescribe"]);
     match build.run(command)? {
         Err(said) if said.contains("'testwrightDescribe' not found") => {
-            let why = "no project of this build applies Gradle's Java plugin; Android is not supported";
+            let why =
+                "no project of this build applies Gradle's Java plugin; Android is not supported";
             return Err(Error::Usage(why.to_owned()));
         }
         Err(said) => return Ok(Err(said)),
         Ok(()) => {}
     }
     let listing = |file: &PathBuf| {
-        let malformed = |error| Error::Internal(format!("Gradle's description is malformed: {error}"));
+        let malformed =
+            |error| Error::Internal(format!("Gradle's description is malformed: {error}"));
         serde_json::from_str(&files::read(file)?).map_err(malformed)
     };
     files::entries(&folder).iter().map(listing).collect::<Result<_, _>>().map(Ok)

@@ -18,6 +18,7 @@ const CLASS_PATH: &str = "target/testwright.classpath";
 /// The checks that have no bearing on what is compiled.
 const SKIPPED: &str = "checkstyle rat license jacoco spotless.check spotless.apply formatter \
                        spring-javaformat animal.sniffer gitbuildhook.install";
+const OF_FRONT_ENDS: &str = "installnodenpm npm npx installyarn yarn installnodepnpm pnpm webpack";
 const USUAL_TESTS: [&str; 4] = ["Test*", "*Test", "*Tests", "*TestCase"];
 /// An earlier Surefire runs no test of JUnit 5, and says nothing about it.
 const FIRST_SUREFIRE_FOR_JUPITER: [u32; 2] = [2, 22];
@@ -35,6 +36,7 @@ pub fn describe(build: &Build, with_tests: bool) -> Result<Result<Vec<Listing>, 
     let description = build.cache.join("effective-pom.xml");
     let mut command = command(build)?;
     command.args(SKIPPED.split_whitespace().map(|name| format!("-D{name}.skip")));
+    command.args(OF_FRONT_ENDS.split_whitespace().map(|name| format!("-Dskip.{name}")));
     command.args((!with_tests).then_some("-Dmaven.test.skip"));
     command.args(build.selection.profiles.iter().map(|name| format!("-P{name}")));
     let projects = projects(build);
@@ -74,7 +76,8 @@ pub fn fetch(build: &Build, coordinates: &[&String], folder: &Path) -> Result<Co
 }
 
 pub fn lines_for_junit() -> String {
-    let dependency = element("dependency", &format!("org.junit.jupiter:junit-jupiter:{}:test", junit::VERSION));
+    let dependency =
+        element("dependency", &format!("org.junit.jupiter:junit-jupiter:{}:test", junit::VERSION));
     let plugin = element("plugin", "org.apache.maven.plugins:maven-surefire-plugin:3.5.2");
     format!("to <dependencies> in its pom.xml:\n{dependency}and to <build><plugins>:\n{plugin}")
 }
@@ -120,13 +123,26 @@ fn listing(project: Node) -> Option<Listing> {
     let version = surefire.and_then(|it| text(it, "version")).unwrap_or_default();
     let version = Vec::from_iter(version.split('.').map(|it| it.parse().unwrap_or(0)));
     let settings = surefire.and_then(|it| child(it, "configuration"));
-    let listed = |name| settings.and_then(|it| child(it, name)).into_iter().flat_map(|it| it.children()).filter(Node::is_element);
-    let patterns = |name| Vec::from_iter(listed(name).filter_map(|it| it.text()).flat_map(|it| it.split(',')).map(str::to_owned));
+    let listed = |name| {
+        settings
+            .and_then(|it| child(it, name))
+            .into_iter()
+            .flat_map(|it| it.children())
+            .filter(Node::is_element)
+    };
+    let patterns = |name| {
+        Vec::from_iter(
+            listed(name).filter_map(|it| it.text()).flat_map(|it| it.split(',')).map(str::to_owned),
+        )
+    };
     let included = Some(patterns("includes")).filter(|it| !it.is_empty());
-    let line = settings.and_then(|it| text(it, "argLine")).or(child(project, "properties").and_then(|it| text(it, "argLine")));
+    let line = settings
+        .and_then(|it| text(it, "argLine"))
+        .or(child(project, "properties").and_then(|it| text(it, "argLine")));
     // A placeholder stands for an agent that some plugin would have added.
     let options = line.unwrap_or_default().split_whitespace().map(str::to_owned);
-    let properties = listed("systemPropertyVariables").map(|it| format!("-D{}={}", it.tag_name().name(), it.text().unwrap_or_default()));
+    let properties = listed("systemPropertyVariables")
+        .map(|it| format!("-D{}={}", it.tag_name().name(), it.text().unwrap_or_default()));
     let added = build.descendants().filter(|it| it.has_tag_name("source"));
     let added = added.filter_map(|it| Some(folder.join(it.text()?))).filter(|it| it.is_dir());
     let class_path = files::read(&folder.join(CLASS_PATH)).unwrap_or_default();
@@ -139,7 +155,10 @@ fn listing(project: Node) -> Option<Listing> {
         class_path: std::env::split_paths(&class_path).collect(),
         included_tests: included.unwrap_or_else(|| USUAL_TESTS.map(str::to_owned).into()),
         excluded_tests: patterns("excludes"),
-        test_options: options.chain(properties).filter(|it| !it.contains("${") && !it.contains("@{")).collect(),
+        test_options: options
+            .chain(properties)
+            .filter(|it| !it.contains("${") && !it.contains("@{"))
+            .collect(),
         runs_jupiter: version[..] >= FIRST_SUREFIRE_FOR_JUPITER[..],
         folder,
         ..Listing::default()

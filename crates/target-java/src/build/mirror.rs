@@ -1,6 +1,6 @@
 //! Keeps a copy of a project's files, less its build output and the tests that we wrote.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -15,9 +15,12 @@ const MANIFESTS: [&str; 5] =
     ["pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 /// What builds leave beside a manifest.
 const OUTPUT: [&str; 4] = ["target", "build", ".gradle", ".kotlin"];
-/// These are linked: builds only read them, and they are large.
-const LINKED: [&str; 3] = [".git", ".hg", "node_modules"];
-const LARGEST_COPY: u64 = 8 << 20;
+/// A build that needs these fetches them again.
+const LEFT_OUT: [&str; 2] = [".hg", "node_modules"];
+/// Enough for a build to ask git about the version. Through the rest, it might install hooks.
+const OF_GIT: [&str; 6] = ["HEAD", "config", "packed-refs", "shallow", "objects", "refs"];
+/// A larger file is linked.
+const LARGEST_COPY: u64 = 256 << 20;
 
 static OUTSIDE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\.\./([\w-][\w.-]*)").expect("the pattern is valid"));
@@ -30,6 +33,15 @@ pub fn has_manifest(folder: &Path) -> bool {
 pub fn update(root: &Path, copy: &Path, record: &Path) -> Result<String, Error> {
     let mut present = BTreeMap::new();
     survey(root, root, &mut present);
+    for name in neighbours(root, present.keys()) {
+        let (own, path) = (Path::new("..").join(&name), root.with_file_name(name));
+        let mut within = BTreeMap::new();
+        match has_manifest(&path) {
+            true => survey(&path, &path, &mut within),
+            false => _ = present.insert(own.clone(), files::stamp(&path)),
+        }
+        present.extend(within.into_iter().map(|(it, stamp)| (own.join(it), stamp)));
+    }
     let known = files::read_if_present(record)?.and_then(|text| serde_json::from_str(&text).ok());
     let mut copied: BTreeMap<PathBuf, String> = known.filter(|_| copy.is_dir()).unwrap_or_default();
     // A build tool may keep the classes of a source that has gone.
@@ -39,9 +51,8 @@ pub fn update(root: &Path, copy: &Path, record: &Path) -> Result<String, Error> 
     }
     files::write(record, "")?;
     for (path, _) in present.iter().filter(|(path, stamp)| copied.get(*path) != Some(stamp)) {
-        bring(&root.join(path), &copy.join(path))?;
+        bring(&files::normalize(&root.join(path)), &files::normalize(&copy.join(path)))?;
     }
-    link_neighbours(root, copy, present.keys());
     present.retain(|path, _| path.to_str().is_some());
     let state = serde_json::json!(present).to_string();
     files::write(record, &state).map(|()| files::digest([state]))
@@ -54,8 +65,13 @@ fn survey(root: &Path, folder: &Path, found: &mut BTreeMap<PathBuf, String>) {
         let is_among = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
         let own = path.strip_prefix(root).unwrap_or(&path).to_owned();
         let is_cycle = || path.canonicalize().is_ok_and(|target| folder.starts_with(target));
-        if is_among(&LINKED) {
-            found.insert(own, String::new());
+        if is_among(&LEFT_OUT) {
+            continue;
+        } else if is_among(&[".git"]) && path.is_dir() {
+            let parts = OF_GIT.iter().filter(|it| path.join(it).exists());
+            let stamp =
+                |part: PathBuf| if part.is_dir() { String::new() } else { files::stamp(&part) };
+            found.extend(parts.map(|it| (own.join(it), stamp(path.join(it)))));
         } else if path.is_dir() {
             let is_output = is_among(&OUTPUT) && (is_module || folder.join("src").is_dir());
             if !(is_output && !has_manifest(&path) || path.is_symlink() && is_cycle()) {
@@ -81,15 +97,13 @@ fn bring(from: &Path, to: &Path) -> Result<(), Error> {
 }
 
 /// A manifest may name a parent, a jar or a build that lies beside the project.
-fn link_neighbours<'a>(root: &Path, copy: &Path, paths: impl Iterator<Item = &'a PathBuf>) {
+fn neighbours<'a>(root: &Path, paths: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<String> {
     let manifests = paths.filter(|path| MANIFESTS.iter().any(|name| path.ends_with(name)));
+    let mut names = BTreeSet::new();
     for text in manifests.filter_map(|path| files::read(&root.join(path)).ok()) {
-        let named = OUTSIDE.captures_iter(&text).map(|found| found[1].to_owned());
-        for name in named.chain(text.contains("<parent>").then(|| MANIFESTS[0].to_owned())) {
-            if root.with_file_name(&name).exists() {
-                // It fails where the link is there already.
-                drop(symlink(root.with_file_name(&name), copy.with_file_name(name)));
-            }
-        }
+        names.extend(OUTSIDE.captures_iter(&text).map(|found| found[1].to_owned()));
+        names.extend(text.contains("<parent>").then(|| MANIFESTS[0].to_owned()));
     }
+    names.retain(|name| root.with_file_name(name).exists() && !root.ends_with(name));
+    names
 }

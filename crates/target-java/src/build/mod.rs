@@ -16,6 +16,7 @@ use testwright_target_common::{files, tool};
 
 use crate::jdk::on_path;
 use crate::{Error, Selection, kit};
+pub use mirror::has_manifest;
 
 /// A build tool says more when it fails than anybody reads.
 const MOST_LINES: usize = 40;
@@ -48,8 +49,11 @@ pub struct Listing {
     /// Of its classes and its resources.
     pub classes: Vec<PathBuf>,
     pub test_classes: Vec<PathBuf>,
-    /// What else its tests are given.
+    /// What else its tests run with.
     pub class_path: Vec<PathBuf>,
+    /// What they are compiled against, and what the main code is, where that differs.
+    pub test_compile_path: Option<Vec<PathBuf>>,
+    pub compile_path: Vec<PathBuf>,
     /// Through this other modules get its classes.
     pub jar: Option<PathBuf>,
     pub runs_jupiter: bool,
@@ -71,22 +75,33 @@ pub fn locate(path: &Path) -> Result<(Kind, PathBuf), Error> {
         true => Some((Kind::Maven, maven::root(folder))),
         false => gradle::root(folder).map(|root| (Kind::Gradle, root)),
     };
-    let missing = || Error::Usage(format!("there is no pom.xml or build.gradle at {}", path.display()));
+    let missing =
+        || Error::Usage(format!("there is no pom.xml or build.gradle at {}", path.display()));
     path.ancestors().find_map(kind_at).ok_or_else(missing)
 }
 
 impl Listing {
+    /// With its own classes.
+    pub fn path_for_compiling_tests(&self) -> Vec<PathBuf> {
+        [&self.classes[..], self.test_compile_path.as_ref().unwrap_or(&self.class_path)].concat()
+    }
+
     /// The test of whether the build runs a class file, which starts with the folders of its package.
     pub fn runs(&self) -> impl Fn(&Path) -> bool + use<> {
         let glob = |pattern: &String| {
-            let stem = [".java", ".class", ".*"].iter().fold(pattern.trim(), |it, end| it.trim_end_matches(end));
+            let stem = [".java", ".class", ".*"]
+                .iter()
+                .fold(pattern.trim(), |it, end| it.trim_end_matches(end));
             let folder = if stem.ends_with('/') { "**" } else { "" };
             let whole = format!("**/{}{folder}", stem.replace('.', "/"));
             Some(GlobBuilder::new(&whole).literal_separator(true).build().ok()?.compile_matcher())
         };
-        let [included, excluded] = [&self.included_tests, &self.excluded_tests].map(|it| Vec::from_iter(it.iter().filter_map(glob)));
+        let [included, excluded] = [&self.included_tests, &self.excluded_tests]
+            .map(|it| Vec::from_iter(it.iter().filter_map(glob)));
         move |class| {
-            let has = |globs: &[GlobMatcher]| globs.iter().any(|it| it.is_match(class.with_extension("")));
+            let has = |globs: &[GlobMatcher]| {
+                globs.iter().any(|it| it.is_match(class.with_extension("")))
+            };
             (included.is_empty() || has(&included)) && !has(&excluded)
         }
     }
@@ -110,7 +125,8 @@ impl Build {
         let state = mirror::update(&self.root, &self.copy, &self.cache.join("copied.json"))?;
         let Selection { modules, workspace, profiles, .. } = &self.selection;
         let home = std::env::var_os("JAVA_HOME").map(PathBuf::from).or_else(|| on_path("javac"));
-        let asked = format!("{:?} {:?} {modules:?} {workspace} {profiles:?}", self.kind, self.start);
+        let asked =
+            format!("{:?} {:?} {modules:?} {workspace} {profiles:?}", self.kind, self.start);
         let key = files::digest([state, asked, format!("{home:?}"), files::own_build()]);
         let record = self.cache.join("modules.json");
         let known = files::read_if_present(&record)?.and_then(|it| serde_json::from_str(&it).ok());
@@ -129,7 +145,9 @@ impl Build {
 
     pub fn is_selected(&self, listing: &Listing) -> bool {
         match &self.selection.modules[..] {
-            [] => self.selection.workspace || self.original(&listing.folder).starts_with(&self.start),
+            [] => {
+                self.selection.workspace || self.original(&listing.folder).starts_with(&self.start)
+            }
             names => names.iter().any(|name| self.is_named(listing, name)),
         }
     }
@@ -140,14 +158,22 @@ impl Build {
 
     /// The user's own file for one of the copy.
     pub fn original(&self, path: &Path) -> PathBuf {
-        path.strip_prefix(&self.copy).map_or(path.to_owned(), |it| files::normalize(&self.root.join(it)))
+        // A module may lie beside the root.
+        let (copies, originals) = (self.copy.with_file_name(""), self.root.with_file_name(""));
+        let own = path.strip_prefix(&self.copy).map(|it| self.root.join(it));
+        files::normalize(
+            &own.or_else(|_| path.strip_prefix(copies).map(|it| originals.join(it)))
+                .unwrap_or(path.to_owned()),
+        )
     }
 
     /// The jar of each `group:artifact:version`, without what those need in turn.
     pub fn fetch(&self, coordinates: &[String]) -> Result<Vec<PathBuf>, Error> {
         let folder = kit::cache()?.join("libraries");
-        let name = |it: &String| it.split_once(':').unwrap_or_default().1.replace(':', "-") + ".jar";
-        let missing = Vec::from_iter(coordinates.iter().filter(|it| !folder.join(name(it)).is_file()));
+        let name =
+            |it: &String| it.split_once(':').unwrap_or_default().1.replace(':', "-") + ".jar";
+        let missing =
+            Vec::from_iter(coordinates.iter().filter(|it| !folder.join(name(it)).is_file()));
         if !missing.is_empty() {
             let workshop = kit::workshop()?;
             let command = match self.kind {
@@ -156,7 +182,10 @@ impl Build {
             };
             self.run(command)?.map_err(|said| {
                 let wanted = Vec::from_iter(missing.iter().map(|it| it.as_str())).join(", ");
-                Error::Usage(format!("{:?} cannot fetch {wanted}, which testwright needs:\n{said}", self.kind))
+                Error::Usage(format!(
+                    "{:?} cannot fetch {wanted}, which testwright needs:\n{said}",
+                    self.kind
+                ))
             })?;
             files::create_folder(&folder)?;
             for name in missing.into_iter().map(name) {
@@ -185,7 +214,8 @@ impl Build {
             Ok(listings) => return Ok(listings),
             Err(said) => said,
         };
-        let is_of_tests = ["testCompile", "compileTest", "/src/test/"].iter().any(|it| said.contains(it));
+        let is_of_tests =
+            ["testCompile", "compileTest", "/src/test/"].iter().any(|it| said.contains(it));
         let outcome = if is_of_tests { attempt(false)? } else { Err(said.clone()) };
         let without_tests =
             |it| Listing { test_classes: Vec::new(), test_error: Some(said.clone()), ..it };
@@ -213,8 +243,15 @@ impl Build {
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let text = text.replace(&*self.copy.to_string_lossy(), &self.root.to_string_lossy());
         let is_advice = |line: &str| ["-> [Help", "* Try:"].iter().any(|it| line.contains(it));
-        let mut lines = Vec::from_iter(text.lines().filter(|line| line.contains(char::is_alphabetic)));
-        lines.truncate(lines.iter().position(|it| is_advice(it)).map_or(MOST_LINES, |at| at + 1).min(MOST_LINES));
+        let mut lines =
+            Vec::from_iter(text.lines().filter(|line| line.contains(char::is_alphabetic)));
+        lines.truncate(
+            lines
+                .iter()
+                .position(|it| is_advice(it))
+                .map_or(MOST_LINES, |at| at + 1)
+                .min(MOST_LINES),
+        );
         lines.pop_if(|line| line.trim_start_matches("[ERROR] ").starts_with(['-', '*']));
         Ok(output.status.success().then_some(()).ok_or_else(|| lines.join("\n")))
     }
@@ -229,10 +266,18 @@ fn settled(mut listings: Vec<Listing>) -> Vec<Listing> {
             owner.map_or_else(|| vec![entry.clone()], |it| it.classes.clone())
         };
         let own = [&listing.classes[..], &listing.test_classes].concat();
-        let mut seen = std::collections::BTreeSet::from_iter(own);
-        listing.class_path = listing.class_path.iter().flat_map(unpacked).collect();
-        listing.class_path.retain(|entry| seen.insert(entry.clone()));
-        for list in [&mut listing.classes, &mut listing.test_classes, &mut listing.class_path] {
+        for path in [&mut listing.class_path, &mut listing.compile_path]
+            .into_iter()
+            .chain(&mut listing.test_compile_path)
+        {
+            let mut seen = std::collections::BTreeSet::from_iter(own.clone());
+            *path = path
+                .iter()
+                .flat_map(unpacked)
+                .filter(|it| it.exists() && seen.insert(it.clone()))
+                .collect();
+        }
+        for list in [&mut listing.classes, &mut listing.test_classes] {
             list.retain(|entry| entry.exists());
         }
     }

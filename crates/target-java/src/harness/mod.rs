@@ -61,7 +61,12 @@ pub fn build(module: &Arc<Module>, catalog: &mut Catalog, api: &mut Api) -> Resu
 }
 
 impl Classes {
-    fn new(module: &Arc<Module>, name: &'static str, api: &Api, regions: usize) -> Result<Arc<Self>, Error> {
+    fn new(
+        module: &Arc<Module>,
+        name: &'static str,
+        api: &Api,
+        regions: usize,
+    ) -> Result<Arc<Self>, Error> {
         let types = api.types.iter().enumerate();
         let description = Description {
             name: module.listing.name.clone(),
@@ -77,7 +82,8 @@ impl Classes {
             restart_cost: 50_000,
         };
         let paths = module.class_path(&["thunks", name, "libraries"]);
-        let lines = String::from_iter(paths.iter().map(|path| format!("path\t{}\n", path.display())));
+        let lines =
+            String::from_iter(paths.iter().map(|path| format!("path\t{}\n", path.display())));
         files::write(&module.cache.join(format!("{name}.paths")), lines)?;
         Ok(Arc::new(Self { module: Arc::clone(module), name, description }))
     }
@@ -97,13 +103,18 @@ impl testwright_host::Image for Classes {
         let Self { module, name, .. } = self;
         let (policy, mut launch, scratch) = module.confine(0, &module.class_path(&[]))?;
         // The optimising compiler would take a core from a job for longer than the search lasts.
-        let options = std::env::var("TW_JVM").unwrap_or("-XX:TieredStopAtLevel=1".into());
-        launch.args.extend(options.split(' ').chain(["-XX:-DontCompileHugeMethods", "-cp"]).map(Into::into));
-        launch.args.extend([module.shared.kit.runtime.clone().into(), "testwright.runtime.Server".into()]);
-        let tables = ["functions.table".to_owned(), format!("{name}.table"), format!("{name}.paths")];
+        launch.args.extend(
+            ["-XX:TieredStopAtLevel=1", "-XX:-DontCompileHugeMethods", "-cp"].map(Into::into),
+        );
+        launch
+            .args
+            .extend([module.shared.kit.runtime.clone().into(), "testwright.runtime.Server".into()]);
+        let tables =
+            ["functions.table".to_owned(), format!("{name}.table"), format!("{name}.paths")];
         launch.args.extend(tables.map(|file| module.cache.join(file).into()));
         let file = tempfile::tempfile().map_err(Error::io("write in", env::temp_dir()))?;
-        launch.stdout = Output::File(file.try_clone().map_err(Error::io("write in", env::temp_dir()))?);
+        launch.stdout =
+            Output::File(file.try_clone().map_err(Error::io("write in", env::temp_dir()))?);
         launch.stderr = Output::File(file);
         Ok(Start { policy: Policy { confinement, ..policy }, launch, scratch })
     }
@@ -111,18 +122,27 @@ impl testwright_host::Image for Classes {
     /// The runtime names a file behind the folders of its package.
     fn locate(&self, file: &str, line: u32) -> Option<String> {
         let mut names = self.module.sources.keys().filter(|_| !file.is_empty());
-        names.find(|name| std::path::Path::new(name).ends_with(file)).map(|it| format!("{it}:{line}"))
+        names
+            .find(|name| std::path::Path::new(name).ends_with(file))
+            .map(|it| format!("{it}:{line}"))
     }
 
     /// An object without a text of its own shows its identity, as in `Shop@1b6d3586`.
     fn is_portable(&self, text: &str) -> bool {
         let is_identity = |(at, _): (usize, &str)| {
-            let digits = text[at + 1..].bytes().take_while(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'));
+            let digits =
+                text[at + 1..].bytes().take_while(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'));
             at > 0 && (6..=8).contains(&digits.count())
         };
-        let folders = [&self.module.shared.build.root, &self.module.cache, &env::temp_dir().join(".tmp")];
-        let has_path = || folders.iter().any(|it| text.contains(&*it.to_string_lossy())) || text.contains("/junit");
-        !(text.match_indices('@').any(is_identity) || text.contains("$$Lambda") || text.contains('/') && has_path())
+        let folders =
+            [&self.module.shared.build.root, &self.module.cache, &env::temp_dir().join(".tmp")];
+        let has_path = || {
+            folders.iter().any(|it| text.contains(&*it.to_string_lossy()))
+                || text.contains("/junit")
+        };
+        !(text.match_indices('@').any(is_identity)
+            || text.contains("$$Lambda")
+            || text.contains('/') && has_path())
     }
 
     fn last_words(&self, stderr: &str) -> Option<String> {

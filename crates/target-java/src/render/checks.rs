@@ -21,12 +21,17 @@ impl Writer<'_> {
         let kind = self.printer.catalog[ty].kind;
         match claim {
             Claim::Equals(expected) if ty == ERROR => self.check_error(actual, expected),
-            Claim::Equals(Expr::Literal(Literal { value: Value::Bool(holds), .. })) if kind == Kind::Bool => {
+            Claim::Equals(Expr::Literal(Literal { value: Value::Bool(holds), .. }))
+                if kind == Kind::Bool =>
+            {
                 self.check_truth(actual, *holds);
             }
-            Claim::Equals(expected) | Claim::Says(expected) => self.check_equality(actual, expected, ty),
+            Claim::Equals(expected) | Claim::Says(expected) => {
+                self.check_equality(actual, expected, ty)
+            }
             Claim::Differs(expected) => {
-                let arguments = [self.value(expected, Place::Alone), self.value(actual, Place::Alone)];
+                let arguments =
+                    [self.value(expected, Place::Alone), self.value(actual, Place::Alone)];
                 self.assert("NotEquals", &arguments);
             }
             Claim::Near(expected) => self.check_nearness(actual, expected, ty),
@@ -35,9 +40,15 @@ impl Writer<'_> {
                 self.assert("True", &[format!("Double.isNaN({value})")]);
             }
             Claim::Matches(Value::Float(_)) => {
-                self.check_nearness(actual, &Expr::expected(ty, &Value::Float(testwright_model::Float::new(0.0))), ty);
+                self.check_nearness(
+                    actual,
+                    &Expr::expected(ty, &Value::Float(testwright_model::Float::new(0.0))),
+                    ty,
+                );
             }
-            Claim::Matches(value) => self.check_method(actual, "isPresent()", !value.parts().is_empty()),
+            Claim::Matches(value) => {
+                self.check_method(actual, "isPresent()", !value.parts().is_empty())
+            }
             Claim::Length(0) if !kind.is_array() => self.check_method(actual, "isEmpty()", true),
             Claim::Length(length) => {
                 let whole = self.value(actual, Place::Receiver);
@@ -49,9 +60,17 @@ impl Writer<'_> {
                 let method = if kind == Kind::Map { "containsKey" } else { "contains" };
                 self.check_method(actual, &format!("{method}({member})"), true);
             }
-            Claim::Succeeds(_) if kind == Kind::Void || kind.is_primitive() => self.check_return(actual),
-            Claim::Fails(_) | Claim::FailsIf(_) => self.check_throw(actual, "Exception.class", None),
-            Claim::Null | Claim::GivesNothing(_) | Claim::NotNull | Claim::HasType(_) | Claim::Succeeds(_) => {
+            Claim::Succeeds(_) if kind == Kind::Void || kind.is_primitive() => {
+                self.check_return(actual)
+            }
+            Claim::Fails(_) | Claim::FailsIf(_) => {
+                self.check_throw(actual, "Exception.class", None)
+            }
+            Claim::Null
+            | Claim::GivesNothing(_)
+            | Claim::NotNull
+            | Claim::HasType(_)
+            | Claim::Succeeds(_) => {
                 let value = self.value(actual, Place::Alone);
                 let is_null = matches!(claim, Claim::Null | Claim::GivesNothing(_));
                 self.assert(if is_null { "Null" } else { "NotNull" }, &[value]);
@@ -71,7 +90,10 @@ impl Writer<'_> {
     /// The same for the exceptions of a table's column. What they do not share is a parameter.
     pub(super) fn parts_of_errors(&self, column: &str) -> (String, Option<String>) {
         let all = Vec::from_iter(self.cells(column).map(|cell| self.parts_of_error(cell)));
-        let class = all.first().filter(|first| all.iter().all(|it| it.0 == first.0)).map_or(CLASS, |it| &it.0);
+        let class = all
+            .first()
+            .filter(|first| all.iter().all(|it| it.0 == first.0))
+            .map_or(CLASS, |it| &it.0);
         (class.to_owned(), all.iter().all(|it| it.1.is_some()).then(|| MESSAGE.to_owned()))
     }
 
@@ -93,13 +115,20 @@ impl Writer<'_> {
         let asserted = |message| format!("assertEquals({message}, error.getMessage());");
         if !self.printer.junit().has_assert_throws() {
             let call = self.value(call, Place::Alone);
-            let (caught, own) = match class == CLASS || ["Throwable", "AssertionError"].contains(&name) {
-                true => ("Exception", format!("\n\tassertTrue({class}.isInstance(error));")),
-                false => (name, String::new()),
-            };
-            let own = own + &message.map_or("\n\t// It is expected.".to_owned(), |it| format!("\n\t{}", asserted(it)));
-            let failure = format!("fail(\"expected {}\");", name.replace("Throwable", "an exception"));
-            return self.lines.push(format!("try {{\n\t{call};\n\t{failure}\n}} catch ({caught} error) {{{own}\n}}"));
+            let (caught, own) =
+                match class == CLASS || ["Throwable", "AssertionError"].contains(&name) {
+                    true => ("Exception", format!("\n\tassertTrue({class}.isInstance(error));")),
+                    false => (name, String::new()),
+                };
+            let own = own
+                + &message.map_or("\n\t// It is expected.".to_owned(), |it| {
+                    format!("\n\t{}", asserted(it))
+                });
+            let failure =
+                format!("fail(\"expected {}\");", name.replace("Throwable", "an exception"));
+            return self.lines.push(format!(
+                "try {{\n\t{call};\n\t{failure}\n}} catch ({caught} error) {{{own}\n}}"
+            ));
         }
         let assertion = format!("assertThrows({class}, {});", self.lambda(call));
         let Some(message) = message else { return self.lines.push(assertion) };
@@ -160,7 +189,9 @@ impl Writer<'_> {
         let catalog = self.printer.catalog;
         let (own, mut wanted) = (&catalog[ty], self.value(expected, Place::Alone));
         let mut value = self.value(actual, Place::Alone);
-        let has = |end: &str| self.literals(expected).any(|it| matches!(it, Value::Text(text) if text.contains(end)));
+        let has = |end: &str| {
+            self.literals(expected).any(|it| matches!(it, Value::Text(text) if text.contains(end)))
+        };
         if self.ends_lines && own.kind == Kind::Text && has("\n") && !has("\r\n") {
             value += r#".replace(System.lineSeparator(), "\n")"#;
         }
@@ -170,7 +201,10 @@ impl Writer<'_> {
             (Some(order), "-1") => return self.assert("True", &[format!("{order} < 0")]),
             _ => {}
         }
-        if own.is_boxed && matches!(expected, Expr::Literal(_)) && !self.printer.junit().compares_boxes() {
+        if own.is_boxed
+            && matches!(expected, Expr::Literal(_))
+            && !self.printer.junit().compares_boxes()
+        {
             wanted = format!("{}.valueOf({wanted})", own.name);
         }
         let mut arguments = vec![wanted, value];
@@ -183,7 +217,8 @@ impl Writer<'_> {
 
     fn check_nearness(&mut self, actual: &Expr, expected: &Expr, ty: TypeId) {
         let tolerance = self.tolerance(expected, self.printer.catalog[ty].bits);
-        let arguments = [self.value(expected, Place::Alone), self.value(actual, Place::Alone), tolerance];
+        let arguments =
+            [self.value(expected, Place::Alone), self.value(actual, Place::Alone), tolerance];
         self.assert("Equals", &arguments);
     }
 
@@ -193,13 +228,16 @@ impl Writer<'_> {
             Expr::Column(name, _) => self.cells(name).collect(),
             literal => vec![literal],
         };
-        cells.into_iter().filter_map(|it| if let Expr::Literal(it) = it { Some(&it.value) } else { None })
+        cells
+            .into_iter()
+            .filter_map(|it| if let Expr::Literal(it) = it { Some(&it.value) } else { None })
     }
 
     /// The engine's relative one, as a power of ten.
     fn tolerance(&self, expected: &Expr, bits: u8) -> String {
         let size = |it: &Value| if let Value::Float(it) = it { it.get().abs() } else { 0.0 };
-        let sizes = self.literals(expected).flat_map(Value::leaves).map(size).filter(|it| it.is_normal());
+        let sizes =
+            self.literals(expected).flat_map(Value::leaves).map(size).filter(|it| it.is_normal());
         let power = sizes.reduce(f64::max).map_or(0, |largest| largest.log10().floor() as i32);
         match bits {
             32 => format!("1e{}f", (power - 4).max(-44)),

@@ -1,7 +1,9 @@
 //! Tells the author how Java names, compares and nests things.
 
 use heck::{ToLowerCamelCase, ToUpperCamelCase};
-use testwright_author::{self as author, Claim, Collection, Dialect, Expr, Habits, Manner, Named, Nature};
+use testwright_author::{
+    self as author, Claim, Collection, Dialect, Expr, Habits, Manner, Named, Nature,
+};
 use testwright_model::{Api, FunctionId, ItemId, Role, TypeId, Value};
 
 use super::Printer;
@@ -21,7 +23,8 @@ const RESERVED: &str = "abstract assert boolean break byte case catch char class
     while yield java javax com org folder";
 
 /// A test of one of these names would override a method, or hide one that it calls.
-const INHERITED: &str = "toString hashCode equals clone finalize getClass wait notify notifyAll fail toList";
+const INHERITED: &str =
+    "toString hashCode equals clone finalize getClass wait notify notifyAll fail toList";
 
 impl Dialect for Printer<'_> {
     fn api(&self) -> &Api {
@@ -85,7 +88,9 @@ impl Dialect for Printer<'_> {
         match kind {
             Kind::Void => None,
             Kind::Error => Some(Claim::Equals(Expr::expected(ty, value))),
-            _ if self.expected(ty, value).is_some_and(is_short) => Some(Claim::Equals(Expr::expected(ty, value))),
+            _ if self.expected(ty, value).is_some_and(is_short) => {
+                Some(Claim::Equals(Expr::expected(ty, value)))
+            }
             Kind::Optional => Some(Claim::Matches(value.clone())),
             _ => None,
         }
@@ -97,7 +102,8 @@ impl Dialect for Printer<'_> {
 
     fn identifier(&self, named: Named, words: &str) -> Option<String> {
         // Every test expects something.
-        let ascii = words.replace(|it: char| !it.is_ascii(), "").replace("gives_the_expected_text", "");
+        let ascii =
+            words.replace(|it: char| !it.is_ascii(), "").replace("gives_the_expected_text", "");
         let (camel, lower) = (ascii.to_upper_camel_case(), ascii.to_lower_camel_case());
         let is_among = |list: &str, name: &str| list.split_whitespace().any(|it| it == name);
         let name = match named {
@@ -112,13 +118,18 @@ impl Dialect for Printer<'_> {
             Named::Test(id) => {
                 let label = || self.catalog[id].label.to_lower_camel_case();
                 let stem = self.api[id].item.map_or_else(label, |item| self.stem(item));
-                match camel.is_empty() && (is_among(INHERITED, &stem) || stem.starts_with("assert")) {
+                match camel.is_empty() && (is_among(INHERITED, &stem) || stem.starts_with("assert"))
+                {
                     true => format!("test{}", stem.to_upper_camel_case()),
                     false => stem + &camel,
                 }
             }
         };
-        (!is_among(RESERVED, &name) && name.starts_with(char::is_alphabetic)).then_some(name)
+        match (name.starts_with(char::is_alphabetic), named) {
+            (true, _) => (!is_among(RESERVED, &name)).then_some(name),
+            (false, Named::Variable | Named::Column) => None,
+            (false, _) => Some(format!("test{name}")),
+        }
     }
 }
 
@@ -128,9 +139,15 @@ impl Printer<'_> {
         let item = &self.api[item];
         let outermost = std::path::Path::new(&item.span.file).file_stem().unwrap_or_default();
         let mut parts = Vec::from_iter(item.name.split('.').skip_while(|part| *part == outermost));
-        let method = parts.pop().filter(|it| *it != "new").unwrap_or("constructor");
+        let method = parts
+            .pop()
+            .filter(|it| *it != "new")
+            .unwrap_or("constructor")
+            .trim_start_matches(['_', '$']);
         match parts.last() {
-            Some(owner) if owner.ends_with("Builder") => "builder".to_owned() + &method.to_upper_camel_case(),
+            Some(owner) if owner.ends_with("Builder") => {
+                "builder".to_owned() + &method.to_upper_camel_case()
+            }
             Some(owner) => owner.to_lower_camel_case() + &method.to_upper_camel_case(),
             None if method.starts_with(char::is_uppercase) => method.to_lower_camel_case(),
             None => method.to_owned(),

@@ -22,18 +22,30 @@ impl Writer<'_> {
         match expr {
             Expr::Literal(Literal { ty, value, .. }) => {
                 let spelled = self.printer.literal(*ty, value).unwrap_or_default();
-                let is_number = matches!(value, Value::Signed(_) | Value::Float(_) | Value::Bool(_) | Value::Char(_));
-                if place == Place::Receiver && is_number { format!("({})", cast(&catalog[*ty].name, &spelled)) } else { spelled }
+                let is_number = matches!(
+                    value,
+                    Value::Signed(_) | Value::Float(_) | Value::Bool(_) | Value::Char(_)
+                );
+                if place == Place::Receiver && is_number {
+                    format!("({})", cast(&catalog[*ty].name, &spelled))
+                } else {
+                    spelled
+                }
             }
             Expr::Text(text) => quote(text),
             Expr::Variable(name, _) | Expr::Column(name, _) => name.clone(),
             Expr::Call(function, args) => self.call(*function, args, place),
-            Expr::Success(inner, _) | Expr::Failure(inner, _) | Expr::Record(inner, _) | Expr::Block(_, inner) => {
-                self.value(inner, place)
-            }
+            Expr::Success(inner, _)
+            | Expr::Failure(inner, _)
+            | Expr::Record(inner, _)
+            | Expr::Block(_, inner) => self.value(inner, place),
             Expr::Part(whole, selector, _) => self.part(whole, selector),
             Expr::Fixture(fixture) => {
-                fixture.expressions().into_iter().flat_map(Expr::own_functions).for_each(|it| self.note(it));
+                fixture
+                    .expressions()
+                    .into_iter()
+                    .flat_map(Expr::own_functions)
+                    .for_each(|it| self.note(it));
                 format!("{}()", fixture.name)
             }
             Expr::Blank => "null".to_owned(),
@@ -46,12 +58,15 @@ impl Writer<'_> {
     }
 
     fn part(&mut self, whole: &Expr, selector: &Selector) -> String {
-        let is_array = self.type_of(whole).is_some_and(|ty| self.printer.catalog[ty].kind.is_array());
+        let is_array =
+            self.type_of(whole).is_some_and(|ty| self.printer.catalog[ty].kind.is_array());
         let whole = self.value(whole, Place::Receiver);
         match selector {
             Selector::Element(at) if is_array => format!("{whole}[{at}]"),
             Selector::Element(at) => format!("{whole}.get({at})"),
-            Selector::Entry(key) => format!("{whole}.get({})", self.value(&Expr::Literal(key.clone()), Place::Typed)),
+            Selector::Entry(key) => {
+                format!("{whole}.get({})", self.value(&Expr::Literal(key.clone()), Place::Typed))
+            }
             Selector::Field(_) | Selector::Referent => whole,
         }
     }
@@ -62,7 +77,8 @@ impl Writer<'_> {
         if function.form == Form::Conversion {
             return self.value(&args[0], place);
         }
-        let is_inferred = place == Place::Typed || function.infers && args.iter().all(|it| self.has_own_type(it));
+        let is_inferred =
+            place == Place::Typed || function.infers && args.iter().all(|it| self.has_own_type(it));
         let template = match (&function.when_empty, &function.exact) {
             (Some(empty), _) if is_inferred && self.is_empty_list(&args[0]) => empty,
             (_, Some(exact)) if !is_inferred => exact,
@@ -71,7 +87,9 @@ impl Writer<'_> {
         let text = self.fill(template, function, args);
         let needs_brackets = place == Place::Receiver && template.contains(" == ");
         match function.form {
-            Form::Lambda if place == Place::Receiver => format!("({})", cast(&self.printer.catalog[function.value].name, &text)),
+            Form::Lambda if place == Place::Receiver => {
+                format!("({})", cast(&self.printer.catalog[function.value].name, &text))
+            }
             _ if needs_brackets => format!("({text})"),
             _ => text,
         }
@@ -81,7 +99,8 @@ impl Writer<'_> {
         let mut pieces = template.split('$');
         let mut text = pieces.next().unwrap_or_default().to_owned();
         // With an argument less, a null might fit another overload.
-        let has_null = args.iter().any(|it| matches!(it, Expr::Literal(Literal { value: Value::Null, .. })));
+        let has_null =
+            args.iter().any(|it| matches!(it, Expr::Literal(Literal { value: Value::Null, .. })));
         for piece in pieces {
             let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit());
             let Ok(at) = piece[..piece.len() - rest.len()].parse::<usize>() else {
@@ -92,7 +111,11 @@ impl Writer<'_> {
                 true => self.value(&args[at], Place::Receiver),
                 false => {
                     let param = &function.params[at];
-                    self.argument(param, &args[at], function.when_empty.is_some() || param.spreads_nothing && !has_null)
+                    self.argument(
+                        param,
+                        &args[at],
+                        function.when_empty.is_some() || param.spreads_nothing && !has_null,
+                    )
                 }
             };
             if argument.is_empty() && text.ends_with(", ") {
@@ -116,16 +139,30 @@ impl Writer<'_> {
             return cast(&catalog[catalog[*id].value].name, &self.value(arg, Place::Typed));
         }
         let needs_cast = match arg {
-            Expr::Literal(Literal { value: Value::Null, .. }) => param.casts_null || catalog[param.ty].kind.is_array(),
-            Expr::Literal(Literal { ty, value: Value::List(parts), .. }) if may_spread(parts.len()) && *ty == param.ty => {
+            Expr::Literal(Literal { value: Value::Null, .. }) => {
+                param.casts_null || catalog[param.ty].kind.is_array()
+            }
+            Expr::Literal(Literal { ty, value: Value::List(parts), .. })
+                if may_spread(parts.len()) && *ty == param.ty =>
+            {
                 return self.printer.elements(&catalog[*ty], parts, false).unwrap_or_default();
             }
-            Expr::Call(id, elements) if catalog[*id].label == "array" && catalog[*id].item.is_none() && may_spread(elements.len()) && !matches!(elements[..], [Expr::Literal(Literal { value: Value::Null, .. })]) => {
-                return Vec::from_iter(elements.iter().map(|it| self.value(it, Place::Typed))).join(", ");
+            Expr::Call(id, elements)
+                if catalog[*id].label == "array"
+                    && catalog[*id].item.is_none()
+                    && may_spread(elements.len())
+                    && !matches!(
+                        elements[..],
+                        [Expr::Literal(Literal { value: Value::Null, .. })]
+                    ) =>
+            {
+                return Vec::from_iter(elements.iter().map(|it| self.value(it, Place::Typed)))
+                    .join(", ");
             }
             Expr::Call(id, _) if catalog[*id].form == Form::Lambda => param.casts_null,
             _ => self.type_of(arg).is_some_and(|ty| {
-                let is_declared_so = catalog[ty].name == param.declared && !matches!(arg, Expr::Literal(_));
+                let is_declared_so =
+                    catalog[ty].name == param.declared && !matches!(arg, Expr::Literal(_));
                 param.cast_for.contains(&ty) && !is_declared_so
             }),
         };
@@ -144,7 +181,9 @@ impl Writer<'_> {
     /// Whether the compiler knows its type without looking at what takes it.
     fn has_own_type(&self, expr: &Expr) -> bool {
         match expr {
-            Expr::Literal(Literal { value, .. }) => *value != Value::Null && !self.is_empty_list(expr),
+            Expr::Literal(Literal { value, .. }) => {
+                *value != Value::Null && !self.is_empty_list(expr)
+            }
             Expr::Success(inner, _) => self.has_own_type(inner),
             Expr::Call(id, args) => {
                 let function = &self.printer.catalog[*id];

@@ -46,18 +46,28 @@ impl Printer<'_> {
         };
         let tells = |step: &Step| match step {
             Step::Check(_, Claim::Succeeds(function)) => validates(*function),
-            Step::Check(_, claim) => !matches!(claim, Claim::NotNull | Claim::HasType(_) | Claim::Fails(_)),
+            Step::Check(_, claim) => {
+                !matches!(claim, Claim::NotNull | Claim::HasType(_) | Claim::Fails(_))
+            }
             _ => false,
         };
-        let own = test.functions().filter(|it| self.catalog[*it].item.is_some() && self.catalog[*it].observer.is_none());
-        let is_intricate = test.scope != ScopeId::PUBLIC && BTreeSet::from_iter(own).len() > MOST_INNER_CALLS;
-        (test.steps.iter().any(tells) && !is_intricate).then(|| self.print(test))
+        let own = test
+            .functions()
+            .filter(|it| self.catalog[*it].item.is_some() && self.catalog[*it].observer.is_none());
+        let is_intricate =
+            test.scope != ScopeId::PUBLIC && BTreeSet::from_iter(own).len() > MOST_INNER_CALLS;
+        (test.steps.iter().any(tells) && !is_intricate).then(|| self.print(test)).filter(|it| {
+            self.style.is_unicode
+                || it.body.is_ascii() && it.fixtures.values().all(|it| it.is_ascii())
+        })
     }
 
     pub fn print(&self, test: &Test) -> Draft {
         let file = self.source_file(test);
         let package = self.catalog.packages.get(&file).map_or("", String::as_str);
-        let mut fixtures = BTreeMap::from_iter(test.fixtures().into_iter().map(|it| (it.name.clone(), self.fixture(it))));
+        let mut fixtures = BTreeMap::from_iter(
+            test.fixtures().into_iter().map(|it| (it.name.clone(), self.fixture(it))),
+        );
         let (annotations, method) = match &test.table {
             Some(table) => self.tabled(test, table, &mut fixtures),
             None => ("@Test".to_owned(), self.plain(test, &self.tidy(&test.steps, false))),
@@ -66,7 +76,9 @@ impl Printer<'_> {
         let body = unqualified(&format!("{annotations}\n{method}"), package);
         let lints = test.functions().flat_map(|function| &self.catalog[function].allows);
         Draft {
-            attributes: Vec::from_iter(test.law.as_ref().map(|law| format!("// Law: {}", law.replace('\n', " ")))),
+            attributes: Vec::from_iter(
+                test.law.as_ref().map(|law| format!("// Law: {}", law.replace('\n', " "))),
+            ),
             allows: BTreeSet::from_iter(lints.cloned()).into_iter().collect(),
             fixtures,
             ..Draft::new(test.name.clone(), file, body)
@@ -99,7 +111,14 @@ impl Printer<'_> {
         let mut writer = Writer::new(self);
         let is_result = |step: &mut Step| matches!((step, &fixture.result), (Step::Let { name, .. }, Expr::Variable(own, _)) if name == own);
         // A last use keeps the variable of the result from being tidied away.
-        let mut steps = self.tidy(&[&fixture.steps[..], &[Step::Apply(fixture.result.clone(), vec![fixture.result.clone()])]].concat(), false);
+        let mut steps = self.tidy(
+            &[
+                &fixture.steps[..],
+                &[Step::Apply(fixture.result.clone(), vec![fixture.result.clone()])],
+            ]
+            .concat(),
+            false,
+        );
         steps.pop();
         let last = steps.pop_if(is_result);
         writer.steps(&steps);
@@ -114,7 +133,8 @@ impl Printer<'_> {
         let package = test.scope.index().checked_sub(1).map(|at| packages[at]);
         let called = test.functions().filter_map(|function| self.api[function].item);
         let files = test.subject.into_iter().chain(called).map(|item| &self.api[item].span.file);
-        let is_within = |file: &&String| package.is_none() || self.catalog.packages.get(*file) == package;
+        let is_within =
+            |file: &&String| package.is_none() || self.catalog.packages.get(*file) == package;
         files.chain(self.catalog.packages.keys()).find(is_within).cloned().unwrap_or_default()
     }
 }
@@ -134,7 +154,9 @@ fn unqualified(source: &str, package: &str) -> String {
     for (_, at, _) in JAVA.tokens(source).filter(|(kind, ..)| *kind == Lexeme::Word) {
         let rest = source[at..].strip_prefix(&prefix).filter(|_| !source[..at].ends_with('.'));
         let name = rest.and_then(|rest| rest.split(|it: char| !it.is_alphanumeric()).next());
-        if name.is_some_and(|it| it.starts_with(char::is_uppercase) && JUnit::USUAL.import(it).is_none()) {
+        if name.is_some_and(|it| {
+            it.starts_with(char::is_uppercase) && JUnit::USUAL.import(it).is_none()
+        }) {
             text += &source[std::mem::replace(&mut kept_from, at + prefix.len())..at];
         }
     }

@@ -34,14 +34,19 @@ impl<'a> Writer<'a> {
         let mut thrown = None;
         for step in steps {
             match step {
-                Step::Let { name, value: value @ Expr::Failure(..), .. } => thrown = Some((name, value)),
+                Step::Let { name, value: value @ Expr::Failure(..), .. } => {
+                    thrown = Some((name, value))
+                }
                 Step::Let { name, value, .. } => {
-                    let ty = self.type_of(value).map_or("String", |ty| &self.printer.catalog[ty].name);
+                    let ty =
+                        self.type_of(value).map_or("String", |ty| &self.printer.catalog[ty].name);
                     let value = self.value(value, Place::Typed);
                     self.lines.push(format!("{ty} {name} = {value};"));
                 }
                 Step::Do(call) | Step::Raises(call, _) => self.run(call),
-                Step::Check(Expr::Variable(name, _), claim) if let Some((_, call)) = thrown.filter(|it| it.0 == name) => {
+                Step::Check(Expr::Variable(name, _), claim)
+                    if let Some((_, call)) = thrown.filter(|it| it.0 == name) =>
+                {
                     self.check(call, claim);
                 }
                 Step::Check(actual, claim) => self.check(actual, claim),
@@ -65,7 +70,8 @@ impl<'a> Writer<'a> {
         };
         let style = self.printer.style;
         let header = style.wrap(&format!("{header}({}){thrown} {{", parameters.join(", ")), 0);
-        let lines = self.lines.iter().flat_map(|it| it.lines()).map(|line| style.wrap(line, 1) + "\n");
+        let lines =
+            self.lines.iter().flat_map(|it| it.lines()).map(|line| style.wrap(line, 1) + "\n");
         format!("{header}\n{}}}", String::from_iter(lines))
     }
 
@@ -79,7 +85,12 @@ impl<'a> Writer<'a> {
     /// Reading a field is no statement, and has no effect.
     pub(super) fn run(&mut self, call: &Expr) {
         let text = self.value(call, Place::Alone);
-        let is_assignment = call.walk().last().into_iter().flat_map(|it| it.own_functions()).any(|it| self.printer.catalog[it].template.ends_with(" = $1"));
+        let is_assignment = call
+            .walk()
+            .last()
+            .into_iter()
+            .flat_map(|it| it.own_functions())
+            .any(|it| self.printer.catalog[it].template.ends_with(" = $1"));
         if text.ends_with(')') || is_assignment {
             self.lines.push(text + ";");
         }

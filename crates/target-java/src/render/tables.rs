@@ -26,32 +26,48 @@ struct Parameter {
 
 impl Printer<'_> {
     /// The annotations and the method. A helper is added to the fixtures.
-    pub(super) fn tabled(&self, test: &Test, table: &Table, fixtures: &mut BTreeMap<String, String>) -> (String, String) {
+    pub(super) fn tabled(
+        &self,
+        test: &Test,
+        table: &Table,
+        fixtures: &mut BTreeMap<String, String>,
+    ) -> (String, String) {
         let lines = self.unrolled(test, table);
         let (steps, table) = &self.with_plain_cells(test, table);
         let (mut body, mut cells) = (Writer::new(self), Writer::new(self));
         (body.table, cells.table) = (Some(table), Some(table));
         body.steps(&self.tidy(steps, false));
         let columns = table.columns.iter().enumerate();
-        let parameters = Vec::from_iter(columns.flat_map(|(at, it)| self.parameters(&mut cells, table, at, it)));
+        let parameters =
+            Vec::from_iter(columns.flat_map(|(at, it)| self.parameters(&mut cells, table, at, it)));
         let declarations = Vec::from_iter(parameters.iter().map(|it| it.declaration.clone()));
         let row = |at: usize| parameters.iter().map(move |it| &it.cells[at]);
-        let csv = |at| Some(quote(&row(at).map(|it| it.1.clone()).collect::<Option<Vec<_>>>()?.join(", ")));
-        let rows: Option<Vec<_>> = (0..table.rows.len()).map(|at| csv(at).filter(|it| it.len() <= WIDEST_ROW)).collect();
+        let csv = |at| {
+            Some(quote(&row(at).map(|it| it.1.clone()).collect::<Option<Vec<_>>>()?.join(", ")))
+        };
+        let rows: Option<Vec<_>> =
+            (0..table.rows.len()).map(|at| csv(at).filter(|it| it.len() <= WIDEST_ROW)).collect();
         let is_worth_it = lines.is_none() || table.rows.len() >= LEAST_ROWS;
-        if let Some(rows) = rows.filter(|_| self.junit().has_parameterized_tests && is_worth_it && !parameters.is_empty()) {
+        if let Some(rows) = rows.filter(|_| {
+            self.junit().has_parameterized_tests && is_worth_it && !parameters.is_empty()
+        }) {
             let source = match format!("@CsvSource({{{}}})", rows.join(", ")) {
                 short if short.len() <= WIDEST_ROW => short,
                 _ => format!("@CsvSource({{\n\t{}\n}})", rows.join(",\n\t")),
             };
-            return (format!("@ParameterizedTest\n{source}"), body.method(&self.header(test), &declarations));
+            return (
+                format!("@ParameterizedTest\n{source}"),
+                body.method(&self.header(test), &declarations),
+            );
         }
         if let Some(steps) = lines {
             return ("@Test".to_owned(), self.plain(test, &steps));
         }
         let helper = format!("check{}", test.name.to_upper_camel_case());
-        let definition = allowance(&body.lints) + &body.method(&format!("private void {helper}"), &declarations);
-        let call = |at| format!("{helper}({});", Vec::from_iter(row(at).map(|it| &*it.0)).join(", "));
+        let definition =
+            allowance(&body.lints) + &body.method(&format!("private void {helper}"), &declarations);
+        let call =
+            |at| format!("{helper}({});", Vec::from_iter(row(at).map(|it| &*it.0)).join(", "));
         cells.lines = (0..table.rows.len()).map(call).collect();
         cells.checked.extend(body.checked);
         fixtures.insert(helper.clone(), definition);
@@ -60,11 +76,23 @@ impl Printer<'_> {
 
     /// One assertion for each row, if that is all it takes. Set-up that no row changes comes first.
     fn unrolled(&self, test: &Test, table: &Table) -> Option<Vec<Step>> {
-        let has_column = |step: &Step| step.expressions().into_iter().flat_map(Expr::walk).any(|it| matches!(it, Expr::Column(..)));
+        let has_column = |step: &Step| {
+            step.expressions()
+                .into_iter()
+                .flat_map(Expr::walk)
+                .any(|it| matches!(it, Expr::Column(..)))
+        };
         let (set_up, own) = test.steps.split_at(test.steps.iter().position(has_column)?);
-        let changes = |it: testwright_model::FunctionId| self.catalog[it].params.iter().any(|param| param.changes);
-        let mut called = own.iter().flat_map(Step::expressions).flat_map(Expr::walk).flat_map(Expr::own_functions);
-        let (set_up, own) = if called.any(changes) { (&[][..], &test.steps[..]) } else { (set_up, own) };
+        let changes = |it: testwright_model::FunctionId| {
+            self.catalog[it].params.iter().any(|param| param.changes)
+        };
+        let mut called = own
+            .iter()
+            .flat_map(Step::expressions)
+            .flat_map(Expr::walk)
+            .flat_map(Expr::own_functions);
+        let (set_up, own) =
+            if called.any(changes) { (&[][..], &test.steps[..]) } else { (set_up, own) };
         let line = |row: &Row| {
             let mut steps = own.to_vec();
             let cell_of = |it: &Expr| {
@@ -73,7 +101,11 @@ impl Printer<'_> {
             };
             steps.iter_mut().flat_map(Step::expressions_mut).for_each(|it| replace(it, &cell_of));
             match &self.tidy(&steps, true)[..] {
-                [check @ Step::Check(actual, _)] if !matches!(actual, Expr::Failure(..)) || self.is_one_line(check) => Some(check.clone()),
+                [check @ Step::Check(actual, _)]
+                    if !matches!(actual, Expr::Failure(..)) || self.is_one_line(check) =>
+                {
+                    Some(check.clone())
+                }
                 _ => None,
             }
         };
@@ -93,33 +125,49 @@ impl Printer<'_> {
         for (at, column) in table.columns.iter_mut().enumerate() {
             let own = Expr::Column(column.name.clone(), column.ty);
             let lists_it = |it: &&Expr| matches!(it, Expr::Call(id, args) if self.catalog[*id].when_empty.is_some() && args[0] == own);
-            let texts: Option<Vec<Expr>> = table.rows.iter().map(|row| as_text(&row.cells[at])).collect();
+            let texts: Option<Vec<Expr>> =
+                table.rows.iter().map(|row| as_text(&row.cells[at])).collect();
             let (old, new, cells) = match (test.expressions().into_iter().find(lists_it), texts) {
                 (Some(listing @ Expr::Call(id, _)), _) => {
                     column.ty = self.catalog[*id].value;
-                    let cells = table.rows.iter().map(|row| Expr::Call(*id, vec![row.cells[at].clone()]));
+                    let cells =
+                        table.rows.iter().map(|row| Expr::Call(*id, vec![row.cells[at].clone()]));
                     (listing.clone(), Expr::Column(column.name.clone(), column.ty), cells.collect())
                 }
                 (_, Some(texts)) if !column.is_changed => {
-                    let bytes = format!("{}.getBytes({}.UTF_8)", column.name, self.catalog.standard["StandardCharsets"]);
+                    let bytes = format!(
+                        "{}.getBytes({}.UTF_8)",
+                        column.name, self.catalog.standard["StandardCharsets"]
+                    );
                     (own, Expr::Column(bytes, std::mem::replace(&mut column.ty, TEXT)), texts)
                 }
                 _ => continue,
             };
-            steps.iter_mut().flat_map(Step::expressions_mut).for_each(|it| replace(it, &|it| (*it == old).then(|| new.clone())));
+            steps
+                .iter_mut()
+                .flat_map(Step::expressions_mut)
+                .for_each(|it| replace(it, &|it| (*it == old).then(|| new.clone())));
             table.rows.iter_mut().zip(cells).for_each(|(row, cell)| row.cells[at] = cell);
         }
         (steps, table)
     }
 
     /// An exception makes up to two.
-    fn parameters(&self, writer: &mut Writer, table: &Table, at: usize, column: &Column) -> Vec<Parameter> {
+    fn parameters(
+        &self,
+        writer: &mut Writer,
+        table: &Table,
+        at: usize,
+        column: &Column,
+    ) -> Vec<Parameter> {
         let cells = table.rows.iter().map(|row| &row.cells[at]);
         if column.ty != ERROR {
             let ty = &self.catalog[column.ty];
             // What is only compared need not be of the subject's own class.
-            let is_standard = column.is_input() || !matches!(ty.kind, Kind::List | Kind::Set | Kind::Map);
-            let cells = cells.map(|cell| (writer.value(cell, Place::Typed), self.csv_cell(cell))).collect();
+            let is_standard =
+                column.is_input() || !matches!(ty.kind, Kind::List | Kind::Set | Kind::Map);
+            let cells =
+                cells.map(|cell| (writer.value(cell, Place::Typed), self.csv_cell(cell))).collect();
             let name = if is_standard { &ty.name } else { "Object" };
             return vec![Parameter { declaration: format!("{name} {}", column.name), cells }];
         }
@@ -132,7 +180,10 @@ impl Printer<'_> {
             let text = if let Expr::Literal(it) = cell { it.value.parts().first() } else { None };
             (writer.parts_of_error(cell).1.unwrap_or_default(), text.and_then(csv_text))
         };
-        let messages = Parameter { declaration: format!("String {MESSAGE}"), cells: cells.map(message_of).collect() };
+        let messages = Parameter {
+            declaration: format!("String {MESSAGE}"),
+            cells: cells.map(message_of).collect(),
+        };
         (class == CLASS).then_some(classes).into_iter().chain(message.map(|_| messages)).collect()
     }
 
@@ -163,5 +214,6 @@ fn csv_text(value: &Value) -> Option<String> {
 
 fn as_text(cell: &Expr) -> Option<Expr> {
     let Expr::Literal(Literal { value: Value::Bytes(bytes), .. }) = cell else { return None };
-    is_text(bytes).then(|| Expr::expected(TEXT, &Value::Text(String::from_utf8_lossy(bytes).into_owned())))
+    is_text(bytes)
+        .then(|| Expr::expected(TEXT, &Value::Text(String::from_utf8_lossy(bytes).into_owned())))
 }

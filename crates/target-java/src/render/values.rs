@@ -23,13 +23,19 @@ impl Printer<'_> {
             (Kind::Worded, Value::Text(text)) => ty.wording.as_ref()?.replace("$0", &quote(text)),
             (_, Value::Text(text)) => quote(text),
             (Kind::Bytes, Value::Bytes(bytes)) => self.bytes(bytes),
-            (Kind::Enum, Value::Variant(index, _)) => format!("{}.{}", ty.name, ty.constants.get(*index as usize)?),
-            (Kind::Array, Value::List(parts)) if parts.is_empty() => format!("new {}", ty.name.replacen("[]", "[0]", 1)),
+            (Kind::Enum, Value::Variant(index, _)) => {
+                format!("{}.{}", ty.name, ty.constants.get(*index as usize)?)
+            }
+            (Kind::Array, Value::List(parts)) if parts.is_empty() => {
+                format!("new {}", ty.name.replacen("[]", "[0]", 1))
+            }
             (Kind::Array, Value::List(parts)) if !ty.name.contains('<') => {
                 format!("new {} {{{}}}", ty.name, self.elements(ty, parts, true)?)
             }
             (Kind::Optional, Value::Variant(0, _)) => self.call("Optional", "empty", ""),
-            (Kind::Optional, Value::Variant(_, inner)) => self.call("Optional", "of", &self.members(ty.element, inner)?),
+            (Kind::Optional, Value::Variant(_, inner)) => {
+                self.call("Optional", "of", &self.members(ty.element, inner)?)
+            }
             (Kind::List | Kind::Set, Value::List(parts)) => self.collection(ty, parts)?,
             (Kind::Map, Value::List(entries)) => self.map(ty, entries)?,
             _ => return None,
@@ -44,7 +50,12 @@ impl Printer<'_> {
     }
 
     /// Those of an array. Within its braces a small number needs no cast.
-    pub(super) fn elements(&self, array: &Type, parts: &[Value], has_braces: bool) -> Option<String> {
+    pub(super) fn elements(
+        &self,
+        array: &Type,
+        parts: &[Value],
+        has_braces: bool,
+    ) -> Option<String> {
         let element = &self.catalog[array.element];
         let spell = |part: &Value| match part {
             Value::Signed(number) if has_braces && element.bits < 32 => Some(number.to_string()),
@@ -67,7 +78,9 @@ impl Printer<'_> {
     /// They are compared by `equals`, which an array lacks and a float does not bear.
     fn members(&self, ty: TypeId, parts: &[Value]) -> Option<String> {
         let kind = self.catalog[ty].kind;
-        let spell = |part: &Value| self.literal(ty, part).filter(|_| *part != Value::Null && !kind.is_array());
+        let spell = |part: &Value| {
+            self.literal(ty, part).filter(|_| *part != Value::Null && !kind.is_array())
+        };
         Some(parts.iter().map(spell).collect::<Option<Vec<_>>>()?.join(", "))
     }
 
@@ -82,7 +95,11 @@ impl Printer<'_> {
             _ if self.style.has_factories() => self.call("Set", "of", &members),
             (_, 0) => self.call("Collections", "emptySet", ""),
             (_, 1) => self.call("Collections", "singleton", &members),
-            _ => format!("new {}<>({})", self.catalog.standard["HashSet"], self.call("Arrays", "asList", &members)),
+            _ => format!(
+                "new {}<>({})",
+                self.catalog.standard["HashSet"],
+                self.call("Arrays", "asList", &members)
+            ),
         })
     }
 
@@ -140,7 +157,8 @@ fn integer(bits: u8, number: i128) -> String {
 }
 
 pub fn float(bits: u8, number: f64) -> String {
-    let (class, number) = if bits == 32 { ("Float", f64::from(number as f32)) } else { ("Double", number) };
+    let (class, number) =
+        if bits == 32 { ("Float", f64::from(number as f32)) } else { ("Double", number) };
     match number {
         _ if number.is_nan() => format!("{class}.NaN"),
         f64::INFINITY => format!("{class}.POSITIVE_INFINITY"),

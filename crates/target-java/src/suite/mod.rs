@@ -43,7 +43,11 @@ pub fn generated_files(module: &Module) -> Texts {
 
 pub fn lack_of_junit(module: &Module) -> String {
     let lines = module.shared.build.lines_for_junit();
-    format!("{} has no JUnit that its build runs. Add these lines {}", module.listing.name, lines.trim_end())
+    format!(
+        "{} has no JUnit that its build runs. Add these lines {}",
+        module.listing.name,
+        lines.trim_end()
+    )
 }
 
 impl Format for Java {
@@ -69,7 +73,12 @@ impl Files<'_> {
     pub fn show(&self, draft: &Draft) -> String {
         let file = self.file_for(&draft.module);
         let members = self.members(&[draft]);
-        self.with_imports(&file, &format!("{}{members}}}\n", self.opening(&file)), &TestFile::default()).unwrap_or(members)
+        self.with_imports(
+            &file,
+            &format!("{}{members}}}\n", self.opening(&file)),
+            &TestFile::default(),
+        )
+        .unwrap_or(members)
     }
 
     /// A name that is another's file is passed over.
@@ -77,10 +86,18 @@ impl Files<'_> {
         let package = self.printer.catalog.packages.get(source).map_or("", String::as_str);
         let folder = self.module.test_folder.join(package.replace('.', "/"));
         let class = Path::new(source).file_stem().unwrap_or_default().to_string_lossy();
-        let numbers = (1..).map(|number| if number == 1 { String::new() } else { number.to_string() });
-        let mut paths = numbers.map(|number| files::normalize(&folder.join(format!("{class}Generated{number}Test.java"))));
-        let is_blank = |path: &Path| files::read(path).is_ok_and(|text| text.trim_start_matches('\u{feff}').trim().is_empty());
-        paths.find(|path| !path.exists() || is_blank(path) || read_generated(path).is_some()).unwrap_or_default()
+        let numbers =
+            (1..).map(|number| if number == 1 { String::new() } else { number.to_string() });
+        let mut paths = numbers.map(|number| {
+            files::normalize(&folder.join(format!("{class}Generated{number}Test.java")))
+        });
+        let is_blank = |path: &Path| {
+            files::read(path)
+                .is_ok_and(|text| text.trim_start_matches('\u{feff}').trim().is_empty())
+        };
+        paths
+            .find(|path| !path.exists() || is_blank(path) || read_generated(path).is_some())
+            .unwrap_or_default()
     }
 
     fn package_of(&self, file: &Path) -> String {
@@ -92,8 +109,12 @@ impl Files<'_> {
     fn opening(&self, file: &Path) -> String {
         let package = Some(self.package_of(file)).filter(|it| !it.is_empty());
         let package = package.map(|name| format!("package {name};\n\n")).unwrap_or_default();
-        let access = if self.printer.style.junit.generation == Generation::Vintage { "public " } else { "" };
-        format!("{package}{access}class {} {{\n", file.file_stem().unwrap_or_default().to_string_lossy())
+        let access =
+            if self.printer.style.junit.generation == Generation::Vintage { "public " } else { "" };
+        format!(
+            "{package}{access}class {} {{\n",
+            file.file_stem().unwrap_or_default().to_string_lossy()
+        )
     }
 
     /// The tests in order, and then all that they need.
@@ -103,11 +124,16 @@ impl Files<'_> {
             above + &allowance(&draft.allows) + &draft.body
         };
         let mut members = Vec::from_iter(drafts.iter().map(test));
-        members.extend(BTreeMap::from_iter(drafts.iter().flat_map(|it| &it.fixtures)).into_values().cloned());
+        members.extend(
+            BTreeMap::from_iter(drafts.iter().flat_map(|it| &it.fixtures)).into_values().cloned(),
+        );
         let text = members.join("\n");
         let words = BTreeSet::from_iter(JAVA.tokens(&text).map(|(.., word)| word));
-        let supports = self.printer.catalog.supports.iter().filter(|(name, _)| words.contains(name.as_str()));
-        let wrapped = |source: &String| Vec::from_iter(source.lines().map(|it| self.printer.style.wrap(it, 0))).join("\n");
+        let supports =
+            self.printer.catalog.supports.iter().filter(|(name, _)| words.contains(name.as_str()));
+        let wrapped = |source: &String| {
+            Vec::from_iter(source.lines().map(|it| self.printer.style.wrap(it, 0))).join("\n")
+        };
         members.extend(supports.map(|(_, source)| wrapped(source)));
         let text = String::from_iter(members.iter().map(|member| format!("\n{member}\n")));
         let line = |line: &str| if line == "\n" { line.to_owned() } else { format!("\t{line}") };
@@ -119,10 +145,17 @@ impl Files<'_> {
     fn with_imports(&self, path: &Path, text: &str, earlier: &TestFile) -> Option<String> {
         let (file, package) = (Java.split(text)?, self.package_of(path));
         let is_spare = |name: &String| uses(earlier, name) && !uses(&file, name);
-        let mut paths = BTreeSet::from_iter(file.imports().filter(|it| !is_spare(&it.name)).map(|it| it.path.clone()));
+        let mut paths = BTreeSet::from_iter(
+            file.imports().filter(|it| !is_spare(&it.name)).map(|it| it.path.clone()),
+        );
         let words = BTreeSet::from_iter(file.parts.iter().flat_map(|part| &part.words));
         for word in words.into_iter().filter(|word| file.imports().all(|it| it.name != **word)) {
-            let own = self.printer.style.junit.import(word).or_else(|| self.printer.catalog.imports.get(word).cloned());
+            let own = self
+                .printer
+                .style
+                .junit
+                .import(word)
+                .or_else(|| self.printer.catalog.imports.get(word).cloned());
             let is_needed = |path: &String| {
                 let owner = path.rsplit_once('.').unwrap_or_default().0;
                 owner != package && file.imports().all(|it| it.path != format!("{owner}.*"))
@@ -134,13 +167,24 @@ impl Files<'_> {
         }
         let block = |is_static: bool| {
             let own = paths.iter().filter(|path| path.starts_with("static ") == is_static);
-            Some(String::from_iter(own.map(|path| format!("import {path};\n")))).filter(|it| !it.is_empty())
+            Some(String::from_iter(own.map(|path| format!("import {path};\n"))))
+                .filter(|it| !it.is_empty())
         };
         let rest = file.without_parts(|part| part.kind == Kind::Import);
         // Without a package, the imports follow our mark.
         let at = rest.find(MARK).map_or(0, |at| at + MARK.len()).max(file.preamble_end);
-        let pieces = [Some(format!("{}\n", &rest[..at])), block(true), block(false), Some(rest[at..].trim_start().to_owned())];
-        Some(Vec::from_iter(pieces.into_iter().flatten()).join("\n").trim_start_matches('\n').to_owned())
+        let pieces = [
+            Some(format!("{}\n", &rest[..at])),
+            block(true),
+            block(false),
+            Some(rest[at..].trim_start().to_owned()),
+        ];
+        Some(
+            Vec::from_iter(pieces.into_iter().flatten())
+                .join("\n")
+                .trim_start_matches('\n')
+                .to_owned(),
+        )
     }
 }
 
@@ -157,17 +201,30 @@ impl Writer for Files<'_> {
     fn preamble(&self, file: &Path) -> Result<String, Error> {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let name = format!("{}.java", stem.rsplit_once("Generated").unwrap_or_default().0);
-        let mut sources = self.module.sources.iter().filter(|(path, _)| Path::new(path).ends_with(&name));
-        let source = sources.find(|(path, _)| self.file_for(path) == file).map_or("", |(_, text)| text);
+        let mut sources =
+            self.module.sources.iter().filter(|(path, _)| Path::new(path).ends_with(&name));
+        let source =
+            sources.find(|(path, _)| self.file_for(path) == file).map_or("", |(_, text)| text);
         let source = source.trim_start_matches('\u{feff}');
         let start = JAVA.tokens(source).find(|it| !matches!(it.0, Lexeme::Comment | Lexeme::Space));
         let notice = source[..start.map_or(0, |it| it.1)].trim().replace("\r\n", "\n");
-        let is_licence = ["copyright", "licens", "licenc"].iter().any(|it| notice.to_lowercase().contains(it));
-        let licence = if is_licence && !notice.contains('\u{fffd}') { notice + "\n" } else { String::new() };
-        Ok(with_line_ending(format!("{licence}// {MARK}\n\n{}}}\n", self.opening(file)), source.contains("\r\n")))
+        let is_licence =
+            ["copyright", "licens", "licenc"].iter().any(|it| notice.to_lowercase().contains(it));
+        let licence =
+            if is_licence && !notice.contains('\u{fffd}') { notice + "\n" } else { String::new() };
+        Ok(with_line_ending(
+            format!("{licence}// {MARK}\n\n{}}}\n", self.opening(file)),
+            source.contains("\r\n"),
+        ))
     }
 
-    fn print(&self, file: &Path, _: &[&Part], drafts: &[&Draft], _: &Revision) -> Result<Option<Texts>, Error> {
+    fn print(
+        &self,
+        file: &Path,
+        _: &[&Part],
+        drafts: &[&Draft],
+        _: &Revision,
+    ) -> Result<Option<Texts>, Error> {
         let text = format!("class Printed {{\n{}}}\n", self.members(drafts));
         let is_whole = Java.split(&text).is_some_and(|it| it.tests().count() == drafts.len());
         Ok(is_whole.then(|| Texts::from([(file.to_owned(), text)])))
@@ -177,11 +234,14 @@ impl Writer for Files<'_> {
     fn join(&self, Joining { path, original, merged, .. }: Joining) -> Result<String, Error> {
         let malformed = || Error::Internal(format!("{} is malformed", path.display()));
         let end = parts::outline(&merged.text).ok_or_else(malformed)?.end_of_class;
-        let is_new = |part: &Part| part.range.start > end && original.parts.iter().all(|it| it.checksum != part.checksum);
+        let is_new = |part: &Part| {
+            part.range.start > end && original.parts.iter().all(|it| it.checksum != part.checksum)
+        };
         let mut new = Vec::from_iter(merged.parts.iter().filter(|part| is_new(part)));
         let tests = Vec::from_iter(new.iter().copied().filter(|part| part.is_test()));
         new.sort_by_cached_key(|part| {
-            let mut users = tests.iter().enumerate().filter(|(_, test)| test.words.contains(&part.name));
+            let mut users =
+                tests.iter().enumerate().filter(|(_, test)| test.words.contains(&part.name));
             let place = match (users.next(), users.next()) {
                 _ if merged.source(part).ends_with(';') => 0,
                 (Some((at, _)), None) if part.is_test() || part.name.starts_with("check") => at + 1,
@@ -189,7 +249,8 @@ impl Writer for Files<'_> {
             };
             (place, !part.is_test())
         });
-        let members = String::from_iter(new.iter().map(|part| format!("\n{}\n", merged.source(part))));
+        let members =
+            String::from_iter(new.iter().map(|part| format!("\n{}\n", merged.source(part))));
         let rest = merged.without_parts(is_new);
         let text = format!("{}\n{members}{}\n", rest[..end].trim_end(), rest[end..].trim_end());
         self.with_imports(path, &text, original).ok_or_else(malformed)

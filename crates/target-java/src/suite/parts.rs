@@ -15,14 +15,17 @@ pub struct Outline {
 /// `None` if its brackets do not match. What follows the class counts as members too, since that
 /// is where new ones stand until the file is joined.
 pub fn outline(text: &str) -> Option<Outline> {
-    let is_listed = |it: &Token| it.0 != Lexeme::Space && it.2 != "\u{feff}" && !it.2.starts_with(CHECKSUMS);
+    let is_listed =
+        |it: &Token| it.0 != Lexeme::Space && it.2 != "\u{feff}" && !it.2.starts_with(CHECKSUMS);
     let tokens = Vec::from_iter(JAVA.tokens(text).filter(is_listed));
     let mut file = TestFile { text: text.to_owned(), ..TestFile::default() };
     let (mut rest, mut is_open, mut end_of_class) = (&tokens[..], false, None);
     while let Some(at) = rest.iter().position(|it| it.0 != Lexeme::Comment) {
-        let is_header = !is_open && end_of_class.is_none() && !matches!(rest[at].2, "package" | "import");
+        let is_header =
+            !is_open && end_of_class.is_none() && !matches!(rest[at].2, "package" | "import");
         let length = at + length(&rest[at..], is_header)?;
-        let (declaration, code) = (&rest[first_comment(text, &rest[..=at])..length], &rest[at..length]);
+        let (declaration, code) =
+            (&rest[first_comment(text, &rest[..=at])..length], &rest[at..length]);
         match code[0].2 {
             _ if is_header => is_open = true,
             "package" => file.preamble_end = end(&code[code.len() - 1]),
@@ -45,7 +48,11 @@ fn length(code: &[Token], is_header: bool) -> Option<usize> {
             "}" if at == 0 => return Some(1),
             "{" if is_header && open.is_empty() => return Some(at + 1),
             "(" | "[" | "{" => open.push(*token),
-            ")" | "]" | "}" if !matches!((open.pop()?, *token), ("(", ")") | ("[", "]") | ("{", "}")) => return None,
+            ")" | "]" | "}"
+                if !matches!((open.pop()?, *token), ("(", ")") | ("[", "]") | ("{", "}")) =>
+            {
+                return None;
+            }
             "=" => is_field |= open.is_empty(),
             _ => {}
         }
@@ -67,19 +74,28 @@ fn first_comment(text: &str, tokens: &[Token]) -> usize {
 
 fn import(text: &str, code: &[Token]) -> Part {
     let range = code[0].1..end(&code[code.len() - 1]);
-    let words = code[1..code.len() - 1].iter().map(|it| if it.2 == "static" { "static " } else { it.2 });
+    let words =
+        code[1..code.len() - 1].iter().map(|it| if it.2 == "static" { "static " } else { it.2 });
     let path = String::from_iter(words);
     let name = path.rsplit('.').next().unwrap_or_default().to_owned();
     let imports = vec![Import { name, path, range: range.clone() }];
-    Part { kind: Kind::Import, checksum: checksum(&text[range.clone()]), range, imports, ..Part::default() }
+    Part {
+        kind: Kind::Import,
+        checksum: checksum(&text[range.clone()]),
+        range,
+        imports,
+        ..Part::default()
+    }
 }
 
 fn member(text: &str, declaration: &[Token]) -> Part {
     let start = text[..declaration[0].1].trim_end_matches([' ', '\t']).len();
-    let code = Vec::from_iter(declaration.iter().filter(|it| it.0 != Lexeme::Comment).map(|it| it.2));
+    let code =
+        Vec::from_iter(declaration.iter().filter(|it| it.0 != Lexeme::Comment).map(|it| it.2));
     let (annotations, rest) = annotations(&code);
     let end_of_head = rest.iter().position(|it| ["(", "=", ";", "{"].contains(it)).unwrap_or(0);
-    let class = rest[..end_of_head].iter().position(|it| ["class", "interface", "enum"].contains(it));
+    let class =
+        rest[..end_of_head].iter().position(|it| ["class", "interface", "enum"].contains(it));
     let at = class.map(|at| at + 1).or(end_of_head.checked_sub(1));
     let has = |names: [&str; 2]| annotations.iter().any(|it| names.contains(&it[1]));
     let sources = annotations.iter().filter(|it| it[1].ends_with("Source")).copied();
@@ -116,7 +132,8 @@ fn annotations<'a>(mut code: &'a [&'a str]) -> (Vec<&'a [&'a str]>, &'a [&'a str
 
 /// Those that follow no dot, and so may need an import or name a member.
 fn words(tokens: &[Token]) -> std::collections::BTreeSet<String> {
-    let is_free = |at: &usize| tokens[*at].0 == Lexeme::Word && (*at == 0 || tokens[at - 1].2 != ".");
+    let is_free =
+        |at: &usize| tokens[*at].0 == Lexeme::Word && (*at == 0 || tokens[at - 1].2 != ".");
     (0..tokens.len()).filter(is_free).map(|at| tokens[at].2.to_owned()).collect()
 }
 

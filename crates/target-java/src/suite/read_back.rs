@@ -17,7 +17,12 @@ struct JavaGrammar<'a> {
     api: &'a Api,
 }
 
-pub fn parse<'a>(module: &Module, catalog: &'a Catalog, api: &'a Api, tests: &[Written]) -> Result<Vec<Option<Parsed<'a>>>, Error> {
+pub fn parse<'a>(
+    module: &Module,
+    catalog: &'a Catalog,
+    api: &'a Api,
+    tests: &[Written],
+) -> Result<Vec<Option<Parsed<'a>>>, Error> {
     #[derive(Deserialize)]
     struct Test {
         script: Script,
@@ -30,7 +35,8 @@ pub fn parse<'a>(module: &Module, catalog: &'a Catalog, api: &'a Api, tests: &[W
     }
     let members = |test: &Written| {
         let supports = test.supports.iter().map(|it| &*it.source);
-        Vec::from_iter([test.source()].into_iter().chain(supports).filter(|_| test.part.is_test())).join("\n")
+        Vec::from_iter([test.source()].into_iter().chain(supports).filter(|_| test.part.is_test()))
+            .join("\n")
     };
     let all = api.usable_functions().flat_map(|(id, _)| {
         let texts = [&catalog[id].template].into_iter().chain(&catalog[id].when_empty);
@@ -39,13 +45,17 @@ pub fn parse<'a>(module: &Module, catalog: &'a Catalog, api: &'a Api, tests: &[W
     let (functions, texts): (Vec<FunctionId>, Vec<&String>) = all.unzip();
     let request = json!({ "tests": Vec::from_iter(tests.iter().map(members)), "templates": texts });
     let Response { tests, templates } = module.ask("parse", request)?;
-    let templates: Rc<[Template]> = functions.into_iter().zip(templates).flat_map(|it| spellings(catalog, it)).collect();
+    let templates: Rc<[Template]> =
+        functions.into_iter().zip(templates).flat_map(|it| spellings(catalog, it)).collect();
     let grammar = Rc::new(JavaGrammar { catalog, api });
     let parsed = |Test { script, fixtures }| Parsed {
         grammar: grammar.clone(),
         templates: Rc::clone(&templates),
         script,
-        fixtures: fixtures.into_iter().map(|(name, body)| (Node::leaf(name + "()"), body)).collect(),
+        fixtures: fixtures
+            .into_iter()
+            .map(|(name, body)| (Node::leaf(name + "()"), body))
+            .collect(),
     };
     Ok(tests.into_iter().map(|test| test.map(parsed)).collect())
 }
@@ -57,11 +67,15 @@ fn spellings(catalog: &Catalog, (function, node): (FunctionId, Node)) -> Vec<Tem
     if own.params.last().is_some_and(|it| it.spreads) {
         let mut spread = node;
         // The template for no elements has no hole, and so gets one that takes none.
-        let hole = spread.children.pop_if(|it| it.head.starts_with('$')).unwrap_or(Node::leaf("$0"));
+        let hole =
+            spread.children.pop_if(|it| it.head.starts_with('$')).unwrap_or(Node::leaf("$0"));
         spread.children.push(Node::new(Node::SPREAD, vec![hole]));
         nodes.insert(0, spread);
     }
-    nodes.into_iter().map(|node| Template { function, node, is_lazy: own.form != Form::Call }).collect()
+    nodes
+        .into_iter()
+        .map(|node| Template { function, node, is_lazy: own.form != Form::Call })
+        .collect()
 }
 
 impl Grammar for JavaGrammar<'_> {
@@ -78,9 +92,15 @@ impl Grammar for JavaGrammar<'_> {
             (Kind::Array, "new[]", _) => Some(Value::List(Vec::new())),
             (Kind::Bytes | Kind::Array, Node::LIST, parts) => self.array(ty, parts),
             (Kind::Enum, head, owner) => {
-                let is_own = |it: &Node| ty.name.rsplit('.').next() == Some(it.head.trim_start_matches('.'));
-                let name = head.strip_prefix("cell:").or(head.strip_prefix('.').filter(|_| owner.iter().all(is_own)))?;
-                Some(Value::Variant(ty.constants.iter().position(|it| it == name)? as u32, Vec::new()))
+                let is_own =
+                    |it: &Node| ty.name.rsplit('.').next() == Some(it.head.trim_start_matches('.'));
+                let name = head
+                    .strip_prefix("cell:")
+                    .or(head.strip_prefix('.').filter(|_| owner.iter().all(is_own)))?;
+                Some(Value::Variant(
+                    ty.constants.iter().position(|it| it == name)? as u32,
+                    Vec::new(),
+                ))
             }
             (_, head, [class]) => constant(ty, &class.head, head.strip_prefix('.')?),
             (_, head, _) => scalar(ty, head.split_once(':')?),
@@ -98,11 +118,18 @@ impl JavaGrammar<'_> {
         let element = &self.catalog[ty.element];
         let value = |part: &Node| {
             let number = part.head.strip_prefix("Integer:").filter(|_| element.bits < 32);
-            number.map_or_else(|| self.literal(ty.element, part, false), |it| scalar(element, ("cell", it)))
+            number.map_or_else(
+                || self.literal(ty.element, part, false),
+                |it| scalar(element, ("cell", it)),
+            )
         };
         let values: Vec<Value> = parts.iter().map(value).collect::<Option<_>>()?;
         let byte = |value: &Value| if let Value::Signed(byte) = value { *byte as u8 } else { 0 };
-        Some(if ty.kind == Kind::Bytes { Value::Bytes(values.iter().map(byte).collect()) } else { Value::List(values) })
+        Some(if ty.kind == Kind::Bytes {
+            Value::Bytes(values.iter().map(byte).collect())
+        } else {
+            Value::List(values)
+        })
     }
 }
 
@@ -115,7 +142,9 @@ fn scalar(ty: &Type, (class, text): (&str, &str)) -> Option<Value> {
     (class == "cell" || class.eq_ignore_ascii_case(box_of(ty)?)).then_some(())?;
     Some(match ty.kind {
         Kind::Bool => Value::Bool(text.parse().ok()?),
-        Kind::Int => Value::Signed(text.parse().ok().filter(|it: &i128| matches!(it >> (ty.bits - 1), 0 | -1))?),
+        Kind::Int => Value::Signed(
+            text.parse().ok().filter(|it: &i128| matches!(it >> (ty.bits - 1), 0 | -1))?,
+        ),
         Kind::Float if ty.bits == 32 => Value::Float(Float::new(text.parse::<f32>().ok()?.into())),
         Kind::Float => Value::Float(Float::new(text.parse().ok()?)),
         Kind::Char if class == "cell" => Value::Char(text.parse().ok()?),

@@ -37,12 +37,23 @@ impl<'a> Compiler<'a> {
         Self { module, launcher: OnceCell::new(), compiled: RefCell::default() }
     }
 
-    fn javac(&self, texts: &Texts, more: &[PathBuf], release: u32, output: &str) -> Result<Vec<Complaint>, Error> {
-        let class_path = class_path(self.module.class_path(&[]).iter().chain(more));
+    fn javac(
+        &self,
+        texts: &Texts,
+        more: &[PathBuf],
+        release: u32,
+        output: &str,
+    ) -> Result<Vec<Complaint>, Error> {
+        let class_path =
+            class_path(self.module.listing.path_for_compiling_tests().iter().chain(more));
         let output = self.module.cache.join(output);
         let job = json!({ "texts": texts, "class_path": class_path, "release": release, "output": output });
         let complaint = |Said { file, line, message, is_error, lint }| Complaint {
-            objection: if is_error { Objection::Error } else { lint.map_or(Objection::Warning, Objection::Lint) },
+            objection: if is_error {
+                Objection::Error
+            } else {
+                lint.map_or(Objection::Warning, Objection::Lint)
+            },
             message,
             places: vec![Location { file, line, column: 0 }],
             forbids: None,
@@ -59,16 +70,27 @@ impl<'a> Compiler<'a> {
         let mut libraries = module.shared.build.fetch(&junit::missing_launcher(jars))?;
         libraries.push(module.shared.kit.runtime.clone());
         let adapters = [("junit", "Vintage"), ("junit-jupiter-api", "Jupiter")].into_iter();
-        let adapters = Vec::from_iter(adapters.filter(|it| junit::version_of(jars, it.0).is_some()).map(|it| it.1));
-        let is_needed = |name: &str| adapters.iter().any(|it| name.ends_with(&format!("/junit/{it}.java")));
+        let adapters = Vec::from_iter(
+            adapters.filter(|it| junit::version_of(jars, it.0).is_some()).map(|it| it.1),
+        );
+        let is_needed =
+            |name: &str| adapters.iter().any(|it| name.ends_with(&format!("/junit/{it}.java")));
         let sources = kit::SOURCES.iter().filter(|(name, _)| is_needed(name));
         let texts = sources.map(|(name, text)| (PathBuf::from(name), (*text).to_owned())).collect();
-        if let Some(error) = self.javac(&texts, &libraries, 17, "launcher")?.iter().find(|it| is_error(it)) {
-            let why = format!("the JUnit of {} cannot be launched: {}", module.listing.name, error.message);
+        if let Some(error) = self
+            .javac(&texts, &[&jars[..], &libraries].concat(), 17, "launcher")?
+            .iter()
+            .find(|it| is_error(it))
+        {
+            let why = format!(
+                "the JUnit of {} cannot be launched: {}",
+                module.listing.name, error.message
+            );
             return Err(Error::Unsupported(why));
         }
         libraries.push(module.cache.join("launcher"));
-        let adapters = Vec::from_iter(adapters.iter().map(|it| format!("testwright.junit.{it}"))).join(",");
+        let adapters =
+            Vec::from_iter(adapters.iter().map(|it| format!("testwright.junit.{it}"))).join(",");
         Ok(self.launcher.get_or_init(|| Launcher { libraries, adapters }))
     }
 }
@@ -95,7 +117,8 @@ impl Toolchain for Compiler<'_> {
         compiled.retain(|path, (text, _)| all.get(path) == Some(text));
         all.retain(|path, _| !compiled.contains_key(path));
         // What the user has added to a test may need the helpers of the project's own.
-        let said = self.javac(&all, &self.module.listing.test_classes, self.module.release, "tests")?;
+        let said =
+            self.javac(&all, &self.module.listing.test_classes, self.module.release, "tests")?;
         if said.iter().any(is_error) {
             return Ok(said);
         }

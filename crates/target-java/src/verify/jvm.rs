@@ -53,21 +53,27 @@ impl Setting {
 
 impl Launcher {
     fn class_path(&self, module: &Module, profile: Profile) -> Vec<PathBuf> {
-        let copies: &[&str] = if profile == Profile::Measured { &["probed", "libraries"] } else { &[] };
+        let copies: &[&str] =
+            if profile == Profile::Measured { &["probed", "libraries"] } else { &[] };
         let tests = [&[module.cache.join("tests")], &module.listing.test_classes[..]].concat();
         [tests, module.class_path(copies), self.libraries.clone()].concat()
     }
 
     /// The class path may be longer than an argument can be, so it goes into a file.
-    fn arguments(&self, module: &Module, profile: Profile, scratch: &Path) -> Result<Vec<OsString>, Error> {
-        let path = class_path(&self.class_path(module, profile)).replace('\\', r"\\").replace('"', "\\\"");
+    fn arguments(
+        &self,
+        module: &Module,
+        profile: Profile,
+        scratch: &Path,
+    ) -> Result<Vec<OsString>, Error> {
+        let path =
+            class_path(&self.class_path(module, profile)).replace('\\', r"\\").replace('"', "\\\"");
         files::write(&scratch.join("arguments"), format!("-cp \"{path}\""))?;
         files::write(&scratch.join(REQUEST), "")?;
         Ok(vec![
             "-XX:TieredStopAtLevel=1".into(),
             format!("@{}", scratch.join("arguments").display()).into(),
             format!("-Dtestwright.frameworks={}", self.adapters).into(),
-            format!("-Dbasedir={}", module.folder.display()).into(),
             "testwright.runtime.TestServer".into(),
             module.cache.join("probed.table").into(),
             scratch.join(REQUEST).into(),
@@ -76,9 +82,15 @@ impl Launcher {
 
     /// Runs the project's own tests as its build would: unconfined, and in the real surroundings.
     pub fn run_trusted(&self, module: &Module, request: &str) -> Result<Answer, Error> {
-        let scratch = TempDir::new().map_err(Error::io("create a folder in", std::env::temp_dir()))?;
+        let scratch =
+            TempDir::new().map_err(Error::io("create a folder in", std::env::temp_dir()))?;
         let mut command = Command::new(module.shared.kit.jdk.program("java"));
-        command.arg("-ea").args(&module.listing.test_options).args(self.arguments(module, Profile::Measured, scratch.path())?).arg("own");
+        command.arg(format!("-Dbasedir={}", module.listing.folder.display()));
+        command
+            .arg("-ea")
+            .args(&module.listing.test_options)
+            .args(self.arguments(module, Profile::Measured, scratch.path())?)
+            .arg("own");
         // They may write beside their sources, which are best the copy's.
         command.current_dir(&module.listing.folder);
         files::write(&scratch.path().join(REQUEST), request)?;
@@ -92,16 +104,23 @@ impl Jvm {
     pub fn start(module: &Module, launcher: &Launcher, trial: &Trial) -> Result<Self, Error> {
         let readable = launcher.class_path(module, trial.profile);
         let (policy, mut launch, scratch) = module.confine(trial.surroundings, &readable)?;
+        launch.args.push(format!("-Dbasedir={}", module.folder.display()).into());
         launch.args.extend(launcher.arguments(module, trial.profile, scratch.path())?);
-        launch.env.splice(..0, trial.variables.iter().map(|(name, value)| (name.into(), value.into())));
+        launch
+            .env
+            .splice(..0, trial.variables.iter().map(|(name, value)| (name.into(), value.into())));
         let (doorbell, ends) = Doorbell::new()?;
-        launch.descriptors = vec![(descriptor::REQUESTS, ends.wait), (descriptor::RESPONSES, ends.ring)];
+        launch.descriptors =
+            vec![(descriptor::REQUESTS, ends.wait), (descriptor::RESPONSES, ends.ring)];
         let log = scratch.path().join("log");
-        launch.stderr = Output::File(std::fs::File::create(&log).map_err(Error::io("create", &log))?);
+        launch.stderr =
+            Output::File(std::fs::File::create(&log).map_err(Error::io("create", &log))?);
         let child = testwright_sandbox::spawn(&policy, launch)?;
         if doorbell.wait(START_TIMEOUT) != Wake::Rung {
             let (name, said) = (&module.listing.name, files::read(&log).unwrap_or_default());
-            return Err(Error::Unsupported(format!("the JVM for the tests of {name} does not start: {said}")));
+            return Err(Error::Unsupported(format!(
+                "the JVM for the tests of {name} does not start: {said}"
+            )));
         }
         child.denials();
         Ok(Self { setting: Setting::of(trial), child, doorbell, scratch })
@@ -113,7 +132,9 @@ impl Jvm {
         self.doorbell.ring();
         let death = match self.doorbell.wait(timeout) {
             Wake::Rung => None,
-            Wake::Closed => Some(self.child.wait_timeout(timeout).unwrap_or_else(|| self.child.kill())),
+            Wake::Closed => {
+                Some(self.child.wait_timeout(timeout).unwrap_or_else(|| self.child.kill()))
+            }
             Wake::TimedOut => Some(Exit::TimedOut),
         };
         Ok(Answer { text: answer(self.scratch.path()), denials: self.child.denials(), death })
@@ -121,5 +142,8 @@ impl Jvm {
 }
 
 fn answer(scratch: &Path) -> String {
-    files::read(&scratch.join(REQUEST)).ok().filter(|text| text.ends_with("done")).unwrap_or_default()
+    files::read(&scratch.join(REQUEST))
+        .ok()
+        .filter(|text| text.ends_with("done"))
+        .unwrap_or_default()
 }

@@ -31,7 +31,9 @@ pub fn own_classes(module: &Module) -> Vec<String> {
     let within = |folder: &PathBuf| {
         let mut files = files_below(folder, "class");
         files.retain(|it| runs(it.strip_prefix(folder).unwrap_or(it)));
-        Vec::from_iter(files.iter().map(|it| class_name(it, folder)).filter(|it| !it.contains(['$', '-'])))
+        Vec::from_iter(
+            files.iter().map(|it| class_name(it, folder)).filter(|it| !it.contains(['$', '-'])),
+        )
     };
     module.listing.test_classes.iter().flat_map(within).collect()
 }
@@ -84,14 +86,16 @@ impl Executable for Tests<'_> {
             return Ok(Ran::default());
         }
         let names = BTreeMap::from_iter(tests.iter().map(|test| (self.name(test), test)));
-        let header = format!("{} {} {}", trial.surroundings, trial.shuffle.unwrap_or(0), trial.repeats);
-        let request = Vec::from_iter([header].into_iter().chain(tests.iter().map(|it| self.name(it)))).join("\n");
+        let header =
+            format!("{} {} {}", trial.surroundings, trial.shuffle.unwrap_or(0), trial.repeats);
+        let request =
+            Vec::from_iter([header].into_iter().chain(tests.iter().map(|it| self.name(it))))
+                .join("\n");
         let (is_alone, setting) = (tests.len() == 1, Setting::of(trial));
         self.idle().retain(|it| is_alone && it.setting == setting);
         let waiting = self.idle().pop().filter(|it| is_alone && it.setting == setting);
         let jvm = waiting.map_or_else(|| Jvm::start(self.module, self.launcher, trial), Ok)?;
         let answer = jvm.ask(&request, trial.timeout)?;
-        if std::env::var("TW_LIVE").is_ok() && (answer.death.is_some() || !answer.denials.is_empty()) { eprintln!("TROUBLE {} {:?} {:?}", tests.len(), answer.death, answer.denials); }
         if is_alone && answer.death.is_none() && answer.denials.is_empty() {
             self.idle().push(jvm);
         }
@@ -102,7 +106,9 @@ impl Executable for Tests<'_> {
             let of_class = names.iter().filter(|(it, _)| it.split('#').next() == Some(&class));
             own.unwrap_or_else(|| of_class.map(|(_, test)| (*test).clone()).collect())
         };
-        let failed = |(name, words): (&str, &str)| Vec::from_iter(meant(name).into_iter().map(|it| (it, words.to_owned())));
+        let failed = |(name, words): (&str, &str)| {
+            Vec::from_iter(meant(name).into_iter().map(|it| (it, words.to_owned())))
+        };
         Ok(Ran {
             failures: lines(&answer, "failed").flat_map(failed).collect(),
             skipped: lines(&answer, "skipped").flat_map(|(name, _)| meant(name)).collect(),
@@ -113,7 +119,10 @@ impl Executable for Tests<'_> {
     }
 
     fn own_tests(&self) -> Result<Vec<TestId>, Error> {
-        Ok(own_classes(self.module).into_iter().map(|name| TestId { file: PathBuf::new(), name }).collect())
+        Ok(own_classes(self.module)
+            .into_iter()
+            .map(|name| TestId { file: PathBuf::new(), name })
+            .collect())
     }
 
     fn run_own(&self, _: &[TestId]) -> Result<(Vec<String>, BTreeSet<Span>), Error> {
@@ -121,16 +130,23 @@ impl Executable for Tests<'_> {
         if classes.is_empty() {
             return Ok(Default::default());
         }
-        let answer = self.launcher.run_trusted(self.module, &format!("0 0 1\n{}", classes.join("\n")))?;
-        let mut failing = BTreeSet::from_iter(lines(&answer, "failed").map(|(name, _)| name.to_owned()));
-        failing.extend(answer.death.map(|exit| format!("the tests of {}, whose JVM {exit}", self.module.listing.name)));
+        let answer =
+            self.launcher.run_trusted(self.module, &format!("0 0 1\n{}", classes.join("\n")))?;
+        let mut failing =
+            BTreeSet::from_iter(lines(&answer, "failed").map(|(name, _)| name.to_owned()));
+        failing.extend(
+            answer
+                .death
+                .map(|exit| format!("the tests of {}, whose JVM {exit}", self.module.listing.name)),
+        );
         Ok((failing.into_iter().collect(), self.covered(&answer)))
     }
 }
 
 /// The two cells that follow this word in each of its lines.
 fn lines<'a>(answer: &'a Answer, word: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let own = answer.text.lines().filter_map(move |line| line.strip_prefix(word)?.strip_prefix('\t'));
+    let own =
+        answer.text.lines().filter_map(move |line| line.strip_prefix(word)?.strip_prefix('\t'));
     own.map(|rest| rest.split_once('\t').unwrap_or((rest, "")))
 }
 

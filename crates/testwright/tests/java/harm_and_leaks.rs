@@ -17,7 +17,11 @@ fn a_test_deletes_only_what_is_in_its_own_folder() {
 
     let report = fixture.generate(&[]);
     let denied = ["clearUploads", "resetCache", "writeLog", "listen", "spawn"];
-    assert_reason(&report, "denied", &denied.map(|it| format!("Cleaner.{it}")).each_ref().map(|it| &**it));
+    assert_reason(
+        &report,
+        "denied",
+        &denied.map(|it| format!("Cleaner.{it}")).each_ref().map(|it| &**it),
+    );
     assert_status(&report, Tested, &["Cleaner.save"]);
     assert!(fixture.written(&report).contains("@TempDir"));
     assert_passes(&fixture, &report);
@@ -27,7 +31,12 @@ fn a_test_deletes_only_what_is_in_its_own_folder() {
 
 #[test]
 fn no_secret_is_copied_and_ignored_inputs_still_build() {
-    let Some(fixture) = project::copy("plain") else { return };
+    let Some(mut fixture) = project::copy("plain") else { return };
+    fixture.variables.push(("SHOP_PIN", "madeup-FILTERED".to_owned()));
+    let filtered =
+        "<resource><directory>src/main/resources</directory><filtering>true</filtering></resource>";
+    fixture.replace("pom.xml", "<build>", &format!("<build><resources>{filtered}</resources>"));
+    fixture.write("src/main/resources/shop.properties", "pin=${env.SHOP_PIN}\n");
     fixture.write(".gitignore", "local.*\nLocal.*\n");
     fixture.write(".env", "API_KEY=madeup-DOTENV\n");
     fixture.write("src/main/resources/local.properties", "token=madeup-IGNORED\n");
@@ -37,6 +46,9 @@ fn no_secret_is_copied_and_ignored_inputs_still_build() {
           public static String password() { return "madeup-SOURCE"; }
           public static String token() throws java.io.IOException {
             return new String(Local.class.getResourceAsStream("/local.properties").readAllBytes(), "UTF-8");
+          }
+          public static String pin() throws java.io.IOException {
+            return new String(Local.class.getResourceAsStream("/shop.properties").readAllBytes(), "UTF-8");
           }
           public static String key() throws java.io.IOException {
             return java.nio.file.Files.readString(java.nio.file.Path.of(".env"));
@@ -49,6 +61,6 @@ fn no_secret_is_copied_and_ignored_inputs_still_build() {
     let report = run.report();
     let all = [fixture.read("out/index.html"), fixture.written(&report), run.stdout, run.stderr];
     assert!(!all.concat().contains("madeup-"));
-    assert_reason(&report, "denied", &["Local.password", "Local.token", "Local.key"]);
+    assert_reason(&report, "denied", &["Local.password", "Local.token", "Local.pin", "Local.key"]);
     assert_status(&report, Tested, &["Local.twice", "Weight.postage"]);
 }

@@ -14,7 +14,7 @@ fn every_kind_gets_a_test_that_compiles_without_a_warning() {
     let whole = "Order.total Order.arrival Order.firstProduct Order.products Order.counts Order.size \
         Order.iterator Order.Receipt.title Order.Speed.days Order.Line.new Shape.area Tools.take \
         Tools.Discount.apply Tools.larger Tools.count Tools.sum Tools.reverse Tools.addDefault \
-        Tools.copyFirstLine Tools.sizeOf Tools.route Tools.isKey Tools.twice Tools.rawSize Test.odd \
+        Tools.copyFirstLine Tools.sizeOf Tools.route Tools.isKey Tools.twice Tools._half Tools.keyOf Entry.line Tools.rawSize Test.odd \
         Test.awkward Test.String.length Set.names";
     assert_all_covered(&report, &Vec::from_iter(whole.split_whitespace()));
     assert_status(&report, Tested, &["Tools.parseCount"]);
@@ -27,6 +27,7 @@ fn every_kind_gets_a_test_that_compiles_without_a_warning() {
         "assertThrows(IllegalArgumentException.class",
         "\"count must be positive\"",
         "implements Tools.Stock",
+        ".replace(System.lineSeparator(), \"\\n\")",
         "@SuppressWarnings(\"deprecation\")",
     ] {
         assert!(written.contains(expected), "{expected} is not in:\n{written}");

@@ -22,9 +22,12 @@ fn split_in_two(fixture: &Fixture) {
 fn a_module_is_chosen_by_name_or_by_folder_and_uses_its_sibling() {
     let Some(mut fixture) = project::copy("plain") else { return };
     split_in_two(&fixture);
-    let modules = "<packaging>pom</packaging><modules><module>core</module><module>app</module></modules>";
+    let modules =
+        "<packaging>pom</packaging><modules><module>core</module><module>app</module></modules>";
     fixture.replace("pom.xml", "<properties>", &format!("{modules}<properties>"));
-    let of = |name: &str| format!("<groupId>example</groupId><artifactId>{name}</artifactId><version>1</version>");
+    let of = |name: &str| {
+        format!("<groupId>example</groupId><artifactId>{name}</artifactId><version>1</version>")
+    };
     let pom = |name: &str, rest: &str| {
         format!(
             "<project><modelVersion>4.0.0</modelVersion><parent>{}</parent>\
@@ -33,7 +36,8 @@ fn a_module_is_chosen_by_name_or_by_folder_and_uses_its_sibling() {
         )
     };
     fixture.write("core/pom.xml", pom("core", ""));
-    let needs_core = format!("<dependencies><dependency>{}</dependency></dependencies>", of("core"));
+    let needs_core =
+        format!("<dependencies><dependency>{}</dependency></dependencies>", of("core"));
     fixture.write("app/pom.xml", pom("app", &needs_core));
 
     let report = fixture.generate(&["-p", "app"]);
@@ -58,11 +62,19 @@ fn a_gradle_build_gets_tests_of_junit_6() {
         testImplementation 'org.junit.jupiter:junit-jupiter:6.0.3'\n\
         testRuntimeOnly 'org.junit.platform:junit-platform-launcher'\n}\n\
         test { useJUnitPlatform() }\n";
-    fixture.write("core/build.gradle", build);
-    fixture.write("app/build.gradle", format!("{build}dependencies {{ implementation project(':core') }}\n"));
+    let optional = "dependencies { compileOnly 'com.google.code.gson:gson:2.13.2' }\n";
+    fixture.write("core/build.gradle", format!("{build}{optional}"));
+    let json = "package shop;\npublic final class Json {\n  public static String of(String text) {\n    \
+        return new com.google.gson.Gson().toJson(text);\n  }\n}\n";
+    fixture.write("core/src/main/java/shop/Json.java", json);
+    fixture.write(
+        "app/build.gradle",
+        format!("{build}dependencies {{ implementation project(':core') }}\n"),
+    );
 
     let report = fixture.generate(&[]);
     assert_eq!(report.packages, ["app", "core"]);
+    assert!(report.findings.is_empty() && !fixture.written(&report).contains("Json.of"));
     assert_status(&report, Tested, &["Counter.isHeavy", "Weight.parse"]);
     assert!(!fixture.root.join("core/build").exists() && !fixture.root.join(".gradle").exists());
     Finished::from(fixture.command("gradle", &["--no-daemon", "test"]).output().unwrap()).expect(0);
@@ -93,7 +105,10 @@ fn an_old_project_in_an_odd_folder_gets_tests_in_its_own_manner() {
     assert_eq!(report.notes, ["the Kotlin classes of parcels get no tests"]);
     assert_status(&report, Tested, &["Weight.étiquette", "Weight.parse"]);
     let written = fixture.read(WEIGHT_TESTS);
-    assert!(written.starts_with("/* Copyright Shop */\r\n") && written.contains("import org.junit.Test;"));
+    assert!(
+        written.starts_with("/* Copyright Shop */\r\n")
+            && written.contains("import org.junit.Test;")
+    );
     assert!(!written.replace("\r\n", "").contains('\n') && written.contains("} catch ("));
     assert_passes(&fixture, &report);
 }

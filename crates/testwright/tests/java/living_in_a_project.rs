@@ -2,7 +2,7 @@
 
 use testwright_model::report::Status::{Covered, Tested};
 
-use crate::fixture::{BUDGET, assert_status};
+use crate::fixture::{BUDGET, assert_all_covered, assert_status};
 use crate::project::{self, WEIGHT, WEIGHT_TESTS, assert_passes};
 
 const OWN_TESTS: &str = r#"package shop;
@@ -19,16 +19,44 @@ class WeightTest {
   }
 
   @Test
+  void seesTheBuildsSettingsAndTheRealClock() {
+    assertEquals("test", Settings.mode());
+    assertEquals(System.currentTimeMillis(), Settings.now(), 600_000.0);
+  }
+
+  @Test
   void isWrong() {
     assertEquals(0, 1);
   }
 }
 "#;
 
+const SETTINGS: &str = r#"package shop;
+
+public final class Settings {
+  private Settings() {}
+
+  public static String mode() { return System.getProperty("mode", "real"); }
+
+  public static long now() { return System.currentTimeMillis(); }
+
+  public static boolean isReal() { return mode().equals("real"); }
+}
+"#;
+
+const SUREFIRE: &str = "<version>3.5.2</version><configuration>\
+    <excludes><exclude>**/slow/*.java</exclude></excludes>\
+    <systemPropertyVariables><mode>test</mode></systemPropertyVariables></configuration>";
+
 #[test]
 fn only_gains_are_added_to_a_suite_and_the_build_output_is_left_alone() {
     let Some(fixture) = project::copy("plain") else { return };
     fixture.write("src/test/java/shop/WeightTest.java", OWN_TESTS);
+    let excluded = OWN_TESTS.replace("package shop;", "package shop.slow;\nimport shop.*;");
+    fixture.write("src/test/java/shop/slow/WeightTest.java", excluded);
+    fixture.write("src/main/java/shop/Settings.java", SETTINGS);
+    fixture.replace("pom.xml", "<version>3.5.2</version>", SUREFIRE);
+    fixture.replace("pom.xml", "<compilerArgs>", "<debuglevel>source</debuglevel><compilerArgs>");
     let before = fixture.snapshot();
     let listed = fixture.testwright(&["list"]).expect(0).stdout;
     assert!(listed.contains("Weight.postage"), "{listed}");
@@ -37,7 +65,10 @@ fn only_gains_are_added_to_a_suite_and_the_build_output_is_left_alone() {
     assert_eq!(report.failing_tests, ["shop.WeightTest#isWrong"]);
     assert_status(&report, Covered, &["Weight.label"]);
     assert_status(&report, Tested, &["Weight.postage", "Weight.parse"]);
-    assert!(0 < report.coverage.before && report.coverage.after == report.coverage.total);
+    assert!(
+        0 < report.coverage.before && report.tests.iter().all(|it| !it.source.contains("isReal"))
+    );
+    assert_all_covered(&report, &["Weight.postage", "Weight.parse", "Weight.label"]);
     assert_eq!(fixture.snapshot(), before);
     assert!(!fixture.root.join("target").exists());
 }
@@ -63,7 +94,9 @@ fn edits_are_kept_and_stale_tests_are_recorded_again_only_on_request() {
     let report = fixture.generate(&["--update"]);
     let after = fixture.read(WEIGHT_TESTS);
     assert!(report.tests.iter().filter(|it| it.rerecorded).count() >= 2, "{report:#?}");
-    assert!(after.contains(&mine) && after.contains("no such unit") && !after.contains("unknown unit"));
+    assert!(
+        after.contains(&mine) && after.contains("no such unit") && !after.contains("unknown unit")
+    );
     assert_passes(&fixture, &report);
 }
 
@@ -81,7 +114,9 @@ fn a_project_that_cannot_have_tests_is_told_why() {
 
 #[test]
 fn the_example_shows_its_bug() {
-    let Some(fixture) = project::copy_as("../../../../../examples/parcels", "parcels") else { return };
+    let Some(fixture) = project::copy_as("../../../../../examples/parcels", "parcels") else {
+        return;
+    };
     let summary = fixture.testwright(&[&["generate"], &BUDGET[..]].concat()).expect(0);
     assert!(summary.stdout.contains("ArithmeticException: / by zero"), "{summary:?}");
 }

@@ -25,7 +25,12 @@ fn every_end_is_an_outcome_and_no_test_is_flaky() {
         assert!(!written.contains(&format!("{name}(")), "{written}");
     }
     assert!(!written.contains("leavesAThread(true)"), "{written}");
-    assert_reason(&report, "denied", &["Registry.register", "Registry.speakGerman"]);
+    let lasting = ["register", "speakGerman", "setTenant", "Settings.setLevel"];
+    assert_reason(
+        &report,
+        "denied",
+        &lasting.map(|it| format!("Registry.{it}")).each_ref().map(|it| &**it),
+    );
     let tested = ["Dies.isNoisy", "Hangs.spins", "Unstable.steady", "Registry.priceOf"];
     assert_status(&report, Tested, &tested);
     assert_passes(&fixture, &report);

@@ -3,15 +3,10 @@ package testwright.runtime;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Calendar;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.Date;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.TimeZone;
@@ -34,6 +29,22 @@ public final class Ambient {
 
   /** The properties that describe a machine or a JDK start so. */
   private static final String[] OF_THE_MACHINE = {"user.", "os.", "java.", "sun.", "file.encoding"};
+
+  /** Code asks which of a few these are, so a slight change would not show. */
+  private static final Map<String, String> ELSEWHERE =
+      Map.of(
+          "os.name",
+          "Windows 11",
+          "os.arch",
+          "x86",
+          "java.version",
+          "1.8.0",
+          "java.specification.version",
+          "1.8");
+
+  /** Those that the project's build sets for its tests. Their values may be secret. */
+  private static final List<String> OF_THE_BUILD =
+      List.of(System.getProperty("testwright.properties", "").split(","));
 
   private static final long STEPS_PER_MILLISECOND = 10_000;
   private static final long LONGEST_SLEEP = 1500;
@@ -109,6 +120,11 @@ public final class Ambient {
     sources |= Protocol.SOURCE_VARIABLE;
   }
 
+  /** What an initialiser reads, no later program is seen to. So half the surroundings set it. */
+  public static String variable(String real) {
+    return real == null && otherness() % 2 == 1 ? "1" : real;
+  }
+
   public static void startThread() {
     sources |= Protocol.SOURCE_THREADS;
   }
@@ -126,6 +142,13 @@ public final class Ambient {
   }
 
   public static String property(String real, String key) {
+    if (OF_THE_BUILD.contains(key)) {
+      readVariable();
+      return variable(real);
+    }
+    if (otherness() % 2 == 1 && ELSEWHERE.containsKey(key)) {
+      return ELSEWHERE.get(key);
+    }
     for (String start : OF_THE_MACHINE) {
       if (real != null && key.startsWith(start) && !key.equals("java.io.tmpdir")) {
         sources |= Protocol.SOURCE_MACHINE;
@@ -133,28 +156,6 @@ public final class Ambient {
       }
     }
     return real;
-  }
-
-  /** Each JVM gives these another order, which the other surroundings stand in for. */
-  public static <T> Set<T> reorderSet(Set<T> real) {
-    if (!isSimulated || surroundings == 0) {
-      return real;
-    }
-    List<T> elements = new ArrayList<>(real);
-    Collections.rotate(elements, number / 2);
-    if (number % 2 == 1) {
-      Collections.reverse(elements);
-    }
-    return Collections.unmodifiableSet(new LinkedHashSet<>(elements));
-  }
-
-  public static <K, V> Map<K, V> reorderMap(Map<K, V> real) {
-    if (!isSimulated || surroundings == 0) {
-      return real;
-    }
-    Map<K, V> entries = new LinkedHashMap<>();
-    reorderSet(real.keySet()).forEach(key -> entries.put(key, real.get(key)));
-    return Collections.unmodifiableMap(entries);
   }
 
   public static void exit(int status) {
@@ -166,6 +167,11 @@ public final class Ambient {
     if (isStrict && Probe.initialisers == 0) {
       throw Halt.because(Protocol.END_DENIED, effect);
     }
+  }
+
+  /** It is 0 in the usual surroundings, and wherever written tests run. */
+  static int otherness() {
+    return isSimulated && surroundings > 0 ? number : 0;
   }
 
   /** Before each program. Its variation is 0 unless it is to differ from the one before it. */
@@ -184,6 +190,9 @@ public final class Ambient {
 
   /** From the real time to the one that the subject sees. Any 366 variations meet each day. */
   private static long shift(long real) {
+    if (!isStrict) {
+      return 0;
+    }
     sources |= Protocol.SOURCE_CLOCK;
     long later = (number + surroundings * 396L) * DAY + number * 307_003L * 61 % (12 * HOUR);
     later -= number % 2 * 12 * HOUR;

@@ -27,7 +27,8 @@ public final class Blame {
 
   /** An exception with such words is never meant to be seen. */
   private static final Pattern IMPOSSIBLE =
-      Pattern.compile("(?i)unreachable code|^unreachable|(not|never|n't) (be reach|happen|get here)");
+      Pattern.compile(
+          "(?i)unreachable code|^unreachable|(not|never|n't) (be reach|happen|get here)");
 
   private static final List<String> OF_MISUSE =
       List.of(
@@ -52,8 +53,8 @@ public final class Blame {
     if (isMade(error) && !isBroken) {
       return quotesAnother(error) ? Verdict.ANNOUNCED : Verdict.MEANT;
     }
-    // The sandbox has denied the initialiser of a JDK's class something, in an earlier program.
-    if (error instanceof NoClassDefFoundError && ("" + error.getMessage()).matches(".* (javax?|jdk|sun)\\.\\S*")) {
+    // The tests lack a library, or an initialiser of the JDK has been denied something before.
+    if (error instanceof NoClassDefFoundError) {
       return Verdict.OURS;
     }
     StackTraceElement[] frames = error.getStackTrace();
@@ -115,8 +116,7 @@ public final class Blame {
       return false;
     }
     String own = message(error);
-    String other = message(cause);
-    return own != null && other != null && own.contains(other);
+    return own != null && own.contains(String.valueOf(message(cause)));
   }
 
   private static boolean isAmong(Throwable error, List<String> names) {

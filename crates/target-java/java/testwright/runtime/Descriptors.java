@@ -43,6 +43,15 @@ final class Descriptors {
   static void silence() {
     System.setOut(new PrintStream(OutputStream.nullOutputStream()));
     System.setErr(new PrintStream(OutputStream.nullOutputStream()));
+    // Under a build tool it does not end, so a test that read it would wait for ever.
+    System.setIn(
+        new InputStream() {
+          @Override
+          public int read() {
+            Ambient.refuse("read the standard input");
+            return -1;
+          }
+        });
   }
 
   private static FileDescriptor point(FileDescriptor descriptor, int number)

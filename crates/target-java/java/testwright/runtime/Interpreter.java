@@ -104,7 +104,8 @@ final class Interpreter {
         return Halt.end;
       }
       fault = causeOf(thrown);
-      verdict = fault == thrown ? Blame.judge(thrown, table, function, hasNull) : Blame.Verdict.FAULT;
+      verdict =
+          fault == thrown ? Blame.judge(thrown, table, function, hasNull) : Blame.Verdict.FAULT;
       boolean isBehaviour = verdict == Blame.Verdict.MEANT || verdict == Blame.Verdict.ANNOUNCED;
       if (!isBehaviour || !mayRaise) {
         boolean counts = verdict == Blame.Verdict.FAULT || Mutants.active != Protocol.MUTANT_NONE;

@@ -34,7 +34,8 @@ final class Literals {
       case TEXT -> new String(bytes(), StandardCharsets.UTF_8).intern();
       case CHARS -> new String(bytes(), StandardCharsets.UTF_8).toCharArray();
       case BYTES -> bytes();
-      case ENUM -> constant(world.classOf(position), type.constants().get((int) in.getLong()));
+      case ENUM ->
+          constant(world, world.classOf(position), type.constants().get((int) in.getLong()));
       default -> array(world.classOf(position), type.element(), world);
     };
   }
@@ -81,8 +82,12 @@ final class Literals {
   }
 
   @SuppressWarnings({"rawtypes", "unchecked"})
-  private static Object constant(Class<?> type, String name) throws ClassNotFoundException {
+  private static Object constant(World world, Class<?> type, String name)
+      throws ClassNotFoundException {
     // Only this lets a failing initialiser show as it would in a test.
-    return Enum.valueOf((Class) Class.forName(type.getName(), true, type.getClassLoader()), name);
+    Enum<?> constant =
+        Enum.valueOf((Class) Class.forName(type.getName(), true, type.getClassLoader()), name);
+    world.statics.useConstant(constant);
+    return constant;
   }
 }

@@ -90,7 +90,8 @@ public final class Server {
     for (int at = 0; at < count && out.position() < out.capacity() / 2; at++) {
       int next = in.getInt() + in.position();
       int cost = in.getInt();
-      int end = run(detail == Protocol.DETAIL_VARIED ? memory.getInt(Protocol.AT_VARIATION) + at : 0);
+      int end =
+          run(detail == Protocol.DETAIL_VARIED ? memory.getInt(Protocol.AT_VARIATION) + at : 0);
       if (isWanted(end, cost)) {
         report(at, end);
       }
@@ -100,7 +101,8 @@ public final class Server {
       if (strays.areInTheWay) {
         die(memory, Protocol.DEATH_RETIRED);
       }
-      if (end == Protocol.END_DENIED && Halt.words.isEmpty() || end == Protocol.END_OUT_OF_STEPS && detail == Protocol.DETAIL_NOVEL) {
+      if (end == Protocol.END_DENIED && Halt.words.isEmpty()
+          || end == Protocol.END_OUT_OF_STEPS && detail == Protocol.DETAIL_NOVEL) {
         return;
       }
       in.position(next);

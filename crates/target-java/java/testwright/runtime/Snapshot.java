@@ -3,6 +3,7 @@ package testwright.runtime;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.nio.Buffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -68,11 +69,7 @@ final class Snapshot {
     if (type.isArray()) {
       watchArray(object);
     } else if (object instanceof ThreadLocal<?> local) {
-      slots.add(
-          () -> {
-            local.remove();
-            return false;
-          });
+      slots.add(() -> clear(local));
     } else if (type.getClassLoader() == loader) {
       for (; type.getClassLoader() == loader; type = type.getSuperclass()) {
         for (Field field : type.getDeclaredFields()) {
@@ -103,6 +100,22 @@ final class Snapshot {
             return true;
           });
     }
+  }
+
+  /** Says whether it had been set. One with a first value that can change counts as a cache. */
+  private static boolean clear(ThreadLocal<?> local) {
+    if (!Statics.isThorough) {
+      local.remove();
+      return false;
+    }
+    Object value = local.get();
+    local.remove();
+    Object first = local.get();
+    boolean isPlain =
+        first == null
+            || first instanceof Comparable
+                && !(first instanceof Appendable || first instanceof Buffer);
+    return isPlain && !Objects.equals(value, first);
   }
 
   private void watchArray(Object array) {

@@ -2,7 +2,9 @@ package testwright.runtime;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Puts back the static state of one class loader, which is far cheaper than a new loader.
@@ -16,6 +18,9 @@ public final class Statics {
   static final int CLOSELY = 4000;
   static final int WHOLLY = Integer.MAX_VALUE / 2;
 
+  /** It matters whether anything had changed, and not only that all is put back. */
+  static boolean isThorough;
+
   private static Statics current;
 
   /** For each field, whether it is listed or can never change. */
@@ -26,6 +31,7 @@ public final class Statics {
   private final boolean[] ownSettled;
   private final Snapshot[] snapshots;
   private final int[] credits;
+  private final Map<Enum<?>, Integer> constants = new HashMap<>();
   private final List<Integer> used = new ArrayList<>();
 
   Statics(List<Table.Field> fields, ClassLoader loader) {
@@ -39,6 +45,17 @@ public final class Statics {
   public static void use(int field) {
     if (!settled[field]) {
       current.list(field);
+    }
+  }
+
+  /** A constant is a static field too, although a literal does not read it as one. */
+  void useConstant(Enum<?> constant) {
+    int field =
+        constants.computeIfAbsent(
+            constant,
+            it -> fields.indexOf(new Table.Field(it.getDeclaringClass().getName(), it.name())));
+    if (field >= 0) {
+      use(field);
     }
   }
 
@@ -57,6 +74,7 @@ public final class Statics {
       return null;
     }
     String changed = null;
+    isThorough = effort == WHOLLY;
     List<Integer> listed = List.copyOf(used);
     used.clear();
     Probe.mute();
@@ -114,7 +132,8 @@ public final class Statics {
     long steps = Probe.steps;
     Probe.mute();
     try {
-      return new Snapshot(Class.forName(field.owner(), true, loader).getDeclaredField(field.name()));
+      return new Snapshot(
+          Class.forName(field.owner(), true, loader).getDeclaredField(field.name()));
     } catch (ReflectiveOperationException | RuntimeException | NoClassDefFoundError unreadable) {
       return null;
     } finally {

@@ -59,7 +59,8 @@ public final class TestServer implements Framework.Results {
   public synchronized void failed(String test, Throwable cause) {
     String words = cause instanceof AssertionError ? cause.getMessage() : "" + cause;
     words = ("" + words).replaceAll("[\\s\\p{Cs}]+", " ");
-    answer.add("failed\t" + test + "\t" + words.substring(0, Math.min(words.length(), LONGEST_MESSAGE)));
+    answer.add(
+        "failed\t" + test + "\t" + words.substring(0, Math.min(words.length(), LONGEST_MESSAGE)));
   }
 
   @Override

@@ -88,7 +88,8 @@ final class Builder {
       outermost.addAll(Stream.ofNullable(type).toList());
       if (type != null && module.fileOf(node) != null) {
         enterOwn(type);
-        catalog.packages.put(module.fileOf(node), elements.getPackageOf(type).getQualifiedName() + "");
+        catalog.packages.put(
+            module.fileOf(node), elements.getPackageOf(type).getQualifiedName() + "");
       }
     }
     names = new Names(elements, outermost, catalog.imports);
@@ -186,11 +187,13 @@ final class Builder {
   /** Enters it, unless no test could spell it or there is one like it. Says whether it is there. */
   boolean add(Catalog.Function function) {
     boolean isSpelled = function.value >= 0 && function.params.stream().allMatch(it -> it.ty >= 0);
-    boolean isInSight = function.scope == Names.ANYWHERE || catalog.packages.containsValue(function.scope);
+    boolean isInSight =
+        function.scope == Names.ANYWHERE || catalog.packages.containsValue(function.scope);
     if (!isSpelled || !isInSight) {
       return false;
     }
-    String key = function.template + function.params.stream().map(it -> it.ty + it.declared).toList();
+    String key =
+        function.template + function.params.stream().map(it -> it.ty + it.declared).toList();
     if (keys.add(key + function.value)) {
       catalog.functions.add(function);
       function.params.forEach(param -> want(param.ty));

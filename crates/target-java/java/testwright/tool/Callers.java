@@ -39,7 +39,8 @@ final class Callers {
   }
 
   /** The test of whether one of some methods can lead to such a step. */
-  Predicate<List<Classes.Method>> leadingTo(Predicate<AbstractInsnNode> isWanted, boolean viaInitialisers) {
+  Predicate<List<Classes.Method>> leadingTo(
+      Predicate<AbstractInsnNode> isWanted, boolean viaInitialisers) {
     Set<MethodNode> found = Collections.newSetFromMap(new IdentityHashMap<>());
     classes.all().stream()
         .flatMap(type -> type.methods.stream())
@@ -72,11 +73,15 @@ final class Callers {
     }
   }
 
-  private void link(MethodNode caller, String owner, String name, String descriptor, boolean isVirtual) {
+  private void link(
+      MethodNode caller, String owner, String name, String descriptor, boolean isVirtual) {
     for (Classes.Method callee :
         callees.computeIfAbsent(
             owner + "." + name + descriptor + isVirtual,
-            it -> isNullCheck(name) ? List.of() : classes.callees(owner, name, descriptor, isVirtual))) {
+            it ->
+                isNullCheck(name)
+                    ? List.of()
+                    : classes.callees(owner, name, descriptor, isVirtual))) {
       callers.computeIfAbsent(callee.node(), it -> new ArrayList<>()).add(caller);
     }
   }

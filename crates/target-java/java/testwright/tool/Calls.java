@@ -31,7 +31,8 @@ final class Calls {
           "(set|add|put|remove|clear|reset|(un|de)?register|enable|disable|install|init|configure|use)([A-Z].*)?");
 
   /** These make no sense in a test, or only as a part of another call. */
-  private static final Pattern UNCALLED = Pattern.compile("finalize|readResolve|writeReplace|.*\\$.*");
+  private static final Pattern UNCALLED =
+      Pattern.compile("finalize|readResolve|writeReplace|.*\\$.*");
 
   private final Builder builder;
   private final Effects effects;
@@ -51,12 +52,15 @@ final class Calls {
         method.getParameters().stream().map(it -> it.asType().toString()));
   }
 
-  /** The owner is the type on which it is called. A helper has no item. Gives those that are new. */
+  /**
+   * The owner is the type on which it is called. A helper has no item. Gives those that are new.
+   */
   List<Catalog.Function> offer(DeclaredType owner, ExecutableElement method, Integer item) {
     int before = builder.catalog.functions.size();
-    boolean isHidden = Names.NOWHERE.equals(builder.names.ownScope(method));
+    boolean isHidden = Names.NOWHERE.equals(builder.names.ownScope(method)) || isMain(method);
     if (!isHidden && !UNCALLED.matcher(method.getSimpleName()).matches()) {
-      Map<Element, TypeMirror> outer = Generics.bindings(builder.generics.as(owner, method.getEnclosingElement()));
+      Map<Element, TypeMirror> outer =
+          Generics.bindings(builder.generics.as(owner, method.getEnclosingElement()));
       Map<Element, TypeMirror> plainest = new HashMap<>(outer);
       if (builder.generics.choose(method.getTypeParameters(), plainest)) {
         new Call(owner, method, item, plainest).offer();
@@ -65,7 +69,8 @@ final class Calls {
       for (TypeParameterElement variable : method.getTypeParameters()) {
         Map<Element, TypeMirror> open = new HashMap<>(outer);
         open.put(variable, builder.table.parse("?"));
-        if (isGivenByToken(method, variable) && builder.generics.choose(method.getTypeParameters(), open)) {
+        if (isGivenByToken(method, variable)
+            && builder.generics.choose(method.getTypeParameters(), open)) {
           new Call(owner, method, item, open).offer();
         }
       }
@@ -73,8 +78,15 @@ final class Calls {
     return List.copyOf(builder.catalog.functions.subList(before, builder.catalog.functions.size()));
   }
 
+  /** It shows nothing but its output, and may spend seconds on starting a framework. */
+  static boolean isMain(ExecutableElement method) {
+    return Members.isStatic(method)
+        && method.toString().matches("main\\(java.lang.String(\\[]|\\.{3})\\)");
+  }
+
   private static boolean isGivenByToken(ExecutableElement method, Element variable) {
-    List<TypeMirror> users = typesOf(method).stream().filter(it -> Generics.mentions(it, variable)).toList();
+    List<TypeMirror> users =
+        typesOf(method).stream().filter(it -> Generics.mentions(it, variable)).toList();
     return users.size() == 1
         && users.get(0) instanceof DeclaredType token
         && token.asElement().getSimpleName().toString().matches("Class|Type[A-Z].*");
@@ -103,7 +115,11 @@ final class Calls {
     /** The bit of the first parameter in the summary. */
     private final int firstBit;
 
-    Call(DeclaredType owner, ExecutableElement method, Integer item, Map<Element, TypeMirror> bindings) {
+    Call(
+        DeclaredType owner,
+        ExecutableElement method,
+        Integer item,
+        Map<Element, TypeMirror> bindings) {
       this.owner = owner;
       this.method = method;
       this.item = item;
@@ -115,8 +131,14 @@ final class Calls {
       TypeMirror outer = owner.getEnclosingType() instanceof DeclaredType around ? around : null;
       receiver = isConstructor ? outer : Members.isStatic(method) ? null : owner;
       firstBit = (isConstructor ? 1 : 0) + (receiver == null ? 0 : 1);
-      String parameters = typesOf(method).stream().map(builder::descriptor).collect(Collectors.joining());
-      String descriptor = "(" + (firstBit == 2 ? builder.descriptor(outer) : "") + parameters + ")" + builder.descriptor(method.getReturnType());
+      String parameters =
+          typesOf(method).stream().map(builder::descriptor).collect(Collectors.joining());
+      String descriptor =
+          "("
+              + (firstBit == 2 ? builder.descriptor(outer) : "")
+              + parameters
+              + ")"
+              + builder.descriptor(method.getReturnType());
       bodies =
           builder.module.classes.callees(
               builder.binaryName(owner).replace('.', '/'), name, descriptor, receiver == owner);
@@ -124,12 +146,17 @@ final class Calls {
     }
 
     void offer() {
-      Map<Element, TypeMirror> around = Generics.bindings(builder.generics.as(owner, method.getEnclosingElement()));
+      Map<Element, TypeMirror> around =
+          Generics.bindings(builder.generics.as(owner, method.getEnclosingElement()));
       // Nothing can be passed for a type that is only known by its bounds.
       boolean takesUnknown =
           around.entrySet().stream()
               .filter(binding -> binding.getValue() instanceof WildcardType)
-              .anyMatch(it -> isConstructor || typesOf(method).stream().anyMatch(type -> Generics.mentions(type, it.getKey())));
+              .anyMatch(
+                  it ->
+                      isConstructor
+                          || typesOf(method).stream()
+                              .anyMatch(type -> Generics.mentions(type, it.getKey())));
       if (takesUnknown) {
         return;
       }
@@ -146,7 +173,9 @@ final class Calls {
     }
 
     private void offerWithOtherObjects() {
-      if (!is("equals", 1) && declared.stream().anyMatch(it -> TypeTable.standardName(it).matches("Object|Number"))) {
+      if (!is("equals", 1)
+          && declared.stream()
+              .anyMatch(it -> TypeTable.standardName(it).matches("Object|Number"))) {
         builder.add(function(declared));
       }
       summary.testedFor.entrySet().stream()
@@ -157,7 +186,11 @@ final class Calls {
                 TypeElement tested = builder.find(test.getKey());
                 Map<Element, TypeMirror> own = new HashMap<>();
                 builder.generics.choose(tested.getTypeParameters(), own);
-                builder.add(function(replacePlain(test.getValue() >> firstBit, builder.generics.put(tested.asType(), own))));
+                builder.add(
+                    function(
+                        replacePlain(
+                            test.getValue() >> firstBit,
+                            builder.generics.put(tested.asType(), own))));
               });
     }
 
@@ -177,7 +210,8 @@ final class Calls {
     }
 
     private Catalog.Function function(List<TypeMirror> given) {
-      TypeMirror value = isConstructor ? owner : nameable(builder.generics.put(method.getReturnType(), bindings));
+      TypeMirror value =
+          isConstructor ? owner : nameable(builder.generics.put(method.getReturnType(), bindings));
       Catalog.Function function = builder.helper("", value);
       function.item = item;
       function.form = Catalog.Form.Call;
@@ -185,7 +219,8 @@ final class Calls {
       function.scope = Names.within(function.scope, builder.names.ownScope(method));
       function.scope = Names.within(function.scope, builder.names.scope(owner));
       if (receiver != null) {
-        builder.addParam(function, isConstructor ? "outer" : "self", receiver).changes = changes(firstBit - 1);
+        builder.addParam(function, isConstructor ? "outer" : "self", receiver).changes =
+            changes(firstBit - 1);
       }
       for (int at = 0; at < given.size(); at++) {
         addParam(function, at, given.get(at));
@@ -199,7 +234,8 @@ final class Calls {
     }
 
     private void addParam(Catalog.Function function, int at, TypeMirror type) {
-      Sources.Parameter own = source == null ? new Sources.Parameter("", false) : source.parameters().get(at);
+      Sources.Parameter own =
+          source == null ? new Sources.Parameter("", false) : source.parameters().get(at);
       Catalog.Param param = builder.addParam(function, own.name(), type);
       if (param.ty < 0 || Names.NOWHERE.equals(builder.names.scope(declared.get(at)))) {
         param.ty = -1;
@@ -211,7 +247,9 @@ final class Calls {
       param.rivals = Overloads.rivals(builder, owner, method, at);
       boolean isOpen = type instanceof ArrayType || !described.sharing.equals("Never");
       param.changes = isOpen && changes(firstBit + at);
-      param.isNullable = !type.getKind().isPrimitive() && (own.isNullable() || (summary.comparedWithNull >> firstBit + at & 1) != 0);
+      param.isNullable =
+          !type.getKind().isPrimitive()
+              && (own.isNullable() || (summary.comparedWithNull >> firstBit + at & 1) != 0);
       if (method.isVarArgs() && at == declared.size() - 1 && !param.changes) {
         Overloads.markSpread(builder, owner, method, param);
       }
@@ -220,23 +258,39 @@ final class Calls {
     private boolean changes(int bit) {
       boolean isOfLibrary = bodies.stream().allMatch(it -> it.node().instructions.size() == 0);
       return isOfLibrary
-          ? bit == 0 && !isConstructor && receiver != null && (Effects.CHANGING.matcher(name).matches() || method.getReturnType().getKind() == TypeKind.VOID)
+          ? bit == 0
+              && !isConstructor
+              && receiver != null
+              && (Effects.CHANGING.matcher(name).matches()
+                  || method.getReturnType().getKind() == TypeKind.VOID)
           : (summary.changed >> bit & 1) != 0;
     }
 
     private void spell(Catalog.Function function) {
       int first = receiver == null ? 0 : 1;
-      String arguments = IntStream.range(first, function.params.size()).mapToObj(at -> "$" + at).collect(Collectors.joining(", ", "(", ")"));
+      String arguments =
+          IntStream.range(first, function.params.size())
+              .mapToObj(at -> "$" + at)
+              .collect(Collectors.joining(", ", "(", ")"));
       TypeElement element = (TypeElement) owner.asElement();
-      List<? extends TypeParameterElement> variables = isConstructor ? element.getTypeParameters() : method.getTypeParameters();
+      List<? extends TypeParameterElement> variables =
+          isConstructor ? element.getTypeParameters() : method.getTypeParameters();
       List<TypeMirror> chosen = variables.stream().map(bindings::get).toList();
-      if (function.value < 0 || chosen.stream().anyMatch(it -> Names.NOWHERE.equals(builder.names.scope(it)))) {
+      if (function.value < 0
+          || chosen.stream()
+              .anyMatch(it -> it == null || Names.NOWHERE.equals(builder.names.scope(it)))) {
         function.value = -1;
         return;
       }
-      String witness = chosen.stream().anyMatch(WildcardType.class::isInstance) ? "" : builder.names.arguments(chosen);
+      String witness =
+          chosen.stream().anyMatch(WildcardType.class::isInstance)
+              ? ""
+              : builder.names.arguments(chosen);
       if (isConstructor) {
-        String start = receiver == null ? "new " + builder.names.spell(element) : "$0.new " + element.getSimpleName();
+        String start =
+            receiver == null
+                ? "new " + builder.names.spell(element)
+                : "$0.new " + element.getSimpleName();
         function.template = start + (witness.isEmpty() ? "" : "<>") + arguments;
         function.exact = witness.isEmpty() ? null : start + witness + arguments;
       } else {
@@ -244,17 +298,27 @@ final class Calls {
         function.template = start + name + arguments;
         function.exact = witness.isEmpty() ? null : start + witness + name + arguments;
       }
-      function.infers = variables.stream().allMatch(it -> typesOf(method).stream().anyMatch(type -> Generics.mentions(type, it)));
+      function.infers =
+          variables.stream()
+              .allMatch(
+                  it -> typesOf(method).stream().anyMatch(type -> Generics.mentions(type, it)));
     }
 
     private void classify(Catalog.Function function) {
       Kind kind = builder.table.get(function.value).kind;
       boolean isHidden = kind == Kind.OPAQUE || kind == Kind.PLAIN;
-      boolean onlyLooks = receiver == owner && declared.isEmpty() && !function.params.get(0).changes;
-      function.chains = receiver == owner && summary.returned == 1 && !summary.givesOther && function.params.get(0).changes;
+      boolean onlyLooks =
+          receiver == owner && declared.isEmpty() && !function.params.get(0).changes;
+      function.chains =
+          receiver == owner
+              && summary.returned == 1
+              && !summary.givesOther
+              && function.params.get(0).changes;
       function.endsLines = builder.texts.endsLines.test(bodies);
       function.isNullable = isHidden && !isConstructor;
-      function.isCommand = !isConstructor && (COMMANDS.matcher(name).matches() || receiver == null && kind == Kind.VOID);
+      function.isCommand =
+          !isConstructor
+              && (COMMANDS.matcher(name).matches() || receiver == null && kind == Kind.VOID);
       if (isDeprecated()) {
         function.cost = DEPRECATED_COST;
       }
@@ -264,15 +328,20 @@ final class Calls {
         function.value = builder.table.enter(builder.table.parse("boolean"));
         function.role = "SameHash";
         builder.addParam(function, "other", owner);
-      } else if (is("compareTo", 1) || is("compare", 2) && builder.table.argumentsAs(owner, "Comparator") != null) {
-        function.template = kind == Kind.INT ? builder.names.adapt("Integer.signum(") + function.template + ")" : function.template;
+      } else if (is("compareTo", 1)
+          || is("compare", 2) && builder.table.argumentsAs(owner, "Comparator") != null) {
+        function.template =
+            kind == Kind.INT
+                ? builder.names.adapt("Integer.signum(") + function.template + ")"
+                : function.template;
       } else if (onlyLooks && kind != Kind.VOID && kind != Kind.OPAQUE) {
         function.observer = name.equals("toString") ? builder.texts.kindOf(owner) : "Getter";
       }
     }
 
     private boolean isDeprecated() {
-      return builder.elements.isDeprecated(method) || builder.elements.isDeprecated(owner.asElement());
+      return builder.elements.isDeprecated(method)
+          || builder.elements.isDeprecated(owner.asElement());
     }
 
     private boolean is(String wanted, int parameters) {
@@ -282,7 +351,12 @@ final class Calls {
     /** A result of a private class is held as the nearest supertype that a test can name. */
     private TypeMirror nameable(TypeMirror type) {
       return type.getKind() == TypeKind.DECLARED
-          ? builder.ancestors((DeclaredType) type).filter(it -> !Names.NOWHERE.equals(builder.names.scope(it))).findFirst().map(TypeMirror.class::cast).orElse(type)
+          ? builder
+              .ancestors((DeclaredType) type)
+              .filter(it -> !Names.NOWHERE.equals(builder.names.scope(it)))
+              .findFirst()
+              .map(TypeMirror.class::cast)
+              .orElse(type)
           : type;
     }
   }

@@ -95,7 +95,8 @@ final class Classes {
   }
 
   boolean isException(String type) {
-    return ancestors(type).stream().anyMatch(it -> find(it) == null && it.matches(".*(Exception|Error|Throwable)"));
+    return ancestors(type).stream()
+        .anyMatch(it -> find(it) == null && it.matches(".*(Exception|Error|Throwable)"));
   }
 
   /** The project's methods that a call may run. Those of {@code Object} are taken for harmless. */
@@ -139,7 +140,8 @@ final class Classes {
     folders.put(node.name, root);
     for (MethodNode method : node.methods) {
       if ((method.access & (Opcodes.ACC_STATIC | Opcodes.ACC_ABSTRACT)) == 0) {
-        List<Method> list = namesakes.computeIfAbsent(method.name + method.desc, it -> new ArrayList<>());
+        List<Method> list =
+            namesakes.computeIfAbsent(method.name + method.desc, it -> new ArrayList<>());
         list.add(new Method(node, method));
       }
     }

@@ -29,7 +29,10 @@ final class Code {
       if (piece instanceof InsnList more) {
         list.add(more);
       } else if (piece instanceof Integer number) {
-        list.add(number == number.shortValue() ? new IntInsnNode(Opcodes.SIPUSH, number) : new LdcInsnNode(number));
+        list.add(
+            number == number.shortValue()
+                ? new IntInsnNode(Opcodes.SIPUSH, number)
+                : new LdcInsnNode(number));
       } else {
         list.add((AbstractInsnNode) piece);
       }
@@ -43,7 +46,8 @@ final class Code {
 
   /** A call of the runtime's one public method of this name. */
   static MethodInsnNode hook(Class<?> owner, String name) {
-    var method = Arrays.stream(owner.getMethods()).filter(it -> it.getName().equals(name)).findFirst();
+    var method =
+        Arrays.stream(owner.getMethods()).filter(it -> it.getName().equals(name)).findFirst();
     return hook(owner, name, Type.getMethodDescriptor(method.orElseThrow()));
   }
 
@@ -60,7 +64,9 @@ final class Code {
   }
 
   static boolean calls(AbstractInsnNode step, String owner, String name) {
-    return step instanceof MethodInsnNode call && call.owner.equals(owner) && call.name.equals(name);
+    return step instanceof MethodInsnNode call
+        && call.owner.equals(owner)
+        && call.name.equals(name);
   }
 
   /** The types of what a call takes from the stack, its receiver first. */
@@ -77,7 +83,13 @@ final class Code {
     Type[] operands = operands(call).toArray(Type[]::new);
     Type result = Type.getReturnType(call.desc);
     int access = Opcodes.ACC_PRIVATE | Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC;
-    MethodNode bridge = new MethodNode(access, "testwright$" + owner.methods.size(), Type.getMethodDescriptor(result, operands), null, null);
+    MethodNode bridge =
+        new MethodNode(
+            access,
+            "testwright$" + owner.methods.size(),
+            Type.getMethodDescriptor(result, operands),
+            null,
+            null);
     for (Type operand : operands) {
       bridge.instructions.add(new VarInsnNode(operand.getOpcode(Opcodes.ILOAD), bridge.maxLocals));
       bridge.maxLocals += operand.getSize();
@@ -95,13 +107,19 @@ final class Code {
   static boolean isWritten(ClassNode owner, MethodNode method) {
     boolean isOfEnum = (owner.access & Opcodes.ACC_ENUM) != 0;
     boolean isSynthetic = (method.access & Opcodes.ACC_SYNTHETIC) != 0;
-    boolean isUnused = (method.access & Opcodes.ACC_PRIVATE) != 0 && method.name.equals("<init>") && method.desc.equals("()V") && method.instructions.size() < 10;
+    boolean isUnused =
+        (method.access & Opcodes.ACC_PRIVATE) != 0
+            && method.name.equals("<init>")
+            && method.desc.equals("()V")
+            && method.instructions.size() < 10;
     return method.instructions.size() > 0
         && (!isSynthetic || method.name.startsWith("lambda$"))
         && !method.name.equals("<clinit>")
         && !isUnused
         && !(isOfEnum && method.name.matches("values|<init>"))
-        && !(isOfEnum && method.name.equals("valueOf") && method.desc.startsWith("(Ljava/lang/String;)"))
+        && !(isOfEnum
+            && method.name.equals("valueOf")
+            && method.desc.startsWith("(Ljava/lang/String;)"))
         && !isMarkedGenerated(owner.invisibleAnnotations)
         && !isMarkedGenerated(method.invisibleAnnotations)
         && Arrays.stream(method.instructions.toArray()).noneMatch(Code::isOfRecord);
@@ -113,10 +131,12 @@ final class Code {
   }
 
   private static boolean isOfRecord(AbstractInsnNode step) {
-    return step instanceof InvokeDynamicInsnNode site && site.bsm.getOwner().endsWith("/ObjectMethods");
+    return step instanceof InvokeDynamicInsnNode site
+        && site.bsm.getOwner().endsWith("/ObjectMethods");
   }
 
   private static boolean isMarkedGenerated(List<AnnotationNode> annotations) {
-    return annotations != null && annotations.stream().anyMatch(it -> it.desc.endsWith("Generated;"));
+    return annotations != null
+        && annotations.stream().anyMatch(it -> it.desc.endsWith("Generated;"));
   }
 }

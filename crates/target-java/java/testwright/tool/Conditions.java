@@ -56,9 +56,12 @@ final class Conditions {
     }
     int relation = opcode - Opcodes.IFEQ;
     AbstractInsnNode last = Code.before(at);
-    MethodInsnNode call = last instanceof MethodInsnNode it && Code.operands(it).size() == 2 ? it : null;
+    MethodInsnNode call =
+        last instanceof MethodInsnNode it && Code.operands(it).size() == 2 ? it : null;
     boolean isEquality = call != null && call.name.startsWith("equals");
-    if (isEquality || call != null && call.name.startsWith("compare") || last.getOpcode() >= Opcodes.LCMP && last.getOpcode() <= Opcodes.DCMPG) {
+    if (isEquality
+        || call != null && call.name.startsWith("compare")
+        || last.getOpcode() >= Opcodes.LCMP && last.getOpcode() <= Opcodes.DCMPG) {
       at = last;
       return compare(operand(), isEquality ? relation ^ 1 : relation);
     }
@@ -116,7 +119,8 @@ final class Conditions {
     String receiver = operand();
     if (call.name.matches("size|length")) {
       return receiver + ".len()";
-    } else if (call.name.matches("[a-z]+Value|trim|to(Lower|Upper)Case") && call.owner.startsWith("java/lang/")) {
+    } else if (call.name.matches("[a-z]+Value|trim|to(Lower|Upper)Case")
+        && call.owner.startsWith("java/lang/")) {
       return receiver;
     }
     boolean isGetter = arguments.isEmpty() && call.name.matches("get[A-Z].*");
@@ -126,10 +130,14 @@ final class Conditions {
   private static String constant(AbstractInsnNode step, int opcode) {
     if (opcode >= Opcodes.ICONST_M1 && opcode <= Opcodes.ICONST_5) {
       return "" + (opcode - Opcodes.ICONST_0);
-    } else if (opcode == Opcodes.LCONST_0 || opcode == Opcodes.FCONST_0 || opcode == Opcodes.DCONST_0) {
+    } else if (opcode == Opcodes.LCONST_0
+        || opcode == Opcodes.FCONST_0
+        || opcode == Opcodes.DCONST_0) {
       return "0";
     } else if (step instanceof LdcInsnNode loaded) {
-      return loaded.cst instanceof String text ? '"' + text.replaceAll("[^ -~]", UNKNOWN) + '"' : UNKNOWN;
+      return loaded.cst instanceof String text
+          ? '"' + text.replaceAll("[^ -~]", UNKNOWN) + '"'
+          : UNKNOWN;
     }
     // Any other small number may stand for a character or a named constant.
     return step instanceof IntInsnNode && opcode != Opcodes.NEWARRAY ? UNKNOWN : null;
@@ -137,12 +145,18 @@ final class Conditions {
 
   /** Null unless the step loads one whose name is known. */
   private LocalVariableNode variable(AbstractInsnNode step) {
-    if (!(step instanceof VarInsnNode load) || load.getOpcode() > Opcodes.ALOAD || method.localVariables == null) {
+    if (!(step instanceof VarInsnNode load)
+        || load.getOpcode() > Opcodes.ALOAD
+        || method.localVariables == null) {
       return null;
     }
     InsnList code = method.instructions;
     return method.localVariables.stream()
-        .filter(it -> it.index == load.var && code.indexOf(it.start) <= code.indexOf(step) && code.indexOf(step) < code.indexOf(it.end))
+        .filter(
+            it ->
+                it.index == load.var
+                    && code.indexOf(it.start) <= code.indexOf(step)
+                    && code.indexOf(step) < code.indexOf(it.end))
         .findFirst()
         .orElse(null);
   }

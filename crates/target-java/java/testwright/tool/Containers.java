@@ -34,13 +34,16 @@ final class Containers {
 
   /** Says whether the type is one of them. */
   boolean offer(DeclaredType wanted) {
-    List<? extends TypeMirror> arguments = builder.generics.withoutWildcards(wanted).getTypeArguments();
-    int count = ((javax.lang.model.element.TypeElement) wanted.asElement()).getTypeParameters().size();
+    List<? extends TypeMirror> arguments =
+        builder.generics.withoutWildcards(wanted).getTypeArguments();
+    int count =
+        ((javax.lang.model.element.TypeElement) wanted.asElement()).getTypeParameters().size();
     TypeMirror first = arguments.isEmpty() ? builder.table.parse("String") : plainest(wanted, 0);
     if (count == 1) {
       return offerOptional(wanted, first) | offerList(wanted, first) | offerFromList(wanted, first);
     }
-    return count == 2 && offerMaps(wanted, first, arguments.isEmpty() ? first : plainest(wanted, 1));
+    return count == 2
+        && offerMaps(wanted, first, arguments.isEmpty() ? first : plainest(wanted, 1));
   }
 
   /** A text, where any object will do. */
@@ -67,8 +70,10 @@ final class Containers {
     if (!fits(list, wanted)) {
       return false;
     }
-    if (builder.table.of(element).isLiteral && !(element instanceof javax.lang.model.type.ArrayType)) {
-      Catalog.Function listing = generic("Arrays.#asList($0)", list, "", builder.types.getArrayType(element));
+    if (builder.table.of(element).isLiteral
+        && !(element instanceof javax.lang.model.type.ArrayType)) {
+      Catalog.Function listing =
+          generic("Arrays.#asList($0)", list, "", builder.types.getArrayType(element));
       listing.params.get(0).spreads = true;
       listing.whenEmpty = builder.names.adapt("Collections.emptyList()");
       builder.add(listing);
@@ -91,7 +96,8 @@ final class Containers {
     for (List<String> recipe : OF_A_LIST) {
       DeclaredType made = builder.table.standard(recipe.get(0), element);
       if (fits(made, wanted)) {
-        Catalog.Function function = generic(recipe.get(1), made, "elements", builder.table.standard("List", element));
+        Catalog.Function function =
+            generic(recipe.get(1), made, "elements", builder.table.standard("List", element));
         function.form = Catalog.Form.Call;
         return builder.add(function);
       }
@@ -101,7 +107,9 @@ final class Containers {
 
   private boolean offerMaps(DeclaredType wanted, TypeMirror key, TypeMirror value) {
     DeclaredType map = builder.table.standard("Map", key, value);
-    DeclaredType entry = builder.types.getDeclaredType(builder.elements.getTypeElement("java.util.Map.Entry"), key, value);
+    DeclaredType entry =
+        builder.types.getDeclaredType(
+            builder.elements.getTypeElement("java.util.Map.Entry"), key, value);
     if (fits(entry, wanted)) {
       return add("new AbstractMap.SimpleEntry<>($0, $1)", entry, "key", key, "value", value);
     }
@@ -111,7 +119,16 @@ final class Containers {
     for (String name : MAPS) {
       DeclaredType made = builder.table.standard(name, key, value);
       if (fits(made, wanted)) {
-        Catalog.Function put = builder.helper("$0.put($1, $2)", builder.table.parse("void"), "self", made, "key", key, "value", value);
+        Catalog.Function put =
+            builder.helper(
+                "$0.put($1, $2)",
+                builder.table.parse("void"),
+                "self",
+                made,
+                "key",
+                key,
+                "value",
+                value);
         put.form = Catalog.Form.Call;
         put.label = "put";
         put.params.get(0).changes = true;

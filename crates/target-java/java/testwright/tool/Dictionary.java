@@ -19,7 +19,8 @@ import java.util.regex.Pattern;
 final class Dictionary {
   private static final Pattern QUOTED = Pattern.compile("\"((?:\\\\.|[^\"\\\\\n])+)\"");
   private static final Pattern CODE =
-      Pattern.compile("\\{@(?:code|literal)\\s+([^{}\n]+)}|<(?:code|tt)>([^<\n]+)</|'([^'\\s]{2,})'");
+      Pattern.compile(
+          "\\{@(?:code|literal)\\s+([^{}\n]+)}|<(?:code|tt)>([^<\n]+)</|'([^'\\s]{2,})'");
 
   /** Prose mostly marks up the names of parameters, types and methods. */
   private static final Pattern NAME = Pattern.compile("[A-Za-z_][\\w.#]*(\\(.*\\))?|\".*");

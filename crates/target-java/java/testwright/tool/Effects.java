@@ -50,7 +50,8 @@ final class Effects {
               + "|doFinal|newLine|transferTo|forEachRemaining|format|lock|unlock)([A-Z].*|ln|f)?");
 
   private static final Pattern UNCHANGING_CLASSES =
-      Pattern.compile("java/(lang/(String|Class|Integer|Long|Character)|math/.*|time/.*|net/.*)|.*/Path");
+      Pattern.compile(
+          "java/(lang/(String|Class|Integer|Long|Character)|math/.*|time/.*|net/.*)|.*/Path");
 
   /** These give something that can be changed without changing their receiver. */
   private static final Pattern COPYING =
@@ -100,7 +101,8 @@ final class Effects {
       summary = new Summary();
       summaries.put(method.node(), summary);
       try {
-        new Analyzer<>(new Follower(method.node(), summary)).analyze(method.owner().name, method.node());
+        new Analyzer<>(new Follower(method.node(), summary))
+            .analyze(method.owner().name, method.node());
       } catch (AnalyzerException unusual) {
         summary.changed = -1;
       }
@@ -217,10 +219,14 @@ final class Effects {
         if ((callee.comparedWithNull & bit) != 0 && !INSISTING.matcher(call.name).matches()) {
           summary.comparedWithNull |= origin.same;
         }
-        callee.testedFor.forEach((type, bits) -> noteTest(type, (bits & bit) == 0 ? 0 : origin.same));
+        callee.testedFor.forEach(
+            (type, bits) -> noteTest(type, (bits & bit) == 0 ? 0 : origin.same));
       }
-      boolean isChained = callee.returned == 1 && !callee.givesOther && call.getOpcode() != INVOKESTATIC;
-      return isChained && result != null && result.isReference() ? values.get(0) : part(result, within);
+      boolean isChained =
+          callee.returned == 1 && !callee.givesOther && call.getOpcode() != INVOKESTATIC;
+      return isChained && result != null && result.isReference()
+          ? values.get(0)
+          : part(result, within);
     }
 
     @Override
@@ -259,9 +265,11 @@ final class Effects {
         guess.changed = 1 << 2;
       } else if (!isStatic && !UNCHANGING_CLASSES.matcher(call.owner).matches()) {
         guess.changed = CHANGING.matcher(call.name).matches() ? 1 : 0;
-        guess.changed |= call.name.matches("read.*|get|nextBytes") && call.desc.startsWith("([") ? 2 : 0;
+        guess.changed |=
+            call.name.matches("read.*|get|nextBytes") && call.desc.startsWith("([") ? 2 : 0;
       }
-      guess.comparedWithNull = call.name.matches("isNull|nonNull|ofNullable|requireNonNullElse") ? 1 : 0;
+      guess.comparedWithNull =
+          call.name.matches("isNull|nonNull|ofNullable|requireNonNullElse") ? 1 : 0;
       guess.returned = COPYING.matcher(call.name).matches() ? 0 : 1;
       return guess;
     }

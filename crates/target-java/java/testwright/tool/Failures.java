@@ -11,11 +11,11 @@ import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.type.DeclaredType;
 import javax.lang.model.type.TypeMirror;
+import javax.lang.model.util.ElementFilter;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import testwright.runtime.Blame;
-import javax.lang.model.util.ElementFilter;
 import testwright.runtime.Kind;
 
 /** Says which exceptions are a function's behaviour, and which only show that it was misused. */
@@ -36,7 +36,10 @@ final class Failures {
   private static final List<String> VAGUE = List.of("Throwable", "Exception", "RuntimeException");
 
   private static final List<String> OF_POSITIONS =
-      List.of("java.lang.IndexOutOfBoundsException", "java.lang.NegativeArraySizeException", "java.nio.BufferUnderflowException");
+      List.of(
+          "java.lang.IndexOutOfBoundsException",
+          "java.lang.NegativeArraySizeException",
+          "java.nio.BufferUnderflowException");
 
   private final Builder builder;
 
@@ -50,7 +53,12 @@ final class Failures {
     classes.all().stream()
         .flatMap(type -> type.methods.stream())
         .flatMap(method -> Stream.of(method.instructions.toArray()))
-        .flatMap(step -> Stream.ofNullable(step instanceof MethodInsnNode call && call.name.equals("<init>") ? call.owner : null))
+        .flatMap(
+            step ->
+                Stream.ofNullable(
+                    step instanceof MethodInsnNode call && call.name.equals("<init>")
+                        ? call.owner
+                        : null))
         .distinct()
         .filter(classes::isException)
         .sorted()
@@ -68,7 +76,9 @@ final class Failures {
     for (TypeMirror thrown : method.getThrownTypes()) {
       if (builder.generics.put(thrown, bindings) instanceof DeclaredType type) {
         document(function, (TypeElement) type.asElement());
-        boolean isUnchecked = Stream.of("RuntimeException", "Error").anyMatch(it -> builder.table.argumentsAs(type, it) != null);
+        boolean isUnchecked =
+            Stream.of("RuntimeException", "Error")
+                .anyMatch(it -> builder.table.argumentsAs(type, it) != null);
         if (!isUnchecked) {
           boolean isPublic = builder.names.scope(type) == Names.ANYWHERE;
           function.checked.add(isPublic ? builder.names.spell(type) : "Exception");
@@ -83,7 +93,8 @@ final class Failures {
           .filter(convention -> method.getSimpleName().toString().matches(convention.getKey()))
           .forEach(convention -> document(function, builder.names.standard(convention.getValue())));
     }
-    function.raises = !function.documented.isEmpty() || !function.checked.isEmpty() || raises.test(bodies);
+    function.raises =
+        !function.documented.isEmpty() || !function.checked.isEmpty() || raises.test(bodies);
     for (Catalog.Param param : function.params) {
       if (builder.table.get(param.ty).kind == Kind.INT) {
         function.tolerated.addAll(OF_POSITIONS);
@@ -97,7 +108,8 @@ final class Failures {
     return step.getOpcode() == Opcodes.ATHROW
         || step instanceof MethodInsnNode call
             && !Callers.isNullCheck(call.name)
-            && Stream.of(Blame.CHECKS, Blame.GUARDS).anyMatch(it -> it.matcher(call.owner + "." + call.name).matches());
+            && Stream.of(Blame.CHECKS, Blame.GUARDS)
+                .anyMatch(it -> it.matcher(call.owner + "." + call.name).matches());
   }
 
   private void document(Catalog.Function function, TypeElement type) {
@@ -108,10 +120,14 @@ final class Failures {
 
   /** As Javadoc names it. Null if there is none of that name. */
   private TypeElement exception(String name) {
-    TypeElement found = name.contains(".") ? builder.elements.getTypeElement(name) : builder.names.standard(name);
+    TypeElement found =
+        name.contains(".") ? builder.elements.getTypeElement(name) : builder.names.standard(name);
     return found != null
         ? found
-        : builder.own.stream().filter(it -> it.getSimpleName().contentEquals(name)).findFirst().orElse(null);
+        : builder.own.stream()
+            .filter(it -> it.getSimpleName().contentEquals(name))
+            .findFirst()
+            .orElse(null);
   }
 
   /** Whether the JDK declares it, or a method that it overrides. */

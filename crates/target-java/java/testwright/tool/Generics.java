@@ -72,7 +72,8 @@ final class Generics {
   }
 
   /** Adds a type for each variable, and says whether there is one. */
-  boolean choose(List<? extends TypeParameterElement> variables, Map<Element, TypeMirror> bindings) {
+  boolean choose(
+      List<? extends TypeParameterElement> variables, Map<Element, TypeMirror> bindings) {
     List<TypeParameterElement> waiting = new ArrayList<>(variables);
     // A bound may name a later variable.
     for (int round = 0; round < variables.size(); round++) {
@@ -124,7 +125,11 @@ final class Generics {
     if (declared.asElement().equals(wanted)) {
       return declared;
     }
-    return parents(declared).map(it -> as(it, wanted)).flatMap(Stream::ofNullable).findFirst().orElse(null);
+    return parents(declared)
+        .map(it -> as(it, wanted))
+        .flatMap(Stream::ofNullable)
+        .findFirst()
+        .orElse(null);
   }
 
   /** Unlike javac's own, they keep wildcards and do not capture them. */
@@ -133,7 +138,8 @@ final class Generics {
     boolean isRaw = type.getTypeArguments().size() < element.getTypeParameters().size();
     return Stream.concat(Stream.of(element.getSuperclass()), element.getInterfaces().stream())
         .filter(parent -> parent.getKind() == TypeKind.DECLARED)
-        .map(parent -> (DeclaredType) (isRaw ? types.erasure(parent) : put(parent, bindings(type))));
+        .map(
+            parent -> (DeclaredType) (isRaw ? types.erasure(parent) : put(parent, bindings(type))));
   }
 
   private TypeMirror substitute(TypeMirror type, Map<Element, TypeMirror> bindings) {
@@ -170,6 +176,7 @@ final class Generics {
   }
 
   private static boolean isConcrete(TypeMirror type) {
-    return type.getKind() != TypeKind.TYPEVAR && parts(type).stream().allMatch(Generics::isConcrete);
+    return type.getKind() != TypeKind.TYPEVAR
+        && parts(type).stream().allMatch(Generics::isConcrete);
   }
 }

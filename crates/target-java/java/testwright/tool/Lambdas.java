@@ -15,7 +15,8 @@ final class Lambdas {
   private static final List<String> PARAMETERS = List.of("a", "b", "c", "d", "e");
 
   /** They have one method, but stand for a thing and not for a function. */
-  private static final String THINGS = "Iterable|Comparable|Closeable|AutoCloseable|Flushable|Readable";
+  private static final String THINGS =
+      "Iterable|Comparable|Closeable|AutoCloseable|Flushable|Readable";
 
   private final Builder builder;
 
@@ -35,9 +36,14 @@ final class Lambdas {
       return;
     }
     ExecutableElement method = methods.get(0);
-    Map<Element, TypeMirror> bindings = Generics.bindings(builder.generics.as(type, method.getEnclosingElement()));
-    List<TypeMirror> inputs = method.getParameters().stream().map(it -> builder.generics.put(it.asType(), bindings)).toList();
-    if (TypeTable.standardName(type).equals("Comparator") && builder.table.argumentsAs(inputs.get(0), "Comparable") != null) {
+    Map<Element, TypeMirror> bindings =
+        Generics.bindings(builder.generics.as(type, method.getEnclosingElement()));
+    List<TypeMirror> inputs =
+        method.getParameters().stream()
+            .map(it -> builder.generics.put(it.asType(), bindings))
+            .toList();
+    if (TypeTable.standardName(type).equals("Comparator")
+        && builder.table.argumentsAs(inputs.get(0), "Comparable") != null) {
       offerOrders(type, inputs.get(0));
     } else if (method.getTypeParameters().isEmpty()) {
       new Signature(type, inputs, builder.generics.put(method.getReturnType(), bindings)).offer();
@@ -48,7 +54,10 @@ final class Lambdas {
     for (String order : List.of("naturalOrder", "reverseOrder")) {
       String owner = builder.names.adapt("Comparator.");
       Catalog.Function function = builder.helper(owner + order + "()", type);
-      function.exact = function.value < 0 ? null : owner + builder.names.arguments(List.of(compared)) + order + "()";
+      function.exact =
+          function.value < 0
+              ? null
+              : owner + builder.names.arguments(List.of(compared)) + order + "()";
       function.form = Catalog.Form.Constant;
       function.label = order;
       builder.add(function);
@@ -79,7 +88,8 @@ final class Lambdas {
           add(names.get(at));
         }
       }
-      boolean takesText = !inputs.isEmpty() && TypeTable.standardName(inputs.get(0)).equals("String");
+      boolean takesText =
+          !inputs.isEmpty() && TypeTable.standardName(inputs.get(0)).equals("String");
       boolean isTest = builder.types.isAssignable(output, builder.table.parse("boolean"));
       if (isTest && inputs.size() == 2 && !inputs.get(0).getKind().isPrimitive()) {
         add("a.equals(b)");
@@ -99,7 +109,10 @@ final class Lambdas {
           body.append(".append(").append(names.get(at)).append(")");
         }
       }
-      add(body + (body.length() > 2 ? ".append(';')" : ".append(\"called;\")"), "calls", builder.table.parse("StringBuilder"));
+      add(
+          body + (body.length() > 2 ? ".append(';')" : ".append(\"called;\")"),
+          "calls",
+          builder.table.parse("StringBuilder"));
     }
 
     private void add(String body, Object... parameters) {

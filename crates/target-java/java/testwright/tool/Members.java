@@ -50,9 +50,11 @@ final class Members {
   /** Makes an item of each method that somebody wrote. */
   void declare(TypeElement type) {
     String area = builder.names.packageOf(type);
-    String owner = type.getQualifiedName().toString().substring(area.isEmpty() ? 0 : area.length() + 1);
+    String owner =
+        type.getQualifiedName().toString().substring(area.isEmpty() ? 0 : area.length() + 1);
     List<ExecutableElement> all = executables(type).toList();
-    for (ExecutableElement method : type.getKind() == ElementKind.ANNOTATION_TYPE ? List.<ExecutableElement>of() : all) {
+    for (ExecutableElement method :
+        type.getKind() == ElementKind.ANNOTATION_TYPE ? List.<ExecutableElement>of() : all) {
       Sources.Declaration declared = calls.declaration(method);
       boolean isConstructor = method.getKind() == ElementKind.CONSTRUCTOR;
       String scope = Names.within(builder.names.scope(type), builder.names.ownScope(method));
@@ -62,17 +64,22 @@ final class Members {
       Catalog.Item item = new Catalog.Item();
       item.name = owner + "." + (isConstructor ? "new" : method.getSimpleName());
       item.module = area;
-      boolean isOverloaded = all.stream().filter(it -> it.getSimpleName().equals(method.getSimpleName())).count() > 1;
+      boolean isOverloaded =
+          all.stream().filter(it -> it.getSimpleName().equals(method.getSimpleName())).count() > 1;
       item.signature =
           method.getParameters().stream()
               .map(it -> Sources.simple(it.asType().toString()).strip())
-              .collect(Collectors.collectingAndThen(Collectors.joining(", ", "(", ")"), it -> isOverloaded ? it : ""));
+              .collect(
+                  Collectors.collectingAndThen(
+                      Collectors.joining(", ", "(", ")"), it -> isOverloaded ? it : ""));
       item.file = declared.file();
       item.line = declared.line();
       item.endLine = declared.endLine();
       item.isPublic = scope == Names.ANYWHERE;
       if (Names.NOWHERE.equals(scope)) {
         item.uncallable = new Catalog.Reason("private", "a test cannot call it without reflection");
+      } else if (Calls.isMain(method)) {
+        item.uncallable = new Catalog.Reason("unsupported", "it starts a whole program");
       }
       items.put(method, builder.catalog.items.size());
       builder.catalog.items.add(item);
@@ -87,7 +94,9 @@ final class Members {
     offerStatics(type, true);
     Map<Element, TypeMirror> bindings = new HashMap<>();
     boolean isChosen = true;
-    for (Element around = type; around instanceof TypeElement it; around = it.getEnclosingElement()) {
+    for (Element around = type;
+        around instanceof TypeElement it;
+        around = it.getEnclosingElement()) {
       isChosen &= builder.generics.choose(it.getTypeParameters(), bindings);
     }
     TypeMirror plainest = builder.generics.put(type.asType(), bindings);
@@ -105,11 +114,13 @@ final class Members {
     }
     Set<String> known = instances.computeIfAbsent(element, it -> new HashSet<>());
     if (!Names.NOWHERE.equals(builder.names.scope(type))) {
-      if (known.size() >= MOST_INSTANCES * (isNeeded ? 3 : 1) || !known.add(builder.names.spell(type))) {
+      if (known.size() >= MOST_INSTANCES * (isNeeded ? 3 : 1)
+          || !known.add(builder.names.spell(type))) {
         return;
       }
       offerConstructors(type);
-      Stream.concat(ElementFilter.methodsIn(element.getEnclosedElements()).stream(), inherited(element))
+      Stream.concat(
+              ElementFilter.methodsIn(element.getEnclosedElements()).stream(), inherited(element))
           .filter(method -> !isStatic(method))
           .forEach(method -> calls.offer(type, method, items.get(method)));
       ElementFilter.fieldsIn(element.getEnclosedElements()).stream()
@@ -126,13 +137,19 @@ final class Members {
   }
 
   void explainGaps() {
-    Set<Integer> called = builder.catalog.functions.stream().map(it -> it.item).collect(Collectors.toSet());
+    Set<Integer> called =
+        builder.catalog.functions.stream().map(it -> it.item).collect(Collectors.toSet());
     items.forEach(
         (method, position) -> {
           Catalog.Item item = builder.catalog.items.get(position);
           if (item.uncallable == null && !called.contains(position)) {
-            boolean isAbstract = method.getKind() == ElementKind.CONSTRUCTOR && !canMake((TypeElement) method.getEnclosingElement());
-            String why = isAbstract ? "only a subclass or a constant calls it" : "a test cannot name its types";
+            boolean isAbstract =
+                method.getKind() == ElementKind.CONSTRUCTOR
+                    && !canMake((TypeElement) method.getEnclosingElement());
+            String why =
+                isAbstract
+                    ? "only a subclass or a constant calls it"
+                    : "a test cannot name its types";
             item.uncallable = new Catalog.Reason("unsupported", why);
           }
         });
@@ -149,7 +166,10 @@ final class Members {
   private void offerStatics(TypeElement type, boolean wantsAll) {
     DeclaredType raw = (DeclaredType) builder.types.erasure(type.asType());
     for (ExecutableElement method : ElementFilter.methodsIn(type.getEnclosedElements())) {
-      boolean isWanted = wantsAll ? items.containsKey(method) || type.getKind() != ElementKind.ENUM : isOf(method.getReturnType(), type);
+      boolean isWanted =
+          wantsAll
+              ? items.containsKey(method) || type.getKind() != ElementKind.ENUM
+              : isOf(method.getReturnType(), type);
       if (isStatic(method) && isWanted) {
         calls.offer(raw, method, items.get(method));
       }
@@ -161,8 +181,13 @@ final class Members {
     ElementFilter.fieldsIn(type.getEnclosedElements()).stream()
         .filter(field -> isStatic(field) && field.getModifiers().contains(Modifier.FINAL))
         .filter(field -> field.getKind() == ElementKind.FIELD && field.getConstantValue() == null)
-        .filter(field -> builder.names.ownScope(field) == Names.ANYWHERE || wantsAll && isOf(field.asType(), type))
-        .filter(field -> (wantsAll || isOf(field.asType(), type)) && !builder.elements.isDeprecated(field))
+        .filter(
+            field ->
+                builder.names.ownScope(field) == Names.ANYWHERE
+                    || wantsAll && isOf(field.asType(), type))
+        .filter(
+            field ->
+                (wantsAll || isOf(field.asType(), type)) && !builder.elements.isDeprecated(field))
         .limit(MOST_CONSTANTS)
         .forEach(
             field -> {
@@ -179,7 +204,8 @@ final class Members {
   private void offerField(DeclaredType owner, VariableElement field) {
     // What its package alone can see is a detail that may change, unless the class is mere data.
     boolean isData = ElementFilter.methodsIn(owner.asElement().getEnclosedElements()).isEmpty();
-    if (builder.names.ownScope(field) != Names.ANYWHERE && (builder.names.scope(owner) == Names.ANYWHERE || !isData)) {
+    if (builder.names.ownScope(field) != Names.ANYWHERE
+        && (builder.names.scope(owner) == Names.ANYWHERE || !isData)) {
       return;
     }
     TypeMirror type = builder.generics.put(field.asType(), Generics.bindings(owner));
@@ -189,13 +215,15 @@ final class Members {
     getter.isNullable = !isSeen;
     if (builder.add(getter) && !field.getModifiers().contains(Modifier.FINAL)) {
       TypeMirror nothing = builder.types.getNoType(TypeKind.VOID);
-      Catalog.Function setter = access(getter.template + " = $1", field, nothing, "self", owner, getter.label, type);
+      Catalog.Function setter =
+          access(getter.template + " = $1", field, nothing, "self", owner, getter.label, type);
       setter.params.get(0).changes = true;
       builder.add(setter);
     }
   }
 
-  private Catalog.Function access(String template, VariableElement field, TypeMirror value, Object... parameters) {
+  private Catalog.Function access(
+      String template, VariableElement field, TypeMirror value, Object... parameters) {
     Catalog.Function function = builder.helper(template, value, parameters);
     function.form = Catalog.Form.Call;
     function.label = field.getSimpleName().toString();
@@ -203,7 +231,9 @@ final class Members {
     return function;
   }
 
-  /** The public methods that a public class has from a hidden one, through which users call them. */
+  /**
+   * The public methods that a public class has from a hidden one, through which users call them.
+   */
   private Stream<ExecutableElement> inherited(TypeElement type) {
     List<ExecutableElement> found = new ArrayList<>();
     if (builder.names.scope(type) == Names.ANYWHERE
@@ -212,7 +242,9 @@ final class Members {
       found.addAll(ElementFilter.methodsIn(builder.elements.getAllMembers(type)));
     }
     return found.stream()
-        .filter(method -> builder.names.scope((TypeElement) method.getEnclosingElement()) != Names.ANYWHERE)
+        .filter(
+            method ->
+                builder.names.scope((TypeElement) method.getEnclosingElement()) != Names.ANYWHERE)
         .filter(method -> builder.names.ownScope(method) == Names.ANYWHERE);
   }
 
@@ -225,10 +257,13 @@ final class Members {
   }
 
   private static boolean isOnlyThereToForbid(ExecutableElement constructor) {
-    return constructor.getParameters().isEmpty() && constructor.getModifiers().contains(Modifier.PRIVATE);
+    return constructor.getParameters().isEmpty()
+        && constructor.getModifiers().contains(Modifier.PRIVATE);
   }
 
   private static Stream<ExecutableElement> executables(TypeElement type) {
-    return type.getEnclosedElements().stream().filter(ExecutableElement.class::isInstance).map(ExecutableElement.class::cast);
+    return type.getEnclosedElements().stream()
+        .filter(ExecutableElement.class::isInstance)
+        .map(ExecutableElement.class::cast);
   }
 }

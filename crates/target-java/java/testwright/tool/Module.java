@@ -19,6 +19,7 @@ final class Module {
   /**
    * @param classes the folders of its own classes
    * @param siblings those of the project's other modules
+   * @param compilePath all that its tests are compiled against
    * @param sources for each file as the module names it, the copy to read
    * @param temporaryFolder the field through which its tests get one, and the expression for that
    */
@@ -26,6 +27,7 @@ final class Module {
       List<String> classes,
       List<String> siblings,
       List<String> libraries,
+      String compilePath,
       Map<String, String> sources,
       List<String> testSources,
       int release,
@@ -49,9 +51,15 @@ final class Module {
   /** A build may leave out the numbers of lines, and the names of files. */
   boolean lacksLines() {
     List<MethodNode> bodies =
-        classes.all().stream().filter(this::isOwn).flatMap(type -> type.methods.stream()).filter(it -> it.instructions.size() > 0).toList();
+        classes.all().stream()
+            .filter(this::isOwn)
+            .flatMap(type -> type.methods.stream())
+            .filter(it -> it.instructions.size() > 0)
+            .toList();
     return !bodies.isEmpty()
-        && bodies.stream().flatMap(it -> Stream.of(it.instructions.toArray())).noneMatch(LineNumberNode.class::isInstance);
+        && bodies.stream()
+            .flatMap(it -> Stream.of(it.instructions.toArray()))
+            .noneMatch(LineNumberNode.class::isInstance);
   }
 
   Path cached(String name) {
@@ -87,7 +95,9 @@ final class Module {
   private void compileWithLines() throws IOException {
     Map<String, String> texts = new TreeMap<>();
     for (Map.Entry<String, String> source : layout.sources().entrySet()) {
-      texts.put(source.getKey(), new String(Files.readAllBytes(Path.of(source.getValue())), StandardCharsets.UTF_8));
+      texts.put(
+          source.getKey(),
+          new String(Files.readAllBytes(Path.of(source.getValue())), StandardCharsets.UTF_8));
     }
     texts.keySet().removeIf(name -> name.endsWith("module-info.java"));
     Path folder = cached("with-lines");

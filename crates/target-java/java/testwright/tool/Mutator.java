@@ -81,18 +81,34 @@ final class Mutator implements Rewriter.Pass<Mutator.Mutant> {
     } else if (opcode >= Opcodes.IADD && opcode <= Opcodes.DREM) {
       mutateOperator(step, (opcode - Opcodes.IADD) / 4, "IJFD".charAt((opcode - Opcodes.IADD) % 4));
     } else if (opcode >= Opcodes.ISHL && opcode <= Opcodes.LXOR) {
-      mutateOperator(step, 5 + (opcode - Opcodes.ISHL) / 2, "IJ".charAt((opcode - Opcodes.ISHL) % 2));
+      mutateOperator(
+          step, 5 + (opcode - Opcodes.ISHL) / 2, "IJ".charAt((opcode - Opcodes.ISHL) % 2));
     } else if (opcode >= Opcodes.INEG && opcode <= Opcodes.DNEG) {
       int type = opcode - Opcodes.INEG;
       InsnList factor = Code.of(-1, add("remove the negation"), Code.hook(Mutants.class, "step"));
-      replace(step, Code.of(factor, Code.op(type == 0 ? Opcodes.NOP : Opcodes.I2L + type - 1), Code.op(Opcodes.IMUL + type)));
+      replace(
+          step,
+          Code.of(
+              factor,
+              Code.op(type == 0 ? Opcodes.NOP : Opcodes.I2L + type - 1),
+              Code.op(Opcodes.IMUL + type)));
     } else if (step instanceof IincInsnNode increment) {
-      InsnList gain = Code.of(increment.incr, add("count the other way"), Code.hook(Mutants.class, "step"));
-      replace(step, Code.of(new VarInsnNode(Opcodes.ILOAD, increment.var), gain, Code.op(Opcodes.IADD), new VarInsnNode(Opcodes.ISTORE, increment.var)));
+      InsnList gain =
+          Code.of(increment.incr, add("count the other way"), Code.hook(Mutants.class, "step"));
+      replace(
+          step,
+          Code.of(
+              new VarInsnNode(Opcodes.ILOAD, increment.var),
+              gain,
+              Code.op(Opcodes.IADD),
+              new VarInsnNode(Opcodes.ISTORE, increment.var)));
     } else if (step instanceof MethodInsnNode call && isRemovable(call)) {
       MethodNode bridge = Code.bridge(owner, call);
       leaveEarly(owner, bridge, add("remove the call of `" + call.name + "`"));
-      code.set(call, new MethodInsnNode(Opcodes.INVOKESTATIC, owner.name, bridge.name, bridge.desc, Code.isInterface(owner)));
+      code.set(
+          call,
+          new MethodInsnNode(
+              Opcodes.INVOKESTATIC, owner.name, bridge.name, bridge.desc, Code.isInterface(owner)));
     } else if (opcode >= Opcodes.IRETURN && opcode <= Opcodes.ARETURN) {
       mutateResult(step, Type.getReturnType(method.desc));
     }
@@ -107,10 +123,19 @@ final class Mutator implements Rewriter.Pass<Mutator.Mutant> {
     }
     InsnList hook;
     if (relation >= 0) {
-      hook = Code.of(Code.op(opcode <= Opcodes.IFLE ? Opcodes.ICONST_0 : Opcodes.NOP), relation, mutant, Code.hook(Mutants.class, "jumps", "(IIII)Z"));
+      hook =
+          Code.of(
+              Code.op(opcode <= Opcodes.IFLE ? Opcodes.ICONST_0 : Opcodes.NOP),
+              relation,
+              mutant,
+              Code.hook(Mutants.class, "jumps", "(IIII)Z"));
     } else {
       relation = opcode == Opcodes.IFNULL || opcode == Opcodes.IF_ACMPEQ ? 0 : 1;
-      hook = Code.of(Code.op(opcode >= Opcodes.IFNULL ? Opcodes.ACONST_NULL : Opcodes.NOP), relation, mutant);
+      hook =
+          Code.of(
+              Code.op(opcode >= Opcodes.IFNULL ? Opcodes.ACONST_NULL : Opcodes.NOP),
+              relation,
+              mutant);
       hook.add(Code.hook(Mutants.class, "jumps", "(Ljava/lang/Object;Ljava/lang/Object;II)Z"));
     }
     code.insertBefore(jump, hook);
@@ -118,10 +143,17 @@ final class Mutator implements Rewriter.Pass<Mutator.Mutant> {
   }
 
   private void mutateOperator(AbstractInsnNode step, int operator, char type) {
-    String change = "replace `%s` with `%s`".formatted(sign(Mutants.OPERATORS, operator), sign(Mutants.REPLACEMENTS, operator));
+    String change =
+        "replace `%s` with `%s`"
+            .formatted(sign(Mutants.OPERATORS, operator), sign(Mutants.REPLACEMENTS, operator));
     boolean shiftsLong = type == 'J' && operator >= 5 && operator <= 7;
     String descriptor = "(" + type + (shiftsLong ? 'I' : type) + "II)" + type;
-    replace(step, Code.of(operator, add(change), Code.hook(Mutants.class, shiftsLong ? "shift" : "compute", descriptor)));
+    replace(
+        step,
+        Code.of(
+            operator,
+            add(change),
+            Code.hook(Mutants.class, shiftsLong ? "shift" : "compute", descriptor)));
   }
 
   private static String sign(String signs, int operator) {
@@ -134,15 +166,23 @@ final class Mutator implements Rewriter.Pass<Mutator.Mutant> {
     if (type.getSort() == Type.BOOLEAN) {
       for (int other = 0; other <= 1; other++) {
         if (last != Opcodes.ICONST_0 + other) {
-          code.insertBefore(step, Code.of(other, add("return " + (other == 1)), Code.hook(Mutants.class, "result", "(III)I")));
+          code.insertBefore(
+              step,
+              Code.of(
+                  other,
+                  add("return " + (other == 1)),
+                  Code.hook(Mutants.class, "result", "(III)I")));
         }
       }
     } else if (step.getOpcode() == Opcodes.IRETURN && last != Opcodes.ICONST_0) {
-      code.insertBefore(step, Code.of(0, add("return 0"), Code.hook(Mutants.class, "result", "(III)I")));
+      code.insertBefore(
+          step, Code.of(0, add("return 0"), Code.hook(Mutants.class, "result", "(III)I")));
     } else if (step.getOpcode() == Opcodes.ARETURN && last != Opcodes.ACONST_NULL) {
       mutateObject(step, type.getInternalName());
     } else if (step.getOpcode() != Opcodes.IRETURN && step.getOpcode() != Opcodes.ARETURN) {
-      code.insertBefore(step, Code.of(add("return 0"), Code.hook(Mutants.class, "result", "(" + type + "I)" + type)));
+      code.insertBefore(
+          step,
+          Code.of(add("return 0"), Code.hook(Mutants.class, "result", "(" + type + "I)" + type)));
     }
   }
 
@@ -156,9 +196,16 @@ final class Mutator implements Rewriter.Pass<Mutator.Mutant> {
       String[] maker = EMPTY_VALUES.get(type).split(" ");
       other = new MethodInsnNode(Opcodes.INVOKESTATIC, maker[0], maker[1], "()L" + type + ";");
     }
-    int mutant = add(other.getOpcode() == Opcodes.ACONST_NULL ? "return null" : "return an empty value");
+    int mutant =
+        add(other.getOpcode() == Opcodes.ACONST_NULL ? "return null" : "return an empty value");
     String descriptor = "(Ljava/lang/Object;Ljava/lang/Object;I)Ljava/lang/Object;";
-    code.insertBefore(step, Code.of(other, mutant, Code.hook(Mutants.class, "result", descriptor), new TypeInsnNode(Opcodes.CHECKCAST, type)));
+    code.insertBefore(
+        step,
+        Code.of(
+            other,
+            mutant,
+            Code.hook(Mutants.class, "result", descriptor),
+            new TypeInsnNode(Opcodes.CHECKCAST, type)));
   }
 
   /** A static method cannot stand in for a call through {@code super}. */
@@ -185,9 +232,17 @@ final class Mutator implements Rewriter.Pass<Mutator.Mutant> {
           });
     }
     LabelNode body = new LabelNode();
-    FrameNode frame = new FrameNode(Opcodes.F_NEW, variables.size(), variables.toArray(), 0, new Object[0]);
+    FrameNode frame =
+        new FrameNode(Opcodes.F_NEW, variables.size(), variables.toArray(), 0, new Object[0]);
     method.instructions.insert(
-        Code.of(mutant, Code.hook(Mutants.class, "isOn"), new JumpInsnNode(Opcodes.IFEQ, body), Code.op(Opcodes.RETURN), body, frame, Code.op(Opcodes.NOP)));
+        Code.of(
+            mutant,
+            Code.hook(Mutants.class, "isOn"),
+            new JumpInsnNode(Opcodes.IFEQ, body),
+            Code.op(Opcodes.RETURN),
+            body,
+            frame,
+            Code.op(Opcodes.NOP)));
   }
 
   private void replace(AbstractInsnNode step, InsnList others) {

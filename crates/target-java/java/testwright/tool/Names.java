@@ -32,10 +32,27 @@ final class Names {
 
   private static final List<String> PACKAGES =
       List.of(
-          "lang", "util", "io", "math", "time", "time.format", "time.temporal", "nio", "nio.file",
-          "nio.charset", "nio.channels", "net", "text", "util.function", "util.stream",
-          "util.regex", "util.concurrent", "util.concurrent.atomic", "util.concurrent.locks",
-          "lang.reflect", "security");
+          "lang",
+          "util",
+          "io",
+          "math",
+          "time",
+          "time.format",
+          "time.temporal",
+          "nio",
+          "nio.file",
+          "nio.charset",
+          "nio.channels",
+          "net",
+          "text",
+          "util.function",
+          "util.stream",
+          "util.regex",
+          "util.concurrent",
+          "util.concurrent.atomic",
+          "util.concurrent.locks",
+          "lang.reflect",
+          "security");
 
   private static final Pattern CLASS_OR_TEXT =
       Pattern.compile("\"(\\\\.|[^\"\\\\])*\"|(?<![\\w.])[A-Z]\\w+");
@@ -92,7 +109,8 @@ final class Names {
         }
         yield scope;
       }
-      default -> type.getKind().isPrimitive() || type.getKind() == TypeKind.VOID ? ANYWHERE : NOWHERE;
+      default ->
+          type.getKind().isPrimitive() || type.getKind() == TypeKind.VOID ? ANYWHERE : NOWHERE;
     };
   }
 
@@ -129,7 +147,8 @@ final class Names {
     String full = type.getQualifiedName().toString();
     String owner =
         owners.computeIfAbsent(
-            name, it -> elements.getTypeElement("java.lang." + it) == null ? full : "java.lang." + it);
+            name,
+            it -> elements.getTypeElement("java.lang." + it) == null ? full : "java.lang." + it);
     // Up to Java 8, no annotation can allow the import of a deprecated class.
     if (!owner.equals(full) || elements.isDeprecated(type)) {
       return full;

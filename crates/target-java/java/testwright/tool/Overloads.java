@@ -22,26 +22,33 @@ final class Overloads {
   private Overloads() {}
 
   /** What other overloads take at this position, where they might take the rest too. */
-  static List<TypeMirror> rivals(Builder builder, DeclaredType owner, ExecutableElement method, int at) {
+  static List<TypeMirror> rivals(
+      Builder builder, DeclaredType owner, ExecutableElement method, int at) {
     Types types = builder.types;
     int count = method.getParameters().size();
     return others(builder, owner, method)
         .filter(other -> other.getParameters().size() == count)
-        .filter(other -> IntStream.range(0, count).allMatch(it -> it == at || areAlike(types, method, other, it)))
+        .filter(
+            other ->
+                IntStream.range(0, count)
+                    .allMatch(it -> it == at || areAlike(types, method, other, it)))
         .map(other -> erased(types, other, at))
         .filter(rival -> !types.isSubtype(erased(types, method, at), rival))
         .toList();
   }
 
   /** The last parameter takes any number of arguments. */
-  static void markSpread(Builder builder, DeclaredType owner, ExecutableElement method, Catalog.Param param) {
+  static void markSpread(
+      Builder builder, DeclaredType owner, ExecutableElement method, Catalog.Param param) {
     Types types = builder.types;
     int last = method.getParameters().size() - 1;
     TypeMirror element = types.erasure(((ArrayType) param.mirror).getComponentType());
     List<ExecutableElement> others =
         others(builder, owner, method)
             .filter(other -> other.getParameters().size() >= last)
-            .filter(other -> IntStream.range(0, last).allMatch(at -> areAlike(types, method, other, at)))
+            .filter(
+                other ->
+                    IntStream.range(0, last).allMatch(at -> areAlike(types, method, other, at)))
             .toList();
     param.spreads =
         others.stream()
@@ -49,7 +56,8 @@ final class Overloads {
             .map(other -> erased(types, other, last))
             .map(rival -> rival instanceof ArrayType array ? array.getComponentType() : rival)
             .noneMatch(rival -> types.isAssignable(element, rival));
-    param.spreadsNothing = others.stream().noneMatch(it -> it.isVarArgs() || it.getParameters().size() == last);
+    param.spreadsNothing =
+        others.stream().noneMatch(it -> it.isVarArgs() || it.getParameters().size() == last);
   }
 
   /** Once all types are known. */
@@ -63,19 +71,23 @@ final class Overloads {
       for (int at = 0; at < all.size(); at++) {
         Catalog.Type type = all.get(at);
         boolean isPassed =
-            at == param.ty || type.supertypes.contains(param.ty) || all.get(param.ty).kind == Kind.PLAIN;
+            at == param.ty
+                || type.supertypes.contains(param.ty)
+                || all.get(param.ty).kind == Kind.PLAIN;
         // A literal of a box is written as a primitive.
         if (isPassed
             && type.mirror != null
             && (type.isBoxed || !type.name.equals(param.declared))
-            && param.rivals.stream().anyMatch(rival -> builder.types.isAssignable(type.mirror, rival))) {
+            && param.rivals.stream()
+                .anyMatch(rival -> builder.types.isAssignable(type.mirror, rival))) {
           param.castFor.add(at);
         }
       }
     }
   }
 
-  private static Stream<ExecutableElement> others(Builder builder, DeclaredType owner, ExecutableElement method) {
+  private static Stream<ExecutableElement> others(
+      Builder builder, DeclaredType owner, ExecutableElement method) {
     return MEMBERS
         .computeIfAbsent(owner.asElement(), it -> builder.elements.getAllMembers((TypeElement) it))
         .stream()
@@ -85,7 +97,8 @@ final class Overloads {
         .map(ExecutableElement.class::cast);
   }
 
-  private static boolean areAlike(Types types, ExecutableElement one, ExecutableElement other, int at) {
+  private static boolean areAlike(
+      Types types, ExecutableElement one, ExecutableElement other, int at) {
     return types.isAssignable(erased(types, one, at), erased(types, other, at))
         || types.isAssignable(erased(types, other, at), erased(types, one, at));
   }

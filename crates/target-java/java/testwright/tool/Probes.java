@@ -29,11 +29,14 @@ import testwright.runtime.Probe;
  * it has run to its end, so one whose call always throws is never covered.
  */
 final class Probes implements Rewriter.Pass<Probes.Region> {
-  /** The ordinal sets apart the regions of one line. Only a branch has a condition, if an empty one. */
+  /**
+   * The ordinal sets apart the regions of one line. Only a branch has a condition, if an empty one.
+   */
   record Region(String file, int line, int ordinal, String condition) {}
 
   /** The hooks of the relations, in the order of their opcodes. */
-  private static final List<String> RELATIONS = List.of("equal", "unequal", "less", "notLess", "greater", "notGreater");
+  private static final List<String> RELATIONS =
+      List.of("equal", "unequal", "less", "notLess", "greater", "notGreater");
 
   private final List<Region> regions = new ArrayList<>();
   private final Map<String, Integer> counts = new HashMap<>();
@@ -51,7 +54,8 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
   static Set<AbstractInsnNode> ofTextSwitches(MethodNode method) {
     Set<AbstractInsnNode> steps = new HashSet<>();
     for (AbstractInsnNode step : method.instructions) {
-      if (fallbackOf(step) != null && Code.calls(Code.before(step), "java/lang/String", "hashCode")) {
+      if (fallbackOf(step) != null
+          && Code.calls(Code.before(step), "java/lang/String", "hashCode")) {
         for (AbstractInsnNode at = step; at != null && at != fallbackOf(step); at = at.getNext()) {
           steps.add(at);
         }
@@ -74,12 +78,16 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
     Set<AbstractInsnNode> hidden = ofTextSwitches(method);
     Set<LabelNode> cleanUps = new HashSet<>();
     // Such a handler may guard itself, and would then catch its own probe's error for ever.
-    method.tryCatchBlocks.stream().filter(it -> it.type == null).forEach(it -> cleanUps.add(it.handler));
+    method.tryCatchBlocks.stream()
+        .filter(it -> it.type == null)
+        .forEach(it -> cleanUps.add(it.handler));
     Map<Integer, Integer> lines = new HashMap<>();
     boolean isOpen = false;
     for (AbstractInsnNode step : code.toArray()) {
       if (isOpen && endsLine(step)) {
-        code.insertBefore(step, Code.of(lines.computeIfAbsent(line, it -> add(null)), Code.hook(Probe.class, "hit")));
+        code.insertBefore(
+            step,
+            Code.of(lines.computeIfAbsent(line, it -> add(null)), Code.hook(Probe.class, "hit")));
         isOpen = false;
       } else if (step.getOpcode() == Opcodes.GOTO) {
         code.insertBefore(step, Code.hook(Probe.class, "tick"));
@@ -97,7 +105,8 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
 
   private static boolean endsLine(AbstractInsnNode step) {
     int opcode = step.getOpcode();
-    return step instanceof LabelNode && (step.getNext() instanceof LineNumberNode || step.getNext() instanceof FrameNode)
+    return step instanceof LabelNode
+            && (step.getNext() instanceof LineNumberNode || step.getNext() instanceof FrameNode)
         || opcode >= Opcodes.IFEQ && opcode <= Opcodes.RETURN
         || opcode == Opcodes.ATHROW
         || step instanceof JumpInsnNode;
@@ -105,10 +114,14 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
 
   private void probe(AbstractInsnNode step) {
     int opcode = step.getOpcode();
-    if (step instanceof JumpInsnNode jump && opcode != Opcodes.GOTO && opcode != Opcodes.JSR && !Code.guardsAssertion(skipProbe(step))) {
+    if (step instanceof JumpInsnNode jump
+        && opcode != Opcodes.GOTO
+        && opcode != Opcodes.JSR
+        && !Code.guardsAssertion(skipProbe(step))) {
       probeJump(jump);
     } else if (step instanceof TableSwitchInsnNode table) {
-      List<Integer> keys = java.util.stream.IntStream.rangeClosed(table.min, table.max).boxed().toList();
+      List<Integer> keys =
+          java.util.stream.IntStream.rangeClosed(table.min, table.max).boxed().toList();
       table.dflt = probeSwitch(step, keys, table.labels, table.dflt);
     } else if (step instanceof LookupSwitchInsnNode lookup) {
       lookup.dflt = probeSwitch(step, lookup.keys, lookup.labels, lookup.dflt);
@@ -125,7 +138,10 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
       boolean hasOneOperand = opcode <= Opcodes.IFLE;
       boolean isSilent = hasOneOperand && (isFlag(operand) | reportWideOperands(operand, region));
       probe = hasOneOperand ? Code.of(Code.op(Opcodes.ICONST_0)) : Code.of();
-      probe.add(Code.of(isSilent ? ~region : region, Code.hook(Probe.class, RELATIONS.get(relation(opcode)))));
+      probe.add(
+          Code.of(
+              isSilent ? ~region : region,
+              Code.hook(Probe.class, RELATIONS.get(relation(opcode)))));
     } else {
       boolean isSame = opcode == Opcodes.IFNULL || opcode == Opcodes.IF_ACMPEQ;
       probe = opcode >= Opcodes.IFNULL ? Code.of(Code.op(Opcodes.ACONST_NULL)) : Code.of();
@@ -142,7 +158,8 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
   }
 
   static boolean isFlag(AbstractInsnNode step) {
-    return step instanceof MethodInsnNode call && (call.desc.endsWith("Z") || call.name.startsWith("compare"))
+    return step instanceof MethodInsnNode call
+            && (call.desc.endsWith("Z") || call.name.startsWith("compare"))
         || step instanceof FieldInsnNode field && field.desc.equals("Z")
         || step.getOpcode() == Opcodes.INSTANCEOF;
   }
@@ -158,13 +175,17 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
         step,
         opcode == Opcodes.LCMP
             ? Code.of(region, Code.hook(Operands.class, "longs"))
-            : Code.of(unordered, region, Code.hook(Operands.class, opcode <= Opcodes.FCMPG ? "floats" : "doubles")));
+            : Code.of(
+                unordered,
+                region,
+                Code.hook(Operands.class, opcode <= Opcodes.FCMPG ? "floats" : "doubles")));
     code.remove(step);
     return true;
   }
 
   /** Each target is reached by way of a probe at the method's end. Gives the new default. */
-  private LabelNode probeSwitch(AbstractInsnNode step, List<Integer> keys, List<LabelNode> targets, LabelNode fallback) {
+  private LabelNode probeSwitch(
+      AbstractInsnNode step, List<Integer> keys, List<LabelNode> targets, LabelNode fallback) {
     StringBuilder cases = new StringBuilder();
     for (int at = 0; at < keys.size() && cases.length() < 512; at++) {
       if (targets.get(at) != fallback) {
@@ -172,7 +193,12 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
       }
     }
     if (Code.before(skipProbe(step)).getOpcode() != Opcodes.IALOAD) {
-      code.insertBefore(step, Code.of(Code.op(Opcodes.DUP), new LdcInsnNode(cases.toString()), Code.hook(Operands.class, "cases")));
+      code.insertBefore(
+          step,
+          Code.of(
+              Code.op(Opcodes.DUP),
+              new LdcInsnNode(cases.toString()),
+              Code.hook(Operands.class, "cases")));
     }
     Map<LabelNode, LabelNode> detours = new HashMap<>();
     UnaryOperator<LabelNode> detour = target -> detours.computeIfAbsent(target, this::detour);
@@ -185,10 +211,17 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
     code.add(start);
     for (AbstractInsnNode at = target; at.getOpcode() < 0; at = at.getNext()) {
       if (at instanceof FrameNode frame) {
-        code.add(new FrameNode(Opcodes.F_NEW, frame.local.size(), frame.local.toArray(), frame.stack.size(), frame.stack.toArray()));
+        code.add(
+            new FrameNode(
+                Opcodes.F_NEW,
+                frame.local.size(),
+                frame.local.toArray(),
+                frame.stack.size(),
+                frame.stack.toArray()));
       }
     }
-    code.add(Code.of(add(""), Code.hook(Probe.class, "hit"), new JumpInsnNode(Opcodes.GOTO, target)));
+    code.add(
+        Code.of(add(""), Code.hook(Probe.class, "hit"), new JumpInsnNode(Opcodes.GOTO, target)));
     return start;
   }
 
@@ -198,21 +231,29 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
     }
     List<String> cases = new ArrayList<>();
     for (AbstractInsnNode at = step; at != null && at != fallbackOf(step); at = at.getNext()) {
-      if (at instanceof LdcInsnNode loaded && loaded.cst instanceof String text && cases.size() < 200) {
+      if (at instanceof LdcInsnNode loaded
+          && loaded.cst instanceof String text
+          && cases.size() < 200) {
         cases.add(text);
       }
     }
     code.insertBefore(
         Code.before(skipProbe(step)),
-        Code.of(Code.op(Opcodes.DUP), new LdcInsnNode(String.join("\0", cases)), Code.hook(Operands.class, "textCases")));
+        Code.of(
+            Code.op(Opcodes.DUP),
+            new LdcInsnNode(String.join("\0", cases)),
+            Code.hook(Operands.class, "textCases")));
   }
 
   private static LabelNode fallbackOf(AbstractInsnNode step) {
-    return step instanceof LookupSwitchInsnNode lookup ? lookup.dflt : step instanceof TableSwitchInsnNode table ? table.dflt : null;
+    return step instanceof LookupSwitchInsnNode lookup
+        ? lookup.dflt
+        : step instanceof TableSwitchInsnNode table ? table.dflt : null;
   }
 
   private int add(String condition) {
-    regions.add(new Region(file, line, counts.merge(file + ":" + line, 1, Integer::sum) - 1, condition));
+    regions.add(
+        new Region(file, line, counts.merge(file + ":" + line, 1, Integer::sum) - 1, condition));
     return regions.size() - 1;
   }
 }

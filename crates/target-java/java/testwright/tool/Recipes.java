@@ -142,7 +142,8 @@ final class Recipes {
       \tpublic %2$s throws IOException {
       \t\tthrow new IOException("the stream is broken");
       \t}%3$s
-      }""";
+      }\
+      """;
 
   private static final String CLOSE = "\n\n\t@Override\n\tpublic void close() {}";
 
@@ -150,7 +151,10 @@ final class Recipes {
   private static final Map<String, List<String>> STREAMS =
       Map.of(
           "Reader", List.of("int read(char[] buffer, int offset, int length)", CLOSE),
-          "Writer", List.of("void write(char[] buffer, int offset, int length)", CLOSE.replace("close", "flush") + CLOSE),
+          "Writer",
+              List.of(
+                  "void write(char[] buffer, int offset, int length)",
+                  CLOSE.replace("close", "flush") + CLOSE),
           "InputStream", List.of("int read()", ""),
           "OutputStream", List.of("void write(int value)", ""));
 
@@ -170,7 +174,9 @@ final class Recipes {
     boolean hasAny = false;
     for (String[] cells : rows(MAKERS)) {
       TypeMirror value = builder.table.parse(cells[0]);
-      if (cells[3].contains("wide") ? builder.types.isSubtype(value, wanted) : builder.types.isSameType(value, wanted)) {
+      if (cells[3].contains("wide")
+          ? builder.types.isSubtype(value, wanted)
+          : builder.types.isSameType(value, wanted)) {
         hasAny |= offer(cells);
       }
     }
@@ -193,15 +199,21 @@ final class Recipes {
     if (cells[1].contains("FOLDER") && folder.isEmpty()) {
       return false;
     }
-    Catalog.Function function = builder.helper(builder.names.adapt(cells[1]), builder.table.parse(cells[0]));
+    Catalog.Function function =
+        builder.helper(builder.names.adapt(cells[1]), builder.table.parse(cells[0]));
     for (String parameter : cells[2].isEmpty() ? new String[0] : cells[2].split(", ")) {
       String[] words = parameter.split(" ");
       builder.addParam(function, words[1], builder.table.parse(words[0]));
     }
-    function.label = cells[2].contains("self") ? cells[1].replaceAll("^[^(]*?(\\w+)\\(.*", "$1") : cells[1].matches("\\w+\\.\\w+") ? cells[1].replaceAll(".*\\.", "") : cells[0];
-    function.observer = marks.stream().filter(mark -> mark.matches("[A-Z].*")).findFirst().orElse(null);
+    function.label =
+        cells[2].contains("self")
+            ? cells[1].replaceAll("^[^(]*?(\\w+)\\(.*", "$1")
+            : cells[1].matches("\\w+\\.\\w+") ? cells[1].replaceAll(".*\\.", "") : cells[0];
+    function.observer =
+        marks.stream().filter(mark -> mark.matches("[A-Z].*")).findFirst().orElse(null);
     function.form = formOf(cells, marks);
-    function.checked.addAll(marks.contains("io") ? List.of(builder.names.adapt("IOException")) : List.of());
+    function.checked.addAll(
+        marks.contains("io") ? List.of(builder.names.adapt("IOException")) : List.of());
     function.checked.addAll(marks.contains("any") ? List.of("Exception") : List.of());
     function.cost = marks.contains("rare") ? ODD_COST : function.cost;
     if (marks.contains("changes")) {
@@ -209,7 +221,8 @@ final class Recipes {
     }
     if (marks.contains("odd")) {
       String stream = cells[1].replaceAll("new Failing|\\(\\)", "");
-      String source = FAILING.formatted(stream, STREAMS.get(stream).get(0), STREAMS.get(stream).get(1));
+      String source =
+          FAILING.formatted(stream, STREAMS.get(stream).get(0), STREAMS.get(stream).get(1));
       builder.catalog.supports.put("Failing" + stream, builder.names.adapt(source));
       function.value = builder.table.enterOwn("Failing" + stream, builder.table.parse(stream));
       function.cost = ODD_COST;

@@ -28,7 +28,8 @@ final class Rewriter {
   }
 
   /** The libraries of tests, whose clocks are none of the subject's. */
-  private static final String OF_TESTS = ".*/[^/]*(junit|opentest4j|mockito|byte-buddy|assertj|hamcrest|kotlin)[^/]*";
+  private static final String OF_TESTS =
+      ".*/[^/]*(junit|opentest4j|mockito|byte-buddy|assertj|hamcrest|kotlin)[^/]*";
 
   private final Module module;
   private final StaticUses statics;
@@ -92,12 +93,15 @@ final class Rewriter {
   }
 
   /** A method may not grow past 64 KiB. It says false after adding one that would to the spared. */
-  private boolean rewrite(String folder, ClassNode original, Pass<?> pass, Set<String> spared) throws IOException {
+  private boolean rewrite(String folder, ClassNode original, Pass<?> pass, Set<String> spared)
+      throws IOException {
     ClassNode type = module.classes.copyOf(original);
     String file = module.fileOf(original);
     int before = pass.planted().size();
     for (MethodNode method : List.copyOf(type.methods)) {
-      if (file != null && Code.isWritten(type, method) && !spared.contains(method.name + method.desc)) {
+      if (file != null
+          && Code.isWritten(type, method)
+          && !spared.contains(method.name + method.desc)) {
         pass.rewrite(file, type, method);
       }
     }
@@ -122,14 +126,17 @@ final class Rewriter {
   /** A class of a signed or sealed jar cannot stand beside copies from elsewhere. */
   private void hookClocks(String library) throws IOException {
     try (JarFile jar = new JarFile(library)) {
-      boolean isSealed = jar.getManifest() != null && "true".equalsIgnoreCase(jar.getManifest().getMainAttributes().getValue("Sealed"));
+      boolean isSealed =
+          jar.getManifest() != null
+              && "true".equalsIgnoreCase(jar.getManifest().getMainAttributes().getValue("Sealed"));
       if (isSealed || jar.stream().anyMatch(entry -> entry.getName().endsWith(".SF"))) {
         return;
       }
       for (JarEntry entry : jar.stream().filter(it -> Classes.isClass(it.getName())).toList()) {
         byte[] code = jar.getInputStream(entry).readAllBytes();
         String text = new String(code, StandardCharsets.ISO_8859_1);
-        if (Stream.of("currentTimeMillis", "\0\3now", "java/time/Clock", "java/util/Date").anyMatch(text::contains)) {
+        if (Stream.of("currentTimeMillis", "\0\3now", "java/time/Clock", "java/util/Date")
+            .anyMatch(text::contains)) {
           hookClocks(code);
         }
       }
@@ -139,7 +146,9 @@ final class Rewriter {
   private void hookClocks(byte[] code) throws IOException {
     try {
       ClassNode type = Classes.parse(code);
-      boolean isShadowed = module.classes.find(type.name) != null || Files.exists(module.cached("libraries/" + type.name + ".class"));
+      boolean isShadowed =
+          module.classes.find(type.name) != null
+              || Files.exists(module.cached("libraries/" + type.name + ".class"));
       if (type.methods.stream().filter(sites::hookClocks).count() > 0 && !isShadowed) {
         save("libraries", type);
       }

@@ -26,7 +26,8 @@ import javax.tools.DiagnosticCollector;
 final class Sources {
   record Parameter(String name, boolean isNullable) {}
 
-  record Declaration(String file, long line, long endLine, List<Parameter> parameters, String doc) {}
+  record Declaration(
+      String file, long line, long endLine, List<Parameter> parameters, String doc) {}
 
   /** By its name behind the folders of its package, each file as the module names it. */
   final Map<String, String> files = new TreeMap<>();
@@ -84,7 +85,8 @@ final class Sources {
       LineMap lines = unit.getLineMap();
       List<Parameter> parameters = new ArrayList<>();
       for (var parameter : method.getParameters()) {
-        boolean isNullable = parameter.toString().matches("(?s).*@[\\w.]*(Nullable|CheckForNull).*");
+        boolean isNullable =
+            parameter.toString().matches("(?s).*@[\\w.]*(Nullable|CheckForNull).*");
         parameters.add(new Parameter(parameter.getName().toString(), isNullable));
       }
       String doc = trees.getDocComment(path);

@@ -20,7 +20,8 @@ import testwright.runtime.Statics;
 /** Has code say when it uses a static field that may change, and when a class is initialised. */
 final class StaticUses {
   private static final Pattern UNCHANGING =
-      Pattern.compile(".|Ljava/(lang/(String|Class|Integer|Long|Character|Boolean)|math/.*|time/.*|nio/.*|util/regex/.*);|.*Logger;");
+      Pattern.compile(
+          ".|Ljava/(lang/(String|Class|Integer|Long|Character|Boolean)|math/.*|time/.*|nio/.*|util/regex/.*);|.*Logger;");
 
   private final Classes classes;
 
@@ -31,8 +32,10 @@ final class StaticUses {
     this.classes = classes;
     for (ClassNode type : classes.all()) {
       for (FieldNode field : type.fields) {
-        boolean isFixed = (field.access & Opcodes.ACC_FINAL) != 0 && UNCHANGING.matcher(field.desc).matches();
-        if ((field.access & (Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC)) == Opcodes.ACC_STATIC && !isFixed) {
+        boolean isFixed =
+            (field.access & Opcodes.ACC_FINAL) != 0 && UNCHANGING.matcher(field.desc).matches();
+        if ((field.access & (Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC)) == Opcodes.ACC_STATIC
+            && !isFixed) {
           fields.put(type.name + "\t" + field.name, fields.size());
         }
       }
@@ -46,7 +49,8 @@ final class StaticUses {
 
   void rewrite(MethodNode method) {
     for (AbstractInsnNode step : method.instructions.toArray()) {
-      boolean isStatic = step.getOpcode() == Opcodes.GETSTATIC || step.getOpcode() == Opcodes.PUTSTATIC;
+      boolean isStatic =
+          step.getOpcode() == Opcodes.GETSTATIC || step.getOpcode() == Opcodes.PUTSTATIC;
       // An initialiser may be too long already, and what it sets is new.
       boolean isSetUp = method.name.equals("<clinit>") && step.getOpcode() == Opcodes.PUTSTATIC;
       if (isStatic && !isSetUp && step instanceof FieldInsnNode use) {
@@ -54,7 +58,10 @@ final class StaticUses {
             .map(owner -> fields.get(owner + "\t" + use.name))
             .filter(Objects::nonNull)
             .limit(1)
-            .forEach(field -> method.instructions.insertBefore(use, Code.of(field, Code.hook(Statics.class, "use"))));
+            .forEach(
+                field ->
+                    method.instructions.insertBefore(
+                        use, Code.of(field, Code.hook(Statics.class, "use"))));
       }
     }
   }
@@ -70,9 +77,12 @@ final class StaticUses {
     }
     LabelNode start = new LabelNode();
     LabelNode handler = new LabelNode();
-    FrameNode frame = new FrameNode(Opcodes.F_NEW, 0, new Object[0], 1, new Object[] {"java/lang/Throwable"});
+    FrameNode frame =
+        new FrameNode(Opcodes.F_NEW, 0, new Object[0], 1, new Object[] {"java/lang/Throwable"});
     method.instructions.insert(Code.of(Code.hook(Probe.class, "enterInitialiser"), start));
-    method.instructions.add(Code.of(handler, frame, Code.hook(Probe.class, "leaveInitialiser"), Code.op(Opcodes.ATHROW)));
+    method.instructions.add(
+        Code.of(
+            handler, frame, Code.hook(Probe.class, "leaveInitialiser"), Code.op(Opcodes.ATHROW)));
     method.tryCatchBlocks.add(new TryCatchBlockNode(start, handler, handler, null));
   }
 }

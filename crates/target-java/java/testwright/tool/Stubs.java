@@ -39,12 +39,24 @@ final class Stubs {
   /** Those that a concrete subclass has to write. */
   static List<ExecutableElement> abstractMethods(Builder builder, TypeElement type) {
     List<ExecutableElement> all = new ArrayList<>();
-    builder.ancestors((DeclaredType) type.asType()).map(DeclaredType::asElement).distinct()
+    builder
+        .ancestors((DeclaredType) type.asType())
+        .map(DeclaredType::asElement)
+        .distinct()
         .forEach(ancestor -> all.addAll(ElementFilter.methodsIn(ancestor.getEnclosedElements())));
     return all.stream()
         .filter(method -> method.getModifiers().contains(Modifier.ABSTRACT))
-        .filter(method -> !method.toString().matches("equals\\(java.lang.Object\\)|hashCode\\(\\)|toString\\(\\)"))
-        .filter(method -> all.stream().noneMatch(other -> other != method && builder.elements.overrides(other, method, type)))
+        .filter(
+            method ->
+                !method
+                    .toString()
+                    .matches("equals\\(java.lang.Object\\)|hashCode\\(\\)|toString\\(\\)"))
+        .filter(
+            method ->
+                all.stream()
+                    .noneMatch(
+                        other ->
+                            other != method && builder.elements.overrides(other, method, type)))
         .toList();
   }
 
@@ -99,7 +111,8 @@ final class Stubs {
       maker.home = maker.scope;
       builder.catalog.supports.put(name, source(isInterface));
       if (builder.add(maker) && records) {
-        Catalog.Function calls = builder.helper("$0.calls", builder.table.parse("List<String>"), "self", type);
+        Catalog.Function calls =
+            builder.helper("$0.calls", builder.table.parse("List<String>"), "self", type);
         calls.params.get(0).ty = maker.value;
         calls.params.get(0).declared = name;
         calls.form = Catalog.Form.Call;
@@ -115,14 +128,20 @@ final class Stubs {
     private boolean callParent() {
       ExecutableElement constructor =
           ElementFilter.constructorsIn(type.asElement().getEnclosedElements()).stream()
-              .filter(it -> !it.getModifiers().contains(Modifier.PRIVATE) && it.getThrownTypes().isEmpty())
+              .filter(
+                  it ->
+                      !it.getModifiers().contains(Modifier.PRIVATE)
+                          && it.getThrownTypes().isEmpty())
               .min(Comparator.comparing(it -> it.getParameters().size()))
               .orElse(null);
       if (constructor != null) {
         narrowTo(constructor);
         List<String> names = namesOf(constructor);
         for (int at = 0; at < names.size(); at++) {
-          builder.addParam(maker, names.get(at), typeIn(constructor, constructor.getParameters().get(at).asType()));
+          builder.addParam(
+              maker,
+              names.get(at),
+              typeIn(constructor, constructor.getParameters().get(at).asType()));
         }
         if (!names.isEmpty()) {
           setUp.add("super(" + String.join(", ", names) + ");");
@@ -147,7 +166,8 @@ final class Stubs {
       List<String> body = new ArrayList<>();
       if (result.getKind() == TypeKind.VOID || !names.isEmpty()) {
         records = true;
-        String arguments = shown.isEmpty() ? "" : "\" + " + String.join(" + \", \" + ", shown) + " + \"";
+        String arguments =
+            shown.isEmpty() ? "" : "\" + " + String.join(" + \", \" + ", shown) + " + \"";
         body.add("calls.add(\"" + method.getSimpleName() + "(" + arguments + ")\");");
       }
       if (result.getKind() != TypeKind.VOID) {
@@ -163,20 +183,32 @@ final class Stubs {
       }
       String field = method.getSimpleName().toString().replaceFirst("^get(?=[A-Z])", "");
       String word = Character.toLowerCase(field.charAt(0)) + field.substring(1);
-      String own = javax.lang.model.SourceVersion.isName(word) && !word.equals("calls") ? word : word + "Answer";
+      String own =
+          javax.lang.model.SourceVersion.isName(word) && !word.equals("calls")
+              ? word
+              : word + "Answer";
       boolean isKnown = !Names.NOWHERE.equals(builder.names.scope(result));
-      boolean canChoose = isKnown && (!TypeTable.standardName(result).isEmpty() && isUsual(result) || !builder.lacksMaker(builder.table.of(result)));
-      if (canChoose && fields.size() < MOST_ANSWERS && maker.params.stream().noneMatch(it -> it.name.equals(own))) {
-        fields.add("private final " + builder.addParam(maker, own, result).declared + " " + own + ";");
+      boolean canChoose =
+          isKnown
+              && (!TypeTable.standardName(result).isEmpty() && isUsual(result)
+                  || !builder.lacksMaker(builder.table.of(result)));
+      if (canChoose
+          && fields.size() < MOST_ANSWERS
+          && maker.params.stream().noneMatch(it -> it.name.equals(own))) {
+        fields.add(
+            "private final " + builder.addParam(maker, own, result).declared + " " + own + ";");
         setUp.add("this." + own + " = " + own + ";");
         return "this." + own;
       }
       maker.givesNull |= !result.getKind().isPrimitive();
-      return result.getKind() == TypeKind.BOOLEAN ? "false" : result.getKind().isPrimitive() ? "0" : "null";
+      return result.getKind() == TypeKind.BOOLEAN
+          ? "false"
+          : result.getKind().isPrimitive() ? "0" : "null";
     }
 
     private boolean isUsual(TypeMirror type) {
-      return TypeTable.standardName(type).matches("Optional|List|Set|Map|Collection|Object|BigDecimal|Instant|LocalDate");
+      return TypeTable.standardName(type)
+          .matches("Optional|List|Set|Map|Collection|Object|BigDecimal|Instant|LocalDate");
     }
 
     private String source(boolean isInterface) {
@@ -185,13 +217,21 @@ final class Stubs {
         fields.add(0, builder.names.adapt("final List<String> calls = new ArrayList<>();"));
       }
       members.add(String.join("\n", fields));
-      String parameters = maker.params.stream().map(it -> it.declared + " " + it.name).collect(Collectors.joining(", "));
+      String parameters =
+          maker.params.stream()
+              .map(it -> it.declared + " " + it.name)
+              .collect(Collectors.joining(", "));
       members.add(setUp.isEmpty() ? "" : block(name + "(" + parameters + ")", setUp));
       members.addAll(methods);
       members.removeIf(String::isEmpty);
-      String lint = builder.table.argumentsAs(type, "Serializable") == null ? "" : "@SuppressWarnings(\"serial\")\n";
-      String header = "private static final class " + name + (isInterface ? " implements " : " extends ");
-      return lint + block(header + builder.names.spell(type), List.of(String.join("\n\n", members)));
+      String lint =
+          builder.table.argumentsAs(type, "Serializable") == null
+              ? ""
+              : "@SuppressWarnings(\"serial\")\n";
+      String header =
+          "private static final class " + name + (isInterface ? " implements " : " extends ");
+      return lint
+          + block(header + builder.names.spell(type), List.of(String.join("\n\n", members)));
     }
 
     /** A subclass can use a protected member from anywhere. */
@@ -202,7 +242,8 @@ final class Stubs {
     }
 
     private TypeMirror typeIn(ExecutableElement member, TypeMirror declared) {
-      Map<Element, TypeMirror> bindings = Generics.bindings(builder.generics.as(type, member.getEnclosingElement()));
+      Map<Element, TypeMirror> bindings =
+          Generics.bindings(builder.generics.as(type, member.getEnclosingElement()));
       return builder.generics.put(declared, bindings);
     }
 

@@ -25,13 +25,16 @@ import testwright.runtime.Kind;
 final class Supply {
   /** What a parameter for any object gets. */
   private static final String PLAIN_VALUES =
-      "String int long double boolean char float short byte List<String> Map<String,String> int[] String[] BigDecimal";
+      "String int long double boolean char float short byte List<String> Map<String,String> int[]"
+          + " String[] BigDecimal";
 
-  private static final String COMMON_CLASSES = "String Integer Boolean Double Object List Map int int[] DayOfWeek";
+  private static final String COMMON_CLASSES =
+      "String Integer Boolean Double Object List Map int int[] DayOfWeek";
 
   /** What a class is given that reads its own type argument. */
   private static final String CAPTURED_TYPES =
-      "String List<String> Map<String,Integer> Set<?> List<String>[] int[] ArrayList<Integer> Comparable<String>";
+      "String List<String> Map<String,Integer> Set<?> List<String>[] int[] ArrayList<Integer>"
+          + " Comparable<String>";
 
   private static final int MOST_CLASSES = 64;
 
@@ -59,7 +62,8 @@ final class Supply {
   }
 
   /** Offers a helper for each of a few lengths. */
-  static void offerListings(Builder builder, int least, String start, String end, TypeMirror value, TypeMirror element) {
+  static void offerListings(
+      Builder builder, int least, String start, String end, TypeMirror value, TypeMirror element) {
     for (int count = least; count <= LONGEST_LIST; count++) {
       Catalog.Function listing = builder.helper(start + holes(count) + end, value);
       for (int at = 0; at < count; at++) {
@@ -99,13 +103,23 @@ final class Supply {
       }
     } else if (foreign.size() < MOST_FOREIGN_CLASSES || foreign.contains(element)) {
       foreign.add(element);
-      builder.members.offerMakers(builder.generics.withoutWildcards(type));
+      Map<Element, TypeMirror> plainest = new HashMap<>();
+      boolean isRaw =
+          type.getTypeArguments().isEmpty()
+              && builder.generics.choose(element.getTypeParameters(), plainest);
+      builder.members.offerMakers(
+          isRaw
+              ? (DeclaredType) builder.generics.put(element.asType(), plainest)
+              : builder.generics.withoutWildcards(type));
     }
   }
 
   private void offerConversions(Catalog.Type plain) {
     Stream<TypeMirror> enums =
-        builder.own.stream().map(Element::asType).filter(this::isPublic).filter(it -> builder.table.argumentsAs(it, "Enum") != null);
+        builder.own.stream()
+            .map(Element::asType)
+            .filter(this::isPublic)
+            .filter(it -> builder.table.argumentsAs(it, "Enum") != null);
     Stream.concat(parseAll(PLAIN_VALUES), enums.limit(1))
         .filter(source -> builder.types.isAssignable(source, plain.mirror))
         .forEach(
@@ -119,19 +133,27 @@ final class Supply {
   /** The usual classes, those that the code names, and a few of its own. */
   private void offerClasses(DeclaredType wanted) {
     List<TypeMirror> classes = new ArrayList<>(parseAll(COMMON_CLASSES).toList());
-    for (AbstractInsnNode step : steps(builder.module.classes.all().stream().filter(builder.module::isOwn)).toList()) {
-      if (step instanceof LdcInsnNode loaded && loaded.cst instanceof Type named && named.getSort() == Type.OBJECT) {
-        Stream.ofNullable(builder.find(named.getInternalName())).forEach(it -> classes.add(it.asType()));
+    for (AbstractInsnNode step :
+        steps(builder.module.classes.all().stream().filter(builder.module::isOwn)).toList()) {
+      if (step instanceof LdcInsnNode loaded
+          && loaded.cst instanceof Type named
+          && named.getSort() == Type.OBJECT) {
+        Stream.ofNullable(builder.find(named.getInternalName()))
+            .forEach(it -> classes.add(it.asType()));
       }
     }
-    classes.sort(java.util.Comparator.comparing(it -> it instanceof DeclaredType && TypeTable.standardName(it).isEmpty()));
+    classes.sort(
+        java.util.Comparator.comparing(
+            it -> it instanceof DeclaredType && TypeTable.standardName(it).isEmpty()));
     builder.own.forEach(type -> classes.add(type.asType()));
     classes.addAll(Generics.parts(builder.generics.withoutWildcards(wanted)));
     Map<String, TypeMirror> fitting = new java.util.LinkedHashMap<>();
     for (TypeMirror candidate : classes) {
       TypeMirror raw = builder.types.erasure(candidate);
       TypeMirror boxed = raw.getKind().isPrimitive() ? builder.table.parse("Integer") : raw;
-      if (fitting.size() < MOST_CLASSES && isPublic(raw) && builder.types.isSubtype(builder.table.standard("Class", boxed), wanted)) {
+      if (fitting.size() < MOST_CLASSES
+          && isPublic(raw)
+          && builder.types.isSubtype(builder.table.standard("Class", boxed), wanted)) {
         fitting.put(builder.names.spell(raw), raw);
       }
     }
@@ -143,16 +165,24 @@ final class Supply {
     TypeElement element = (TypeElement) wanted.asElement();
     Classes classes = builder.module.classes;
     Stream<ClassNode> family =
-        classes.ancestors(builder.binaryName(wanted).replace('.', '/')).stream().map(classes::find).flatMap(Stream::ofNullable);
+        classes.ancestors(builder.binaryName(wanted).replace('.', '/')).stream()
+            .map(classes::find)
+            .flatMap(Stream::ofNullable);
     if (element.getTypeParameters().size() != 1
-        || steps(family).noneMatch(it -> it instanceof MethodInsnNode call && call.name.equals("getGenericSuperclass"))) {
+        || steps(family)
+            .noneMatch(
+                it ->
+                    it instanceof MethodInsnNode call
+                        && call.name.equals("getGenericSuperclass"))) {
       return;
     }
     for (TypeMirror argument : parseAll(CAPTURED_TYPES).toList()) {
-      Map<Element, TypeMirror> binding = new HashMap<>(Map.of(element.getTypeParameters().get(0), argument));
+      Map<Element, TypeMirror> binding =
+          new HashMap<>(Map.of(element.getTypeParameters().get(0), argument));
       TypeMirror made = builder.generics.put(element.asType(), binding);
       if (builder.types.isSubtype(made, wanted)) {
-        offerConstant("new " + builder.names.spell(made) + "() {}", builder.names.spell(argument), wanted);
+        offerConstant(
+            "new " + builder.names.spell(made) + "() {}", builder.names.spell(argument), wanted);
       }
     }
   }
@@ -173,6 +203,8 @@ final class Supply {
   }
 
   private static Stream<AbstractInsnNode> steps(Stream<ClassNode> types) {
-    return types.flatMap(type -> type.methods.stream()).flatMap(method -> Stream.of(method.instructions.toArray()));
+    return types
+        .flatMap(type -> type.methods.stream())
+        .flatMap(method -> Stream.of(method.instructions.toArray()));
   }
 }

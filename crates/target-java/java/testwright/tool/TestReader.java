@@ -47,17 +47,25 @@ final class TestReader {
   private static final Node ANY = leaf("");
 
   /** Through these an assertion looks at a part of a value. */
-  private static final Pattern SELECTOR = Pattern.compile("\\.(size|get|isEmpty|isPresent|contains|containsKey|getClass)\\(\\)|\\.length|\\[]");
+  private static final Pattern SELECTOR =
+      Pattern.compile(
+          "\\.(size|get|isEmpty|isPresent|contains|containsKey|getClass)\\(\\)|\\.length|\\[]");
 
   private TestReader() {}
 
   static Response read(Request request) throws IOException {
     List<Test> tests = new ArrayList<>();
     for (ClassTree members : parse(request.tests().stream())) {
-      tests.add(test(members.getMembers().stream().filter(MethodTree.class::isInstance).map(MethodTree.class::cast).toList()));
+      tests.add(
+          test(
+              members.getMembers().stream()
+                  .filter(MethodTree.class::isInstance)
+                  .map(MethodTree.class::cast)
+                  .toList()));
     }
     List<Node> templates = new ArrayList<>();
-    for (ClassTree field : parse(request.templates().stream().map(it -> "Object it = " + it + ";"))) {
+    for (ClassTree field :
+        parse(request.templates().stream().map(it -> "Object it = " + it + ";"))) {
       templates.add(node(((VariableTree) field.getMembers().get(0)).getInitializer()));
     }
     return new Response(tests, templates);
@@ -65,10 +73,15 @@ final class TestReader {
 
   private static List<ClassTree> parse(Stream<String> bodies) throws IOException {
     List<Compiler.Text> texts = new ArrayList<>();
-    bodies.forEach(body -> texts.add(new Compiler.Text(texts.size() + ".java", "class Members {\n" + body + "\n}")));
+    bodies.forEach(
+        body ->
+            texts.add(
+                new Compiler.Text(texts.size() + ".java", "class Members {\n" + body + "\n}")));
     List<ClassTree> classes = new ArrayList<>();
     if (!texts.isEmpty()) {
-      Compiler.task(List.of(), texts, new DiagnosticCollector<>()).parse().forEach(unit -> classes.add((ClassTree) unit.getTypeDecls().get(0)));
+      Compiler.task(List.of(), texts, new DiagnosticCollector<>())
+          .parse()
+          .forEach(unit -> classes.add((ClassTree) unit.getTypeDecls().get(0)));
     }
     return classes;
   }
@@ -84,7 +97,10 @@ final class TestReader {
       if (helper.getParameters().isEmpty()) {
         fixtures.put(helper.getName().toString(), script(helper, List.of()));
       } else if (helper.getReturnType().toString().equals("void")) {
-        rows = methods.get(0).getBody().getStatements().stream().map(it -> node(expression(it)).children()).toList();
+        rows =
+            methods.get(0).getBody().getStatements().stream()
+                .map(it -> node(expression(it)).children())
+                .toList();
         body = helper;
       }
     }
@@ -98,7 +114,11 @@ final class TestReader {
         new TreeScanner<Void, Void>() {
           @Override
           public Void visitLiteral(LiteralTree row, Void unused) {
-            Stream<String> cells = Pattern.compile(" *('[^']*'|[^,]+)").matcher("" + row.getValue()).results().map(it -> it.group(1));
+            Stream<String> cells =
+                Pattern.compile(" *('[^']*'|[^,]+)")
+                    .matcher("" + row.getValue())
+                    .results()
+                    .map(it -> it.group(1));
             rows.add(cells.map(cell -> leaf("cell:" + cell.replaceAll("^'|'$", ""))).toList());
             return null;
           }
@@ -113,7 +133,8 @@ final class TestReader {
     for (List<Node> row : cells) {
       rows.add(new ArrayList<>());
       for (int at = 0; at < Math.min(row.size(), method.getParameters().size()); at++) {
-        rows.get(rows.size() - 1).add(List.of(method.getParameters().get(at).getName().toString(), row.get(at)));
+        rows.get(rows.size() - 1)
+            .add(List.of(method.getParameters().get(at).getName().toString(), row.get(at)));
       }
     }
     List<Object> statements = new ArrayList<>();
@@ -145,13 +166,16 @@ final class TestReader {
       return Map.of("Do", node);
     }
     Node actual = arguments.get(Math.min(1, arguments.size() - 1));
-    if (arguments.size() > 1 && Stream.of(arguments.get(0), actual).allMatch(it -> it.head().equals(".hashCode()"))) {
+    if (arguments.size() > 1
+        && Stream.of(arguments.get(0), actual).allMatch(it -> it.head().equals(".hashCode()"))) {
       return check(new Node("EQUAL_TO", arguments));
     }
     if (actual.head().equals(".getMessage()") && actual.children().get(0).head().equals("error")) {
       return check(ANY);
     }
-    return arguments.size() == 2 ? Map.of("Compare", List.of(new Node(".equals()", arguments), wholes(actual))) : check(actual);
+    return arguments.size() == 2
+        ? Map.of("Compare", List.of(new Node(".equals()", arguments), wholes(actual)))
+        : check(actual);
   }
 
   private static Object check(Node actual) {
@@ -164,7 +188,8 @@ final class TestReader {
 
   /** The node, and what it may only be a part of. */
   private static List<Node> wholes(Node part) {
-    List<Node> all = new ArrayList<>(List.of(part, new Node(".signum()", List.of(leaf("Integer"), part))));
+    List<Node> all =
+        new ArrayList<>(List.of(part, new Node(".signum()", List.of(leaf("Integer"), part))));
     for (Node node = part; SELECTOR.matcher(node.head()).matches(); all.add(node)) {
       node = node.children().get(0);
     }
@@ -188,22 +213,38 @@ final class TestReader {
       return type.matches("byte|short") ? leaf(inner.head().replace("Integer", type)) : inner;
     } else if (tree instanceof LiteralTree literal) {
       Object value = literal.getValue();
-      return leaf(value == null ? "null" : value.getClass().getSimpleName() + ":" + (value instanceof Character it ? (int) it : value));
-    } else if (tree instanceof UnaryTree negated && tree.getKind() == Tree.Kind.UNARY_MINUS && negated.getExpression() instanceof LiteralTree) {
+      return leaf(
+          value == null
+              ? "null"
+              : value.getClass().getSimpleName()
+                  + ":"
+                  + (value instanceof Character it ? (int) it : value));
+    } else if (tree instanceof UnaryTree negated
+        && tree.getKind() == Tree.Kind.UNARY_MINUS
+        && negated.getExpression() instanceof LiteralTree) {
       // Only of a whole number is the minus a part.
       return leaf(node(negated.getExpression()).head().replace(":", ":-"));
     } else if (tree instanceof MemberSelectTree select) {
       boolean isQualified = select.toString().matches("([a-z]\\w*\\.){2,}[A-Z]\\w*");
-      return isQualified ? leaf(select.getIdentifier().toString()) : branch("." + select.getIdentifier(), Stream.of(select.getExpression()));
+      return isQualified
+          ? leaf(select.getIdentifier().toString())
+          : branch("." + select.getIdentifier(), Stream.of(select.getExpression()));
     } else if (tree instanceof MethodInvocationTree call) {
       Node callee = node(call.getMethodSelect());
       if (call.getArguments().toString().startsWith("System.lineSeparator(), ")) {
         return callee.children().get(0);
       }
-      return new Node(callee.head() + "()", Stream.concat(callee.children().stream(), call.getArguments().stream().map(TestReader::node)).toList());
+      return new Node(
+          callee.head() + "()",
+          Stream.concat(
+                  callee.children().stream(), call.getArguments().stream().map(TestReader::node))
+              .toList());
     } else if (tree instanceof NewClassTree made && made.getClassBody() == null) {
       String name = made.getIdentifier().toString().replaceAll("<.*|^([a-z]\\w*\\.)+", "");
-      return branch("new " + name, Stream.concat(Stream.ofNullable(made.getEnclosingExpression()), made.getArguments().stream()));
+      return branch(
+          "new " + name,
+          Stream.concat(
+              Stream.ofNullable(made.getEnclosingExpression()), made.getArguments().stream()));
     } else if (tree instanceof NewArrayTree array && array.getInitializers() != null) {
       return branch("[...]", array.getInitializers().stream());
     } else if (tree instanceof NewArrayTree array) {
@@ -211,7 +252,8 @@ final class TestReader {
     } else if (tree instanceof LambdaExpressionTree lambda) {
       return branch("->" + lambda.getParameters().size(), Stream.of(lambda.getBody()));
     } else if (tree instanceof BinaryTree pair) {
-      return branch(pair.getKind().name(), Stream.of(pair.getLeftOperand(), pair.getRightOperand()));
+      return branch(
+          pair.getKind().name(), Stream.of(pair.getLeftOperand(), pair.getRightOperand()));
     } else if (tree instanceof AssignmentTree assignment) {
       return branch("=", Stream.of(assignment.getVariable(), assignment.getExpression()));
     } else if (tree instanceof ArrayAccessTree access) {

@@ -27,7 +27,9 @@ final class Texts {
     endsLines = builder.callers.leadingTo(Texts::endsLine, true);
   }
 
-  /** The kind of observer that its {@code toString} is: a dump of fields is meant for a debugger. */
+  /**
+   * The kind of observer that its {@code toString} is: a dump of fields is meant for a debugger.
+   */
   String kindOf(TypeMirror type) {
     if (!(type instanceof DeclaredType declared)) {
       return "Text";
@@ -36,27 +38,44 @@ final class Texts {
     String owner = builder.binaryName(type).replace('.', '/');
     boolean isDump =
         builder.table.argumentsAs(type, "Throwable") != null
-            || !TypeTable.standardName(type).isEmpty() && declared.getTypeArguments().stream().map(builder.generics::upper).anyMatch(it -> !kindOf(it).equals("Text"))
+            || !TypeTable.standardName(type).isEmpty()
+                && declared.getTypeArguments().stream()
+                    .map(builder.generics::upper)
+                    .anyMatch(it -> !kindOf(it).equals("Text"))
             || declared.asElement().getKind() != ElementKind.ENUM
-                && builder.module.classes.callees(owner, "toString", "()Ljava/lang/String;", false).stream()
+                && builder
+                    .module
+                    .classes
+                    .callees(owner, "toString", "()Ljava/lang/String;", false)
+                    .stream()
                     .flatMap(method -> Stream.of(method.node().instructions.toArray()))
                     .anyMatch(step -> isOfDump(step, name));
     return isDump ? "DebugText" : "Text";
   }
 
   private static boolean isOfDump(AbstractInsnNode step, String name) {
-    return step instanceof MethodInsnNode call && (call.name.equals("getSimpleName") || call.owner.matches(".*ToString(Helper|Builder)"))
+    return step instanceof MethodInsnNode call
+            && (call.name.equals("getSimpleName")
+                || call.owner.matches(".*ToString(Helper|Builder)"))
         || step instanceof InvokeDynamicInsnNode site && site.name.equals("toString")
-        || constants(step).anyMatch(it -> LABEL.matcher(it).matches() || it.matches("(?s)\\W*" + name + " ?[\\[{(: ].*"));
+        || constants(step)
+            .anyMatch(
+                it ->
+                    LABEL.matcher(it).matches() || it.matches("(?s)\\W*" + name + " ?[\\[{(: ].*"));
   }
 
   private static boolean endsLine(AbstractInsnNode step) {
-    return step instanceof MethodInsnNode call && call.owner.startsWith("java/") && call.name.matches("lineSeparator|println|newLine")
+    return step instanceof MethodInsnNode call
+            && call.owner.startsWith("java/")
+            && call.name.matches("lineSeparator|println|newLine")
         || constants(step).anyMatch(it -> it.equals("line.separator") || it.contains("%n"));
   }
 
   private static Stream<String> constants(AbstractInsnNode step) {
-    Object[] all = step instanceof InvokeDynamicInsnNode site ? site.bsmArgs : new Object[] {step instanceof LdcInsnNode loaded ? loaded.cst : null};
+    Object[] all =
+        step instanceof InvokeDynamicInsnNode site
+            ? site.bsmArgs
+            : new Object[] {step instanceof LdcInsnNode loaded ? loaded.cst : null};
     return Stream.of(all).filter(String.class::isInstance).map(String.class::cast);
   }
 }

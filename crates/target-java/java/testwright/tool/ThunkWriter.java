@@ -28,7 +28,7 @@ final class ThunkWriter {
 
   private static final int MOST_ROUNDS = 6;
   private static final Pattern HOLE = Pattern.compile("\\$(\\d+)");
-  private static final Pattern WORD = Pattern.compile("\\w+");
+  private static final Pattern WORD = Pattern.compile("(?U)(?<![\\w.])\\w+");
 
   private final Module module;
   private final Catalog catalog;
@@ -46,33 +46,49 @@ final class ThunkWriter {
     Map<String, Integer> counts = new HashMap<>();
     for (int at = 0; at < catalog.functions.size(); at++) {
       Catalog.Function function = catalog.functions.get(at);
-      String area = function.home != null ? function.home : function.scope != null ? function.scope : "testwright.thunks";
+      String area =
+          function.home != null
+              ? function.home
+              : function.scope != null ? function.scope : "testwright.thunks";
       // All functions of a stub have to mean the same class.
-      int number = supportsOf(function).isEmpty() ? 1 + counts.merge(area, 1, Integer::sum) / FUNCTIONS_OF_A_CLASS : 0;
+      int number =
+          supportsOf(function).isEmpty()
+              ? 1 + counts.merge(area, 1, Integer::sum) / FUNCTIONS_OF_A_CLASS
+              : 0;
       String name = (area.isEmpty() ? "" : area + ".") + "TestwrightThunks" + number;
       groups.computeIfAbsent(name, it -> new ArrayList<>()).add(at);
     }
   }
 
   Verdicts compile() throws IOException {
-    String classPath = module.classPath() + File.pathSeparator + System.getProperty("testwright.runtime");
+    String classPath =
+        module.layout.compilePath() + File.pathSeparator + System.getProperty("testwright.runtime");
     Rewriter.empty(module.cached("plain-thunks"));
     for (int round = 0; round < MOST_ROUNDS; round++) {
       Map<String, String> texts = new TreeMap<>();
-      groups.forEach((name, functions) -> texts.put(name.replace('.', '/') + ".java", source(name, functions)));
+      groups.forEach(
+          (name, functions) ->
+              texts.put(name.replace('.', '/') + ".java", source(name, functions)));
       List<Compiler.Complaint> complaints =
-          module.compiler.compile(new Compiler.Job(texts, classPath, module.layout.release(), module.cached("plain-thunks").toString()));
+          module.compiler.compile(
+              new Compiler.Job(
+                  texts,
+                  classPath,
+                  module.layout.release(),
+                  module.cached("plain-thunks").toString()));
       if (complaints.stream().noneMatch(Compiler.Complaint::isError)) {
         complaints.forEach(this::allow);
         new Rewriter(module).hookThunks();
         Files.write(module.cached("functions.table"), table());
         return verdicts;
       }
-      for (Compiler.Complaint error : complaints.stream().filter(Compiler.Complaint::isError).toList()) {
+      for (Compiler.Complaint error :
+          complaints.stream().filter(Compiler.Complaint::isError).toList()) {
         if (ownersOf(error).isEmpty()) {
           throw new IOException(error.file() + ":" + error.line() + ": " + error.message());
         }
-        ownersOf(error).forEach(function -> verdicts.refused().putIfAbsent(function, error.message()));
+        ownersOf(error)
+            .forEach(function -> verdicts.refused().putIfAbsent(function, error.message()));
       }
     }
     throw new IOException("the compiler's complaints about the harness do not end");
@@ -80,9 +96,13 @@ final class ThunkWriter {
 
   /** A thunk casts from {@code Object}, which a test never does. */
   private void allow(Compiler.Complaint warning) {
-    boolean isOurs = warning.message().startsWith("unchecked cast") || "cast".equals(warning.lint());
+    boolean isOurs =
+        warning.message().startsWith("unchecked cast") || "cast".equals(warning.lint());
     for (int function : warning.lint() == null || isOurs ? List.<Integer>of() : ownersOf(warning)) {
-      verdicts.allows().computeIfAbsent(function, it -> new java.util.TreeSet<>()).add(warning.lint());
+      verdicts
+          .allows()
+          .computeIfAbsent(function, it -> new java.util.TreeSet<>())
+          .add(warning.lint());
     }
   }
 
@@ -93,7 +113,8 @@ final class ThunkWriter {
 
   /** The first lines are those that no function is to blame for. */
   private String source(String name, List<Integer> all) {
-    List<Integer> functions = all.stream().filter(it -> !verdicts.refused().containsKey(it)).toList();
+    List<Integer> functions =
+        all.stream().filter(it -> !verdicts.refused().containsKey(it)).toList();
     List<String> lines = new ArrayList<>(List.of("", ""));
     List<List<Integer>> needers = new ArrayList<>(List.of(List.of(), List.of()));
     Map<String, List<Integer>> supports = new TreeMap<>();
@@ -102,7 +123,8 @@ final class ThunkWriter {
       lines.add(thunk(position));
       needers.add(List.of(position));
       cases.append("case %1$d: return f%1$d(all); ".formatted(position));
-      supportsOf(catalog.functions.get(position)).forEach(it -> supports.computeIfAbsent(it, key -> new ArrayList<>()).add(position));
+      supportsOf(catalog.functions.get(position))
+          .forEach(it -> supports.computeIfAbsent(it, key -> new ArrayList<>()).add(position));
     }
     supports.forEach(
         (support, users) -> {
@@ -131,7 +153,10 @@ final class ThunkWriter {
     String template = function.exact == null ? function.template : function.exact;
     List<String> folder = module.layout.temporaryFolder();
     if (!folder.isEmpty() && function.item == null && function.form == Catalog.Form.Call) {
-      template = template.replaceFirst("(?<![\\w.])" + Pattern.quote(folder.get(1)) + "(?!\\w)", "testwright.runtime.Scratch.folder()");
+      template =
+          template.replaceFirst(
+              "(?<![\\w.])" + Pattern.quote(folder.get(1)) + "(?!\\w)",
+              "testwright.runtime.Scratch.folder()");
     }
     String call =
         HOLE.matcher(template)
@@ -141,18 +166,28 @@ final class ThunkWriter {
                   return Matcher.quoteReplacement("((" + type + ") all[" + hole.group(1) + "])");
                 });
     Catalog.Type value = catalog.types.get(function.value);
-    String body = value.kind == Kind.VOID ? call + "; return null;" : value.name + " made = " + call + "; return made;";
-    return "static java.lang.Object f%d(java.lang.Object[] all) throws java.lang.Throwable { %s }".formatted(position, body);
+    String body =
+        value.kind == Kind.VOID
+            ? call + "; return null;"
+            : value.name + " made = " + call + "; return made;";
+    return "static java.lang.Object f%d(java.lang.Object[] all) throws java.lang.Throwable { %s }"
+        .formatted(position, body);
   }
 
   /** The temporary folder of a test is no part of a thunk. */
   private List<String> supportsOf(Catalog.Function function) {
-    String named = function.template + function.params.stream().map(param -> param.declared).toList();
-    return words(function.item == null ? named : "").stream().filter(word -> catalog.supports.containsKey(word) && !word.equals("folder")).toList();
+    String named =
+        function.template + function.params.stream().map(param -> param.declared).toList();
+    return words(function.item == null ? named : "").stream()
+        .filter(word -> catalog.supports.containsKey(word) && !word.equals("folder"))
+        .toList();
   }
 
   private static Set<String> words(String text) {
-    return WORD.matcher(text).results().map(found -> found.group()).collect(Collectors.toCollection(LinkedHashSet::new));
+    return WORD.matcher(text)
+        .results()
+        .map(found -> found.group())
+        .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
   /** As the runtime's {@code Table} reads it. */
@@ -161,7 +196,16 @@ final class ThunkWriter {
     module.sources.files.keySet().forEach(file -> lines.add("source\t" + file));
     catalog.errors.forEach(error -> lines.add("error\t" + error.binaryName()));
     for (Catalog.Type type : catalog.types) {
-      lines.add(line("type", type.kind, type.bits, type.element, type.key, type.binaryName, type.name, String.join(",", type.constants)));
+      lines.add(
+          line(
+              "type",
+              type.kind,
+              type.bits,
+              type.element,
+              type.key,
+              type.binaryName,
+              type.name,
+              String.join(",", type.constants)));
     }
     Map<Integer, String> classes = new HashMap<>();
     groups.forEach((name, functions) -> functions.forEach(function -> classes.put(function, name)));
@@ -172,7 +216,15 @@ final class ThunkWriter {
         changed |= function.params.get(index).changes ? 1L << index : 0;
       }
       lines.add(
-          line("function", classes.get(at), changed, function.isNullable, function.isCommand, function.givesNull, String.join(",", function.documented), String.join(",", function.tolerated)));
+          line(
+              "function",
+              classes.get(at),
+              changed,
+              function.isNullable,
+              function.isCommand,
+              function.givesNull,
+              String.join(",", function.documented),
+              String.join(",", function.tolerated)));
     }
     return lines;
   }

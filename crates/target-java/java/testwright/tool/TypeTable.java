@@ -28,8 +28,22 @@ final class TypeTable {
 
   private static final Map<String, String> BOXES =
       Map.of(
-          "Boolean", "boolean", "Byte", "byte", "Short", "short", "Integer", "int", "Long", "long",
-          "Float", "float", "Double", "double", "Character", "char");
+          "Boolean",
+          "boolean",
+          "Byte",
+          "byte",
+          "Short",
+          "short",
+          "Integer",
+          "int",
+          "Long",
+          "long",
+          "Float",
+          "float",
+          "Double",
+          "double",
+          "Character",
+          "char");
 
   /** How a value is made again from its text. */
   private static final Map<String, String> WORDINGS = new HashMap<>();
@@ -67,7 +81,8 @@ final class TypeTable {
 
   /** The simple name of a class of the JDK, and otherwise nothing. */
   static String standardName(TypeMirror type) {
-    return type instanceof DeclaredType declared && declared.asElement().toString().startsWith("java.")
+    return type instanceof DeclaredType declared
+            && declared.asElement().toString().startsWith("java.")
         ? declared.asElement().getSimpleName().toString()
         : "";
   }
@@ -111,7 +126,9 @@ final class TypeTable {
     }
     if (Character.isLowerCase(text.charAt(0))) {
       TypeKind kind = TypeKind.valueOf(text.toUpperCase(Locale.ROOT));
-      return kind.isPrimitive() ? builder.types.getPrimitiveType(kind) : builder.types.getNoType(kind);
+      return kind.isPrimitive()
+          ? builder.types.getPrimitiveType(kind)
+          : builder.types.getNoType(kind);
     }
     String[] pieces = text.split("[<,>] ?");
     List<TypeMirror> arguments = new ArrayList<>();
@@ -164,7 +181,9 @@ final class TypeTable {
 
   /** People call a variable of a class with a long name by the last word of that. */
   private static String shortened(String name) {
-    return name.length() <= LONGEST_NOUN ? name : name.replaceFirst("Impl$", "").replaceFirst(".*(?=[A-Z][a-z]{2})", "");
+    return name.length() <= LONGEST_NOUN
+        ? name
+        : name.replaceFirst("Impl$", "").replaceFirst(".*(?=[A-Z][a-z]{2})", "");
   }
 
   private static void describePrimitive(Catalog.Type type, String name) {
@@ -183,7 +202,8 @@ final class TypeTable {
   private void describeArray(Catalog.Type type, ArrayType array) {
     type.element = enter(array.getComponentType());
     type.isLiteral = get(type.element).isLiteral;
-    type.kind = Map.of("byte[]", Kind.BYTES, "char[]", Kind.CHARS).getOrDefault(type.name, Kind.ARRAY);
+    type.kind =
+        Map.of("byte[]", Kind.BYTES, "char[]", Kind.CHARS).getOrDefault(type.name, Kind.ARRAY);
     type.noun = type.kind == Kind.ARRAY ? "array" : type.kind.name().toLowerCase(Locale.ROOT);
   }
 
@@ -229,6 +249,7 @@ final class TypeTable {
     boolean mayRecur =
         Generics.depth(part) >= Generics.depth(whole)
             && (argumentsAs(part, "Collection") != null || argumentsAs(part, "Map") != null);
-    return enter(mayRecur || Names.NOWHERE.equals(builder.names.scope(part)) ? parse("Object") : part);
+    return enter(
+        mayRecur || Names.NOWHERE.equals(builder.names.scope(part)) ? parse("Object") : part);
   }
 }

@@ -31,12 +31,15 @@ final class Views {
       \t\titems.add(iterator.next());
       \t}
       \treturn items;
-      }""";
+      }\
+      """;
 
   private final Builder builder;
   private final Recipes recipes;
 
-  /** A class of the JDK, a name and a number of parameters, for each method of a hidden subclass. */
+  /**
+   * A class of the JDK, a name and a number of parameters, for each method of a hidden subclass.
+   */
   private final Set<String> implemented = new HashSet<>();
 
   /** The helpers that take a part out of a value and leave that as it is. */
@@ -49,7 +52,8 @@ final class Views {
     recipes = new Recipes(builder);
     for (ClassNode type : builder.module.classes.all()) {
       TypeElement element = type.name.matches(".*\\$\\d.*") ? null : builder.find(type.name);
-      if (builder.module.fileOf(type) != null && (element == null || builder.names.scope(element) != Names.ANYWHERE)) {
+      if (builder.module.fileOf(type) != null
+          && (element == null || builder.names.scope(element) != Names.ANYWHERE)) {
         noteImplemented(type);
       }
     }
@@ -61,7 +65,10 @@ final class Views {
       return type.getKind().isPrimitive();
     }
     for (String container : List.of("Collection", "Map", "Optional")) {
-      List<TypeMirror> parts = TypeTable.standardName(type).isEmpty() ? null : builder.table.argumentsAs(type, container);
+      List<TypeMirror> parts =
+          TypeTable.standardName(type).isEmpty()
+              ? null
+              : builder.table.argumentsAs(type, container);
       if (parts != null) {
         return parts.stream().allMatch(part -> hasOwnText(builder, builder.generics.upper(part)));
       }
@@ -70,7 +77,9 @@ final class Views {
         || builder
             .ancestors(declared)
             .filter(ancestor -> !TypeTable.standardName(ancestor).equals("Object"))
-            .flatMap(ancestor -> ElementFilter.methodsIn(ancestor.asElement().getEnclosedElements()).stream())
+            .flatMap(
+                ancestor ->
+                    ElementFilter.methodsIn(ancestor.asElement().getEnclosedElements()).stream())
             .anyMatch(method -> method.toString().equals("toString()"));
   }
 
@@ -78,9 +87,12 @@ final class Views {
     if (type.mirror instanceof ArrayType array && !type.isLiteral) {
       part("$0[0]", array.getComponentType(), array);
       if (hasOwnText(builder, array.getComponentType())) {
-        look("Arrays.toString($0)", builder.texts.kindOf(array.getComponentType()), "String", array);
+        look(
+            "Arrays.toString($0)", builder.texts.kindOf(array.getComponentType()), "String", array);
       }
-    } else if (type.mirror instanceof DeclaredType declared && !type.isLiteral && type.name.equals(builder.names.spell(declared))) {
+    } else if (type.mirror instanceof DeclaredType declared
+        && !type.isLiteral
+        && type.name.equals(builder.names.spell(declared))) {
       builder.members.expand(declared, false);
       if (!recipes.offerLooks(declared)) {
         offerForClass(type, declared);
@@ -101,7 +113,12 @@ final class Views {
       }
       for (Catalog.Function getter : getters.getOrDefault(part.value, List.of())) {
         String template = getter.template.replace("$0", part.template);
-        Catalog.Function look = builder.helper(template, builder.table.get(getter.value).mirror, "self", part.params.get(0).mirror);
+        Catalog.Function look =
+            builder.helper(
+                template,
+                builder.table.get(getter.value).mirror,
+                "self",
+                part.params.get(0).mirror);
         look.scope = Names.within(look.scope, getter.scope);
         look.form = Catalog.Form.Call;
         look.label = getter.label;
@@ -138,7 +155,9 @@ final class Views {
     for (String[] way : ways) {
       List<TypeMirror> arguments = builder.table.argumentsAs(type, way[0]);
       TypeMirror element = arguments == null ? null : builder.generics.upper(arguments.get(0));
-      if (element == null || Names.NOWHERE.equals(builder.names.scope(element)) || builder.types.isSameType(element, type)) {
+      if (element == null
+          || Names.NOWHERE.equals(builder.names.scope(element))
+          || builder.types.isSameType(element, type)) {
         continue;
       }
       if (!isWhole(builder.table.of(element)) && !TypeTable.isPlain(element)) {
@@ -157,7 +176,9 @@ final class Views {
   }
 
   private void drain(String template, TypeMirror element, DeclaredType type) {
-    Catalog.Function items = builder.helper(builder.names.adapt(template), builder.table.standard("List", element), "self", type);
+    Catalog.Function items =
+        builder.helper(
+            builder.names.adapt(template), builder.table.standard("List", element), "self", type);
     builder.catalog.supports.put("toList", builder.names.adapt(DRAIN));
     boolean showsText = !isWhole(builder.table.of(element)) && hasOwnText(builder, element);
     if (showsText) {
@@ -166,17 +187,25 @@ final class Views {
     }
     items.form = Catalog.Form.Call;
     items.label = "items";
-    items.observer = showsText && !builder.texts.kindOf(element).equals("Text") ? "DebugText" : "Drain";
+    items.observer =
+        showsText && !builder.texts.kindOf(element).equals("Text") ? "DebugText" : "Drain";
     builder.add(items);
   }
 
-  /** The methods that a class without a public name overrides, through which alone it can be run. */
+  /**
+   * The methods that a class without a public name overrides, through which alone it can be run.
+   */
   private void offerDispatchers(DeclaredType type) {
     TypeElement element = (TypeElement) type.asElement();
-    for (ExecutableElement method : ElementFilter.methodsIn(builder.elements.getAllMembers(element))) {
+    for (ExecutableElement method :
+        ElementFilter.methodsIn(builder.elements.getAllMembers(element))) {
       String key = element + " " + method.getSimpleName() + method.getParameters().size();
-      boolean isOfObject = TypeTable.standardName(method.getEnclosingElement().asType()).equals("Object");
-      if (implemented.contains(key) && !isOfObject && !Members.isStatic(method) && dispatchers < MOST_DISPATCHERS) {
+      boolean isOfObject =
+          TypeTable.standardName(method.getEnclosingElement().asType()).equals("Object");
+      if (implemented.contains(key)
+          && !isOfObject
+          && !Members.isStatic(method)
+          && dispatchers < MOST_DISPATCHERS) {
         for (Catalog.Function function : builder.members.calls().offer(type, method, null)) {
           function.dispatches = true;
           function.role = null;
@@ -202,7 +231,12 @@ final class Views {
 
   /** Whether no class under test gives it the text that it has. */
   private boolean inheritsText(DeclaredType type) {
-    return builder.module.classes.callees(builder.binaryName(type).replace('.', '/'), "toString", "()Ljava/lang/String;", false).isEmpty();
+    return builder
+        .module
+        .classes
+        .callees(
+            builder.binaryName(type).replace('.', '/'), "toString", "()Ljava/lang/String;", false)
+        .isEmpty();
   }
 
   /** Whether a recorded value shows all of it. */
@@ -216,7 +250,8 @@ final class Views {
   }
 
   private void look(String template, String observer, String value, TypeMirror type) {
-    Catalog.Function look = builder.helper(builder.names.adapt(template), builder.table.parse(value), "self", type);
+    Catalog.Function look =
+        builder.helper(builder.names.adapt(template), builder.table.parse(value), "self", type);
     look.form = Catalog.Form.Call;
     look.label = template.replaceAll(".*\\.(\\w+)\\(.*", "$1");
     look.observer = observer;
