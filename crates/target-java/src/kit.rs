@@ -26,9 +26,16 @@ const LIBRARIES: [&str; 4] = [
     "com.google.code.gson:gson:2.13.2",
 ];
 
+/// The runtime is a module, so that what is opened to it stays closed to the subject.
+pub const MODULE: &str = "testwright.runtime";
+
+/// Each joined text would otherwise cost a starting JVM some milliseconds.
+const JAVAC_OPTIONS: &str =
+    "-XDstringConcat=inline -J-XX:TieredStopAtLevel=1 --release 17 -proc:none -encoding UTF-8";
+
 pub struct Kit {
     pub jdk: Jdk,
-    /// The classes that run beside the subject.
+    /// The jar of the classes that run beside the subject.
     pub runtime: PathBuf,
     tool: Mutex<Tool>,
 }
@@ -43,12 +50,13 @@ impl Kit {
     pub fn open(jdk: Jdk, build: &Build) -> Result<Self, Error> {
         let mut libraries = build.fetch(&LIBRARIES.map(str::to_owned))?;
         let texts = SOURCES.iter().map(|(_, text)| *text);
-        let folder = cache()?.join(format!("kit-{}", files::digest(texts.chain(LIBRARIES))));
+        let folder = cache()?
+            .join(format!("kit-{}", files::digest(texts.chain(LIBRARIES).chain([JAVAC_OPTIONS]))));
         if !folder.is_dir() {
             compile(&jdk, &libraries, &folder)?;
         }
-        let runtime = folder.join("runtime");
-        libraries.extend([runtime.clone(), folder.join("tool")]);
+        let runtime = folder.join(format!("{MODULE}.jar"));
+        libraries.push(folder.join("tool"));
         let mut command = Command::new(jdk.program("java"));
         command.args([
             "-XX:+UseSerialGC",
@@ -128,26 +136,21 @@ pub fn workshop() -> Result<TempDir, Error> {
 fn compile(jdk: &Jdk, libraries: &[PathBuf], folder: &Path) -> Result<(), Error> {
     let workshop = workshop()?;
     let (sources, classes) = (workshop.path().join("sources"), workshop.path().join("classes"));
-    let mut command = Command::new(jdk.program("javac"));
-    command.args([
-        "-J-XX:TieredStopAtLevel=1",
-        "--release",
-        "17",
-        "-proc:none",
-        "-encoding",
-        "UTF-8",
-    ]);
-    // Each joined text would otherwise cost a starting JVM some milliseconds.
-    command.args(["-XDstringConcat=inline", "-cp", &class_path(libraries), "-d"]);
-    command.arg(classes.join("tool"));
+    let mut javac = Command::new(jdk.program("javac"));
+    javac.args(JAVAC_OPTIONS.split(' ')).args(["-cp", &class_path(libraries), "-d"]);
+    javac.arg(classes.join("tool"));
     for (name, text) in SOURCES.iter().filter(|(name, _)| !name.contains("/junit/")) {
         files::write(&sources.join(name), text)?;
-        command.arg(sources.join(name));
+        javac.arg(sources.join(name));
     }
-    tool::stdout(command, |said| Error::Internal(format!("javac refuses our own code:\n{said}")))?;
-    let [built, apart] = ["tool", "runtime"].map(|it| classes.join(it).join("testwright/runtime"));
-    files::create_folder(&apart)?;
-    fs::rename(built, &apart).map_err(Error::io("write", &apart))?;
+    let mut jar = Command::new(jdk.program("jar"));
+    jar.arg("-c0f").arg(classes.join(format!("{MODULE}.jar"))).arg("testwright/runtime");
+    jar.current_dir(classes.join("tool"));
+    for command in [javac, jar] {
+        tool::stdout(command, |said| {
+            Error::Internal(format!("the JDK refuses our own code:\n{said}"))
+        })?;
+    }
     // Another run may have been quicker.
     let placed = fs::rename(&classes, folder).or_else(|it| folder.is_dir().then_some(()).ok_or(it));
     placed.map_err(Error::io("write", folder))

@@ -17,7 +17,7 @@ use testwright_target_common::{environment, files};
 use crate::build::{Build, Listing};
 use crate::jdk::class_path;
 use crate::junit::JUnit;
-use crate::kit::Kit;
+use crate::kit::{Kit, MODULE};
 use crate::{Error, privacy};
 
 const OLDEST_RELEASE: u32 = 8;
@@ -31,7 +31,7 @@ const MEMORY_BYTES: u64 = 1 << 30;
 const CONFINED: &str = "-XX:-UsePerfData -XX:+DisableAttachMechanism -XX:-MaxFDLimit \
     -XX:-UseContainerSupport -XX:+UseSerialGC -Xms48m -Xmx256m -XX:CompressedClassSpaceSize=256m \
     -XX:ReservedCodeCacheSize=128m -XX:-OmitStackTraceInFastThrow -XX:+SuppressFatalErrorMessage \
-    -Djava.awt.headless=true -ea --add-opens=java.base/java.io=ALL-UNNAMED";
+    -Djava.awt.headless=true -ea";
 
 /// What the modules of one project have in common.
 pub struct Shared {
@@ -238,6 +238,9 @@ impl Module {
             .iter()
             .filter_map(|it| it.strip_prefix("-D")?.split('=').next());
         let properties = [
+            format!("--module-path={}", kit.runtime.display()),
+            format!("--add-modules={MODULE}"),
+            format!("--add-opens=java.base/java.io={MODULE}"),
             format!("-Dtestwright.properties={}", Vec::from_iter(names).join(",")),
             format!("-Djava.io.tmpdir={}", scratch.path().display()),
             format!("-Duser.home=/nonexistent/user{surroundings}"),

@@ -89,7 +89,7 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
         guards.partition(|it| it.owner == item && (it.is_outward || is_about_param(&it.words)));
 
     let mut all = Vec::from_iter(failing_mock(flow, focus));
-    all.extend(null_argument(flow, focus).or_else(|| other_type(flow, focus)));
+    all.extend(null_argument(flow, focus).into_iter().chain(other_type(flow, focus)));
     all.extend(own.into_iter().map(|guard| Condition::new(guard.words.clone(), true)));
     let promised = item.and_then(|item| outcomes::promised(flow, focus, clues?.promises(item)?));
     all.extend(promised.map(|words| Condition::new(words, true)));
@@ -211,7 +211,8 @@ fn null_argument(flow: &Flow, focus: usize) -> Option<Condition> {
 
 fn other_type(flow: &Flow, focus: usize) -> Option<Condition> {
     let [own, other] = &flow.function(focus).params[..] else { return None };
-    let is_apart = own.ty != other.ty && flow.api[other.ty].sharing == Sharing::Never;
+    let is_apart = own.ty != other.ty && flow.api[other.ty].sharing == Sharing::Never
+        || flow.call(focus).args[1] == Arg::Null;
     (flow.manners[focus].label == "equals" && is_apart)
         .then(|| Condition::new("for_another_type".to_owned(), true))
 }

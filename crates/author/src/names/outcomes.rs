@@ -440,9 +440,7 @@ impl<'a> Witness<'a> {
                     "round_trips".to_owned()
                 }
                 (Some(Observer::Text), Some(_)) => format!("writes_the_{name}"),
-                (Some(Observer::Getter), Some(_)) => {
-                    format!("sets_{}", label.trim_start_matches("get_"))
-                }
+                (Some(Observer::Getter), Some(_)) => setting(&label, &check.expected),
                 _ => format!("keeps_the_{name}"),
             })
         })
@@ -517,10 +515,9 @@ impl<'a> Witness<'a> {
         let field = found.first().and_then(|fact| fact.field_name(flow.api, param.ty));
         match (look.map(|check| (flow.function(check.call).observer, check.call)), field) {
             _ if has_result => None,
-            (Some((Some(Observer::Getter), at)), _) => Some(format!(
-                "sets_{}",
-                flow.manners[at].label.to_snake_case().trim_start_matches("get_")
-            )),
+            (Some((Some(Observer::Getter), at)), _) => {
+                Some(setting(&flow.manners[at].label.to_snake_case(), &look?.expected))
+            }
             (None, Some(field)) if found.len() == 1 => Some(format!("sets_{field}")),
             (None, _) if inspected.is_none() => None,
             _ if param.name == "self" || param.name.len() < 3 => {
@@ -543,6 +540,18 @@ impl<'a> Witness<'a> {
         };
         let params = &flow.function(self.focus).params;
         (0..args.len()).filter(|at| params[*at].mode == Mode::Exclusive).find(is_seen)
+    }
+}
+
+/// What a call has done, after which this getter gives this value.
+fn setting(getter: &str, value: &Value) -> String {
+    match (getter.strip_prefix("is_"), value) {
+        (Some(state), Value::Bool(true)) => format!("makes_it_{state}"),
+        (Some(state), Value::Bool(false)) => format!("leaves_it_not_{state}"),
+        (None, Value::Bool(flag)) if getter.starts_with("has_") || getter == "exists" => {
+            format!("turns_{getter}_{flag}")
+        }
+        _ => format!("sets_{}", getter.trim_start_matches("get_")),
     }
 }
 

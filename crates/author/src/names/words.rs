@@ -202,6 +202,10 @@ pub fn of_failure(head: &str) -> Option<String> {
             phrase("without", rest)
         }
         _ if words.contains(&"only") => None,
+        // The noun after it was a part of the input.
+        ([_, "of", "type" | "class", ..], _) => {
+            Some("with_unsupported_type".to_owned()).filter(|_| words.contains(&"cannot"))
+        }
         (_, Some((subject, ["must" | "should", "be", "non", rest @ ..]))) => {
             phrase(&clause(subject), rest)
         }

@@ -1,7 +1,7 @@
 //! Changes what cases check: takes out getters that add nothing, and turns killers into checks.
 
 use testwright_model::{
-    Api, Case, Check, Detail, End, HarnessError, Mode, Observer, Outcome, Program, Sharing,
+    Api, Call, Case, Check, Detail, End, HarnessError, Mode, Observer, Outcome, Program, Sharing,
 };
 
 use super::hunt::Killer;
@@ -100,7 +100,14 @@ pub fn offers(
             it.program.calls[it.focus].function == function && worth::is_hollow(api, it)
         };
         let is_new = |it: &Case| super::bare(api, it) != super::bare(api, case);
+        let is_foreign = |call: &Call| {
+            let function = &api[call.function];
+            function.item.is_some()
+                && function.observer.is_none()
+                && !graph.is_under_test(call.function)
+        };
         set_up.filter(|call| api[call.function].item.is_some()).count() <= MOST_SET_UP_CALLS
+            && !case.program.calls[case.focus..].iter().any(is_foreign)
             && !worth::is_contrived(api, &case.program, case.focus, has_failed)
             && (!worth::is_hollow(api, case) || cases.iter().any(has_its_like))
             && !cases.iter().any(|it| worth::echoes(api, case, it) && is_new(it))

@@ -21,7 +21,8 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use rand::SeedableRng;
 use testwright_model::{
-    Case, Detail, End, HarnessError, ItemId, Outcome, Program, Reason, RegionId, ScopeId,
+    Call, Case, Detail, End, HarnessError, ItemId, Outcome, Program, Reason, RegionId, ScopeId,
+    Span,
 };
 
 use crate::assert::{self, Observers, Recording};
@@ -29,7 +30,7 @@ use crate::fickle::Fickle;
 use crate::runner::Runner;
 use crate::search::{Found, Mishap};
 use crate::specimens::Specimens;
-use crate::{Context, Random, edit};
+use crate::{Context, Random, Use, edit};
 pub use variants::complete_tables;
 
 /// Programs with this many calls of the subject or more count as equally long.
@@ -280,6 +281,11 @@ impl Selector<'_, '_, '_> {
         let (Context { api, graph, .. }, program) = (self.context, candidate.program);
         let mut goal: Vec<RegionId> = self.goal(candidate).collect();
         let focus = graph.focus(program).unwrap_or(0);
+        // What a function that was not chosen does with the result is that function's business.
+        let is_foreign = |call: &Call| api[call.function].item.is_some();
+        if program.calls[focus + 1..].iter().any(is_foreign) {
+            goal.retain(|region| self.is_chosen(&self.context.task.regions[region.index()]));
+        }
         let others = edit::only(program, !edit::dependents(program, focus));
         if !others.calls.iter().any(|call| api[call.function].item.is_some()) {
             return Ok(goal);
@@ -296,6 +302,14 @@ impl Selector<'_, '_, '_> {
             }
         }
         Ok(goal)
+    }
+
+    /// Whether it lies in a function under test, or beside one and in no other.
+    fn is_chosen(&self, region: &Span) -> bool {
+        let items = self.context.api.items.iter().zip(&self.context.task.uses);
+        let beside = items.filter(|(item, _)| item.span.file == region.file);
+        let (around, others): (Vec<_>, Vec<_>) = beside.partition(|it| it.0.span.contains(region));
+        if around.is_empty() { others } else { around }.iter().any(|it| *it.1 == Use::Test)
     }
 
     fn try_out(&mut self, candidate: &Candidate) -> Result<Option<Recording>, HarnessError> {
