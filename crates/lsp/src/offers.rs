@@ -61,7 +61,7 @@ pub(crate) fn lenses(uri: &Uri, documents: &Documents, running: Option<&Scope>) 
             |action: Action| command(action, format!("{}{suffix}", action.title()), uri, &scope);
         let commands = match running.filter(|it| it.holds(&scope) && scope.holds(it)) {
             Some(running) => vec![cancel(running)],
-            None => Action::ALL.map(offer).into(),
+            None => possible(&scope).map(offer).collect(),
         };
         let start = Position::new(scope.function.map_or(0, |function| function.line), 0);
         let lens = |command| CodeLens {
@@ -90,7 +90,8 @@ pub(crate) fn actions(
         let here = function.is_some().then(|| Scope { function, ..file.clone() });
         for scope in here.into_iter().chain([file]) {
             let title = |action: Action| format!("{} for {}", action.title(), scope.name());
-            commands.extend(Action::ALL.map(|action| command(action, title(action), uri, &scope)));
+            commands
+                .extend(possible(&scope).map(|action| command(action, title(action), uri, &scope)));
         }
     }
     let wrap = |command: Command| {
@@ -111,6 +112,11 @@ pub(crate) fn actions(
         })
     };
     commands.into_iter().filter_map(wrap).collect()
+}
+
+fn possible(scope: &Scope) -> impl Iterator<Item = Action> + use<> {
+    let has_templates = Language::of(&scope.file).is_some_and(|it| it.facts().has_templates);
+    Action::ALL.into_iter().filter(move |it| has_templates || *it != Action::Template)
 }
 
 /// The scope of the whole file, and its functions.

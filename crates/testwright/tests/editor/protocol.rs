@@ -176,6 +176,31 @@ fn a_go_method_gets_tests_a_diagnostic_and_a_template() {
 }
 
 #[test]
+fn a_java_method_gets_tests_and_a_diagnostic_but_no_template() {
+    if ["javac", "mvn"].iter().any(|it| Command::new(it).arg("--version").output().is_err()) {
+        return skip("a JDK or Maven is not installed");
+    }
+    let mut fixture = project("with a space");
+    let cache = format!("{}/java-cache", env!("CARGO_TARGET_TMPDIR"));
+    fixture.variables.push(("XDG_CACHE_HOME", cache));
+    let file = "shop/src/main/java/shop/Pot.java";
+    fixture.write("shop/pom.xml", include_str!("../../../../examples/parcels/pom.xml"));
+    let source = "package shop;\n\npublic final class Pot {\n  static int share(int parts) {\n    \
+                  return 12 / parts;\n  }\n}\n";
+    fixture.write(file, source);
+    let mut editor = Editor::start(&fixture, full_capabilities());
+    let lenses = editor.lenses(file);
+    assert_eq!(generating_lines(&lenses), [0, 3]);
+    assert!(!format!("{lenses:?}").contains("template"));
+    editor.click(file, 3, GENERATE);
+    editor.expect_message("for Pot.share; 1 finding; edited src/test/java/shop/PotGeneratedTest");
+    let published = editor.all("textDocument/publishDiagnostics")[0];
+    assert_eq!(published["diagnostics"][0]["range"]["start"]["line"], 4);
+    editor.save_all();
+    assert!(fixture.read("shop/src/test/java/shop/PotGeneratedTest.java").contains("Pot.share("));
+}
+
+#[test]
 fn an_editor_without_capabilities_gets_commands_messages_and_written_files() {
     let fixture = project("plain");
     let mut editor = Editor::start(&fixture, json!({}));

@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use serde_json::json;
 
 use crate::forge::{GITHUB_TOKEN, Mishap};
-use crate::process::{output_of, wait_for_death};
+use crate::process::{output_of, skip, wait_for_death};
 use crate::world::{Server, World};
 
 const MERGE_REQUEST: &str = "/api/runs/1/merge-request";
@@ -127,6 +127,35 @@ fn any_choice_of_tests_compiles_without_a_warning_and_keeps_its_stamp() {
         world.git("team/outer.git", &["diff", "--name-only", "main", "testwright/run-1"]),
         changed
     );
+}
+
+#[test]
+fn a_choice_of_java_tests_passes_under_maven() {
+    let world = World::new();
+    if ["javac", "mvn"].iter().any(|it| world.command(it).arg("--version").output().is_err()) {
+        return skip("a JDK or Maven is not installed");
+    }
+    let files = [
+        ("pom.xml", include_str!("../../../../examples/parcels/pom.xml")),
+        (
+            "src/main/java/shop/Weight.java",
+            include_str!("../java/fixtures/plain/src/main/java/shop/Weight.java"),
+        ),
+        ("testwright.toml", "executions = 20000\n"),
+    ];
+    let (url, server) = (world.repository("outer", &files), world.serve(&[]));
+    server.start_run(json!({"url": url}), json!({}));
+    server.settled("/api/runs/1", "finished");
+    let report = server.get("/api/runs/1/report").expect(200);
+    let tests = report["tests"].as_array().unwrap();
+    let throws = |at: &usize| tests[*at]["source"].as_str().unwrap().contains("assertThrows");
+    let without = Vec::from_iter((0..tests.len()).filter(throws));
+    apply(&world, &server, &without);
+    let written = world.git("outer", &["diff", "--cached"]);
+    assert!(!without.is_empty() && !written.contains("assertThrows"), "{written}");
+    let mut maven = world.command("mvn");
+    let said = output_of(maven.args(["-B", "test"]).current_dir(world.path("outer")));
+    assert!(said.contains("in shop.WeightGeneratedTest"), "{said}");
 }
 
 fn apply(world: &World, server: &Server, without: &[usize]) {
