@@ -1,6 +1,6 @@
 //! What a language model's answer changes in an API, and the program that tries it.
 
-use testwright_model::{Api, Arg, Call, Function, FunctionId, Item, Program, TypeId, Value};
+use testwright_model::{Api, Arg, Call, Function, FunctionId, Item, Param, Program, TypeId, Value};
 
 /// How an answer gives one argument.
 pub enum Given {
@@ -43,7 +43,8 @@ pub fn obtainable(
         for ty in made {
             api[ty].supertypes.iter().chain([&ty]).for_each(|ty| has[ty.index()] = true);
         }
-        let ready = waiting.extract_if(.., |it| it.params.iter().all(|it| has[it.ty.index()]));
+        let can_pass = |param: &Param| has[param.ty.index()] || param.nullable;
+        let ready = waiting.extract_if(.., |it| it.params.iter().all(can_pass));
         made = ready.map(|function| function.returns.value).collect();
         if made.is_empty() {
             return has;

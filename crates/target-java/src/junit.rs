@@ -56,11 +56,12 @@ impl JUnit {
     pub fn temporary_folder(self) -> &'static [&'static str] {
         match self.generation {
             Generation::Jupiter if self.version >= (5, 8) => &["@TempDir Path folder;", "folder"],
-            Generation::Jupiter => &[],
-            Generation::Vintage => &[
+            // An earlier one looks around in the shared folder, which the sandbox denies.
+            Generation::Vintage if self.version >= (4, 13) => &[
                 "@Rule public final TemporaryFolder folder = new TemporaryFolder();",
                 "folder.getRoot().toPath()",
             ],
+            _ => &[],
         }
     }
 

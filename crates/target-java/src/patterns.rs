@@ -30,7 +30,7 @@ fn write(part: &Hir, turn: usize, choices: &mut usize, text: &mut String) {
                 |it: &char| class.iter().any(|range| (range.start()..=range.end()).contains(it));
             let mut members = Vec::from_iter(PLAIN.chars().filter(has).take(3));
             if members.is_empty() {
-                members.extend(class.iter().map(|range| range.start()));
+                members.extend(class.iter().flat_map(|range| [range.start(), range.end()]));
             }
             text.extend(members.get(choice % members.len().max(1)));
         }

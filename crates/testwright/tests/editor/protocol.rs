@@ -185,8 +185,8 @@ fn a_java_method_gets_tests_and_a_diagnostic_but_no_template() {
     fixture.variables.push(("XDG_CACHE_HOME", cache));
     let file = "shop/src/main/java/shop/Pot.java";
     fixture.write("shop/pom.xml", include_str!("../../../../examples/parcels/pom.xml"));
-    let source = "package shop;\n\npublic final class Pot {\n  static int share(int parts) {\n    \
-                  return 12 / parts;\n  }\n}\n";
+    let source = "package shop;\n\npublic final class Pot {\n  public static int share(int parts) {\
+                  \n    return 12 / parts;\n  }\n}\n";
     fixture.write(file, source);
     let mut editor = Editor::start(&fixture, full_capabilities());
     let lenses = editor.lenses(file);
