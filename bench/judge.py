@@ -54,6 +54,12 @@ from typing import Any, NamedTuple
 Json = dict[str, Any]
 
 
+# A new network has its loopback device switched off. This sets IFF_UP by SIOCSIFFLAGS, and goes on.
+WITH_LOOPBACK = """import fcntl, os, socket, struct, sys
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))
+os.execvp(sys.argv[1], sys.argv[1:])"""
+
+
 class JudgeError(Exception):
     """Nothing could be measured; the message says why."""
 
@@ -68,7 +74,7 @@ def run(*command: str | Path, cwd: Path | None = None, env: dict[str, str] | Non
 
 def offline() -> list[str]:
     """Return the command prefix that takes the network away; empty, with a warning, if there is none."""
-    prefix = ["unshare", "-rn"]
+    prefix = ["unshare", "-rn", sys.executable, "-c", WITH_LOOPBACK]
     if shutil.which("unshare") and subprocess.run([*prefix, "true"], capture_output=True).returncode == 0:
         return prefix
     print("judge: no network namespace here, so the tests can reach the network", file=sys.stderr)
@@ -219,14 +225,10 @@ def strip_tests(path: Path) -> None:
 
 def download(name: str, version: str) -> Path:
     """Have cargo download a release, and return where it unpacked it."""
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "Cargo.toml").write_text(
-            '[package]\nname = "judge-fetch"\nedition = "2021"\n[lib]\npath = "lib.rs"\n[workspace]\n'
-            f'[dependencies]\n{name} = {{ version = "={version}", default-features = false }}\n'
-        )
-        meta = json.loads(run("cargo", "metadata", "--format-version=1", cwd=Path(scratch)))
-    release = next(p for p in meta["packages"] if (p["name"], p["version"]) == (name, version))
-    return Path(release["manifest_path"]).parent
+    with tempfile.TemporaryDirectory() as outside_any_workspace:
+        run("cargo", "info", f"{name}@{version}", cwd=Path(outside_any_workspace))
+    home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
+    return max(home.glob(f"registry/src/*/{name}-{version}"))
 
 
 def keeps_table(table: str, crate: Path, bare: bool) -> bool:

@@ -65,8 +65,10 @@ pub struct Manner {
     pub is_method: bool,
     /// Its value must get a variable, even if it is used once.
     pub needs_variable: bool,
-    /// Some builds lack it, so it cannot stand in code that all tests share.
-    pub is_conditional: bool,
+    /// It cannot stand in code that tests share: some builds lack it, or its value must last.
+    pub stays_in_test: bool,
+    /// The test goes on in another process and ends with it, so its case cannot share a test.
+    pub ends_the_test: bool,
     /// The names in it, which no variable may hide.
     pub mentions: Vec<String>,
     /// For a [`Form::Record`], the labels of the setters whose fields it has already.

@@ -128,10 +128,13 @@ impl Hoister<'_> {
         // The call under test stays in sight, and nothing that is lent outlives the fixture.
         let is_set_up = |id: FunctionId| {
             let (function, manner) = (&api[id], dialect.manner(id));
-            (function.item.is_none() || function.item != self.test.subject)
+            let is_sender = |id: &FunctionId| api.routes.senders.contains(id);
+            let is_of_route = self.test.functions().any(|it| is_sender(&it));
+            (function.item.is_none() || function.item != self.test.subject || is_of_route)
+                && !is_sender(&id)
                 && !function.params.iter().any(|it| it.kept_by_result || it.kept_by_argument)
                 && (manner.form != Form::Alias || !function.params.is_empty())
-                && !manner.is_conditional
+                && !manner.stays_in_test
         };
         let is_whole = match &offer.result {
             Expr::Call(id, _) => {

@@ -32,7 +32,7 @@ pub use compose::{Author, Earlier, Packing};
 pub use dialect::{Collection, Dialect, Form, Habits, Manner, Named, Nature};
 pub use facts::{Fact, facts};
 pub use law::variable_names;
-pub use names::{Clues, Register, is_still_true};
+pub use names::{Clues, Register, is_still_true, words};
 pub use test::{
     Claim, Column, Expr, Fixture, Holds, Literal, Row, Selector, Setting, Step, Table, Test,
 };

@@ -64,6 +64,7 @@ impl<'a> Graph<'a> {
         let mut waiting: Vec<_> = api
             .usable_functions()
             .filter(|(_, f)| allowed(f.item) && !f.only_serves_its_role())
+            .filter(|(id, _)| !api.routes.senders.contains(id))
             .map(|(id, _)| id)
             .collect();
         for depth in 1.. {

@@ -19,6 +19,7 @@ pub fn is_valid(api: &Api, program: &Program) -> bool {
     (0..program.calls.len()).all(|position| ledger.enter(api, program, position).is_some())
         && program.scope(api).is_some()
         && crate::mocks::are_sound(api, program)
+        && crate::routes::are_sound(api, program)
 }
 
 /// The earlier values that the last call can write to through loans that its arguments hold, and the

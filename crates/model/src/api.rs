@@ -16,6 +16,8 @@ pub struct Api {
     pub scopes: Vec<Scope>,
     #[serde(default)]
     pub mocks: crate::mock::Mocks,
+    #[serde(default)]
+    pub routes: crate::Routes,
     /// Its language has no ownership, so a call may take one value twice although it changes it.
     /// Such an API has no loans either.
     #[serde(default)]

@@ -39,6 +39,9 @@ mod verify;
 // Says what became of each function, fault and law.
 mod account;
 
+// Takes a program's command line through the same steps.
+mod programs;
+
 // Writes the tests, and the page.
 mod write;
 

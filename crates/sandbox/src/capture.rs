@@ -24,7 +24,8 @@ impl Capture {
 
     pub(crate) fn finish(self, exit: Exit, denials: Vec<Denial>) -> Result<Finished, Error> {
         let read = |file| read_text(file).map_err(Error::during("read a child's output"));
-        Ok(Finished { exit, stdout: read(self.stdout)?, stderr: read(self.stderr)?, denials })
+        let (stdout, stderr) = (read(self.stdout)?, read(self.stderr)?);
+        Ok(Finished { exit, stdout, stderr, denials, missed: Vec::new() })
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use crate::{Denial, Descriptor};
 
-/// A program with everything that it is given. Standard input is always empty.
+/// A program with everything that it is given.
 pub struct Launch {
     /// The executable's path. No search path is consulted.
     pub program: PathBuf,
@@ -17,6 +17,8 @@ pub struct Launch {
     pub env: Vec<(OsString, OsString)>,
     /// Descriptors to hand over, each with the number (3 or more) that it has in the child.
     pub descriptors: Vec<(i32, Descriptor)>,
+    /// Without one, standard input is empty.
+    pub stdin: Option<File>,
     pub stdout: Output,
     pub stderr: Output,
     /// Asks for the same addresses in every run, where the system lets us.
@@ -34,6 +36,7 @@ impl Launch {
             cwd: cwd.into(),
             env: Vec::new(),
             descriptors: Vec::new(),
+            stdin: None,
             stdout: Output::Discard,
             stderr: Output::Discard,
             fixed_addresses: false,

@@ -28,7 +28,7 @@ use capture::Capture;
 pub use error::Error;
 pub use launch::{DenialHandler, DoorbellEnds, Launch, Output};
 pub use outcome::{Denial, Effect, Exit, Finished, Wake};
-pub use policy::{Confinement, FILE_SIZE_LIMIT, Policy, ProjectFiles};
+pub use policy::{Confinement, FILE_SIZE_LIMIT, Freedoms, Policy, ProjectFiles};
 pub use system::{
     Child, Descriptor, Doorbell, SharedMemory, check, cpu_time, spawn, take_secret, tether,
 };
@@ -45,7 +45,7 @@ pub fn run(policy: &Policy, launch: Launch, timeout: Duration) -> Result<Finishe
         child.kill();
         Exit::TimedOut
     });
-    capture.finish(exit, child.denials())
+    Ok(Finished { missed: child.missed(), ..capture.finish(exit, child.denials())? })
 }
 
 /// Runs a command unconfined, but with no network beyond loopback, and captures its output.

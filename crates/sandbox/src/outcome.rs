@@ -1,6 +1,7 @@
 //! What a child did and how it ended.
 
 use std::fmt;
+use std::path::PathBuf;
 
 /// A child that has ended.
 #[derive(Clone, Debug)]
@@ -11,6 +12,8 @@ pub struct Finished {
     /// Standard error, with invalid UTF-8 replaced.
     pub stderr: String,
     pub denials: Vec<Denial>,
+    /// What a whole program has looked for in its own folders, and did not find.
+    pub missed: Vec<PathBuf>,
 }
 
 /// How a child ended.

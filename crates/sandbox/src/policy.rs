@@ -23,6 +23,20 @@ pub struct Policy {
     /// The limit on processor time over the child's whole life.
     pub cpu_seconds: Option<u64>,
     pub confinement: Confinement,
+    pub freedoms: Freedoms,
+}
+
+/// What a confined child may do beyond computing.
+#[derive(Clone, Debug, Default)]
+pub struct Freedoms {
+    /// It gets a network of its own, if the system can make one. There it may use the loopback
+    /// ports that the system chooses for it.
+    pub loopback: bool,
+    /// The executables that it may start. Each runs under the same guards, as a whole program.
+    pub programs: Vec<PathBuf>,
+    /// Nothing runs after it in its process, and its working folder is its own. So it may change
+    /// that folder and its umask, and look further up for a name that it also looks for in there.
+    pub is_whole_program: bool,
 }
 
 /// Folders in which the user's files come and go, and those of their files that may be read.

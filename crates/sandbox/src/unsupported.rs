@@ -48,6 +48,10 @@ impl Child {
     pub fn denials(&self) -> Vec<Denial> {
         match *self {}
     }
+
+    pub fn missed(&self) -> Vec<std::path::PathBuf> {
+        match *self {}
+    }
 }
 
 #[derive(Debug)]

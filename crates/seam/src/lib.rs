@@ -10,12 +10,14 @@
 //! stable API.
 
 mod abilities;
+mod command;
 mod image;
 mod printer;
 mod project;
 mod subject;
 
 pub use abilities::{Abilities, Adviser, Mocker, Templater};
+pub use command::Command;
 pub use image::{Image, Mutated, Properties};
 pub use printer::{Extent, Printer};
 pub use project::{OtherBuild, Project, Unit};

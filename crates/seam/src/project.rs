@@ -58,6 +58,16 @@ pub trait Unit {
 
     /// A subject with no functions, through which a unit that cannot be read is still measured.
     fn unread(&self) -> Box<dyn Subject>;
+
+    /// It belongs to a package that is not published, so its private functions get tests unasked.
+    fn is_of_an_application(&self) -> bool {
+        false
+    }
+
+    /// `None` for a library.
+    fn command(&self) -> Option<Box<dyn crate::Command>> {
+        None
+    }
 }
 
 /// Features or build tags of a package, other than the selected ones, under which tests were recorded.

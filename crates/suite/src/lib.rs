@@ -38,7 +38,7 @@ pub use toolchain::{
 };
 pub use verify::compose::{Authored, Composer};
 pub use verify::skeletons::{Form, Skeleton, Skeletons, Sketch, lay_out};
-pub use verify::{PassedTest, Proposal, Verified, verify};
+pub use verify::{PassedTest, Proposal, Verified, verify, verify_drafts};
 pub use withdraw::without_tests;
 
 use testwright_target_common::Error;

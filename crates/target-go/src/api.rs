@@ -1,8 +1,8 @@
 //! Gives the engine the catalog in the model's terms. Types and functions keep their positions.
 
 use testwright_model::{
-    Api, Field, Function, Item, ItemId, Mode, Param, Returns, Scope, ScopeId, Shape, Type, TypeId,
-    Variant,
+    Api, Field, Function, FunctionId, Item, ItemId, Mode, Param, Returns, Route, Scope, ScopeId,
+    Shape, Type, TypeId, Variant,
 };
 
 use crate::catalog::{self, Catalog, Kind};
@@ -28,7 +28,12 @@ pub fn describe(catalog: &Catalog, package_name: &str) -> Api {
         uncallable: item.uncallable.clone(),
     };
     let scopes = vec![Scope { parent: None }, Scope { parent: Some(ScopeId::PUBLIC) }];
+    let mut routes = catalog.routes.clone();
+    routes.routes.iter_mut().for_each(|route| route.path = Route::plain_path(&route.path));
+    let senders = catalog.functions.iter().enumerate().filter(|(_, function)| function.sends);
+    routes.senders = senders.map(|(at, _)| FunctionId::new(at)).collect();
     Api {
+        routes,
         items: catalog.items.iter().map(item).collect(),
         functions,
         types,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
 use serde::Deserialize;
-use testwright_model::{FunctionId, Observer, Reason, Role, Sharing, Span, Value};
+use testwright_model::{FunctionId, Observer, Reason, Role, Routes, Sharing, Span, Value};
 use testwright_target_common::dictionary::Found;
 
 use crate::mock::Mocks;
@@ -27,6 +27,7 @@ pub struct Catalog {
     pub homes: BTreeMap<String, String>,
     pub dictionary: Found,
     pub mocks: Mocks,
+    pub routes: Routes,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -124,6 +125,7 @@ pub struct Function {
     pub hollow: bool,
     pub stub: bool,
     pub exits: bool,
+    pub sends: bool,
     pub observer: Option<Observer>,
     pub role: Option<Role>,
     pub cost: u32,

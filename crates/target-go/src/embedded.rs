@@ -24,6 +24,8 @@ pub const HARNESS: &[(&str, &str)] = embed![
     "harness/wire.go",
 ];
 
+pub const PROBE: &str = include_str!("../go/probe/probe.go");
+
 pub const GRAPH: &[(&str, &str)] = embed![
     "graph/effects.go",
     "graph/main.go",
@@ -53,8 +55,10 @@ pub const TOOL: &[(&str, &str)] = embed![
     "tool/documents.go",
     "tool/doubles.go",
     "tool/effects.go",
+    "tool/environment.go",
     "tool/foreign.go",
     "tool/generics.go",
+    "tool/handlers.go",
     "tool/instrument.go",
     "tool/interfaces.go",
     "tool/items.go",
@@ -70,6 +74,8 @@ pub const TOOL: &[(&str, &str)] = embed![
     "tool/mutants_expressions.go",
     "tool/overlay.go",
     "tool/parse.go",
+    "tool/program.go",
+    "tool/routes.go",
     "tool/shapes.go",
     "tool/source.go",
     "tool/spelling.go",

@@ -14,6 +14,7 @@ const CHANGES_FILES: &str = concat!(
     r"\b(os|ioutil|syscall|unix)\.(Remove|RemoveAll|Rename|Truncate|Create|OpenFile|WriteFile",
     r#"|OpenRoot|Unlink|Unlinkat|StartProcess|Exec)\b|"os/exec"|(\.|\w*os\w*) "os""#,
 );
+const USES_SOCKETS: &str = r"\b(net\.(Listen|Dial|Conn\b|TCP|UDP)|http\.(Client|DefaultClient|Get\(|Post|Head\(|NewRequest))";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -51,6 +52,7 @@ pub fn privacy(toolchain: &Toolchain, root: &Path, listing: &Listing) -> Result<
         examples: files::entries(&listing.dir).into_iter().filter(|it| it.is_file()).collect(),
         extension: "go",
         changes_files: CHANGES_FILES,
+        uses_sockets: USES_SOCKETS,
         ..Inputs::default()
     };
     for dependency in serde_json::Deserializer::from_str(&text).into_iter::<Dependency>() {

@@ -7,6 +7,7 @@
 
 mod api;
 mod catalog;
+mod command;
 mod consult;
 mod coverage;
 mod embedded;

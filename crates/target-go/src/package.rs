@@ -199,6 +199,15 @@ impl Package {
         Ok(refusal.map_or(Ok(binary), Err))
     }
 
+    /// Builds a package `main`.
+    pub fn compile_program(&self, overlay: &Overlay, to: &Path) -> Result<Option<Refusal>, Error> {
+        self.judge(overlay, |_| {
+            let mut command = self.toolchain.command(&self.listing.dir, "build");
+            command.args(["-cover=false", "-ldflags=-s -w", "-o"]).arg(to);
+            command
+        })
+    }
+
     pub fn vet(&self, overlay: &Overlay) -> Result<Option<Refusal>, Error> {
         self.judge(overlay, |_| self.toolchain.vet(&self.listing.dir, &overlay.description()))
     }
@@ -224,6 +233,7 @@ impl Package {
             memory_bytes: MEMORY_BYTES,
             cpu_seconds: None,
             confinement: self.confinement,
+            freedoms: self.privacy.freedoms(),
         };
         let mut launch = Launch::new(binary, &self.listing.dir);
         let variables = environment::prepare(surroundings, scratch.path())?.into_iter();

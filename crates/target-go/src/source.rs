@@ -45,6 +45,29 @@ pub fn quote(text: &str) -> String {
     format!("\"{}\"", text.chars().map(|char| escape(char, '"')).collect::<String>())
 }
 
+/// The bytes of a string or a character as [`quote`] spells them.
+pub fn unquote(literal: &str) -> Option<Vec<u8>> {
+    let (mut rest, mut bytes) = (literal.get(1..literal.len() - 1)?, Vec::new());
+    while let Some((plain, escape)) = rest.split_once('\\').filter(|_| !literal.starts_with('`')) {
+        let length = match escape.bytes().next()? {
+            b'x' => 3,
+            b'u' => 5,
+            b'U' => 9,
+            _ => 1,
+        };
+        let (sign, digits) = escape.get(..length)?.split_at(1);
+        bytes.extend(plain.bytes());
+        match sign {
+            "x" => bytes.push(u8::from_str_radix(digits, 16).ok()?),
+            "u" | "U" => bytes
+                .extend(char::from_u32(u32::from_str_radix(digits, 16).ok()?)?.to_string().bytes()),
+            _ => bytes.push(b"\n\r\t\\\"'"["nrt\\\"'".find(sign)?]),
+        }
+        rest = &escape[length..];
+    }
+    Some([&bytes, rest.as_bytes()].concat())
+}
+
 pub fn quote_char(char: char) -> String {
     format!("'{}'", escape(char, '\''))
 }

@@ -221,6 +221,7 @@ impl Module {
             memory_bytes: MEMORY_BYTES,
             cpu_seconds: None,
             confinement: self.shared.confinement,
+            freedoms: self.privacy.freedoms(),
         };
         let mut launch = Launch::new(kit.jdk.program("java"), &self.folder);
         let mut variables = environment::prepare(surroundings, scratch.path())?;

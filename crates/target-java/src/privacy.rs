@@ -14,6 +14,8 @@ const CHANGES_FILES: &str = concat!(
     r"|\.(delete|deleteOnExit)\(\)|::delete\b|\.exec\(",
 );
 
+const USES_SOCKETS: &str = r"\b(Server|Datagram)?Socket(Channel)?\b";
+
 /// Settings are never larger.
 const LARGEST_RESOURCE: u64 = 1 << 16;
 
@@ -52,6 +54,7 @@ pub fn of(build: &Build, listing: &Listing) -> Privacy {
         variables,
         extension: "java",
         changes_files: CHANGES_FILES,
+        uses_sockets: USES_SOCKETS,
         has_native_code: !listing.class_path.iter().all(is_for_tests),
         ..Inputs::default()
     })

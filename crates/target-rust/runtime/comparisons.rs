@@ -4,8 +4,8 @@
 
 use std::cell::UnsafeCell;
 use std::ffi::c_int;
-use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicUsize};
 
 use crate::protocol::{at, Writer};
 use crate::{guards, memory, system};
@@ -37,12 +37,32 @@ pub enum Mode {
     Log,
 }
 
-/// Anything but `Off` promises that the interpreter's thread is the only one.
+/// Added to a mode that holds for the interpreter's thread alone.
+const SHARED: u8 = 0x80;
+
+static INTERPRETER: AtomicUsize = AtomicUsize::new(0);
+
+/// Anything but `Off` promises that the interpreter's thread is the only one, until [`admit_threads`].
 pub fn set_mode(mode: Mode) {
     MODE.store(mode as u8, Relaxed);
 }
 
+/// Other threads are about to run. Beside an async runtime's helpers the interpreter's own thread goes
+/// on as it did, since the subject's code runs there.
+pub fn admit_threads() {
+    share(MODE.load(Relaxed));
+}
+
+pub fn share(mode: u8) {
+    let goes_on = crate::world::has_runtime() && crate::surroundings::variation() == 0;
+    MODE.store(
+        if goes_on && mode != Mode::Off as u8 { mode | SHARED } else { Mode::Off as u8 },
+        Relaxed,
+    );
+}
+
 pub fn prepare() {
+    INTERPRETER.store(this_thread(), Relaxed);
     *trace() = Trace {
         // SAFETY: the protocol reserves the area for this table.
         closeness: unsafe { memory::slice::<u8>(at::NOVELTY, SITES) }.as_mut_ptr().cast(),
@@ -222,7 +242,11 @@ fn has_address(left: u64, right: u64) -> bool {
 #[inline(always)]
 fn step() -> Option<u8> {
     guards::spend(1);
-    Some(MODE.load(Relaxed)).filter(|mode| *mode != Mode::Off as u8)
+    let is_own = |mode: &u8| mode & SHARED == 0 || this_thread() == INTERPRETER.load(Relaxed);
+    Some(MODE.load(Relaxed))
+        .filter(|mode| *mode != Mode::Off as u8)
+        .filter(is_own)
+        .map(|mode| mode & !SHARED)
 }
 
 extern "C" fn compare<T: Into<u64>>(left: T, right: T, return_address: usize) {
@@ -300,3 +324,8 @@ trampolines! {
 /// LLVM traces comparisons only along with some kind of coverage. This kind costs least.
 #[no_mangle]
 extern "C" fn __sanitizer_cov_8bit_counters_init(_start: *mut u8, _end: *mut u8) {}
+
+fn this_thread() -> usize {
+    // SAFETY: it takes nothing and cannot fail.
+    unsafe { system::pthread_self() }
+}

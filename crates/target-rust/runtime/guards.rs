@@ -78,7 +78,11 @@ pub fn begin_program(patient: bool) -> i64 {
 /// Subject code is about to run, with this many steps left.
 pub fn enter(fuel: i64, mode: Mode) {
     FUEL.store(fuel, Relaxed);
-    comparisons::set_mode(if has_threads() { Mode::Off } else { mode });
+    if has_threads() {
+        comparisons::share(mode as u8);
+    } else {
+        comparisons::set_mode(mode);
+    }
 }
 
 /// Returns the steps left since [`enter`], unless that was not the last of the two to be called.
@@ -241,7 +245,7 @@ unsafe extern "C" fn __wrap_pthread_create(
     routine: machine::Routine,
     with: Pointer,
 ) -> c_int {
-    comparisons::set_mode(Mode::Off);
+    comparisons::admit_threads();
     UNJOINED_THREADS.fetch_add(1, Relaxed);
     machine::start_thread(id, options, routine, with)
 }

@@ -319,6 +319,7 @@ impl Interpreter {
             self.frame.destroy(slot);
         }
         self.frame.destroy_all();
+        crate::world::end();
         End::Completed
     }
 

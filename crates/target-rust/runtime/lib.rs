@@ -20,6 +20,7 @@ mod scalar;
 mod surroundings;
 mod system;
 mod view;
+pub mod world;
 
 pub use frame::Frame;
 pub use interpreter::{serve, Tables};

@@ -62,8 +62,9 @@ unsafe extern "C" fn __wrap_sched_getaffinity(_pid: c_int, size: usize, cores: *
 /// The other name leads to the same folder.
 #[no_mangle]
 unsafe extern "C" fn __wrap_getcwd(buffer: *mut c_char, size: usize) -> *mut c_char {
-    let other =
-        [&b""[..], b"/proc/self/cwd\0", b"", b"/proc/self/root/proc/thread-self/cwd\0"][machine()];
+    let given = crate::world::folder();
+    let names = [&b""[..], b"/proc/self/cwd\0", b"", b"/proc/self/root/proc/thread-self/cwd\0"];
+    let other = given.as_ref().map_or_else(|| names[machine()], |it| it.as_bytes_with_nul());
     if other.is_empty() || buffer.is_null() || size < other.len() {
         return system::__real_getcwd(buffer, size);
     }

@@ -77,6 +77,14 @@ pub fn note(source: u32) {
     SOURCES.fetch_or(source, Relaxed);
 }
 
+/// What the work reads has no bearing on any result.
+pub fn unnoted<T>(work: impl FnOnce() -> T) -> T {
+    let before = sources();
+    let result = work();
+    SOURCES.store(before, Relaxed);
+    result
+}
+
 /// Those that the program has read.
 pub fn sources() -> u32 {
     SOURCES.load(Relaxed)
@@ -180,14 +188,18 @@ unsafe extern "C" fn __wrap_getrandom(buffer: *mut u8, length: usize, _flags: u3
 }
 
 /// A user may have any variable set, so in every other surroundings all of them are. Those that
-/// steer the standard library are spared.
+/// steer the standard library or Tokio are spared.
 #[no_mangle]
 unsafe extern "C" fn __wrap_getenv(name: *const c_char) -> *const c_char {
     const OF_STD: [&[u8]; 3] = [b"RUST_BACKTRACE", b"RUST_LIB_BACKTRACE", b"RUST_MIN_STACK"];
     const INVENTED: [&[u8]; 2] = [b"1\0", b"true\0"];
     let (value, number) = (system::__real_getenv(name), NUMBER.load(Relaxed) as usize);
-    if !value.is_null() || OF_STD.contains(&CStr::from_ptr(name).to_bytes()) {
+    let text = CStr::from_ptr(name).to_bytes();
+    if !value.is_null() || OF_STD.contains(&text) || text.starts_with(b"TOKIO_") {
         return value;
+    }
+    if let Some(given) = crate::world::variable(CStr::from_ptr(name)) {
+        return given;
     }
     note(source::VARIABLE);
     if number % 2 == 1 {

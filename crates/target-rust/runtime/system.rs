@@ -92,6 +92,7 @@ extern "C" {
         with: Pointer,
     ) -> c_int;
     pub fn __real_getcwd(buffer: *mut c_char, size: usize) -> *mut c_char;
+    pub fn pthread_self() -> usize;
     pub fn __real_pthread_join(thread: usize, result: Pointer) -> c_int;
     pub fn __real_clock_gettime(clock: c_int, time: &mut Time) -> c_int;
     pub fn __real_nanosleep(duration: &Time, left: Pointer) -> c_int;

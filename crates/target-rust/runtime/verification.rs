@@ -1,9 +1,13 @@
-//! Linked into the test executables of verification alone, to change their date and hash seed.
+//! Linked into the test executables of verification, to change their date and hash seed. Under
+//! `--cfg probe` it is linked into a program whose command line is tested.
 //!
 //! These definitions take the place of the C library's. The file is compiled to one object file of
 //! its own, so it must need nothing from `core` at link time.
 
 #![no_std]
+
+#[cfg(probe)]
+mod probe;
 
 use core::ffi::{c_char, c_int, c_long, c_uint};
 use core::sync::atomic::{AtomicU64, Ordering};
@@ -16,6 +20,14 @@ const SYS_CLOCK_GETTIME: c_long = 113;
 const SYS_PRCTL: c_long = 157;
 #[cfg(target_arch = "aarch64")]
 const SYS_PRCTL: c_long = 167;
+
+#[cfg(target_arch = "x86_64")]
+const SYS_GETRANDOM: c_long = 318;
+#[cfg(target_arch = "aarch64")]
+const SYS_GETRANDOM: c_long = 278;
+
+/// Each step changes the year, month, weekday, hour, minute and second.
+const CLOCK_STEP_SECONDS: u64 = ((409 * 24 + 7) * 60 + 17) * 60 + 23;
 
 const PR_GET_PDEATHSIG: c_int = 2;
 
@@ -43,7 +55,9 @@ pub unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_i
     unsafe {
         let result = syscall(SYS_CLOCK_GETTIME, c_long::from(clock), time);
         if result == 0 && (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE) {
-            let shift = number(b"TESTWRIGHT_CLOCK_SHIFT\0") as i64;
+            #[cfg(probe)]
+            probe::note_clock();
+            let shift = surroundings().unwrap_or(0).wrapping_mul(CLOCK_STEP_SECONDS) as i64;
             (*time).seconds = (*time).seconds.wrapping_add(shift);
         }
         result as c_int
@@ -55,9 +69,12 @@ pub unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_i
 /// # Safety
 /// `buffer` must be valid for writing `length` bytes.
 #[no_mangle]
-pub unsafe extern "C" fn getrandom(buffer: *mut u8, length: usize, _flags: c_uint) -> isize {
+pub unsafe extern "C" fn getrandom(buffer: *mut u8, length: usize, flags: c_uint) -> isize {
     static DRAWN: AtomicU64 = AtomicU64::new(0);
-    let start = number(b"TESTWRIGHT_RANDOM_SEED\0") << 32;
+    let Some(start) = surroundings().map(|seed| seed << 32) else {
+        // SAFETY: the caller vouches for the buffer.
+        return unsafe { syscall(SYS_GETRANDOM, buffer, length, c_long::from(flags)) as isize };
+    };
     for index in 0..length {
         // SplitMix64.
         let count = start.wrapping_add(DRAWN.fetch_add(1, Ordering::Relaxed));
@@ -84,16 +101,23 @@ pub unsafe extern "C" fn prctl(option: c_int, a: usize, b: usize, c: usize, d: u
     unsafe { syscall(SYS_PRCTL, c_long::from(option), a, b, c, d) as c_int }
 }
 
-/// The decimal value of the variable whose name, with a final NUL, is given; 0 if it is unset.
-fn number(name: &[u8]) -> u64 {
+/// The number that stands for a date and a seed, if testwright has given one.
+fn surroundings() -> Option<u64> {
+    #[cfg(probe)]
+    if let Some(number) = probe::surroundings() {
+        return Some(number);
+    }
     let mut value = 0u64;
-    // SAFETY: `name` ends in NUL, and so does what `getenv` returns unless it is null.
+    // SAFETY: the name ends in NUL, and so does what `getenv` returns unless it is null.
     unsafe {
-        let mut digit = getenv(name.as_ptr().cast());
-        while !digit.is_null() && (*digit).is_ascii_digit() {
+        let mut digit = getenv(b"TESTWRIGHT_SURROUNDINGS\0".as_ptr().cast());
+        if digit.is_null() {
+            return None;
+        }
+        while (*digit).is_ascii_digit() {
             value = value.wrapping_mul(10).wrapping_add(u64::from(*digit & 0xf));
             digit = digit.add(1);
         }
     }
-    value
+    Some(value)
 }

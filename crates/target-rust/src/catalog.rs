@@ -16,6 +16,8 @@ pub struct Catalog {
     pub types: Vec<TypeSyntax>,
     pub scopes: Vec<ScopeSyntax>,
     pub supports: Vec<Support>,
+    /// What stands for some of those in a harness, where one process and one thread run all programs.
+    pub in_harness: BTreeMap<String, Code>,
     /// For each item.
     pub symbols: Vec<Symbol>,
     pub conditions: Conditions,

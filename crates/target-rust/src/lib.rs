@@ -5,6 +5,7 @@
 pub mod api;
 pub mod catalog;
 pub mod code;
+mod command;
 pub mod coverage;
 pub mod dictionary;
 pub mod harness;

@@ -101,6 +101,7 @@ impl Author<'_> {
             let takes = |host: &&mut Group| {
                 let mut all = host.members.iter().chain(&group.members);
                 item(&host.members[0]) == item(first)
+                    && host.members[0].description.title == first.description.title
                     && self.is_beside(&host.members[0], first)
                     && all.all(|it| it.description.is_comparable_with(&first.description))
                     && count(&host.members) + count(&group.members) <= MOST_STEPS
@@ -146,7 +147,10 @@ impl Author<'_> {
     ) -> Vec<Group<'c>> {
         let is_short = |it: &Group| {
             matches!(it.form, Gathering::Sequence)
-                && it.members.iter().all(|it| self.line(it).is_some())
+                && it
+                    .members
+                    .iter()
+                    .all(|it| self.line(it).is_some() && it.description.title.is_none())
         };
         let (short, mut groups): (Vec<_>, Vec<_>) = groups.into_iter().partition(is_short);
         let set_up = |member: &Member| self.line(member).map(|it| it.0.to_vec());

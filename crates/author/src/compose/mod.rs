@@ -93,9 +93,19 @@ impl<'a> Author<'a> {
         names: &mut Register,
     ) -> Vec<Test> {
         let mut by_subject: BTreeMap<_, Vec<Member>> = BTreeMap::new();
-        for member in cases.iter().filter_map(|(position, case)| self.member(*position, case)) {
+        let members = cases.iter().filter_map(|(position, case)| self.member(*position, case));
+        let (lone, members): (Vec<_>, Vec<_>) = members.partition(|member| {
+            member
+                .case
+                .program
+                .calls
+                .iter()
+                .any(|it| self.dialect.manner(it.function).ends_the_test)
+        });
+        for member in members {
             let subject = self.dialect.api()[member.description.subject].item;
-            let key = (subject, member.case.program.scope(self.dialect.api()));
+            let scope = member.case.program.scope(self.dialect.api());
+            let key = (subject, member.description.title.clone(), scope);
             by_subject.entry(key).or_default().push(member);
         }
         let groups = by_subject.into_values().flat_map(|members| self.divide(members, packing));
@@ -104,6 +114,7 @@ impl<'a> Author<'a> {
             groups = self.join_relatives(self.join_namesakes(self.join_accessors(groups)));
             groups = self.join_blocks(groups);
         }
+        groups.extend(lone.into_iter().map(Group::of));
         groups.sort_by_key(|group| group.members.iter().map(|member| member.position).min());
         let described = |group: &Group| match &group.form {
             Gathering::Joint(_, description) => description.clone(),

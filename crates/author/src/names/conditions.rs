@@ -38,7 +38,7 @@ pub struct Condition {
 }
 
 impl Condition {
-    fn new(words: String, is_telling: bool) -> Self {
+    pub fn new(words: String, is_telling: bool) -> Self {
         Self { words: words.to_snake_case(), is_telling, is_essential: false, is_natural: true }
     }
 

@@ -5,7 +5,8 @@ mod conditions;
 mod guards;
 mod outcomes;
 mod promises;
-mod words;
+mod requests;
+pub mod words;
 
 use std::collections::BTreeSet;
 
@@ -27,8 +28,8 @@ const LONGEST_IN_ROW: usize = 24;
 #[derive(Clone, Debug)]
 pub struct Description {
     pub subject: FunctionId,
-    /// For a test of several functions, the words that stand in place of the subject's name.
-    title: Option<String>,
+    /// For a test of a route or of several functions, the words that stand in place of the subject's name.
+    pub title: Option<String>,
     /// How the call ends, where a reader would tell that apart: an error, `true`, a variant.
     pub ending: String,
     /// It is that of one case.
@@ -55,6 +56,9 @@ pub struct Register {
 
 impl Description {
     pub fn of(flow: &Flow, clues: Option<&Clues>) -> Self {
+        if let Some(description) = requests::describe(flow) {
+            return description;
+        }
         let focus = flow.case.focus;
         // Showing an error is how a failure is tested, so the test is named after the failure.
         let position = match flow.call(focus).args[..] {

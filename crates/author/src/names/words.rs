@@ -241,6 +241,7 @@ pub fn of_output(text: &str) -> Option<String> {
 pub fn of_status(status: i128) -> Option<&'static str> {
     Some(match status {
         201 => "created",
+        202 => "accepted",
         204 => "without_content",
         301 | 302 | 303 | 307 | 308 => "with_a_redirect",
         400 => "bad_request",
@@ -249,6 +250,9 @@ pub fn of_status(status: i128) -> Option<&'static str> {
         404 => "not_found",
         405 => "method_not_allowed",
         406 => "not_acceptable",
+        409 => "with_a_conflict",
+        422 => "unprocessable",
+        429 => "too_many_requests",
         500..600 => "with_a_server_error",
         _ => return None,
     })

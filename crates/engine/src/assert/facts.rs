@@ -21,6 +21,9 @@ pub struct Size {
 
 pub const READABLE: Size = Size { text: 240, bytes: 64, elements: 16 };
 
+/// The body of a reply is what its test is about.
+pub const OF_A_REPLY: Size = Size { text: 600, ..READABLE };
+
 /// For a call about which nothing shorter can be said.
 pub const BEARABLE: Size = Size { text: 2000, bytes: 256, elements: 32 };
 

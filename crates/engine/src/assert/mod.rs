@@ -192,6 +192,8 @@ impl Recording {
             let is_aside =
                 position != self.subject && function.observer == Some(Observer::DebugText);
             let size = if is_aside && function.item.is_some() { facts::READABLE } else { size };
+            let is_request = api.routes.requests.contains_key(&call.function);
+            let size = if is_request { facts::OF_A_REPLY } else { size };
             let expected = facts::trim(api, function.returns.whole, &record.result, size);
             if self.is_worth_checking(api, position, &expected) {
                 checks.push(Check { call: position, place: Place::Result, expected });

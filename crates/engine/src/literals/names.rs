@@ -59,6 +59,7 @@ static TABLE: &[Realistic] = &[
         texts: &["2020-01-31T12:30:45Z", "2020-01-31T12:30:45.5+01:00"],
         integers: &[1_600_000_000, 0, 86_400],
     },
+    texts(&["timeout", "ttl", "interval", "duration"], &["30s", "1h"]),
     texts(&["version"], &["1.2.3", "0.1.0", "1.0.0-alpha.1"]),
     texts(&["json"], &[r#"{"a":1}"#, r#"[1,"a",null,true]"#]),
     texts(&["mime"], &["text/plain", "application/json; charset=utf-8"]),
@@ -74,6 +75,8 @@ static TABLE: &[Realistic] = &[
     texts(&["key"], &["key", "other"]),
     texts(&["name", "user", "username"], &["name", "Two Words"]),
     Realistic { words: &["port"], texts: &["8080"], integers: &[8080, 80, 443, 65_535] },
+    // What a service calls its first records, in the path of a request.
+    Realistic { words: &["pathid"], texts: &["1"], integers: &[1, 1, 1, 2] },
     integers(&["year"], &[2020, 2021, 2000, 1970, 1900, 9999]),
     integers(&["month"], &[3, 1, 2, 12]),
     integers(&["day"], &[14, 1, 28, 29, 31]),

@@ -15,11 +15,15 @@ use super::propose::{Plan, Proposer};
 use super::{Archive, Entry, Found, Mishap, Mishaps};
 use crate::assert::worth;
 use crate::build::Builder;
+use crate::graph::Taker;
 use crate::mocks::{Blame, Mocker};
 use crate::{Context, Control, Phase, Progress, Random, edit, ownership};
 
 /// Larger batches no longer save on transport.
 const BATCH: usize = 384;
+
+/// After a request that has found something, so many others are sent to the router as it then is.
+const FOLLOWING_REQUESTS: usize = 48;
 
 /// How many programs come of a plan to build, and of one to mutate a quick program.
 const BUILDS: usize = 12;
@@ -181,12 +185,13 @@ impl<'a> Island<'a> {
 
     fn fill_batch(&mut self) -> Result<(), HarnessError> {
         self.proposer.refresh(self.context, &self.archive);
+        let progress = self.progress();
         // Plans can come to nothing, as when every function is held back.
         for _ in 0..BATCH {
             if self.batch.len() >= BATCH {
                 break;
             }
-            match self.proposer.plan(self.context, &self.archive, &mut self.random) {
+            match self.proposer.plan(self.context, &self.archive, &mut self.random, progress) {
                 Some(Plan::Build(function)) => {
                     self.add(BUILDS, None, |builder, _| builder.program(function))
                 }
@@ -223,6 +228,20 @@ impl<'a> Island<'a> {
             let value = lent.filter(|_| builder.random.random_ratio(1, 3)).cloned();
             builder.extend(copy, value.unwrap_or(entry.output(last)))
         });
+        let requests = &self.context.api.routes.requests;
+        for &function in
+            requests.keys().filter(|_| requests.contains_key(&program.calls[last].function))
+        {
+            let (taker, router) = (Taker { function, param: 0 }, &program.calls[last].args[0]);
+            let follows = FOLLOWING_REQUESTS.div_ceil(requests.len());
+            self.add(follows, Some(entry), |builder, mut copy| {
+                builder
+                    .graph
+                    .may_call(function)
+                    .then(|| builder.take(&mut copy, taker, router.clone()))??;
+                Some(copy)
+            });
+        }
         if let Some(call) = self.inspect(program, Detail::Values)?.calls.last() {
             self.archive.learned.add(&call.result);
             call.changed.iter().for_each(|(_, value)| self.archive.learned.add(value));

@@ -15,6 +15,13 @@ use crate::{Context, Random};
 /// Older discoveries than this are left to the other ways of choosing.
 const MOST_WAITING: usize = 2048;
 
+/// Only requests are sent until so many plans in a row have found nothing. What a direct call has
+/// reached first no longer guides a request there, and a test through the router is the better one.
+const PLANS_FOR_REQUESTS: u32 = 1500;
+
+/// Or until this share of the budget is spent.
+const SHARE_OF_REQUESTS: f64 = 0.4;
+
 pub enum Plan {
     /// Build programs for this function from nothing.
     Build(FunctionId),
@@ -36,6 +43,9 @@ pub struct Proposer {
     region_effort: Vec<u32>,
     hint_effort: Vec<u32>,
     item_effort: Vec<u32>,
+    requests: Vec<FunctionId>,
+    /// The plans that are left for those alone.
+    head_start: u32,
 }
 
 impl Proposer {
@@ -48,7 +58,12 @@ impl Proposer {
         if job % 2 == 1 {
             untried.reverse();
         }
+        let requests =
+            untried.iter().copied().filter(|it| context.api.routes.requests.contains_key(it));
+        let requests = Vec::from_iter(requests);
         Self {
+            head_start: if requests.is_empty() { 0 } else { PLANS_FOR_REQUESTS },
+            requests,
             frontier: Frontier::new(context.api, context.task.regions),
             frontier_is_stale: false,
             untried,
@@ -68,6 +83,7 @@ impl Proposer {
     pub fn notice(&mut self, context: &Context, entry: &Arc<Entry>, gain: Gain, own: bool) {
         if gain == Gain::NewRegion {
             self.frontier_is_stale = true;
+            self.head_start = if self.head_start > 0 { PLANS_FOR_REQUESTS } else { 0 };
             for item in
                 entry.program.calls.iter().filter_map(|call| context.api[call.function].item)
             {
@@ -96,8 +112,11 @@ impl Proposer {
         context: &Context,
         archive: &Archive,
         random: &mut Random,
+        progress: f64,
     ) -> Option<Plan> {
-        if let Some(function) = self.untried.pop() {
+        let is_early = progress < SHARE_OF_REQUESTS;
+        self.head_start = self.head_start.saturating_sub(if is_early { 1 } else { u32::MAX });
+        if let Some(function) = self.untried.pop_if(|_| self.head_start == 0) {
             return Some(Plan::Build(function));
         }
         if random.random_ratio(1, 3)
@@ -115,6 +134,7 @@ impl Proposer {
         match entry.filter(|entry| context.graph.focus(&entry.program).is_some()) {
             Some(entry) if random.random_ratio(1, 6) => Some(Plan::Visit(entry)),
             Some(entry) => Some(Plan::Mutate(entry)),
+            None if self.head_start > 0 => self.requests.choose(random).copied().map(Plan::Build),
             None => self.some_function(context, archive, random).map(Plan::Build),
         }
     }

@@ -34,7 +34,11 @@ pub fn compare_with_harness(
     let archived: BTreeSet<_> =
         found.archive.entries().into_iter().chain(hinted).map(|it| &it.program).collect();
     let mut agreement = Agreement::default();
-    for program in archived.into_iter().choose_multiple(&mut Random::seed_from_u64(seed), count) {
+    for program in archived
+        .into_iter()
+        .filter(|it| !crate::routes::are_used(api, it))
+        .choose_multiple(&mut Random::seed_from_u64(seed), count)
+    {
         let request =
             Request { program, focus: &Span::default(), object: None, detail: Detail::Values };
         let trace = tracer.trace(&request, &mut Terms::default());

@@ -184,6 +184,7 @@ impl Attempt<'_, '_> {
             entries.flatten().map(|entry| entry.program.clone()).collect();
         // A tracer would follow the real callee.
         programs.retain(|program| !crate::mocks::are_used(self.context.api, program));
+        programs.retain(|program| !crate::routes::are_used(self.context.api, program));
         programs.retain(|program| {
             self.context.graph.focus(program).is_some() && seen.insert(program.clone())
         });
@@ -221,6 +222,9 @@ impl Attempt<'_, '_> {
     }
 
     fn trace(&mut self, program: &Program, object: Option<Watched>, terms: &mut Terms) -> Trace {
+        if crate::routes::are_used(self.context.api, program) {
+            return Trace { given_up: Some("it sends a request".to_owned()), ..Trace::default() };
+        }
         let request = Request { program, focus: &self.gap.focus, object, detail: Detail::Regions };
         let trace = self.worker.tracer.trace(&request, terms);
         self.island.charge(1 + trace.steps / TRACER_STEPS_PER_EXECUTION);

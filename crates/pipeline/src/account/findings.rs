@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
+use testwright_command::Crash;
 use testwright_model::report::{Finding, Site};
 use testwright_model::{Fault, FaultKind};
 
@@ -11,7 +12,7 @@ use crate::paths::file_and_line;
 
 pub(crate) fn finding(part: &Part, fault: &Fault, accepted: &[String]) -> Finding {
     let at = fault.location.as_deref().and_then(|location| site(part, location));
-    let id = identify(part, fault, &at.unwrap_or_else(|| route(part, fault)));
+    let id = identify(part, fault.kind, &at.unwrap_or_else(|| route(part, fault)));
     let place = |location: &String| match site(part, location) {
         Some(_) => part.report_path(location),
         None => location.clone(),
@@ -40,6 +41,33 @@ pub(crate) fn finding(part: &Part, fault: &Fault, accepted: &[String]) -> Findin
     }
 }
 
+/// That of a program which has crashed.
+pub(crate) fn of_crash(
+    part: &Part,
+    crash: &Crash,
+    reproducer: String,
+    accepted: &[String],
+) -> Finding {
+    let location = crash.location.as_deref().map(|it| part.report_path(it));
+    let own = location.as_deref().filter(|it| Path::new(it).is_relative()).and_then(file_and_line);
+    let place = crash.location.as_deref().and_then(|location| site(part, location));
+    let file = location.as_deref().and_then(file_and_line).and_then(|it| it.0.rsplit('/').next());
+    let id =
+        identify(part, crash.kind, &place.unwrap_or(format!("main\n{}", file.unwrap_or_default())));
+    Finding {
+        accepted: is_accepted(&id, accepted),
+        id,
+        kind: crash.kind,
+        function: "main".to_owned(),
+        message: crash.message.clone(),
+        file: own.map(|(file, _)| file.to_owned()),
+        line: own.map(|(_, line)| line),
+        location,
+        reproducer,
+        other_sites: Vec::new(),
+    }
+}
+
 pub(crate) fn is_accepted(id: &str, accepted: &[String]) -> bool {
     accepted.iter().any(|known| known.trim().eq_ignore_ascii_case(id))
 }
@@ -51,8 +79,8 @@ pub(crate) fn digest(part: &Part, place: &str) -> String {
 }
 
 /// Line numbers and messages vary, so neither goes into an id.
-fn identify(part: &Part, fault: &Fault, place: &str) -> String {
-    let kind = match fault.kind {
+fn identify(part: &Part, kind: FaultKind, place: &str) -> String {
+    let kind = match kind {
         FaultKind::Panic => "panic",
         FaultKind::Abort => "abort",
         FaultKind::Hang => "hang",
@@ -76,7 +104,7 @@ fn site(part: &Part, location: &str) -> Option<String> {
     let items = &part.subject.api().items;
     let mut in_file = items.iter().filter(|item| item.span.file == file).peekable();
     // A relative path may also lead to another package of the project.
-    (in_file.peek().is_some() || Path::new(file).is_relative()).then_some(())?;
+    (in_file.peek().is_some() || Path::new(&part.report_path(file)).is_relative()).then_some(())?;
     let owner = in_file.find(|item| (item.span.line..=item.span.end_line).contains(&line));
     let (name, start) = owner.map_or((file.to_owned(), 1), |item| (item.key(), item.span.line));
 

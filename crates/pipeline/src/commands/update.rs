@@ -51,6 +51,25 @@ pub(crate) fn without_search(
     }))
 }
 
+/// The same for the tests of its command line.
+pub(crate) fn command_line(
+    part: &Part,
+    stale: &mut StaleTests,
+    root: &Path,
+    observer: Observer,
+    report: &mut Report,
+) -> Result<Vec<Change>, Error> {
+    if !part.subject.unit().command().is_some_and(|it| stale.has_any(|file| it.owns(file))) {
+        return Ok(Vec::new());
+    }
+    let Some(built) = crate::programs::Built::new(&*part.subject, observer, &mut report.notes)?
+    else {
+        return Ok(Vec::new());
+    };
+    let verified = built.verify(&[], &BTreeSet::new(), stale, &mut report.notes)?;
+    Ok(verify::note(report, root, verified, |_| Technique::Search))
+}
+
 /// Goes through the tests that were recorded under other features. Each build sees what the one
 /// before has written, since they may share a file of helpers.
 pub(crate) fn other_builds(
@@ -109,6 +128,7 @@ fn other_build(
         left.retain(|line| !report.stale_tests.contains(line));
         report.stale_tests.extend(left);
         for part in parts.iter_mut() {
+            changes.extend(command_line(part, stale, project.root(), observer, report)?);
             changes.extend(without_search(part, stale, project.root(), observer, report)?);
         }
         let mut left = stale.remaining(parts);

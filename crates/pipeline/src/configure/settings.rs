@@ -81,6 +81,7 @@ pub struct Settings {
 /// What can be switched off, to see what it gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Technique {
+    Commands,
     Laws,
     Mutants,
     Solver,
@@ -180,12 +181,13 @@ impl FromStr for Technique {
 
     fn from_str(text: &str) -> Result<Self, String> {
         match text {
+            "commands" => Ok(Self::Commands),
             "laws" => Ok(Self::Laws),
             "mutants" => Ok(Self::Mutants),
             "solver" => Ok(Self::Solver),
-            _ => {
-                Err(format!("`{text}` cannot be switched off; `laws`, `mutants` and `solver` can"))
-            }
+            _ => Err(format!(
+                "`{text}` cannot be switched off; `commands`, `laws`, `mutants` and `solver` can"
+            )),
         }
     }
 }

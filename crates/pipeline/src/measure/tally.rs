@@ -57,6 +57,12 @@ impl<'a> Tally<'a> {
         self.documented.extend(covered.iter().map(|span| placed(self.root, folder, span)));
     }
 
+    /// Whether the region counts, and no existing test of any package runs it.
+    pub(crate) fn lacks(&self, folder: &Path, span: &Span) -> bool {
+        let span = placed(self.root, folder, span);
+        self.weights.contains_key(&span) && !self.before.contains(&span)
+    }
+
     /// `own` is what the test newly covers in its package, and `covered` all that it runs.
     pub(crate) fn add_test(
         &mut self,

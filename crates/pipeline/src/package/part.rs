@@ -17,7 +17,7 @@ use crate::{Error, Observer, Stage};
 pub(crate) struct Part {
     pub(crate) subject: Box<dyn Subject>,
     package: String,
-    sources: Arc<dyn Sources>,
+    pub(crate) sources: Arc<dyn Sources>,
     /// From the project's folder to the subject's.
     prefix: PathBuf,
     /// For each item.
@@ -98,6 +98,10 @@ impl Part {
 
     /// A span's file as a report names it.
     pub(crate) fn report_path(&self, file: &str) -> String {
+        let root = self.folder().ancestors().nth(self.prefix.iter().count());
+        if let Some(within) = root.and_then(|root| Path::new(file).strip_prefix(root).ok()) {
+            return within.display().to_string();
+        }
         let (mut folder, mut file) = (&*self.prefix, file);
         while let (Some(parent), Some(rest)) = (folder.parent(), file.strip_prefix("../")) {
             (folder, file) = (parent, rest);

@@ -59,6 +59,15 @@ impl StaleTests {
         self.waiting.iter().filter(|test| files.contains(&test.file)).cloned().collect()
     }
 
+    pub(crate) fn has_any(&self, owns: impl Fn(&Path) -> bool) -> bool {
+        self.waiting.iter().any(|test| owns(&test.file))
+    }
+
+    /// Takes those that wait in the files that `owns` picks.
+    pub(crate) fn take(&mut self, owns: impl Fn(&Path) -> bool) -> Vec<StaleTest> {
+        self.waiting.extract_if(.., |test| owns(&test.file)).collect()
+    }
+
     /// Reads the part's tests back against its API as it is now.
     pub(crate) fn claims(&self, part: &Part) -> Result<Claims, Error> {
         let (api, tests) = (part.subject.api(), self.of(part));
@@ -123,7 +132,7 @@ impl StaleTests {
         claims
     }
 
-    fn title(&self, test: &StaleTest) -> String {
+    pub(crate) fn title(&self, test: &StaleTest) -> String {
         format!("{}: {}", report_path(&self.root, &test.file), test.name)
     }
 }

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use testwright_engine::{
-    Budget, Control, Generated, Mutation, Phase, Progress, Solving, Task, Use,
+    Budget, Control, Generated, Mutation, Phase, Progress, Routed, Solving, Task, Use,
 };
 use testwright_model::report::Moment;
 use testwright_model::{Case, Detail};
@@ -59,8 +59,13 @@ pub(crate) fn search(
 ) -> Result<Found, Error> {
     let name = part.name();
     let jobs = 0..settings.jobs_or_default();
-    let mut harnesses = jobs.map(|_| image.start()).collect::<Result<Vec<_>, _>>()?;
+    let api = part.renewal.for_search(part.subject.api()).into_owned();
+    let routed = Routed::new(reading::with_facts_of_source(part, api));
+    let (mut regions, own) = (image.regions().to_vec(), image.regions().len());
+    let harnesses = jobs.map(|_| image.start().map(|it| routed.with_goals(it, own)));
+    let mut harnesses = harnesses.collect::<Result<Vec<_>, _>>()?;
     let with_mutants = harnesses.iter().filter_map(|_| mutated.map(|it| it.start()));
+    let with_mutants = with_mutants.map(|started| started.map(|it| routed.with_mutants(it)));
     let mut with_mutants = with_mutants.collect::<Result<Vec<_>, _>>()?;
     let mutation =
         mutated.map(|it| Mutation { mutants: it.mutants(), harnesses: &mut with_mutants });
@@ -72,16 +77,14 @@ pub(crate) fn search(
         let reached = batch.outcomes.iter().flat_map(|(_, outcome)| &outcome.regions);
         reached.for_each(|region| wanted[region.index()] = false);
     }
+    routed.add_goals(&mut regions, &mut wanted);
     let (budget, laws) = budget::divide(budget, settings);
     let mut dictionary = part.subject.dictionary(!settings.fresh);
     part.advice.add_to(&mut dictionary);
     let task = Task {
-        api: &reading::with_facts_of_source(
-            part,
-            part.renewal.for_search(part.subject.api()).into_owned(),
-        ),
+        api: &routed.api,
         dictionary: &dictionary,
-        regions: image.regions(),
+        regions: &regions,
         wanted,
         uses: uses(part),
         seed: settings.seed_or_default(),
@@ -127,8 +130,9 @@ pub(crate) fn search(
         start,
         sample: solver::sample(),
     });
-    let generated =
+    let mut generated =
         testwright_engine::generate(&task, &mut harnesses, mutation, solving, &control)?;
+    routed.translate_generated(&mut generated, own);
     notes.extend(solver::describe_agreement(&generated));
     let (compile_time, compile_cpu_time) = compile_times();
     let cpu_time = cpu_at_end.get_or_init(cpu_time).saturating_sub(cpu_at_start + compile_cpu_time);

@@ -94,6 +94,7 @@ pub(crate) fn read(
     filter: &Filter,
     private: bool,
 ) -> Result<Box<dyn Subject>, TargetError> {
+    let private = private || unit.is_of_an_application();
     let subject = unit.read(private)?;
     let count = subject.api().items.len();
     if count > MOST_FUNCTIONS {

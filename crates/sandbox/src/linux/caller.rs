@@ -29,6 +29,8 @@ pub struct Caller<'a> {
     pub thread: pid_t,
     pub memory: &'a File,
     pub paths: &'a Paths,
+    /// See [`Freedoms::is_whole_program`](crate::Freedoms::is_whole_program).
+    pub is_whole_program: bool,
 }
 
 impl Caller<'_> {

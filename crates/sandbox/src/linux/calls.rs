@@ -12,7 +12,7 @@ pub const HARMLESS: &[c_long] = &[
     SYS_preadv2, SYS_pwritev2, SYS_lseek, SYS_close, SYS_close_range, SYS_dup, SYS_dup3, SYS_fstat,
     SYS_fstatfs, SYS_ftruncate, SYS_fsync, SYS_fdatasync, SYS_flock, SYS_fadvise64,
     SYS_sendfile, SYS_splice, SYS_copy_file_range, SYS_pipe2, SYS_getcwd, SYS_fgetxattr,
-    // The only sockets that can exist are connected pairs, as async runtimes use to wake themselves.
+    // Without loopback the only sockets are connected pairs, by which async runtimes wake themselves.
     SYS_sendto, SYS_recvfrom, SYS_sendmsg, SYS_recvmsg, SYS_shutdown, SYS_getsockopt,
     SYS_getsockname, SYS_getpeername,
     // Memory.
@@ -37,6 +37,10 @@ pub const HARMLESS: &[c_long] = &[
     SYS_sched_getaffinity, SYS_sched_getparam, SYS_sched_getscheduler, SYS_sched_get_priority_min,
     SYS_sched_get_priority_max,
 ];
+
+/// Calls that are harmless in a network of the child's own.
+pub const ON_LOOPBACK: &[c_long] =
+    &[SYS_listen, SYS_accept, SYS_accept4, SYS_setsockopt, SYS_recvmmsg];
 
 /// Older forms of harmless calls, which newer architectures do without.
 #[rustfmt::skip]

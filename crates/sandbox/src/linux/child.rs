@@ -3,6 +3,7 @@
 //! The kernel kills the child when the thread that started it ends. So each child gets a thread of
 //! its own that lasts exactly as long, and the caller's threads are free to come and go.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -70,6 +71,11 @@ impl Child {
     pub fn denials(&self) -> Vec<Denial> {
         std::mem::take(&mut self.shared.lock().denials)
     }
+
+    /// See [`Finished::missed`](crate::Finished::missed). It is empty until the child has ended.
+    pub fn missed(&self) -> Vec<PathBuf> {
+        self.shared.lock().missed.clone()
+    }
 }
 
 impl Drop for Child {
@@ -88,6 +94,7 @@ struct Shared {
 struct State {
     exit: Option<Exit>,
     denials: Vec<Denial>,
+    missed: Vec<PathBuf>,
 }
 
 impl Shared {
@@ -104,8 +111,9 @@ fn look_after(
     started: &mpsc::SyncSender<Result<pid_t, Error>>,
 ) -> Result<(), Error> {
     let on_denial = launch.on_denial.take();
-    // Only an unconfined child can have children of its own.
-    let group = (policy.confinement == Confinement::Unconfined).then(Group::new).transpose()?;
+    let may_have_children =
+        policy.confinement == Confinement::Unconfined || !policy.freedoms.programs.is_empty();
+    let group = may_have_children.then(Group::new).transpose()?;
     let (pid, handover) = start::start(policy, launch, group.as_ref().map(Group::id))?;
     let _reaper = Reaper { pid, group, shared };
     let supervisor = handover.map(|handover| Supervisor::new(pid, handover)).transpose()?;
@@ -120,6 +128,7 @@ fn look_after(
                 denials.push(denial);
             }
         });
+        shared.lock().missed = supervisor.missed();
     }
     sys::wait(pid, libc::WNOWAIT);
     Ok(())

@@ -32,10 +32,16 @@ impl Filter {
     ///
     /// The `execve` that starts the program comes before anyone supervises. It passes by carrying
     /// the returned random ticket in its unused fourth argument.
-    pub fn supervised() -> (Self, u32) {
+    pub fn supervised(has_loopback: bool) -> (Self, u32) {
         let ticket = RandomState::new().hash_one(()) as u32;
         let mut filter = Self::new(libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
-        for &call in calls::HARMLESS.iter().chain(calls::HARMLESS_LEGACY) {
+        if has_loopback {
+            // These can then name a destination.
+            filter.allow_with(libc::SYS_sendto, 5, u32::MAX, &[0]);
+            filter.on(libc::SYS_sendmsg, &[answer(SECCOMP_RET_USER_NOTIF)]);
+        }
+        let of_sockets = calls::ON_LOOPBACK.iter().filter(|_| has_loopback);
+        for &call in calls::HARMLESS.iter().chain(calls::HARMLESS_LEGACY).chain(of_sockets) {
             filter.on(call, &[answer(SECCOMP_RET_ALLOW)]);
         }
         for &(call, argument, values) in calls::HARMLESS_WITH {

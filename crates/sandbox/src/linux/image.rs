@@ -34,7 +34,7 @@ impl Image {
             environment.into_iter().map(|(name, value)| [name, value].join(OsStr::new("=")));
 
         let mut descriptors = vec![
-            (libc::STDIN_FILENO, File::open(NULL_DEVICE)?.into()),
+            (libc::STDIN_FILENO, launch.stdin.map_or_else(|| File::open(NULL_DEVICE), Ok)?.into()),
             (libc::STDOUT_FILENO, open_output(launch.stdout)?),
             (libc::STDERR_FILENO, open_output(launch.stderr)?),
         ];

@@ -11,12 +11,16 @@ mod group;
 mod image;
 mod limits;
 mod listener;
+mod lookups;
 mod memory;
+mod network;
 mod offline;
 mod paths;
+mod programs;
 mod ruleset;
 mod scratch;
 mod secret;
+mod sockets;
 mod start;
 mod supervisor;
 mod sys;
@@ -48,6 +52,7 @@ pub fn check() -> Result<(), Error> {
         memory_bytes: 256 << 20,
         cpu_seconds: None,
         confinement: Confinement::Confined,
+        freedoms: Default::default(),
     };
     let mut launch = Launch::new(group::SHELL, scratch.path());
     launch.args = vec!["-c".into(), ":".into()];

@@ -43,6 +43,7 @@ const SYSTEM_FILES: &[&str] = &[
     "/proc/cpuinfo",
     "/proc/meminfo",
     "/proc/stat",
+    "/proc/sys/net/core/somaxconn",
     "/proc/sys/vm/overcommit_memory",
     "/sys/devices/system/cpu",
     "/sys/devices/system/node",
@@ -67,7 +68,7 @@ impl Paths {
     pub fn new(policy: &Policy, program: &Path) -> Result<Self, Error> {
         let scratch =
             Scratch::new(&policy.scratch).map_err(Error::during("find the scratch folder"))?;
-        let given = policy.readable.iter().map(PathBuf::as_path);
+        let given = policy.readable.iter().chain(&policy.freedoms.programs).map(PathBuf::as_path);
         let roots =
             SYSTEM_FILES.iter().map(Path::new).chain(given).chain([program, &policy.scratch]);
         let mut readable = spellings(roots);

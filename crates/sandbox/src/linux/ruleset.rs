@@ -35,8 +35,9 @@ pub fn version() -> Result<i64, Error> {
     })
 }
 
-pub fn create(paths: &Paths) -> Result<OwnedFd, Error> {
-    let reason = match build(paths) {
+/// A network of its own takes the place of the rules on TCP.
+pub fn create(paths: &Paths, has_loopback: bool) -> Result<OwnedFd, Error> {
+    let reason = match build(paths, has_loopback) {
         Ok(Some(ruleset)) => return Ok(ruleset),
         Ok(None) => "the kernel created no Landlock ruleset".into(),
         Err(error) => format!("Landlock refused a rule: {error}"),
@@ -68,11 +69,13 @@ pub fn enforce(ruleset: &OwnedFd, own_folder: RawFd) -> io::Result<()> {
     }
 }
 
-fn build(paths: &Paths) -> Result<Option<OwnedFd>, RulesetError> {
+fn build(paths: &Paths, has_loopback: bool) -> Result<Option<OwnedFd>, RulesetError> {
     let devices = AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::IoctlDev;
-    let ruleset = Ruleset::default()
-        .handle_access(AccessFs::from_all(NEWEST))?
-        .handle_access(AccessNet::from_all(NEWEST))?
+    let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(NEWEST))?;
+    if !has_loopback {
+        ruleset = ruleset.handle_access(AccessNet::from_all(NEWEST))?;
+    }
+    let ruleset = ruleset
         .scope(Scope::from_all(NEWEST))?
         .create()?
         .add_rules(path_beneath_rules(paths.readable(), AccessFs::from_read(NEWEST)))?

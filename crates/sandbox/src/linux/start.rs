@@ -14,7 +14,9 @@ use libc::{c_int, c_void, pid_t};
 use super::filter::Filter;
 use super::image::Image;
 use super::listener::Listener;
+use super::network::Network;
 use super::paths::Paths;
+use super::programs::Programs;
 use super::supervisor::Handover;
 use super::sys::{self, checked};
 use super::{limits, ruleset};
@@ -41,7 +43,7 @@ pub fn start(
         _ => Error::Start { program: program.clone(), step, cause },
     };
     let guards = match policy.confinement {
-        Confinement::Confined => Some(Guards::new(Paths::new(policy, &program)?)?),
+        Confinement::Confined => Some(Guards::new(policy, &launch)?),
         Confinement::Unconfined => None,
     };
     let image = Image::new(launch, &policy.scratch).map_err(at("preparing")).map_err(failed)?;
@@ -97,6 +99,9 @@ impl Plan<'_> {
 
     fn become_program(&self) -> Result<Infallible, Failure> {
         let image = &self.image;
+        if let Some(network) = self.guards.as_ref().and_then(|guards| guards.network) {
+            network.enter().map_err(at("making its network"))?;
+        }
         self.bind_to_parent().map_err(at("tying it to this process"))?;
         reset_signals();
         // SAFETY: `cwd` is a C string.
@@ -158,6 +163,9 @@ impl Plan<'_> {
 /// The means of confinement, made ready by the parent and raised by the child.
 struct Guards {
     paths: Paths,
+    programs: Programs,
+    is_whole_program: bool,
+    network: Option<&'static Network>,
     landlock_version: i64,
     ruleset: OwnedFd,
     filter: Filter,
@@ -167,12 +175,22 @@ struct Guards {
 }
 
 impl Guards {
-    fn new(paths: Paths) -> Result<Self, Error> {
-        let landlock_version = ruleset::version()?;
-        let ruleset = ruleset::create(&paths)?;
-        let (filter, ticket) = Filter::supervised();
-        let (process_folder, listener) = Default::default();
-        Ok(Self { paths, landlock_version, ruleset, filter, ticket, process_folder, listener })
+    fn new(policy: &Policy, launch: &Launch) -> Result<Self, Error> {
+        let paths = Paths::new(policy, &launch.program)?;
+        let network = policy.freedoms.loopback.then(Network::possible).flatten();
+        let (filter, ticket) = Filter::supervised(network.is_some());
+        Ok(Self {
+            landlock_version: ruleset::version()?,
+            ruleset: ruleset::create(&paths, network.is_some())?,
+            programs: Programs::new(&policy.freedoms),
+            is_whole_program: policy.freedoms.is_whole_program,
+            paths,
+            network,
+            filter,
+            ticket,
+            process_folder: Cell::default(),
+            listener: Cell::default(),
+        })
     }
 
     fn raise(&self) -> Result<(), Failure> {
@@ -198,6 +216,9 @@ impl Guards {
             _process_folder: self.process_folder.into_inner()?,
             paths: self.paths,
             landlock_version: self.landlock_version,
+            programs: self.programs,
+            is_whole_program: self.is_whole_program,
+            has_loopback: self.network.is_some(),
         })
     }
 }

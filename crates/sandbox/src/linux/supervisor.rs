@@ -1,18 +1,21 @@
 //! Answers a confined child's seccomp notifications until it ends.
 
 use std::cell::OnceCell;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use libc::{pid_t, seccomp_notif};
 
 use super::caller::Caller;
 use super::listener::Listener;
+use super::lookups::Lookups;
 use super::paths::Paths;
-use super::sys;
+use super::programs::Programs;
 use super::verdict::{Request, Verdict};
+use super::{sockets, sys};
 use crate::{Denial, Effect, Error};
 
 /// Writes to an open file pass the filter, so the scratch folder is measured this often instead.
@@ -26,6 +29,10 @@ pub struct Handover {
     pub _process_folder: OwnedFd,
     pub paths: Paths,
     pub landlock_version: i64,
+    pub programs: Programs,
+    pub is_whole_program: bool,
+    /// It has a network of its own.
+    pub has_loopback: bool,
 }
 
 pub struct Supervisor {
@@ -34,18 +41,29 @@ pub struct Supervisor {
     ended: OwnedFd,
     /// Opened at the first call. Until `execve` is over, the child's memory is still ours.
     memory: OnceCell<io::Result<File>>,
+    lookups: Lookups,
 }
 
 impl Supervisor {
     pub fn new(process: pid_t, mut handover: Handover) -> Result<Self, Error> {
         handover.paths.add_process(process);
         let ended = sys::watch_process(process).map_err(Error::during("watch a child"))?;
-        Ok(Self { handover, process, ended, memory: OnceCell::new() })
+        Ok(Self { handover, process, ended, memory: OnceCell::new(), lookups: Lookups::default() })
     }
 
     /// Returns when the child has ended. Each denial is reported before its call returns, and a
     /// child that overfills its scratch folder is killed.
     pub fn serve(&self, report: impl Fn(Denial)) {
+        self.answer_all(&report);
+        self.lookups.denials().into_iter().for_each(report);
+    }
+
+    /// See [`Finished::missed`](crate::Finished::missed).
+    pub fn missed(&self) -> Vec<PathBuf> {
+        self.lookups.missed()
+    }
+
+    fn answer_all(&self, report: &impl Fn(Denial)) {
         let mut measured = Instant::now();
         loop {
             if measured.elapsed() >= MEASURING_INTERVAL {
@@ -62,7 +80,7 @@ impl Supervisor {
                 _ => {}
             }
             if let Some(call) = self.handover.listener.receive() {
-                self.answer(&call, &report);
+                self.answer(&call, report);
             }
         }
     }
@@ -83,7 +101,13 @@ impl Supervisor {
 
     fn decide(&self, notification: &seccomp_notif) -> Verdict {
         let thread = notification.pid as pid_t;
-        let memory = match self.memory.get_or_init(|| File::open(format!("/proc/{thread}/mem"))) {
+        let Handover { paths, programs, has_loopback, .. } = &self.handover;
+        let is_first = !programs.are_several()
+            || Path::new(&format!("/proc/{}/task/{thread}", self.process)).exists();
+        // The memory of a further process is another after each `execve`.
+        let passing = OnceCell::new();
+        let memory = if is_first { &self.memory } else { &passing };
+        let memory = match memory.get_or_init(|| File::open(format!("/proc/{thread}/mem"))) {
             Ok(memory) => memory,
             Err(cause) => {
                 let detail = format!(
@@ -93,12 +117,21 @@ impl Supervisor {
                 return Verdict::Deny(Denial { effect: Effect::System, detail });
             }
         };
+        let process = if is_first { self.process } else { process_of(thread).unwrap_or(thread) };
+        let is_whole_program = self.handover.is_whole_program || !is_first;
         let request = Request {
-            caller: Caller { process: self.process, thread, memory, paths: &self.handover.paths },
+            caller: Caller { process, thread, memory, paths, is_whole_program },
+            lookups: &self.lookups,
             call: notification.data.nr.into(),
             arguments: notification.data.args,
             landlock_version: self.handover.landlock_version,
         };
-        request.decide()
+        let of_sockets = has_loopback.then(|| sockets::decide(&request)).flatten();
+        of_sockets.or_else(|| programs.decide(&request)).unwrap_or_else(|| request.decide())
     }
+}
+
+fn process_of(thread: pid_t) -> Option<pid_t> {
+    let status = fs::read_to_string(format!("/proc/{thread}/status")).ok()?;
+    status.lines().find_map(|line| line.strip_prefix("Tgid:"))?.trim().parse().ok()
 }

@@ -10,6 +10,7 @@ use libc::*;
 use super::attributes::{self, Change};
 use super::caller::{Caller, Errno, LastLink};
 use super::calls;
+use super::lookups::Lookups;
 use super::scratch::Making;
 use crate::{Denial, Effect};
 
@@ -33,6 +34,7 @@ pub struct Request<'a> {
     pub call: c_long,
     pub arguments: [u64; 6],
     pub landlock_version: i64,
+    pub lookups: &'a Lookups,
 }
 
 /// A path argument: the descriptor that it is relative to, and the address of its text.
@@ -118,7 +120,7 @@ impl Request<'_> {
         let paths = self.caller.paths;
         let writes = matches!(flags & O_ACCMODE, O_WRONLY | O_RDWR);
         Ok(if flags & O_PATH != 0 {
-            allow_if(paths.may_look_at(&path), Effect::Read, &path)
+            self.read_if(paths.may_look_at(&path), &path)
         } else if flags & O_TRUNC != 0 && !writes {
             // Landlock before version 3 takes this for a read, yet it empties the file.
             deny(Effect::Write, &path)
@@ -132,7 +134,7 @@ impl Request<'_> {
             allow_if(paths.may_write(&path), Effect::Write, &path)
         } else {
             let misses = flags & O_DIRECTORY == 0 && paths.may_miss(&path);
-            allow_if(misses || paths.may_read(&path), Effect::Read, &path)
+            self.read_if(misses || paths.may_read(&path), &path)
         })
     }
 
@@ -151,7 +153,22 @@ impl Request<'_> {
             return Ok(Verdict::Continue);
         }
         let path = self.caller.resolve(argument.start, &path, last)?;
-        Ok(allow_if(self.caller.paths.may_look_at(&path), Effect::Read, &path))
+        Ok(self.read_if(self.caller.paths.may_look_at(&path), &path))
+    }
+
+    fn read_if(&self, allowed: bool, path: &Path) -> Verdict {
+        let Caller { paths, process, is_whole_program, .. } = self.caller;
+        if is_whole_program && paths.scratch.is_own(path) {
+            self.lookups.note_own(path);
+        } else if is_whole_program && !allowed {
+            // Landlock knows the folder of the first process alone, and refuses the others' itself.
+            if path.starts_with(format!("/proc/{process}")) {
+                return Verdict::Continue;
+            } else if self.lookups.note_above(&paths.scratch, path) {
+                return Verdict::Return(ENOENT);
+            }
+        }
+        allow_if(allowed, Effect::Read, path)
     }
 
     fn create(&self, path: PathArgument, mode: c_int) -> Decision {

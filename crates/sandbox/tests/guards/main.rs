@@ -5,6 +5,7 @@
 
 mod effects;
 mod files;
+mod freedoms;
 mod lifetime;
 mod limits;
 mod transport;

@@ -58,6 +58,7 @@ impl Yard {
             memory_bytes: 256 << 20,
             cpu_seconds: None,
             confinement: Confinement::Confined,
+            freedoms: Default::default(),
         };
         Self { root, _folder: folder, policy, argument: String::new() }
     }

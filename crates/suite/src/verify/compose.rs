@@ -29,6 +29,14 @@ pub struct Authored<'a> {
     pub suite: &'a dyn Suite,
 }
 
+pub(super) struct NoCases;
+
+impl Composer for NoCases {
+    fn drafts(&self, _: &[(usize, &Case)], _: Packing, _: &mut Register) -> Vec<Draft> {
+        Vec::new()
+    }
+}
+
 impl Composer for Authored<'_> {
     fn drafts(
         &self,

@@ -104,6 +104,32 @@ pub fn verify(
     composer: &dyn Composer,
     proposal: &Proposal,
 ) -> Result<Verified, Error> {
+    judge(api, writer, composer, proposal, |verifier| verifier.drafts())
+}
+
+/// The same for tests that hold no cases. Those that are `renewed` take the place of `removed` ones.
+/// Each of the `new` ones has to run a `wanted` region, and has its position for its one case.
+pub fn verify_drafts(
+    writer: &dyn Writer,
+    renewed: Vec<Draft>,
+    new: Vec<Draft>,
+    removed: &[StaleTest],
+    wanted: &BTreeSet<Span>,
+) -> Result<Verified, Error> {
+    let (rerecorded, origins, laws, killers) = (&[], &[], &[], &BTreeSet::new());
+    let proposal = Proposal { removed, rerecorded, origins, new: &[], laws, wanted, killers };
+    let new = new.into_iter().enumerate().map(|(at, draft)| Draft { cases: vec![at], ..draft });
+    let drafts = |_: &Verifier| renewed.into_iter().chain(new).collect();
+    judge(&Api::default(), writer, &compose::NoCases, &proposal, drafts)
+}
+
+fn judge(
+    api: &Api,
+    writer: &dyn Writer,
+    composer: &dyn Composer,
+    proposal: &Proposal,
+    drafts: impl FnOnce(&Verifier) -> Vec<Draft>,
+) -> Result<Verified, Error> {
     let mut verifier = Verifier {
         api,
         writer,
@@ -116,7 +142,7 @@ pub fn verify(
         verified: Verified::default(),
     };
     let mut waiting = Vec::new();
-    for (rank, draft) in verifier.drafts().into_iter().enumerate() {
+    for (rank, draft) in drafts(&verifier).into_iter().enumerate() {
         match writer.place(&draft) {
             Ok(file) => waiting.push(Candidate::new(draft, file, rank)),
             Err(reason) => verifier.note_dropped(draft.name, reason, draft.cases),

@@ -15,12 +15,12 @@ use std::sync::Arc;
 
 use regex::Regex;
 use testwright_model::Secrets;
-use testwright_sandbox::ProjectFiles;
+use testwright_sandbox::{Freedoms, ProjectFiles};
 
 use crate::files;
 pub use discreet::discreet;
 pub use mentions::Mentions;
-use moments::Moments;
+pub use moments::Moments;
 use pieces::Pieces;
 pub use repository::Repository;
 
@@ -55,6 +55,8 @@ pub struct Inputs<'a> {
     pub extension: &'a str,
     /// Matches source code that can remove, truncate or overwrite a file, or start a process.
     pub changes_files: &'a str,
+    /// Matches source code that opens a socket, or calls a server.
+    pub uses_sockets: &'a str,
     /// It links code that cannot be read.
     pub has_native_code: bool,
 }
@@ -65,6 +67,8 @@ pub struct Privacy {
     pub secrets: Secrets,
     pub project: ProjectFiles,
     pub can_change_files: bool,
+    /// Its own code does, so it is worth a network of its own.
+    pub uses_sockets: bool,
     /// If it can, the variables that might tell it which.
     pub variables: BTreeSet<String>,
     pub moments: Moments,
@@ -98,7 +102,12 @@ impl Privacy {
             false => project.readable = Arc::new(files_below(&repository, &inputs.data)),
         }
         let moments = Moments::new(project.readable.iter());
-        Self { repository, secrets, project, can_change_files, variables, moments }
+        let uses_sockets = inputs.any_matches(inputs.uses_sockets, inputs.own.iter());
+        Self { repository, secrets, project, can_change_files, uses_sockets, variables, moments }
+    }
+
+    pub fn freedoms(&self) -> Freedoms {
+        Freedoms { loopback: self.uses_sockets, ..Freedoms::default() }
     }
 }
 
@@ -129,14 +138,17 @@ impl Inputs<'_> {
     }
 
     fn can_change_files(&self) -> bool {
-        let pattern = Regex::new(self.changes_files).expect("a target's pattern is valid");
-        let does = |file: &PathBuf| {
+        self.has_native_code
+            || self.any_matches(self.changes_files, self.own.iter().chain(&self.foreign))
+    }
+
+    fn any_matches<'f>(&self, pattern: &str, files: impl Iterator<Item = &'f PathBuf>) -> bool {
+        let pattern = Regex::new(pattern).expect("a target's pattern is valid");
+        files.filter(|file| self.is_source(file)).any(|file| {
             let text = String::from_utf8_lossy(&contents(file)).into_owned();
             let code = text.lines().filter(|line| !line.trim_start().starts_with("//"));
             pattern.is_match(&code.collect::<Vec<_>>().join(" "))
-        };
-        let mut sources = self.own.iter().chain(&self.foreign).filter(|file| self.is_source(file));
-        self.has_native_code || sources.any(does)
+        })
     }
 }
 

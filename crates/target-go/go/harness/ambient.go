@@ -7,6 +7,7 @@ package harness
 import (
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -92,6 +93,15 @@ type standIn struct{ testing.TB }
 func (standIn) Helper() {}
 
 func (standIn) Fatal(...interface{}) { panic("the set-up failed") }
+
+func (t standIn) Setenv(name, value string) {
+	if !slices.ContainsFunc(pinned, func(known variable) bool { return known.name == name }) {
+		pin(name).isGiven = true
+	}
+	if os.Setenv(name, value) != nil {
+		t.Fatal()
+	}
+}
 
 func (standIn) TempDir() string {
 	requireRealFolders()

@@ -20,6 +20,8 @@ type variable struct {
 	isSet       bool
 	// mustBeAbsent: its reader may tell an empty variable from none.
 	mustBeAbsent bool
+	// isGiven: the test sets it before anything reads it.
+	isGiven bool
 }
 
 // A testLog is where package os reports what it is asked for, so that `go test` can cache results.
@@ -152,7 +154,7 @@ func resetEnvironment() {
 // writeEnvironment lists the unset variables, and then those of them that must be absent.
 func writeEnvironment(out *writer) {
 	for _, onlyAbsent := range []bool{false, true} {
-		listed := slices.DeleteFunc(slices.Clone(pinned), func(old variable) bool { return old.isSet || onlyAbsent && !old.mustBeAbsent })
+		listed := slices.DeleteFunc(slices.Clone(pinned), func(old variable) bool { return old.isSet || old.isGiven || onlyAbsent && !old.mustBeAbsent })
 		out.count(len(listed))
 		for _, variable := range listed {
 			out.text(variable.name)

@@ -28,6 +28,7 @@ type Catalog struct {
 	Any        string     `json:"any"`
 	Dictionary Dictionary `json:"dictionary"`
 	Mocks      Mocks      `json:"mocks"`
+	Routes     Routes     `json:"routes"`
 }
 
 // An Item is a function as the user wrote it.
@@ -127,6 +128,8 @@ type Function struct {
 	Observer string `json:"observer,omitempty"`
 	Role     string `json:"role,omitempty"`
 	Cost     int    `json:"cost"`
+	// Sends: it sends a request to a router.
+	Sends bool `json:"sends,omitempty"`
 	// Conditions are templates. The search gives a mock no answer of which one is false.
 	Conditions []string `json:"conditions,omitempty"`
 }

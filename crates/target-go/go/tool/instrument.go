@@ -198,7 +198,7 @@ func (in *instrumenter) write(listed *listing, rewrites []*rewrite) error {
 	registrations, settings := "", namesSetByEnvironment(files)
 	for at, r := range rewrites {
 		r.insert(r.offset(r.file.Name.End()), fmt.Sprintf("; import %s %q", hooks, in.Harness))
-		ending := "\nvar _ = " + hooks + ".Tick\n" + r.useStandIns()
+		ending := "\nvar _ = " + hooks + ".Tick\n" + r.useStandIns(standIns)
 		for _, name := range r.variables() {
 			registrations += fmt.Sprintf("\t%s.Register(%q, %q, &%[3]s)\n", hooks, listed.ImportPath, name)
 			if slices.Contains(settings, name) {
@@ -247,7 +247,7 @@ func (r *rewrite) countSteps() {
 }
 
 // useStandIns returns declarations that keep the imports in use.
-func (r *rewrite) useStandIns() (keepers string) {
+func (r *rewrite) useStandIns(standIns map[string][]string) (keepers string) {
 	for _, spec := range r.file.Imports {
 		path, _ := strconv.Unquote(spec.Path.Value)
 		name := nameOfImport(spec, nil)

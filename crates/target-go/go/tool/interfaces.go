@@ -13,6 +13,8 @@ const (
 	mostImplementors = 40
 	mostAsserted     = 64
 	mostSentinels    = 8
+	// A service's own error is better brought about by requests than given by a stub that never would.
+	costOfSomeRequests = 20
 )
 
 // implementing gives the type or the pointer to it, whichever implements the interface.
@@ -188,6 +190,9 @@ func (b *builder) addSentinels(model *Type) {
 			function := Function{Template: b.Sentinels[at], Form: formConstant, Label: variable.Name()}
 			_, function.Private = b.isVisible(variable)
 			function.Loose = !isError(variable.Type())
+			if len(b.Routes.Routes) > 0 {
+				function.Cost = costOfSomeRequests
+			}
 			b.add(function, nil, model.source)
 		}
 	}

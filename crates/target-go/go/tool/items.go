@@ -27,7 +27,7 @@ type callee struct {
 }
 
 func (b *builder) addItems() {
-	positions := map[*types.Func]int{}
+	positions, all := map[*types.Func]int{}, map[*types.Func]int{}
 	for _, declaration := range b.functions() {
 		function, _ := b.info.Defs[declaration.Name].(*types.Func)
 		if function == nil || function.Name() == "_" {
@@ -35,6 +35,7 @@ func (b *builder) addItems() {
 		}
 		position, item := len(b.Items), b.item(declaration, function)
 		b.Items = append(b.Items, item)
+		all[function] = position
 		if item.Uncallable != nil {
 			continue
 		}
@@ -46,6 +47,7 @@ func (b *builder) addItems() {
 		}
 	}
 	b.addPromotedMethods(positions)
+	b.addRoutes(all)
 }
 
 func (b *builder) item(declaration *ast.FuncDecl, function *types.Func) *Item {
@@ -144,7 +146,7 @@ func (b *builder) addPromotedMethods(positions map[*types.Func]int) {
 
 func (b *builder) addCalls(target callee, position int) {
 	item := b.Items[position]
-	for _, call := range b.withStdout(target, b.calls(target, true)) {
+	for _, call := range b.withEnvironment(target, b.withStdout(target, b.calls(target, true))) {
 		function := Function{Template: call.text, Form: formCall, Label: target.declared.Name(), Item: &position}
 		function.Private, function.Cost = !item.Public, call.cost
 		function.Exits = b.effects.announcesExit(target.declared)

@@ -19,6 +19,7 @@ var commands = map[string]func() (any, error){
 	"instrument": serve(instrument),
 	"mutate":     serve(mutate),
 	"parse":      serve(parseAll),
+	"program":    serve(instrumentProgram),
 	"tidy":       serve(tidy),
 	"tokens":     serve(readTokens),
 }

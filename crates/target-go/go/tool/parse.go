@@ -106,7 +106,9 @@ func (s *Script) add(statements []ast.Stmt, restorer string) {
 			}
 		case *ast.ExprStmt:
 			callee, _, _ := strings.Cut(types.ExprString(statement.X), "(")
-			if !slices.Contains([]string{"t.Helper", "t.Setenv", restorer}, callee) && !strings.HasSuffix(callee, "os.Unsetenv") {
+			// A variable that is only emptied is no input.
+			empties := callee == "t.Setenv" && strings.HasSuffix(types.ExprString(statement.X), `, "")`)
+			if !slices.Contains([]string{"t.Helper", restorer}, callee) && !empties && !strings.HasSuffix(callee, "os.Unsetenv") {
 				do(statement)
 			}
 		case *ast.DeferStmt:

@@ -29,10 +29,10 @@ const TABLES_FILE: &str = "testwright_tables_test.go";
 const MOST_BUILDS: usize = 5;
 
 #[derive(Deserialize)]
-struct Instrumented {
-    overlay: BTreeMap<PathBuf, PathBuf>,
+pub struct Instrumented {
+    pub overlay: BTreeMap<PathBuf, PathBuf>,
     #[serde(default)]
-    regions: Vec<Span>,
+    pub regions: Vec<Span>,
 }
 
 /// Builds it as the package's test binary. The functions that the compiler refuses become unusable.

@@ -86,7 +86,10 @@ pub fn thunk(catalog: &Catalog, position: usize) -> (String, String) {
     }
     body += &mock::requirements(function);
     let code = function.fill(|at| format!("_{at}"));
-    if ["(t, ", "(t)", "t.TempDir()"].iter().any(|usage| function.template.contains(usage)) {
+    if ["(t, ", "(t)", "t.TempDir()", "t.Setenv("]
+        .iter()
+        .any(|usage| function.template.contains(usage))
+    {
         body += "t := _tw.T\n_ = t\n";
     }
     let count = function.results.len() + usize::from(function.errs);

@@ -62,7 +62,7 @@ impl Dialect for Printer<'_> {
             // Several results cannot stand within an expression.
             needs_variable: function.errs || function.results.len() > 1,
             fields: self.fields(function).map(str::to_owned).collect(),
-            is_conditional: self.catalog.constrained_by(function).is_some(),
+            stays_in_test: self.catalog.constrained_by(function).is_some(),
             ..Manner::default()
         }
     }

@@ -24,6 +24,10 @@ impl Suite for GoSubject {
         Box::new(Files::new(family, &self.unit.package, &self.catalog))
     }
 
+    fn owns(&self, file: &std::path::Path) -> bool {
+        !crate::command::is_file(file)
+    }
+
     fn has_laws(&self) -> bool {
         let neighbours = suite::read(&self.unit.package);
         neighbours.files.values().any(|text| text.contains("\nfunc TestLaw_"))

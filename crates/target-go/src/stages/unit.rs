@@ -1,6 +1,6 @@
 //! A package that has been built.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -8,9 +8,10 @@ use serde_json::json;
 use testwright_model::target::{TargetError, Token};
 use testwright_model::{Secrets, Span};
 use testwright_seam::{Subject, Unit};
+use testwright_target_common::files;
 
 use super::subject::GoSubject;
-use crate::package::Package;
+use crate::package::{Listing, Package};
 use crate::suite;
 
 #[derive(Clone)]
@@ -59,7 +60,26 @@ impl Unit for GoUnit {
         Ok(Box::new(subject))
     }
 
+    fn is_of_an_application(&self) -> bool {
+        let Listing { module, dir, .. } = &self.package.listing;
+        let is_go = |file: &PathBuf| file.extension().is_some_and(|it| it == "go");
+        let is_main = |file: &PathBuf| {
+            files::read(file).is_ok_and(|it| it.lines().any(|it| it.trim_end() == "package main"))
+        };
+        // Nobody imports a module whose root is a program, or what is internal to one that has only commands.
+        let is_internal = dir.strip_prefix(&module.dir).is_ok_and(|it| it.starts_with("internal"));
+        match files::entries(&module.dir).iter().any(is_go) {
+            true => is_main(&module.dir.join("main.go")),
+            false => is_internal && module.dir.join("cmd").is_dir(),
+        }
+    }
+
     fn unread(&self) -> Box<dyn Subject> {
         Box::new(GoSubject::new(self))
+    }
+
+    fn command(&self) -> Option<Box<dyn testwright_seam::Command>> {
+        let main = || Box::new(crate::command::Main(Arc::clone(&self.package))) as _;
+        (self.package.listing.name == "main").then(main)
     }
 }

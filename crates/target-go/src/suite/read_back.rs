@@ -10,6 +10,7 @@ use testwright_suite::{Grammar, Handed, Node, Parsed, Script, Template, Wrapper,
 use crate::Error;
 use crate::catalog::{Catalog, Form, Function, Kind, Type};
 use crate::package::Package;
+use crate::source::unquote;
 
 struct GoGrammar<'a> {
     catalog: &'a Catalog,
@@ -254,27 +255,4 @@ fn text(node: &Node) -> String {
         (head, [owner]) if head.starts_with('.') => format!("{star}{owner}{head}"),
         (head, parts) => format!("{star}{head}{}", parts.concat()),
     }
-}
-
-/// The bytes of a string or a character as [`quote`](crate::source::quote) spells them.
-fn unquote(literal: &str) -> Option<Vec<u8>> {
-    let (mut rest, mut bytes) = (literal.get(1..literal.len() - 1)?, Vec::new());
-    while let Some((plain, escape)) = rest.split_once('\\').filter(|_| !literal.starts_with('`')) {
-        let length = match escape.bytes().next()? {
-            b'x' => 3,
-            b'u' => 5,
-            b'U' => 9,
-            _ => 1,
-        };
-        let (sign, digits) = escape.get(..length)?.split_at(1);
-        bytes.extend(plain.bytes());
-        match sign {
-            "x" => bytes.push(u8::from_str_radix(digits, 16).ok()?),
-            "u" | "U" => bytes
-                .extend(char::from_u32(u32::from_str_radix(digits, 16).ok()?)?.to_string().bytes()),
-            _ => bytes.push(b"\n\r\t\\\"'"["nrt\\\"'".find(sign)?]),
-        }
-        rest = &escape[length..];
-    }
-    Some([&bytes, rest.as_bytes()].concat())
 }

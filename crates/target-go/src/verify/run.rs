@@ -9,6 +9,8 @@ use testwright_sandbox::Denial;
 use testwright_suite::{Conditions, Executable, Family, Profile, Ran, TestId, Texts, Trial};
 
 use super::{existing, output};
+use testwright_target_common::files;
+
 use crate::package::Package;
 use crate::{Error, coverage};
 
@@ -95,7 +97,7 @@ impl Executable for Binary<'_> {
             return Ok(joined(self.run(first, trial)?, self.run(second, trial)?));
         }
         let plain = self.plain.as_ref().filter(|_| trial.profile == Profile::Optimised);
-        let (policy, mut launch, scratch) =
+        let (mut policy, mut launch, scratch) =
             self.package.confine(plain.unwrap_or(&self.path), trial.surroundings)?;
         let profile = output::new_profile(scratch.path())?;
         let (run, count) =
@@ -112,6 +114,14 @@ impl Executable for Binary<'_> {
             .env
             .splice(..0, trial.variables.iter().map(|(name, value)| (name.into(), value.into())));
         launch.env.push(("GOMAXPROCS".into(), trial.threads.to_string().into()));
+        // A test of the command line starts this binary again, and its counters are to count too.
+        if tests.iter().any(|test| crate::command::is_file(&test.file)) {
+            let counters = scratch.path().join("counters");
+            files::create_folder(&counters)?;
+            policy.freedoms.programs.push(launch.program.clone());
+            launch.args.push(format!("-test.gocoverdir={}", counters.display()).into());
+            launch.env.push(("GOCOVERDIR".into(), counters.into()));
+        }
         let finished = testwright_sandbox::run(&policy, launch, trial.timeout)?;
 
         let find = |name: &str| tests.iter().find(|test| test.name == name).cloned();

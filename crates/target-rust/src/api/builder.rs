@@ -1,10 +1,12 @@
 //! Collects instances into a catalog, and notes which types still need makers and observers.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::slice::from_ref;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use testwright_model::{Api, Function, Item, Mode, Observer, Param, Returns, ScopeId};
+use testwright_model::{
+    Api, Function, FunctionId, Item, Mode, Observer, Param, Returns, Routes, ScopeId,
+};
 
 use super::analysis::Analysis;
 use super::callable::{Callable, Role};
@@ -33,6 +35,7 @@ pub struct Builder<'a> {
     pub shown: Vec<(Ty, Reach)>,
     /// The number of makers between an item and the functions being added.
     pub generation: usize,
+    pub senders: Vec<FunctionId>,
 }
 
 impl<'a> Builder<'a> {
@@ -47,6 +50,7 @@ impl<'a> Builder<'a> {
             asked: FxHashSet::default(),
             shown: Vec::new(),
             generation: 0,
+            senders: Vec::new(),
         }
     }
 
@@ -108,21 +112,34 @@ impl<'a> Builder<'a> {
         let type_names = self.shapes.syntax.iter().flat_map(|syntax| &syntax.name);
         let code = self.syntax.iter().map(|syntax| &syntax.expression).chain(type_names);
         let used: BTreeSet<&str> = code.flat_map(Code::paths).collect();
+        let mut in_harness = BTreeMap::new();
         let support = |path: &&str| {
             let name = path.strip_prefix("self::")?;
             let definition = world.supports.get(name)?;
             let scope = names.scope_of_text(definition)?;
-            Some(Support { name: name.to_owned(), definition: mark_std(definition), scope })
+            let mut texts = definition.split("--- in a harness\n").map(|it| mark_std(it.trim()));
+            let definition = texts.next()?;
+            in_harness.extend(texts.next().map(|text| (name.to_owned(), text)));
+            Some(Support { name: name.to_owned(), definition, scope })
         };
         let supports = used.iter().filter_map(support).collect();
         let (functions, types) = (self.functions, self.shapes.types);
+        let routes = Routes { senders: self.senders, ..Routes::default() };
         Catalog {
             symbols: super::symbols::of_items(self.analysis, items.len()),
-            api: Api { items, functions, types, scopes: names.scope_tree(), ..Api::default() },
+            api: Api {
+                items,
+                functions,
+                types,
+                scopes: names.scope_tree(),
+                routes,
+                ..Api::default()
+            },
             functions: self.syntax,
             types: self.shapes.syntax,
             scopes: names.scopes.clone(),
             supports,
+            in_harness,
             conditions: Default::default(),
         }
     }

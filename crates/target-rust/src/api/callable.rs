@@ -6,8 +6,8 @@ use testwright_model::ItemId;
 use super::ty::{Head, Name, STATIC, Ty, last_segment};
 use super::world::{Facts, Function, Generics, Parameter, Predicate, Template, Visibility};
 
-/// The pretended type of a `&str` that names a temporary file.
-pub const PATH_AS_TEXT: &str = "self::PathAsText";
+/// Starts the pretended type of a path in a temporary folder. The rest is how that folder gives it.
+pub const TEMPORARY: &str = "self::Temporary ";
 
 #[derive(Clone)]
 pub struct Callable {
@@ -127,10 +127,32 @@ impl Callable {
                 .split('_')
                 .any(|word| matches!(word, "path" | "file" | "filename" | "filepath"));
             if is_path && ty.head == Head::Shared && ty.args[0].key() == "str" {
-                *ty = Ty::plain(PATH_AS_TEXT);
+                *ty = Ty::plain(&format!("{TEMPORARY}.file().to_str().unwrap()"));
             }
         }
         (changed.inputs != self.inputs).then_some(changed)
+    }
+
+    /// The ways to call it with a temporary folder, or a file in place of one, for each folder that it
+    /// takes. There are none if it takes no folder.
+    pub fn with_temporary_folders(&self) -> Vec<Self> {
+        let with = |place: &str| {
+            let mut changed = self.clone();
+            for (name, ty) in &mut changed.inputs {
+                let is_folder =
+                    name.split('_').any(|it| matches!(it, "dir" | "directory" | "folder" | "root"));
+                let conversion = match ty.referent().map_or(ty.key(), Ty::key) {
+                    "std::path::Path" if ty.head == Head::Shared => Some(""),
+                    "std::path::PathBuf" if ty.referent().is_none() => Some(".to_path_buf()"),
+                    _ => None,
+                };
+                if let Some(conversion) = conversion.filter(|_| is_folder) {
+                    *ty = Ty::plain(&format!("{TEMPORARY}.{place}(){conversion}"));
+                }
+            }
+            (changed.inputs != self.inputs).then_some(changed)
+        };
+        ["root", "file"].into_iter().filter_map(with).collect()
     }
 
     pub fn change_types(&mut self, change: &impl Fn(&Ty) -> Ty) {

@@ -11,9 +11,10 @@ use super::ty::{Head, Name, Ty, is_built_in, is_subject, last_segment, lookup};
 use super::world::{Facts, Function, Impl, Parameter, Predicate, Visibility, World};
 
 /// Items come in the order of the source. `public` is left for the caller to settle.
-pub fn list(analysis: &Analysis) -> (Vec<Item>, Vec<Callable>) {
+/// `uses_files` tells a source file whose code touches the file system.
+pub fn list(analysis: &Analysis, uses_files: &dyn Fn(&str) -> bool) -> (Vec<Item>, Vec<Callable>) {
     let world = &analysis.world;
-    let mut found = Found { modules: modules_by_file(world), entries: Vec::new() };
+    let mut found = Found { modules: modules_by_file(world), entries: Vec::new(), uses_files };
     for (key, function) in world.values.iter().filter(|(key, _)| is_subject(key)) {
         let callable = Callable::new(function, Role::Maker, Callee::Free(key.clone()));
         found.add(function.name.to_string(), Some(key), function, vec![callable]);
@@ -132,6 +133,7 @@ fn with_own_associated_types(ty: &Ty, block: &Impl) -> Ty {
 struct Found<'a> {
     modules: BTreeMap<&'a str, &'a str>,
     entries: Vec<(Item, Vec<Callable>)>,
+    uses_files: &'a dyn Fn(&str) -> bool,
 }
 
 impl Found<'_> {
@@ -151,6 +153,13 @@ impl Found<'_> {
             dotted: false,
             documents_panic: facts.documents_panic,
             uncallable: None,
+        };
+        // Any other folder would be the project's own.
+        let in_folders = Vec::from_iter(ways.iter().flat_map(Callable::with_temporary_folders));
+        let ways = if in_folders.is_empty() || !(self.uses_files)(&item.span.file) {
+            ways
+        } else {
+            in_folders
         };
         let on_files: Vec<Callable> =
             ways.iter().filter_map(Callable::with_temporary_files).collect();

@@ -2,11 +2,11 @@
 //!
 //! | step | modules |
 //! |---|---|
-//! | read definitions | `load`, `rustdoc`, `table` into `world` and `ty` |
+//! | read definitions | `load`, `rustdoc`, `table` into `world` and `ty`; `source` |
 //! | list what could be called | `items`, `makers`, `stubs`, `async_trait` into `callable`; `names` |
 //! | choose types and values | `solve`, `unify`, `candidates`, `graph` |
 //! | write expressions | `supply`, `call`, `drive` |
-//! | fill the catalog | `plan`, `variations`, `helpers`, `roles`, `builder`, `shapes`, `loans`, `symbols` |
+//! | fill the catalog | `plan`, `variations`, `helpers`, `roles`, `routes`, `environment`, `builder`, `shapes`, `loans`, `symbols` |
 
 mod analysis;
 mod async_trait;
@@ -16,6 +16,7 @@ mod callable;
 mod candidates;
 mod conditions;
 mod drive;
+mod environment;
 mod graph;
 mod helpers;
 mod items;
@@ -26,10 +27,12 @@ pub(crate) mod mocks;
 mod names;
 mod plan;
 mod roles;
+mod routes;
 mod rustdoc;
 mod shapes;
 pub(crate) mod sheets;
 mod solve;
+mod source;
 mod stubs;
 mod supply;
 mod symbols;
@@ -46,7 +49,9 @@ use testwright_model::Item;
 
 use self::analysis::Analysis;
 pub(crate) use self::drive::COLLECT;
+pub(crate) use self::environment::HAS_VARIABLES;
 use self::names::{Dialect, Names};
+use self::source::Source;
 pub(crate) use self::stubs::names_a_stub;
 use crate::Error;
 use crate::catalog::Catalog;
@@ -70,7 +75,11 @@ pub fn read(unit: &Unit, options: &Options) -> Result<Catalog, Error> {
         return Ok(catalog);
     }
     let mut catalog = with_analysis(unit, &[], |analysis, mut items| {
-        plan::fill(analysis, &mut items, private).finish(items)
+        let (source, mut builder) = (Source::read(unit), plan::fill(analysis, &mut items, private));
+        builder.add_environments(&source, &items);
+        let mut catalog = builder.finish(items);
+        routes::read(&source, &mut catalog);
+        catalog
     })?;
     catalog.conditions = conditions::read(unit, &catalog);
     let json =
@@ -103,7 +112,11 @@ fn analyse(unit: &Unit, more_crates: &[&str]) -> Result<(Analysis, Vec<Item>), E
     // Stubs and items ask which types implement which traits, but call nothing yet.
     let outline = Analysis::new(world, names, Vec::new());
     let stubs = stubs::design(&outline);
-    let (items, mut callables) = items::list(&outline);
+    let uses_files = |file: &str| {
+        let text = unit.read(&unit.package_root.join(file)).unwrap_or_default();
+        text.contains("fs::") || text.contains("File::")
+    };
+    let (items, mut callables) = items::list(&outline, &uses_files);
     let Analysis { mut world, mut names, .. } = outline;
     stubs.into_iter().for_each(|stub| stub.install(&mut world, &mut names));
     callables.extend(makers::list(&world));

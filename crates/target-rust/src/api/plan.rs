@@ -45,6 +45,7 @@ pub fn fill<'a>(analysis: &'a Analysis, items: &mut [Item], private: bool) -> Bu
             round.retain_mut(|each| builder.functions.len() < size && each.add_next(&mut builder));
         }
     }
+    builder.add_sender();
     builder.add_helpers(private);
     builder.add_roles();
     builder

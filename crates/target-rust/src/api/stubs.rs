@@ -392,13 +392,23 @@ impl Designer<'_> {
             key => {
                 let def =
                     world.types.get(key).filter(|_| names.can_name_key(key, Reach::Inside))?;
-                let plain = def
-                    .variants
-                    .iter()
-                    .find(|it| it.style == Style::Unit && !it.hidden && !it.open)?;
+                let cause = |variant: &VariantDef| match (variant.style, &variant.fields[..]) {
+                    _ if variant.hidden || variant.open => None,
+                    (Style::Unit, _) => Some(""),
+                    (Style::Tuple, [only]) if def.is_enum && only.ty.key() == STRING => {
+                        Some("(\"stub\".into())")
+                    }
+                    (Style::Tuple, [only]) if def.is_enum && only.ty.key() == "std::io::Error" => {
+                        Some("(std::io::ErrorKind::Other.into())")
+                    }
+                    _ => None,
+                };
+                let causes = def.variants.iter().filter_map(|it| Some((it, cause(it)?)));
+                let (plain, cause) = causes.min_by_key(|it| it.1.len())?;
                 let variant =
                     if def.is_enum { format!("::{}", escape(&plain.name)) } else { String::new() };
-                Some(format!("ok_or({}{variant})", names.mark(key)?))
+                let method = if cause.is_empty() { "ok_or(" } else { "ok_or_else(|| " };
+                Some(format!("{method}{}{variant}{cause})", names.mark(key)?))
             }
         }
     }

@@ -132,13 +132,13 @@ impl Analysis {
                 let text = Ty::new(Head::Shared, vec![Ty::plain("str")]);
                 Some(self.argument(&text, &place.part("text"))?.within("format_args!(\"{}\", $0)"))
             }
-            Head::Named(key) if &**key == super::callable::PATH_AS_TEXT => {
+            Head::Named(key) if let Some(path) = key.strip_prefix(super::callable::TEMPORARY) => {
                 let folder = Fragment::hole(
                     &place.part("folder"),
                     Ty::plain("self::TempFolder"),
                     Mode::Shared,
                 );
-                Some(folder.within("$0.file().to_str().unwrap()"))
+                Some(folder.within(&format!("$0{path}")))
             }
             Head::Tuple if ty.args.len() > 4 => self.tuple(ty, place),
             _ if self.world.is_unsized(ty) => None,

@@ -201,7 +201,8 @@ fn add_supports(catalog: &Catalog, lines: &mut Vec<Line>) {
         let support = catalog.supports.iter().find(|support| support.name == *name);
         let Some(support) = support.filter(|_| seen.insert(part.clone())) else { continue };
         let mut speller = Speller::new(catalog, support.scope);
-        let definition = speller.code(&support.definition, |_| String::new());
+        let definition = speller
+            .code(catalog.in_harness.get(name).unwrap_or(&support.definition), |_| String::new());
         let line = speller.into_line(part, publish(&definition, support.scope));
         pending.extend(line.needs.iter().cloned());
         lines.push(line);

@@ -5,11 +5,11 @@ mod compile;
 #[path = "../../runtime/conventions.rs"]
 pub(crate) mod conventions;
 mod decoders;
-mod executable;
+pub(crate) mod executable;
 mod image;
 mod lines;
 mod mutated;
-mod places;
+pub mod places;
 mod refusals;
 mod runtime;
 mod sources;

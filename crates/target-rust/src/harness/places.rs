@@ -31,18 +31,22 @@ impl Places {
         if file.is_empty() || Path::new(file).starts_with(&self.generated) {
             return None;
         }
-        let after_folder_in = |parent: &str| Some(file.split_once(parent)?.1.split_once('/')?.1);
-        let foreign = ["/rustc/", "/registry/src/", "/rustlib/src/"].into_iter();
-        let foreign = foreign.filter(|_| !Path::new(file).starts_with(&unit.package_root));
-        let mut known =
-            foreign.filter_map(after_folder_in).chain(file.starts_with("library/").then_some(file));
-        let original = self.original(Path::new(file));
-        let name = known.next().map(str::to_owned).or_else(|| unit.relative(&original));
-        Some(name.unwrap_or_else(|| original.to_string_lossy().into_owned()))
+        Some(portable_name(unit, file, &self.original(Path::new(file))))
     }
 
     fn original(&self, path: &Path) -> PathBuf {
         let mirrored = self.mirror.as_ref().and_then(|mirror| path.strip_prefix(mirror).ok());
         mirrored.map_or_else(|| path.to_owned(), |rest| Path::new("/").join(rest))
     }
+}
+
+/// `original` is what the file is a copy of.
+pub fn portable_name(unit: &Unit, file: &str, original: &Path) -> String {
+    let after_folder_in = |parent: &str| Some(file.split_once(parent)?.1.split_once('/')?.1);
+    let foreign = ["/rustc/", "/registry/src/", "/rustlib/src/"].into_iter();
+    let foreign = foreign.filter(|_| !Path::new(file).starts_with(&unit.package_root));
+    let mut known =
+        foreign.filter_map(after_folder_in).chain(file.starts_with("library/").then_some(file));
+    let name = known.next().map(str::to_owned).or_else(|| unit.relative(original));
+    name.unwrap_or_else(|| original.to_string_lossy().into_owned())
 }

@@ -90,5 +90,6 @@ const SOURCES: &[(&str, &str)] = embedded!(
     "scalar.rs",
     "surroundings.rs",
     "system.rs",
-    "view.rs"
+    "view.rs",
+    "world.rs"
 );

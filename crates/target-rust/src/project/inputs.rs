@@ -20,6 +20,9 @@ const CHANGES_FILES: &str = concat!(
     r"|\b(libc|unistd|fs)::(unlink|rename|remove|f?truncate|system|open(at)?\b)",
 );
 
+const USES_SOCKETS: &str =
+    r"\b(Tcp(Listener|Stream|Socket)|UdpSocket|socket2|reqwest|ureq|attohttpc|minreq|isahc)\b";
+
 /// A shorter value is a switch.
 const SHORTEST_DISGUISED: usize = 3;
 
@@ -35,6 +38,7 @@ pub fn privacy(
         data: vec![root.to_owned(), package.root.clone()],
         extension: "rs",
         changes_files: CHANGES_FILES,
+        uses_sockets: USES_SOCKETS,
         ..Inputs::default()
     };
     let mut variables = add_crate(&mut inputs, builder, subject);

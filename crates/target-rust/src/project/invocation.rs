@@ -141,12 +141,12 @@ impl Invocation {
     }
 
     /// What cargo would run for an integration test of this library, less the dev-dependencies.
-    pub fn integration_test(&self, name: &str, root_file: &Path, library: &Path) -> Self {
+    pub fn integration_test(&self, name: &str, root_file: &Path, library: Option<&Path>) -> Self {
         let mut test = Self { root: root_file.to_owned(), ..self.clone() };
         test.flags.retain(|flag| !flag.is_any(&["--crate-name", "--crate-type", "--test", "-l"]));
         let subject = self.value("--crate-name").unwrap_or_default();
-        let metadata = Some(library.with_extension("rmeta")).filter(|file| file.exists());
-        for file in [library.to_owned()].into_iter().chain(metadata) {
+        let metadata = library.map(|it| it.with_extension("rmeta")).filter(|file| file.exists());
+        for file in library.map(Path::to_owned).into_iter().chain(metadata) {
             test.flags.push(Flag::new("--extern", format!("{subject}={}", file.display())));
         }
         test.flags.extend([

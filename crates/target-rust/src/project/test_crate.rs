@@ -27,7 +27,12 @@ impl Unit {
     }
 
     /// An integration test that cargo need not know yet. It links the subject from `library`.
-    pub fn integration_test(&self, name: &str, root_file: &Path, library: &Path) -> TestCrate {
+    pub fn integration_test(
+        &self,
+        name: &str,
+        root_file: &Path,
+        library: Option<&Path>,
+    ) -> TestCrate {
         TestCrate {
             name: name.to_owned(),
             root_file: root_file.to_owned(),
@@ -73,21 +78,49 @@ impl Unit {
             name: DOC_TESTS.to_owned(),
             root_file: root_file.to_owned(),
             is_integration: true,
-            invocation: with_dev_dependencies.integration_test(DOC_TESTS, root_file, &archive),
+            invocation: with_dev_dependencies.integration_test(
+                DOC_TESTS,
+                root_file,
+                Some(&archive),
+            ),
         })
     }
 
     /// For a binary, its unit tests linked with a copy of the package's library that counts coverage.
     /// The first call has cargo build that.
-    pub fn tests_with_measured_library(&self) -> Option<&TestCrate> {
-        let find = || {
-            let has_library = self.siblings.iter().any(|one| is_library(&one.target));
-            (has_library && self.kind == UnitKind::Binary && self.unit_tests_possible)
-                .then_some(())?;
-            let mut all = self.measured_tests().ok()?.into_iter();
-            all.find(|tests| !tests.is_integration && tests.root_file == self.root_file)
-        };
-        self.with_measured_library.get_or_init(find).as_ref()
+    pub fn tests_with_measured_library(&self) -> Option<TestCrate> {
+        self.with_measured_library(true).filter(|_| self.unit_tests_possible).map(TestCrate::new)
+    }
+
+    /// Compiles a binary as that links it, with all lints off. The caller adds the output.
+    pub fn compile_program(&self, overlay: Option<&Overlay>) -> Command {
+        let own = self.with_measured_library(false).map_or(&self.invocation, |it| &it.invocation);
+        let mut command = own.replay(|flag| !flag.is_any(&["--cap-lints"]));
+        own.add_root(&mut command, overlay);
+        command.arg("--cap-lints=allow");
+        command
+    }
+
+    /// That by which users start a binary.
+    pub fn program_name(&self) -> &str {
+        self.siblings
+            .iter()
+            .find(|one| self.is_own(one))
+            .map_or(&self.crate_name, |one| &one.target.name)
+    }
+
+    fn with_measured_library(&self, is_test: bool) -> Option<&Recorded> {
+        let has_library = self.siblings.iter().any(|one| is_library(&one.target));
+        (has_library && self.kind == UnitKind::Binary).then_some(())?;
+        let build = || self.builder.build(&self.package, Goal::MeasuredTests).unwrap_or_default();
+        self.measured
+            .get_or_init(build)
+            .iter()
+            .find(|one| one.is_test == is_test && self.is_own(one))
+    }
+
+    fn is_own(&self, one: &Recorded) -> bool {
+        one.target.is_bin() && files::normalize(one.target.src_path.as_std_path()) == self.root_file
     }
 
     /// The sources of the package's library and binaries, a file once for each crate that has it.

@@ -15,7 +15,7 @@ use testwright_target_common::privacy::Privacy;
 use super::build::{Builder, Goal, Recorded, is_library};
 use super::inputs::{self, Decoys};
 use super::invocation::Invocation;
-use super::{Edit, Library, Overlay, Package, TestCrate, Toolchain, features, files, tool};
+use super::{Edit, Library, Overlay, Package, Toolchain, features, files, tool};
 use crate::Error;
 
 /// The library of a package, or one of its binaries. All paths are absolute.
@@ -53,7 +53,8 @@ pub struct Unit {
     /// All that cargo builds of the package.
     pub(super) siblings: Arc<[Recorded]>,
     pub(super) builder: Arc<Builder>,
-    pub(super) with_measured_library: OnceLock<Option<TestCrate>>,
+    /// The same with coverage counters, once a binary has needed that.
+    pub(super) measured: OnceLock<Vec<Recorded>>,
     /// `source_files` as the compiler reached them, through any `..`.
     pub(super) source_routes: Vec<PathBuf>,
     pub(super) test_sources: Arc<OnceLock<Vec<PathBuf>>>,
@@ -164,6 +165,7 @@ impl Unit {
             memory_bytes,
             cpu_seconds: None,
             confinement,
+            freedoms: self.privacy.freedoms(),
         }
     }
 
@@ -281,7 +283,7 @@ impl Unit {
             invocation: invocation.clone(),
             siblings: Arc::clone(all),
             builder: Arc::clone(builder),
-            with_measured_library: OnceLock::new(),
+            measured: OnceLock::new(),
             source_routes,
             test_sources: Arc::default(),
         })

@@ -34,13 +34,19 @@ impl Dialect for Printer<'_> {
         let is_constant = described.params.is_empty()
             && described.item.is_none()
             && !syntax.expression.0.contains(['(', '{', '!', '|']);
+        // Whatever is made from its path needs the folder for as long as the test runs.
+        let makes_folder = syntax.expression.0.starts_with("«self::TempFolder»");
+        let sets_variables = syntax.expression.0.starts_with(crate::api::HAS_VARIABLES);
         Manner {
             form: if is_constant { author::Form::Constant } else { author::Form::Call },
             label: syntax.label.clone(),
             is_method: syntax.expression.0.starts_with("$0."),
-            needs_variable: syntax.drops_the_rest,
+            needs_variable: syntax.drops_the_rest || makes_folder || sets_variables,
+            ends_the_test: sets_variables,
             mentions: imported.map(str::to_owned).collect(),
-            is_conditional: !self.catalog.conditions_of_call(function).is_empty(),
+            stays_in_test: makes_folder
+                || sets_variables
+                || !self.catalog.conditions_of_call(function).is_empty(),
             verdicts: verdicts.map(|(_, words)| *words),
             ..Manner::default()
         }

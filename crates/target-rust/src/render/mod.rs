@@ -20,7 +20,7 @@ use crate::catalog::{CallSyntax, Catalog, cfg_attribute};
 use crate::mock::{GUARD, IGNORE_IN_RELEASE};
 pub(crate) use expression::{Expression, without_paths};
 pub use file::{Rendered, Site, file, file_avoiding, shared, snippet, unwarned};
-pub(crate) use literals::Typing;
+pub(crate) use literals::{Typing, lines, string};
 pub(crate) use tables::CASES;
 
 /// How the expressions start that compare two hashes, and that try a failing writer.

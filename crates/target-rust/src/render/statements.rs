@@ -28,6 +28,12 @@ impl Printer<'_> {
             Vec::from_iter(value_of_block.split(|c: char| !c.is_alphanumeric() && c != '_'));
         let statement = |(at, step): (usize, &Step)| match step {
             Step::Given(_) | Step::Apply(..) => None,
+            Step::Let { value: call @ Expr::Call(id, _), .. }
+            | Step::Do(call @ Expr::Call(id, _))
+                if self.syntax(*id).expression.0.starts_with(crate::api::HAS_VARIABLES) =>
+            {
+                Some(format!("if !{} {{ return; }}", self.expression(call).text))
+            }
             Step::Let { name, is_changed, value } => {
                 let is_used = steps[at + 1..].iter().any(|later| later.mentions(name))
                     || words.contains(&&**name);

@@ -10,6 +10,7 @@ use testwright_seam::{self as seam, Subject};
 
 use super::subject::Crate;
 use crate::catalog::Catalog;
+use crate::command::Binary;
 use crate::project::{Unit, UnitKind};
 use crate::render::Style;
 use crate::verify::{Machine, Variant};
@@ -66,7 +67,20 @@ impl seam::Unit for CargoUnit {
         Ok(Box::new(Crate::new(self, catalog, is_read_whole)))
     }
 
+    fn is_of_an_application(&self) -> bool {
+        let package = &self.unit.package.metadata;
+        // No registry takes a package without a description.
+        let is_unpublished =
+            package.publish.as_ref().is_some_and(Vec::is_empty) || package.description.is_none();
+        is_unpublished && package.targets.iter().any(|target| target.is_bin())
+    }
+
     fn unread(&self) -> Box<dyn Subject> {
         Box::new(Crate::new(self, Catalog::default(), false))
+    }
+
+    fn command(&self) -> Option<Box<dyn seam::Command>> {
+        let binary = || Binary::new(&self.unit, &self.variants, self.machine());
+        (self.unit.kind == UnitKind::Binary).then(|| Box::new(binary()) as _)
     }
 }

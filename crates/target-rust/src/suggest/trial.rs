@@ -62,7 +62,8 @@ impl Trial<'_> {
             tests.compile(None, Some(&unit.overlay_of("answer", sources, &[edit])?))
         } else {
             files::write(&source, text)?;
-            unit.integration_test("answer", &source, &unit.cargos_library()).compile(None, None)
+            unit.integration_test("answer", &source, Some(&unit.cargos_library()))
+                .compile(None, None)
         };
         command.args(["--cap-lints=allow", "-Copt-level=0", "-o"]).arg(folder.join("tests"));
         let mut errors = diagnose(command)?;

@@ -34,7 +34,9 @@ impl Files<'_> {
         let is_public = |change: &Change| change.path.starts_with(&self.layout.folder);
         if !public.is_empty() || !revision.removed.is_empty() || test_files.iter().any(is_public) {
             changes.push(self.declare_in_main(&public, test_files, &revision)?);
-            changes.extend(self.declare_in_manifest()?);
+            changes.extend(
+                self.declare_in_manifest(&self.layout.target_name(), &self.layout.main_file())?,
+            );
         }
         Ok(changes)
     }
@@ -90,8 +92,12 @@ impl Files<'_> {
         Ok(Change { path, before, after })
     }
 
-    fn declare_in_manifest(&self) -> Result<Option<Change>, Error> {
-        let (main_file, name) = (self.layout.main_file(), self.layout.target_name());
+    pub(crate) fn declare_in_manifest(
+        &self,
+        name: &str,
+        main_file: &Path,
+    ) -> Result<Option<Change>, Error> {
+        let relative = self.unit.relative(main_file).unwrap_or_default();
         let package = &self.unit.package.metadata;
         let path = PathBuf::from(&package.manifest_path);
         let before = files::read(&path)?;
@@ -107,14 +113,13 @@ impl Files<'_> {
         let mut listed = manifest.clone();
         let after = match listed.get_mut("test").and_then(|tests| tests.as_array_mut()) {
             Some(inline) => {
-                let entry = [("name", name.clone()), ("path", format!("tests/{name}/main.rs"))];
+                let entry = [("name", name), ("path", &relative)];
                 inline.push(toml_edit::InlineTable::from_iter(entry));
                 with_line_ending(listed.to_string().replace("\r\n", "\n"), before.contains("\r\n"))
             }
-            None => appended(
-                &before,
-                &format!("[[test]]\nname = \"{name}\"\npath = \"tests/{name}/main.rs\"\n"),
-            ),
+            None => {
+                appended(&before, &format!("[[test]]\nname = \"{name}\"\npath = \"{relative}\"\n"))
+            }
         };
         Ok(Some(Change { path, before: Some(before), after }))
     }

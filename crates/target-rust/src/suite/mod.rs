@@ -46,7 +46,7 @@ pub struct Files<'a> {
     pub(crate) machine: Machine,
     /// New tests must pass in these too.
     pub(crate) variants: &'a [Variant],
-    formatter: Formatter,
+    pub(crate) formatter: Formatter,
     /// By scope and module.
     places: RefCell<BTreeMap<(ScopeId, String), Result<Place, String>>>,
 }
@@ -102,6 +102,13 @@ impl<'a> Files<'a> {
         }
     }
 
+    /// `gates` are lines of inner attributes.
+    pub(crate) fn preamble_with(&self, file: &Path, gates: &str) -> Result<String, Error> {
+        let gap = if gates.is_empty() { "" } else { "\n" };
+        let text = format!("{}{gap}{gates}", family::header(self.layout.family));
+        Ok(with_line_ending(text, self.formatter.wants_crlf(file)?))
+    }
+
     /// `None` unless a draft has been placed there.
     pub(crate) fn place_of(&self, file: &Path) -> Option<Place> {
         self.places.borrow().values().flatten().find(|place| place.file == file).cloned()
@@ -120,11 +127,7 @@ impl Writer for Files<'_> {
     }
 
     fn preamble(&self, file: &Path) -> Result<String, Error> {
-        let gate = self.layout.gate().map(|gate| format!("\n{gate}\n")).unwrap_or_default();
-        Ok(with_line_ending(
-            family::header(self.layout.family) + &gate,
-            self.formatter.wants_crlf(file)?,
-        ))
+        self.preamble_with(file, &self.layout.gate().map(|gate| gate + "\n").unwrap_or_default())
     }
 
     fn print(

@@ -13,6 +13,14 @@ pub fn is_rust(path: &Path) -> bool {
 }
 
 pub fn undeclare(changes: &mut Vec<Change>, file: &Path) {
+    if crate::command::is_file(file) {
+        let name = file.file_stem().unwrap_or_default().to_string_lossy();
+        let manifest = file.with_file_name("").with_file_name("Cargo.toml");
+        for change in changes.iter_mut().filter(|change| change.path == manifest) {
+            change.after = without_target(change, &name).unwrap_or(change.after.clone());
+        }
+        return changes.retain(|change| change.before.as_ref() != Some(&change.after));
+    }
     for change in changes.iter_mut().filter(|change| is_rust(&change.path)) {
         if let Some(text) = without_declaration(change, file) {
             change.after = text;
@@ -29,6 +37,20 @@ pub fn undeclare(changes: &mut Vec<Change>, file: &Path) {
     if changes.iter().any(is_idle) && manifests.all(adds_only_a_test_target) {
         changes.retain(|change| !is_idle(change) && !is_manifest(change));
     }
+}
+
+/// `None` unless the manifest lists tests.
+fn without_target(manifest: &Change, name: &str) -> Option<String> {
+    let mut document: toml_edit::DocumentMut = manifest.after.parse().ok()?;
+    let is_other = |own: Option<&str>| own != Some(name);
+    match document.get_mut("test")? {
+        toml_edit::Item::ArrayOfTables(tables) => tables.retain(|it| is_other(it["name"].as_str())),
+        inline => inline
+            .as_array_mut()?
+            .retain(|it| is_other(it.as_inline_table().and_then(|it| it.get("name")?.as_str()))),
+    }
+    let text = document.to_string().replace("\r\n", "\n");
+    Some(testwright_suite::with_line_ending(text, manifest.after.contains("\r\n")))
 }
 
 /// Other tests may need a dependency that the manifest has gained too.

@@ -29,6 +29,7 @@ pub struct Compiler<'a> {
 const FOLDER: &str = "verify";
 
 const INTERPOSER_SOURCE: &str = include_str!("../../runtime/verification.rs");
+const PROBE_SOURCE: &str = include_str!("../../runtime/probe.rs");
 
 impl<'a> Compiler<'a> {
     /// `None` if `cargo test` builds no such crate.
@@ -58,19 +59,10 @@ impl<'a> Compiler<'a> {
 
     fn test_crate(&self, library: &Path) -> TestCrate {
         let layout = &self.files.layout;
-        let public =
-            || self.unit.integration_test(&layout.target_name(), &layout.main_file(), library);
+        let public = || {
+            self.unit.integration_test(&layout.target_name(), &layout.main_file(), Some(library))
+        };
         self.unit_tests.clone().unwrap_or_else(public)
-    }
-
-    fn interposer(&self) -> Result<PathBuf, Error> {
-        let source = self.unit.cache.join(FOLDER).join("interposer.rs");
-        files::write(&source, INTERPOSER_SOURCE)?;
-        let (mut command, path) = (self.unit.rustc(), source.with_extension("o"));
-        command.args(["--edition=2021", "--crate-type=lib", "--emit=obj", "-O", "-Cpanic=abort"]);
-        command.arg(source);
-        build_once(command, &path, Error::Internal)?;
-        Ok(path)
     }
 }
 
@@ -105,7 +97,7 @@ impl Toolchain for Compiler<'_> {
     fn build(&self, texts: &Texts) -> Result<Compiled<'_>, Error> {
         let (unit, has_mocks, overlay) = (self.unit, self.has_mocks, self.overlay(texts)?);
         let (interposer, is_brief) =
-            (self.interposer()?, self.files.layout.family == Family::Templates);
+            (interposer(unit, false)?, self.files.layout.family == Family::Templates);
         let mut profiles =
             if is_brief { Vec::new() } else { vec![Profile::Optimised, Profile::Measured] };
         // A test with mocks does nothing in the optimised build, and needs this one in its place.
@@ -120,8 +112,8 @@ impl Toolchain for Compiler<'_> {
                 library(unit, *profile)?;
             }
             let is_measured = is_inside && *profile == Profile::Measured;
-            let tests =
-                is_measured.then(|| unit.tests_with_measured_library()).flatten().unwrap_or(tests);
+            let own = is_measured.then(|| unit.tests_with_measured_library()).flatten();
+            let tests = own.as_ref().unwrap_or(tests);
             let mut command = tests.compile(None, Some(&overlay));
             mock::library::link(&mut command, unit, has_mocks);
             command.args(flags(*profile)).arg(format!("-Clink-arg={}", interposer.display()));
@@ -196,6 +188,19 @@ pub fn library(unit: &Unit, profile: Profile) -> Result<PathBuf, Error> {
         }
         build_once(command, &path, |cause| unit.replay_failure(&what, &cause))
     })?;
+    Ok(path)
+}
+
+/// The object file that stands in for the clock and for chance, with or without the probe.
+pub fn interposer(unit: &Unit, has_probe: bool) -> Result<PathBuf, Error> {
+    let source = unit.cache.join(FOLDER).join("interposer.rs");
+    files::write(&source, INTERPOSER_SOURCE)?;
+    files::write(&source.with_file_name("probe.rs"), PROBE_SOURCE)?;
+    let path = source.with_file_name(if has_probe { "probe.o" } else { "interposer.o" });
+    let mut command = unit.rustc();
+    command.args(["--edition=2021", "--crate-type=lib", "--emit=obj", "-O", "-Cpanic=abort"]);
+    command.args(has_probe.then_some("--cfg=probe")).arg(source);
+    build_once(command, &path, Error::Internal)?;
     Ok(path)
 }
 

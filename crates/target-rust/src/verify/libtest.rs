@@ -39,8 +39,10 @@ impl Paths {
                 let holders = texts.iter().filter(|(_, text)| text.contains(&signature));
                 let unplaced =
                     holders.map(|it| it.0).filter(|file| places.iter().all(|it| it.file != **file));
-                likeliest(unplaced, modules)
-                    .filter(|_| !modules.is_empty() && (is_public || Place::is_in_crate_test(path)))
+                if modules.is_empty() {
+                    return { unplaced }.find(|file| is_public && crate::command::is_file(file));
+                }
+                likeliest(unplaced, modules).filter(|_| is_public || Place::is_in_crate_test(path))
             };
             if let Some(file) = places.iter().find(is_it).map(|place| &place.file).or_else(guess) {
                 self.by_test

@@ -2,7 +2,7 @@
 
 mod compile;
 mod existing;
-mod libtest;
+pub(crate) mod libtest;
 mod run;
 
 use std::fs;
@@ -16,14 +16,15 @@ use crate::Error;
 use crate::project::diagnostics::{self, Diagnostic};
 use crate::project::{Edit, Overlay, Unit, files, tool};
 use crate::render::unwrapping::{EXPECT_USED, UNWRAP_USED};
-pub(crate) use compile::{Compiler, library};
+pub(crate) use compile::{Compiler, interposer, library};
 pub use existing::existing;
+pub(crate) use run::mapping;
 
 /// Lints that mean a test is wrong, not that it is unusual.
 const NEVER_ALLOWED: &[&str] =
     &["arithmetic_overflow", "overflowing_literals", "unconditional_panic", "unsafe_code"];
 
-const MEMORY_BYTES: u64 = 1 << 30;
+pub(crate) const MEMORY_BYTES: u64 = 1 << 30;
 
 /// A unit as another set of features builds it, and the name of that set.
 pub type Variant = (String, Unit);
@@ -47,7 +48,11 @@ pub(crate) fn diagnose(command: Command) -> Result<Vec<Diagnostic>, Error> {
     Ok(found)
 }
 
-fn complaint(unit: &Unit, overlay: Option<&Overlay>, diagnostic: Diagnostic) -> Complaint {
+pub(crate) fn complaint(
+    unit: &Unit,
+    overlay: Option<&Overlay>,
+    diagnostic: Diagnostic,
+) -> Complaint {
     let (objection, places) = match diagnostic.lint() {
         Some("unused_imports") => (Objection::UnusedImports, &diagnostic.primary),
         Some(lint) if !NEVER_ALLOWED.contains(&lint) => {
@@ -83,14 +88,19 @@ fn original(unit: &Unit, overlay: Option<&Overlay>, file: &Path) -> PathBuf {
 }
 
 /// A copy of the sources, with the texts in place of their files.
-fn overlay(unit: &Unit, name: &str, sources: &[PathBuf], texts: &Texts) -> Result<Overlay, Error> {
+pub(crate) fn overlay(
+    unit: &Unit,
+    name: &str,
+    sources: &[PathBuf],
+    texts: &Texts,
+) -> Result<Overlay, Error> {
     let edit =
         |(file, text): (&PathBuf, &String)| Edit::Write { file: file.clone(), text: text.clone() };
     unit.overlay_of(name, sources, &Vec::from_iter(texts.iter().map(edit)))
 }
 
 /// The text of each source that testwright wrote.
-fn generated_among(sources: &[PathBuf]) -> Texts {
+pub(crate) fn generated_among(sources: &[PathBuf]) -> Texts {
     let read =
         |source: &PathBuf| Some((files::normalize(source), fs::read_to_string(source).ok()?));
     sources.iter().filter_map(read).filter(|(_, text)| is_generated(text)).collect()

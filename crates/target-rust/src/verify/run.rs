@@ -33,14 +33,13 @@ const SHUFFLED: [(Profile, usize); 7] = [
     (Measured, 8),
 ];
 
-/// Each step changes the year, month, weekday, hour, minute and second.
-const CLOCK_STEP_SECONDS: u32 = ((409 * 24 + 7) * 60 + 17) * 60 + 23;
-
 /// The builds of one test crate.
 pub struct Binaries<'a> {
     unit: &'a Unit,
     machine: Machine,
     has_mocks: bool,
+    /// Some test runs again in a process with other variables.
+    starts_itself: bool,
     /// These are unit tests of a library that is another under `cfg(test)`.
     is_searched_otherwise: bool,
     /// `None` for skeletons, which have only a plain build.
@@ -62,6 +61,7 @@ impl<'a> Binaries<'a> {
             unit,
             machine,
             has_mocks,
+            starts_itself: texts.values().any(|text| text.contains("has_variables(")),
             is_searched_otherwise,
             mapping: None,
             paths: Paths::default(),
@@ -106,8 +106,13 @@ impl<'a> Binaries<'a> {
         let scratch =
             tempfile::tempdir_in(&folder).map_err(Error::io("create a folder in", &folder))?;
         // The child could not make a file under a fixed name.
-        let profile = scratch.path().join("coverage.profraw");
-        files::write(&profile, "")?;
+        let profiles = scratch.path().join("profiles");
+        let profile = profiles.join(if self.starts_itself {
+            "test-000000-%p.profraw"
+        } else {
+            "coverage.profraw"
+        });
+        files::write(&profiles.join("coverage.profraw"), "")?;
         let folder = if trial.profile == Measured { scratch.path() } else { &unit.package_root };
         let mut launch = Launch::new(executable(unit, trial.profile), folder);
         let mut variables = [trial.variables.clone(), unit.run_environment()].concat();
@@ -115,8 +120,7 @@ impl<'a> Binaries<'a> {
             variables.extend(environment::prepare(number, scratch.path())?);
         }
         let mut set = |name: &str, value: u32| variables.push((name.to_owned(), value.to_string()));
-        set("TESTWRIGHT_RANDOM_SEED", number);
-        set("TESTWRIGHT_CLOCK_SHIFT", number * CLOCK_STEP_SECONDS);
+        set("TESTWRIGHT_SURROUNDINGS", number);
         launch.args.push(format!("--test-threads={}", trial.threads).into());
         if let Some(seed) = trial.shuffle {
             // The test harness looks for this when it runs, before it takes an unstable option.
@@ -129,11 +133,17 @@ impl<'a> Binaries<'a> {
         launch.args.extend(arguments.iter().map(Into::into));
         launch.env.extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
         launch.env.push(("LLVM_PROFILE_FILE".into(), profile.clone().into()));
-        let policy = unit.policy(scratch.path(), MEMORY_BYTES, self.machine.confinement);
+        let mut policy = unit.policy(scratch.path(), MEMORY_BYTES, self.machine.confinement);
+        policy
+            .freedoms
+            .programs
+            .extend(self.starts_itself.then(|| executable(unit, trial.profile)));
         let finished = testwright_sandbox::run(&policy, launch, trial.timeout)?;
-        let is_written = finished.exit.success() && profile.metadata().is_ok_and(|it| it.len() > 0);
+        let mut written = files::entries(&profiles);
+        written.retain(|profile| profile.metadata().is_ok_and(|it| it.len() > 0));
+        let is_written = finished.exit.success() && !written.is_empty();
         let mapping = self.mapping.as_ref().filter(|_| trial.measures && is_written);
-        let covered = mapping.map(|it| it.covered(&[&profile])).transpose();
+        let covered = mapping.map(|it| it.covered(&written)).transpose();
         Ok((finished, covered.map_err(Error::io("read", &profile))?.unwrap_or_default()))
     }
 }

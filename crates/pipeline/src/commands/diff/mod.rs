@@ -1,5 +1,6 @@
 //! Compares the work tree with a revision, package by package and set of features by set.
 
+mod command_line;
 mod describe;
 mod edits;
 mod git;
@@ -20,6 +21,7 @@ use testwright_seam::{Project, Subject, Unit};
 use crate::configure::feature_set::FeatureSet;
 use crate::configure::filter::Filter;
 use crate::package::{Package, Part};
+use crate::programs;
 use crate::search::budget::Allowance;
 use crate::survey::{self, Survey};
 use crate::write::publish::Publisher;
@@ -91,6 +93,8 @@ struct Pass<'a> {
     projects: Both<&'a dyn Project>,
     /// The files in which the versions differ.
     changed_files: Vec<PathBuf>,
+    /// The functions that `skip` names, in files with whole paths.
+    excluded: Vec<testwright_model::Span>,
     changes: Vec<Change>,
 }
 
@@ -108,7 +112,9 @@ impl Run<'_> {
         let projects = Both { old: &*old, new: &*project };
         let changed_files = self.revision.changed_files(&folder.join("index"))?;
         let filter = Filter::new(settings)?;
-        let mut pass = Pass { settings, filter, projects, changed_files, changes: Vec::new() };
+        let excluded = programs::excluded(packages.iter().flat_map(|package| &package.parts));
+        let mut pass =
+            Pass { settings, filter, projects, changed_files, excluded, changes: Vec::new() };
         for package in packages {
             if !package.parts.is_empty() && !self.observer.is_interrupted() {
                 self.package(&mut pass, package)?;
@@ -134,8 +140,17 @@ impl Run<'_> {
         Package { name, parts, .. }: Package,
     ) -> Result<(), Error> {
         let mut old_units = self.build_old(pass, &name)?;
-        let weight = parts.iter().map(Part::selected_count).sum();
-        let mut allowance = Allowance::new(pass.settings, weight);
+        let of_functions: usize = parts.iter().map(Part::selected_count).sum();
+        let count = parts.iter().filter(|part| programs::is_selected(part, pass.settings)).count();
+        let of_command = of_functions / count.max(1);
+        let mut allowance = Allowance::new(pass.settings, of_functions + of_command * count);
+        for part in parts.iter().filter(|part| programs::is_selected(part, pass.settings)) {
+            let budget = allowance.share(of_command);
+            if let Some(old) = old_units.iter().find(|old| old.name() == part.name()) {
+                let (time, executions) = self.command_line(pass, part, &*old.unread(), budget)?;
+                allowance.spend(time, executions);
+            }
+        }
         for mut part in parts.into_iter().filter(|part| part.selected_count() > 0) {
             let (subject, mut budget) = (part.name(), allowance.share(part.selected_count()));
             let Some(position) = old_units.iter().position(|old| old.name() == subject) else {

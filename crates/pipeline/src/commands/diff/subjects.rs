@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use testwright_engine::compare::{self, Both, Compared, Task, Version};
-use testwright_engine::{Budget, Control, Phase, Progress, Use};
+use testwright_engine::{Budget, Control, Phase, Progress, Routed, Use};
 use testwright_model::{Dictionary, HarnessError, Span};
 use testwright_seam::{Image, Subject};
 
@@ -30,11 +30,13 @@ pub(super) fn compare(
     observer: Observer,
 ) -> Result<Compared, Error> {
     let subjects = Both { old, new: &*part.subject };
-    let starters =
-        images.map(|image| move || image.start().map_err(|error| HarnessError(error.to_string())));
+    let routed = Routed::both(subjects.map(|subject| subject.api()));
+    let starters = images.zip(routed.as_ref()).map(|(image, routed)| {
+        move || Ok(routed.harness(image.start().map_err(|error| HarnessError(error.to_string()))?))
+    });
     let parts = images.zip(edits.as_ref()).zip(starters.as_ref());
-    let versions = subjects.zip(parts).map(|(subject, ((image, edits), start))| Version {
-        api: subject.api(),
+    let versions = routed.as_ref().zip(parts).map(|(routed, ((image, edits), start))| Version {
+        api: &routed.api,
         regions: image.regions(),
         edits,
         start,
@@ -68,10 +70,10 @@ pub(super) fn compare(
         }
         Phase::Finishing => observer.begin(Stage::Shrinking, &name),
     };
-    Ok(compare::compare(
-        &task,
-        &Control { interrupted: observer.interrupted, progress: &progress },
-    )?)
+    let control = Control { interrupted: observer.interrupted, progress: &progress };
+    let mut compared = compare::compare(&task, &control)?;
+    Routed::translate_compared(&routed, &mut compared);
+    Ok(compared)
 }
 
 /// What a subject gets of its budget when nothing but its formatting has changed.

@@ -7,21 +7,18 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
-use std::mem::offset_of;
-use std::net::{IpAddr, SocketAddr};
+use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd};
-use std::os::unix::fs::{FileExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 
 use libc::{c_int, c_long, seccomp_notif};
 
 use crate::system::listener::Listener;
+use crate::system::sockets::destinations;
 use crate::system::sys::checked;
 
 /// Docker redirects this port of a loopback address, so no table of sockets shows its resolver.
 const RESOLVER_PORT: u16 = 53;
-
-/// The kernel's own limit on the messages of one `sendmmsg`.
-const MOST_MESSAGES: u64 = 1024;
 
 /// The state of a listening socket, in the kernel's tables.
 const LISTENING: &str = "0A";
@@ -48,7 +45,10 @@ pub fn serve(listener: &Listener, ended: BorrowedFd) {
         let is_udp = socket.is_ok_and(|it| own[Transport::Udp as usize].contains(&it.ino()));
         let transport = if is_udp { Transport::Udp } else { Transport::Tcp };
         let refuse = |to| refusal(to, &own[transport as usize], |port| holders(transport, port));
-        match destinations(&call).into_iter().find_map(refuse) {
+        // Where they cannot be read, the device still holds.
+        let memory = File::open(format!("/proc/{}/mem", call.pid));
+        let named = memory.map(|it| destinations(&it, call.data.nr.into(), call.data.args));
+        match named.unwrap_or_default().into_iter().flatten().find_map(refuse) {
             Some(error) => listener.finish(&call, error),
             None => listener.resume(&call),
         }
@@ -94,45 +94,6 @@ fn give_socket(listener: &Listener, call: &seccomp_notif) -> io::Result<(Transpo
     let inode = socket.metadata()?.ino();
     listener.give(call, socket.as_fd(), kind & libc::SOCK_CLOEXEC)?;
     Ok((transport, inode))
-}
-
-/// The internet addresses that a call names. Where they cannot be read, the device still holds.
-fn destinations(call: &seccomp_notif) -> Vec<SocketAddr> {
-    let Ok(memory) = File::open(format!("/proc/{}/mem", call.pid)) else { return Vec::new() };
-    let name_in = |header: u64| {
-        read(&memory, header.wrapping_add(offset_of!(libc::msghdr, msg_name) as u64))
-            .map(u64::from_ne_bytes)
-    };
-    let [_, second, third, _, fifth, _] = call.data.args;
-    let places: Vec<u64> = match c_long::from(call.data.nr) {
-        libc::SYS_connect => vec![second],
-        libc::SYS_sendto => vec![fifth],
-        libc::SYS_sendmsg => Vec::from_iter(name_in(second)),
-        _ => (0..third.min(MOST_MESSAGES))
-            .filter_map(|at| name_in(second.wrapping_add(at * size_of::<libc::mmsghdr>() as u64)))
-            .collect(),
-    };
-    places.into_iter().filter_map(|place| address_at(&memory, place)).collect()
-}
-
-fn address_at(memory: &File, place: u64) -> Option<SocketAddr> {
-    let field = |offset: usize| place.wrapping_add(offset as u64);
-    let address = match c_int::from(u16::from_ne_bytes(read(memory, place)?)) {
-        libc::AF_INET => {
-            IpAddr::from(read::<4>(memory, field(offset_of!(libc::sockaddr_in, sin_addr)))?)
-        }
-        libc::AF_INET6 => {
-            IpAddr::from(read::<16>(memory, field(offset_of!(libc::sockaddr_in6, sin6_addr)))?)
-        }
-        _ => return None,
-    };
-    let port = read(memory, field(offset_of!(libc::sockaddr_in, sin_port)))?;
-    Some(SocketAddr::new(address, u16::from_be_bytes(port)))
-}
-
-fn read<const N: usize>(memory: &File, place: u64) -> Option<[u8; N]> {
-    let mut bytes = [0; N];
-    memory.read_exact_at(&mut bytes, place).ok().map(|()| bytes)
 }
 
 /// The inodes of the sockets of this machine that take in what comes to a port.

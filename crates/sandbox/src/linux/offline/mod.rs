@@ -2,9 +2,8 @@
 
 mod loopback;
 
-use std::ffi::CStr;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsFd, FromRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{OnceLock, mpsc};
@@ -14,7 +13,8 @@ use std::time::Duration;
 use super::filter::Filter;
 use super::group::{Group, SHELL};
 use super::listener::Listener;
-use super::sys::{self, checked};
+use super::network::Network;
+use super::sys;
 use crate::{Error, Exit};
 
 pub fn run_offline(command: Command, timeout: Duration) -> Result<Exit, Error> {
@@ -25,10 +25,7 @@ pub fn run_offline(command: Command, timeout: Duration) -> Result<Exit, Error> {
 /// The ways to cut a command off from the network.
 #[derive(Clone, Copy)]
 enum Isolation {
-    /// A network of its own with only loopback in it, which takes a privilege.
-    Network,
-    /// The same, with the privilege from a user namespace. Many containers forbid those.
-    UserAndNetwork,
+    Network(&'static Network),
     /// The machine's network, of which a supervisor grants only loopback.
     Supervised,
     /// No internet sockets at all. It is for a process that another sandbox supervises already.
@@ -43,24 +40,15 @@ impl Isolation {
             let status = isolation.spawn(&mut probe).and_then(|(mut child, _)| child.wait());
             status.is_ok_and(|status| status.success())
         };
-        let better = [Self::Network, Self::UserAndNetwork, Self::Supervised];
-        better.into_iter().find(works).unwrap_or(Self::Filter)
+        let supervised = || Some(Self::Supervised).filter(works);
+        Network::possible().map(Self::Network).or_else(supervised).unwrap_or(Self::Filter)
     }
 
     /// A child that comes with a listener waits for [`loopback::serve`].
     fn spawn(self, command: &mut Command) -> io::Result<(Child, Option<Listener>)> {
-        // SAFETY: neither call takes pointers.
-        let (user, group) = unsafe { (libc::geteuid(), libc::getegid()) };
-        let (user_map, group_map) = (format!("{user} {user} 1"), format!("{group} {group} 1"));
         let filter = Filter::without_internet();
         let isolate = move || match self {
-            Self::Network => enter_network(0),
-            Self::UserAndNetwork => {
-                enter_network(libc::CLONE_NEWUSER)?;
-                write(c"/proc/self/setgroups", "deny")?;
-                write(c"/proc/self/uid_map", &user_map)?;
-                write(c"/proc/self/gid_map", &group_map)
-            }
+            Self::Network(network) => network.enter(),
             Self::Supervised => Ok(()),
             Self::Filter => filter.install().map(drop),
         };
@@ -110,35 +98,12 @@ fn run_isolated(
     Ok(exit)
 }
 
-/// Enters a new network namespace, with any `other_namespaces`, and brings its loopback up.
-fn enter_network(other_namespaces: libc::c_int) -> io::Result<()> {
-    // SAFETY: the socket is new, and `request` is a valid `ifreq` whose name ends in a zero.
-    unsafe {
-        checked(libc::unshare(libc::CLONE_NEWNET | other_namespaces))?;
-        let socket =
-            checked(libc::socket(libc::AF_INET, libc::SOCK_DGRAM | libc::SOCK_CLOEXEC, 0))?;
-        let socket = OwnedFd::from_raw_fd(socket);
-        let mut request: libc::ifreq = std::mem::zeroed();
-        request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
-        request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
-        checked(libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request)).map(drop)
-    }
-}
-
-fn write(path: &CStr, text: &str) -> io::Result<()> {
-    // SAFETY: `path` is a C string, the descriptor is new, and `text` is valid for its length.
-    unsafe {
-        let file = checked(libc::open(path.as_ptr(), libc::O_WRONLY | libc::O_CLOEXEC))?;
-        let file = OwnedFd::from_raw_fd(file);
-        checked(libc::write(file.as_raw_fd(), text.as_ptr().cast(), text.len()) as i64).map(drop)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::env;
     use std::io::ErrorKind::ConnectionRefused;
     use std::net::{TcpListener, TcpStream, UdpSocket};
+    use std::os::fd::AsRawFd;
 
     use super::*;
 

@@ -3,11 +3,15 @@
 package standard
 
 import (
+	"bytes"
 	"crypto/tls"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"regexp"
+	"sort"
 	"strings"
 	"testing"
 )
@@ -111,3 +115,48 @@ func uploadRequest(field, content string) *http.Request {
 	body := part + rest + part + "; filename=\"file.txt\"" + rest + "--part--\r\n"
 	return postRequest("multipart/form-data; boundary=part", body)
 }
+
+// reply is what a request got. Headers has those beyond the usual ones.
+type reply struct {
+	Status        int
+	Body, Headers string
+}
+
+// send serves a request such as "GET /users" in process. Each header is "Name: value".
+func send(router http.Handler, request, body string, headers ...string) reply {
+	line := strings.SplitN(request, " ", 2)
+	sent := httptest.NewRequest(line[0], line[1], strings.NewReader(body))
+	if body != "" {
+		sent.Header.Set("Content-Type", "application/json")
+	}
+	for _, header := range headers {
+		parts := strings.SplitN(header, ": ", 2)
+		sent.Header.Set(parts[0], parts[1])
+	}
+	recorder := httptest.NewRecorder()
+	router.ServeHTTP(recorder, sent)
+
+	var unusual []string
+	for name, values := range recorder.Header() {
+		if !usualHeader.MatchString(name) {
+			unusual = append(unusual, name+": "+strings.Join(values, ", "))
+		}
+	}
+	sort.Strings(unusual)
+	text, compact := recorder.Body.String(), new(bytes.Buffer)
+	if json.Compact(compact, []byte(text)) == nil {
+		text = compact.String()
+	}
+	return reply{recorder.Code, withoutTimesAndIDs(text), withoutTimesAndIDs(strings.Join(unusual, "\n"))}
+}
+
+var usualHeader = regexp.MustCompile(`^(Content-(Type|Length)|Date|Vary|X-Content-Type-Options|Access-Control-Allow-(Origin|Credentials))$`)
+
+// withoutTimesAndIDs hides what differs from run to run.
+func withoutTimesAndIDs(text string) string {
+	return anyUUID.ReplaceAllString(anyTime.ReplaceAllString(strings.TrimSpace(text), "<time>"), "<uuid>")
+}
+
+var anyTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)`)
+
+var anyUUID = regexp.MustCompile(`[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}`)

@@ -130,6 +130,10 @@ impl RustGrammar<'_> {
                     self.add(script, &table.body.stmts);
                     None
                 }
+                // It sets variables.
+                Stmt::Expr(Expr::If(guard), _) if let Expr::Unary(denied) = &*guard.cond => {
+                    Some(node(&denied.expr))
+                }
                 Stmt::Macro(call) => of_macro(&call.mac),
                 Stmt::Expr(expression, _) => Some(node(expression)),
                 Stmt::Item(_) => None,

@@ -59,8 +59,12 @@ impl Executable for Runner<'_> {
             launch.args = ["--test-threads=1"].iter().chain(arguments).map(Into::into).collect();
             let variables = trial.variables.iter().cloned().chain(self.variables());
             launch.env.extend(variables.map(|(name, value)| (name.into(), value.into())));
-            launch.env.push(("LLVM_PROFILE_FILE".into(), profiles.join("all.profraw").into()));
-            let policy = self.unit.policy(scratch.path(), MEMORY_BYTES, self.machine.confinement);
+            launch.env.push(("LLVM_PROFILE_FILE".into(), profiles.join("%p.profraw").into()));
+            let mut policy =
+                self.unit.policy(scratch.path(), MEMORY_BYTES, self.machine.confinement);
+            if crate::command::is_file(&self.tests.root_file) {
+                policy.freedoms.programs = self.tests.binaries().map(Path::to_owned).collect();
+            }
             let finished = testwright_sandbox::run(&policy, launch, trial.timeout)?;
             Ok((finished, covered(&self.mappings, &profiles)))
         })

@@ -1,5 +1,7 @@
 //! The main job, stage by stage: survey, measure, instrument, search, verify, account, write.
 
+mod command_line;
+
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -22,6 +24,7 @@ use crate::package::regions::Regions;
 use crate::package::stale::StaleTests;
 use crate::package::{Package, Part};
 use crate::paths::report_path;
+use crate::programs;
 use crate::search::budget::{Allowance, less_verification};
 use crate::search::{self, Found, mutants, solver};
 use crate::survey::{Survey, mocks};
@@ -53,7 +56,9 @@ pub fn generate(settings: &Settings, observer: Observer) -> Result<Report, Error
     let root = project.root();
     let mut tally = Tally::new(root);
     let baselines = measure::baselines(&mut packages, settings, observer, &mut tally, &mut report)?;
-    let mut run = Run { settings, observer, root, report, tally, changes: Vec::new(), consultant };
+    let excluded = programs::excluded(packages.iter().flat_map(|package| &package.parts));
+    let mut run =
+        Run { settings, observer, root, report, tally, changes: Vec::new(), consultant, excluded };
     for (package, baseline) in packages.into_iter().zip(baselines) {
         run.package(package, baseline)?;
     }
@@ -83,6 +88,8 @@ struct Run<'a> {
     tally: Tally<'a>,
     changes: Vec<Change>,
     consultant: Option<Consultant<'a>>,
+    /// The functions that `skip` names, in files with whole paths.
+    excluded: Vec<Span>,
 }
 
 /// What the subjects of one package share.
@@ -93,15 +100,19 @@ struct Ledger {
     /// Tests exist, so a new one must cover a new region whatever else it does.
     has_suite: bool,
     covered: BTreeSet<Span>,
+    /// What the new tests of command lines run. A library gets tests of its own all the same.
+    by_commands: BTreeSet<Span>,
     stale: StaleTests,
 }
 
 impl Ledger {
     /// For each region of the image, whether this part is to cover it. No later part then is.
     fn take_on(&mut self, part: &Part, image: &dyn Image) -> Vec<bool> {
+        let is_program = part.subject.unit().command().is_some();
         let mut wanted = Regions::of(image).wanted(part, &self.covered);
         for (span, wanted) in image.regions().iter().zip(&mut wanted) {
-            *wanted &= !self.known.contains(span);
+            *wanted &=
+                !self.known.contains(span) && !(is_program && self.by_commands.contains(span));
         }
         self.known.extend(image.regions().iter().cloned());
         wanted
@@ -113,18 +124,27 @@ impl Run<'_> {
         let Package { name, mut parts, stale, .. } = package;
         let Baseline { mut censuses, covered, .. } = baseline;
         censuses.resize_with(parts.len(), Census::default);
-        let weight = parts.iter().map(Part::selected_count).sum();
+        let of_functions: usize = parts.iter().map(Part::selected_count).sum();
+        // The command lines together weigh as much as all functions.
+        let count = parts.iter().filter(|part| programs::is_selected(part, self.settings)).count();
+        let of_command = of_functions / count.max(1);
+        let weight = of_functions + of_command * count;
         let mut ledger = Ledger {
             allowance: Allowance::new(self.settings, weight),
             known: BTreeSet::new(),
             has_suite: !covered.is_empty(),
             covered,
+            by_commands: BTreeSet::new(),
             stale,
         };
+        for (part, census) in parts.iter().zip(&censuses) {
+            self.command_line(part, census, of_command, &mut ledger)?;
+        }
         let mut evidence = Vec::new();
         for (part, census) in parts.iter_mut().zip(&censuses) {
             evidence.push(self.part(part, census, &mut ledger)?);
         }
+        ledger.covered.append(&mut ledger.by_commands);
         for ((part, census), evidence) in parts.iter().zip(&censuses).zip(&evidence) {
             let entries = account(part, census, &ledger.covered, evidence);
             self.tally.add_functions(part.folder(), entries);

@@ -1,0 +1,251 @@
+//! Names a test after its command, the option that it is about, and what comes of that.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use heck::ToSnakeCase;
+use testwright_author::words;
+
+use crate::finish::{Check, Finished, Stream, Transcript};
+use crate::help::Command;
+use crate::program::Program;
+use crate::scenario::{Entry, Scenario, name_of, value_of};
+use crate::search::is_built_in;
+
+const MOST_WORDS: usize = 5;
+
+/// So many subcommands that fail or give help in one way share a name, and with it a test.
+const LEAST_ALIKE: usize = 3;
+
+/// The verbs with which a help text says what an option does.
+const VERBS: &str = "add allow append apply check choose compare compute concatenate convert count \
+    create decode delete disable display drop emit enable encode exclude filter find follow force format \
+    generate group hide ignore import include invert join keep limit list make mark match merge omit \
+    output pad parse partition perform prefix print read remove rename replace report reverse run save \
+    search select separate set show skip slice sort split start stop strip suppress take treat trim \
+    update use validate write";
+
+/// Each starts a part of a sentence that a name can do without.
+const LINKS: &str =
+    "and as at by for from if in instead into of on or that to using when which with without";
+
+/// One for each. Those that differ only in a value get the same.
+pub(crate) fn name(program: &Program, commands: &[Command], finished: &[Finished]) -> Vec<String> {
+    let mut uses: BTreeMap<(&[String], &str), usize> = BTreeMap::new();
+    for test in finished {
+        for name in settings(&test.scenario) {
+            *uses.entry((&test.scenario.last().command, name)).or_default() += 1;
+        }
+    }
+    let name = |test: &Finished| {
+        let step = test.scenario.last();
+        let command = commands.iter().find(|it| it.words == step.command).unwrap_or(&commands[0]);
+        let rank = |name: &&str| {
+            (!test.effective.iter().any(|it| it == name), uses[&(&step.command[..], *name)])
+        };
+        let focus = settings(&test.scenario).rev().min_by_key(rank);
+        let outcome = match test.output.code {
+            0 => success(test, command, focus),
+            _ => failure(test, &program.name, focus),
+        };
+        let earlier = test.scenario.steps.iter().rev().nth(1).and_then(|it| it.command.last());
+        let condition = earlier.map(|word| format!("after_{word}")).unwrap_or_default();
+        (step.command.join("_"), format!("{outcome}_{condition}"))
+    };
+    let names = Vec::from_iter(finished.iter().map(name));
+    let joined = |((command, rest), test): (&(String, String), &Finished)| {
+        let alike = BTreeSet::from_iter(names.iter().filter(|it| it.1 == *rest).map(|it| &it.0));
+        let is_routine =
+            test.output.code != 0 || test.scenario.last().option_names().any(is_built_in);
+        let is_shared = is_routine && !command.is_empty() && alike.len() >= LEAST_ALIKE;
+        format!("{}_{rest}", if is_shared { "subcommand" } else { command }).to_snake_case()
+    };
+    names.iter().zip(finished).map(joined).collect()
+}
+
+/// Adds to equal names what only one of their tests has.
+pub(crate) fn tell_apart(tests: &mut [Transcript]) {
+    let marks = Vec::from_iter(tests.iter().map(marks));
+    let names = Vec::from_iter(tests.iter().map(|test| test.name.clone()));
+    for (at, test) in tests.iter_mut().enumerate() {
+        let earlier = Vec::from_iter((0..at).filter(|other| names[*other] == names[at]));
+        let is_new = |mark: &&String| {
+            let words = mark.split_once('_').map_or("", |(_, words)| words);
+            !earlier.is_empty()
+                && !names[at].contains(words)
+                && earlier.iter().all(|it| !marks[*it].contains(mark))
+        };
+        if let Some(mark) = marks[at].iter().find(is_new) {
+            test.name += &format!("_{mark}");
+        }
+    }
+}
+
+fn settings(scenario: &Scenario) -> impl DoubleEndedIterator<Item = &str> {
+    let options = scenario.last().options.iter().map(|option| name_of(option));
+    scenario.variables.keys().map(String::as_str).chain(options)
+}
+
+fn success(test: &Finished, command: &Command, focus: Option<&str>) -> String {
+    let checks = &test.checks[test.checks.len() - 1];
+    let stream = checks.iter().rev().find_map(|check| match check {
+        Check::Equals(stream, _) | Check::Contains(stream, _) | Check::Lines(stream, _) => {
+            Some(stream)
+        }
+        _ => None,
+    });
+    let effect = match stream {
+        _ if checks.iter().any(|it| matches!(it, Check::Removed(_))) => "removes_the_file",
+        Some(Stream::File(path)) if test.scenario.files.contains_key(path) => "rewrites_the_file",
+        Some(Stream::File(_)) => "writes_a_file",
+        _ if test.output.is_mute() => "prints_nothing",
+        _ if [&test.output.stdout, &test.output.stderr]
+            .iter()
+            .any(|it| it.to_lowercase().contains("usage")) =>
+        {
+            "prints_the_usage"
+        }
+        Some(Stream::Stderr) => "reports_on_stderr",
+        _ => "prints_the_result",
+    };
+    let Some(name) = focus else {
+        return deed(&command.about)
+            .filter(|_| effect == "prints_the_result")
+            .unwrap_or(effect.to_owned());
+    };
+    let option = command.options.iter().find(|option| option.name == name);
+    let given = test.scenario.last().options.iter().find(|it| name_of(it) == name);
+    let value = given.and_then(|it| value_of(it));
+    let is_choice =
+        value.zip(option).is_some_and(|(value, it)| it.choices.iter().any(|it| it == value));
+    match option.and_then(|it| deed(&it.about)) {
+        _ if !test.effective.iter().any(|it| it == name) => {
+            format!("{name}_keeps_the_default_result")
+        }
+        _ if is_built_in(name) => format!(
+            "{name}_{}",
+            if name.ends_with("version") { effect } else { "prints_the_usage" }
+        ),
+        Some(deed) if !is_choice || effect == "prints_the_result" => format!("{name}_{deed}"),
+        _ if effect == "prints_the_result" => format!("{name}_changes_the_output"),
+        _ => format!("{name}_{effect}"),
+    }
+}
+
+fn failure(test: &Finished, program: &str, focus: Option<&str>) -> String {
+    let said = [&test.output.stderr, &test.output.stdout].into_iter().flat_map(|it| it.lines());
+    let line = { said }.find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
+    let is_label = |part: &&str| {
+        let part = part.to_lowercase();
+        part.contains(program) && !part.contains(' ')
+            || part.trim_end_matches(']').ends_with("error")
+    };
+    let message = Vec::from_iter(line.split(": ").skip_while(is_label)).join(": ");
+    let message = message.trim_start_matches(|it: char| !it.is_alphabetic());
+    let unquoted = Vec::from_iter(message.split('\'').step_by(2)).join(" ");
+    let cause = words::of_message(&unquoted).and_then(|(head, _)| words::of_failure(&head));
+    let step = test.scenario.last();
+    let has_value =
+        |name| step.options.iter().any(|it| name_of(it) == name && value_of(it).is_some());
+    match (focus, cause) {
+        _ if test.output.misses_a_file() => {
+            format!("{}_fails_for_a_missing_file", focus.unwrap_or_default())
+        }
+        _ if line.to_lowercase().contains("is a directory") => {
+            format!("{}_fails_for_a_folder", focus.unwrap_or_default())
+        }
+        (_, Some(cause)) => format!("{}_fails_{cause}", focus.unwrap_or_default()),
+        (Some(name), None) if has_value(name) => format!("{name}_rejects_a_bad_value"),
+        (Some(name), None) => format!("{name}_fails"),
+        (None, None) if step.operands.is_empty() && step.input.is_empty() => {
+            "fails_without_arguments".to_owned()
+        }
+        (None, None) => "rejects_bad_input".to_owned(),
+    }
+}
+
+/// What the start of a help text says is done, in the third person.
+fn deed(about: &str) -> Option<String> {
+    let sentence = about.split(['.', ',', '(', ':', ';', '[']).next()?.to_lowercase();
+    let mut words = sentence.split_whitespace().peekable();
+    let denies = words.next_if(|it| ["don't", "do", "never"].contains(it)).is_some();
+    words.next_if_eq(&"not");
+    let only = words.next_if_eq(&"only");
+    let first = words.next()?;
+    let verb = VERBS.split(' ').find(|verb| {
+        [first, first.trim_end_matches('s'), first.trim_end_matches("es")].contains(verb)
+    })?;
+    let is_plain = |word: &&str| {
+        word.chars().all(|it| it.is_ascii_alphabetic() || it == '-') && word.len() > 1
+    };
+    let words = words.filter(|it| !["a", "an", "the", "given", "specified", "this"].contains(it));
+    let all = Vec::from_iter(words);
+    let rest = Vec::from_iter(all.iter().copied().take_while(is_plain));
+    let is_link = |word: &str| LINKS.split(' ').any(|it| it == word);
+    let end = (1..rest.len()).rfind(|at| *at <= MOST_WORDS && is_link(rest[*at]));
+    let end = if rest.len() == all.len() && rest.len() <= MOST_WORDS { rest.len() } else { end? };
+    let verb = match verb {
+        _ if denies => format!("does_not_{verb}"),
+        _ if verb.ends_with("ch") || verb.ends_with('s') => format!("{verb}es"),
+        "apply" => "applies".to_owned(),
+        _ => format!("{verb}s"),
+    };
+    let object =
+        rest[..end].iter().rposition(|it| !is_link(it)).map(|last| rest[..=last].join("_"))?;
+    Some(format!("{}_{verb}_{object}", only.unwrap_or_default()).to_snake_case())
+}
+
+/// What could be said of a test to tell it from another, the most telling first.
+fn marks(Transcript { scenario, .. }: &Transcript) -> Vec<String> {
+    let step = scenario.last();
+    let is_word = |value: &&str| {
+        value.len() > 2 && value.chars().all(|it| it.is_ascii_lowercase() || it == '-')
+    };
+    let mut marks = Vec::from_iter(settings(scenario).map(|name| format!("with_{name}")));
+    let values = step
+        .options
+        .iter()
+        .filter_map(|it| value_of(it))
+        .chain(step.operands.iter().map(String::as_str));
+    marks.extend(values.filter(is_word).map(|value| format!("for_{value}")));
+    marks.extend((!step.input.is_empty()).then(|| "from_stdin".to_owned()));
+    for (path, entry) in &scenario.files {
+        let is_given = step.arguments().any(|it| it == path);
+        marks.push(match entry {
+            Entry::Link(_) => "with_a_link".to_owned(),
+            Entry::Folder => "with_a_folder".to_owned(),
+            Entry::File(content) if is_given && content.is_empty() => {
+                "for_an_empty_file".to_owned()
+            }
+            Entry::File(_) => format!(
+                "{}_{}",
+                if is_given { "for" } else { "with" },
+                path.rsplit('/').next().unwrap_or(path)
+            ),
+        });
+    }
+    marks.extend((step.operands.len() > 1).then(|| "for_several_operands".to_owned()));
+    marks.extend((scenario.contents().count() == 0).then(|| "without_input".to_owned()));
+    marks.iter().map(|mark| mark.to_snake_case()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_help_text_gives_words_only_if_they_make_a_phrase() {
+        for (about, words) in [
+            ("Show hidden files (default: no)", Some("shows_hidden_files")),
+            ("Do not print the header. It is long", Some("does_not_print_header")),
+            ("Only searches folders", Some("only_searches_folders")),
+            (
+                "Sort the rows by their first column in the order of bytes",
+                Some("sorts_rows_by_their_first_column"),
+            ),
+            ("Write <file>", None),
+            ("The number of rows", None),
+        ] {
+            assert_eq!(deed(about).as_deref(), words, "{about}");
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Makes the function of each request, and the types of its parameters.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use testwright_model::{
+    Api, Document, Field, Function, FunctionId, Mode, Param, Route, Shape, Type, TypeId, Variant,
+};
+
+/// With more, the search would seldom leave all but one out.
+const MOST_KEYS: usize = 10;
+
+/// A request to one route.
+pub(super) struct Request {
+    pub sender: FunctionId,
+    pub route: Route,
+    /// One for each parameter after the router.
+    pub parts: Vec<Part>,
+    /// Its body is no document at all.
+    pub is_malformed: bool,
+}
+
+#[derive(Debug)]
+pub(super) enum Part {
+    /// The next parameter of the path.
+    Segment(String),
+    /// One member of a body that is an object.
+    Member(String, Document),
+    Body(Document),
+    Query(String),
+    Header(String),
+}
+
+/// The variants of a word in a path, a query or a header. The last two repeat a text that the
+/// router was given, such as its key.
+pub(super) const TEXT: u32 = 0;
+pub(super) const NUMBER: u32 = 1;
+pub(super) const EARLIER: u32 = 2;
+pub(super) const BEARER: u32 = 3;
+
+pub(super) fn add(api: &mut Api) -> BTreeMap<FunctionId, Request> {
+    let (mut requests, mut keys) = (BTreeMap::new(), BTreeSet::new());
+    let Api { functions, types, routes, .. } = api;
+    let mut types = Types(types, BTreeMap::new());
+    for &sender in &routes.senders {
+        let plain = functions[sender.index()].clone();
+        functions[sender.index()].usable = false;
+        let both = routes.routes.iter().enumerate().flat_map(|it| [(it, false), (it, true)]);
+        for ((position, route), is_malformed) in both.filter(|_| plain.usable) {
+            let parts = parts(route, is_malformed);
+            let key =
+                format!("{} {} {} {parts:?} {is_malformed}", plain.key, route.method, route.path);
+            let has_document = route.body.as_ref().is_some_and(|it| *it != Document::Raw);
+            if is_malformed && !has_document
+                || route.builders.is_empty()
+                || !keys.insert(key.clone())
+            {
+                continue;
+            }
+            let params =
+                [plain.params[0].clone()].into_iter().chain(parts.iter().map(|it| types.param(it)));
+            let id = FunctionId::new(functions.len());
+            functions.push(Function {
+                key,
+                item: route.handler.or(route.builders.first().copied()),
+                params: params.collect(),
+                cost: 1 + u32::from(is_malformed),
+                ..plain.clone()
+            });
+            routes.requests.insert(id, position);
+            requests.insert(id, Request { sender, route: route.clone(), parts, is_malformed });
+        }
+    }
+    requests
+}
+
+fn parts(route: &Route, is_malformed: bool) -> Vec<Part> {
+    let mut parts =
+        Vec::from_iter(route.parts().filter_map(Result::err).map(|it| Part::Segment(it.into())));
+    match route.body.clone().filter(|_| !is_malformed) {
+        Some(Document::Object(members)) => {
+            parts.extend(members.into_iter().map(|(name, value)| Part::Member(name, value)));
+        }
+        other => parts.extend(other.map(Part::Body)),
+    }
+    parts.extend(route.query.iter().take(MOST_KEYS).cloned().map(Part::Query));
+    parts.extend(route.headers.iter().take(MOST_KEYS).cloned().map(Part::Header));
+    parts
+}
+
+/// They are apart from the subject's own, so that only literals fit.
+struct Types<'a>(&'a mut Vec<Type>, BTreeMap<String, TypeId>);
+
+impl Types<'_> {
+    fn param(&mut self, part: &Part) -> Param {
+        let (name, ty) = match part {
+            Part::Segment(name) if name.to_lowercase().ends_with("id") => ("pathid", self.word(2)),
+            Part::Segment(name) => (&**name, self.word(2)),
+            Part::Member(name, document) => (&**name, self.of(document)),
+            Part::Body(document) => ("body", self.of(document)),
+            Part::Query(name) => (&**name, self.optional(|types| types.word(2))),
+            Part::Header(name) => (&**name, self.optional(|types| types.word(4))),
+        };
+        Param::new(name, ty, Mode::Owned)
+    }
+
+    /// One with the first few of the variants of a word.
+    fn word(&mut self, variants: usize) -> TypeId {
+        let whole = |bits| Shape::Int { signed: false, bits, pointer_sized: false };
+        let (text, number, index) =
+            (self.enter(Shape::Text), self.of(&Document::Signed), self.enter(whole(8)));
+        let all = [("text", text), ("number", number), ("earlier", index), ("bearer", index)];
+        let variants = all.into_iter().take(variants).map(|(name, ty)| variant(name, [(name, ty)]));
+        self.enter(Shape::Variants(variants.collect()))
+    }
+
+    fn optional(&mut self, inner: impl FnOnce(&mut Self) -> TypeId) -> TypeId {
+        let present = variant("present", [("value", inner(self))]);
+        self.enter(Shape::Variants(vec![variant("absent", []), present]))
+    }
+
+    fn of(&mut self, document: &Document) -> TypeId {
+        let shape = match document {
+            Document::Raw | Document::Text => Shape::Text,
+            Document::Signed | Document::Unsigned => {
+                Shape::Int { signed: *document == Document::Signed, bits: 32, pointer_sized: false }
+            }
+            Document::Float => Shape::Float { bits: 64 },
+            Document::Flag => Shape::Bool,
+            Document::OneOf(names) => {
+                Shape::Variants(names.iter().map(|it| variant(it, [])).collect())
+            }
+            Document::Optional(inner) => return self.optional(|types| types.of(inner)),
+            Document::List(element) => Shape::List { element: self.of(element), length: None },
+            Document::Object(members) => {
+                let fields =
+                    Vec::from_iter(members.iter().map(|(name, it)| (&**name, self.of(it))));
+                Shape::Variants(vec![variant("object", fields)])
+            }
+        };
+        self.enter(shape)
+    }
+
+    fn enter(&mut self, shape: Shape) -> TypeId {
+        *self.1.entry(format!("{shape:?}")).or_insert_with(|| {
+            let name = "a part of a request".to_owned();
+            self.0.push(Type { name, shape, literal: true, copied: true, ..Type::default() });
+            TypeId::new(self.0.len() - 1)
+        })
+    }
+}
+
+fn variant<'a>(name: &str, fields: impl IntoIterator<Item = (&'a str, TypeId)>) -> Variant {
+    let fields = fields.into_iter().map(|(name, ty)| Field { name: name.to_owned(), ty });
+    Variant { name: name.to_owned(), fields: fields.collect(), complete: true }
+}

@@ -1,0 +1,167 @@
+//! Makes a goal of each kind of reply that a route can give.
+//!
+//! A handler often runs the same regions whether it succeeds or not. So each route gets further regions,
+//! which a program reaches by the reply to its last request.
+
+use std::sync::Arc;
+
+use testwright_model::{
+    Api, Batch, Detail, End, Harness, HarnessError, Outcome, Program, RegionId, Span, Value,
+};
+
+use super::Routed;
+use crate::edit;
+
+/// Of the search's programs for a route with a goal left, one in so many is run again for its reply.
+const SAMPLING: u64 = 3;
+
+#[derive(Clone, Copy)]
+enum Goal {
+    Success,
+    Refusal,
+    /// An earlier request has made the reply what it is, as when an order is fetched or paid twice.
+    LaterSuccess,
+    LaterFailure,
+}
+
+const GOALS: usize = 4;
+
+pub(super) struct Judging {
+    routed: Arc<Routed>,
+    inner: Box<dyn Harness>,
+    /// The number of the subject's own regions.
+    first: usize,
+    /// For each goal of each route.
+    met: Vec<bool>,
+    count: u64,
+}
+
+/// Adds the regions of the goals. Those of a handler with nothing left to cover are not wanted.
+pub(super) fn add_regions(api: &Api, regions: &mut Vec<Span>, wanted: &mut Vec<bool>) {
+    let own = regions.len();
+    for route in &api.routes.routes {
+        let span = route.handler.or(route.builders.first().copied()).map(|item| &api[item].span);
+        let is_wanted =
+            (0..own).any(|at| wanted[at] && span.is_some_and(|it| it.contains(&regions[at])));
+        for _ in 0..GOALS {
+            regions.push(Span { ordinal: regions.len() as u32, ..Span::default() });
+            wanted.push(is_wanted);
+        }
+    }
+}
+
+impl Judging {
+    pub fn new(routed: Arc<Routed>, inner: Box<dyn Harness>, first: usize) -> Self {
+        Self {
+            met: vec![false; routed.api.routes.routes.len() * GOALS],
+            routed,
+            inner,
+            first,
+            count: 0,
+        }
+    }
+
+    /// The positions of a program's requests, each with the first goal of its route.
+    fn requests(&self, program: &Program) -> Vec<(usize, usize)> {
+        let routes = &self.routed.api.routes.requests;
+        let calls = program.calls.iter().enumerate();
+        calls.filter_map(|(at, call)| Some((at, routes.get(&call.function)? * GOALS))).collect()
+    }
+
+    fn with_values(&mut self, program: &Program) -> Result<Outcome, HarnessError> {
+        let batch = self.inner.run(std::slice::from_ref(program), Detail::Values)?;
+        Ok(batch.outcomes.into_iter().next().unwrap_or_default().1)
+    }
+
+    /// Adds the goals that it has met to an outcome with values, and says whether any is new.
+    fn judge(&mut self, program: &Program, outcome: &mut Outcome) -> Result<bool, HarnessError> {
+        let requests = self.requests(program);
+        let Some(((last, route), earlier)) =
+            requests.split_last().filter(|_| outcome.end == End::Completed)
+        else {
+            return Ok(false);
+        };
+        let Some(reply) = outcome.calls.get(*last).map(|call| call.result.clone()) else {
+            return Ok(false);
+        };
+        let status = match reply.parts().first() {
+            Some(Value::Signed(status)) => *status,
+            Some(Value::Unsigned(status)) => *status as i128,
+            _ => return Ok(false),
+        };
+        let set_up = earlier.iter().fold(0, |all, (at, _)| all | edit::dependents(program, *at));
+        let mut is_later = false;
+        if set_up != 0 && set_up & 1 << last == 0 {
+            let alone = edit::only(program, !set_up & ((2 << last) - 1));
+            let other = self.with_values(&alone)?;
+            is_later = other.end == End::Completed
+                && other.calls.last().is_some_and(|it| it.result != reply);
+        }
+        let goals = [
+            (Goal::Success, status < 400),
+            (Goal::Refusal, [401, 403].contains(&status)),
+            (Goal::LaterSuccess, is_later && status < 400),
+            (Goal::LaterFailure, is_later && (400..500).contains(&status)),
+        ];
+        let mut is_new = false;
+        for goal in goals.into_iter().filter(|it| it.1).map(|it| route + it.0 as usize) {
+            outcome.regions.push(RegionId::new(self.first + goal));
+            is_new |= !std::mem::replace(&mut self.met[goal], true);
+        }
+        Ok(is_new)
+    }
+
+    /// The harness tells only what is news to it, and knows nothing of these goals.
+    fn add_news(&mut self, programs: &[Program], batch: &mut Batch) -> Result<(), HarnessError> {
+        for (at, program) in programs[..batch.executed].iter().enumerate() {
+            let Some((_, route)) = self.requests(program).pop() else { continue };
+            let told = batch.outcomes.binary_search_by_key(&at, |(position, _)| *position);
+            self.count += 1;
+            let is_due = match told {
+                Ok(told) => batch.outcomes[told].1.end == End::Completed,
+                Err(_) => {
+                    self.count.is_multiple_of(SAMPLING)
+                        && self.met[route..][..GOALS].contains(&false)
+                }
+            };
+            if is_due {
+                let mut outcome = self.with_values(program)?;
+                match (self.judge(program, &mut outcome)?, told) {
+                    (_, Ok(told)) if outcome.end == End::Completed => {
+                        batch.outcomes[told].1.regions = outcome.regions
+                    }
+                    (true, Err(place)) => batch.outcomes.insert(place, (at, outcome)),
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Harness for Judging {
+    fn run(&mut self, programs: &[Program], detail: Detail) -> Result<Batch, HarnessError> {
+        let has_requests = programs.iter().any(|it| super::are_used(&self.routed.api, it));
+        let detail =
+            if has_requests && detail == Detail::Regions { Detail::Values } else { detail };
+        let mut batch = self.inner.run(programs, detail)?;
+        match detail {
+            Detail::Novel if has_requests => self.add_news(programs, &mut batch)?,
+            Detail::Values => {
+                for (at, outcome) in &mut batch.outcomes {
+                    self.judge(&programs[*at], outcome)?;
+                }
+            }
+            _ => {}
+        }
+        Ok(batch)
+    }
+
+    fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError> {
+        self.inner.restart(surroundings)
+    }
+
+    fn restart_cost(&self) -> u64 {
+        self.inner.restart_cost()
+    }
+}

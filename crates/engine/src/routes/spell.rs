@@ -1,0 +1,151 @@
+//! Writes the parts of a request as the texts that a sender takes.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use testwright_model::{Api, Arg, Call, Document, Value};
+
+use super::functions::{BEARER, EARLIER, NUMBER, Part, Request, TEXT};
+
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',').remove(b':').remove(b'@');
+
+const MALFORMED: &str = "not json";
+
+/// Stands for a part of a path that would lead to another route.
+const SOME_SEGMENT: &str = "abc";
+
+/// A parameter with one of these in its name is likely to take what a header has to repeat.
+const CREDENTIALS: [&str; 4] = ["key", "token", "secret", "password"];
+
+/// The texts that these calls give to a router: its credentials, if their names tell them.
+pub(super) fn given<'a>(api: &Api, calls: &'a [Call]) -> Vec<&'a str> {
+    let set_up = calls.iter().filter(|call| !api.routes.requests.contains_key(&call.function));
+    let args = set_up.flat_map(|call| call.args.iter().zip(&api[call.function].params));
+    let mut texts = Vec::new();
+    for (literal, name) in
+        args.filter_map(|(arg, param)| Some((arg.literal()?, param.name.to_lowercase())))
+    {
+        let is_credential = CREDENTIALS.iter().any(|it| name.contains(it));
+        texts.extend(literal.leaves().into_iter().filter_map(|leaf| match leaf {
+            Value::Text(text) => Some((is_credential, &**text)),
+            _ => None,
+        }));
+    }
+    let has_credentials = texts.iter().any(|it| it.0);
+    texts.into_iter().filter(|it| it.0 == has_credentials).map(|it| it.1).collect()
+}
+
+/// `earlier` is what [`given`] says of the calls before it.
+pub(super) fn call(request: &Request, call: &Call, earlier: &[&str]) -> Call {
+    let (mut segments, mut members, mut query, mut headers) = (vec![], vec![], vec![], vec![]);
+    let mut body = request.is_malformed.then(|| MALFORMED.to_owned());
+    let escaped = |word: &Value| utf8_percent_encode(&spelled(word, earlier), ESCAPED).to_string();
+    for (part, value) in request.parts.iter().zip(call.args[1..].iter().filter_map(Arg::literal)) {
+        match (part, value.parts()) {
+            (Part::Segment(_), _) => segments.push(escaped(value)),
+            (Part::Member(name, document), _) => members.extend(member(name, document, value)),
+            (Part::Body(document), _) => body = json(document, value),
+            (Part::Query(key), [word]) => {
+                query.push(format!("{}={}", utf8_percent_encode(key, ESCAPED), escaped(word)));
+            }
+            (Part::Header(name), [word]) => {
+                let text = spelled(word, earlier).replace(|it| !matches!(it, ' '..='~'), "");
+                headers.push(Value::Text(format!("{name}: {}", text.trim())));
+            }
+            _ => {}
+        }
+    }
+    let is_object = matches!(request.route.body, Some(Document::Object(_)));
+    let body = body.or_else(|| is_object.then(|| format!("{{{}}}", members.join(","))));
+    let mut segments =
+        segments.iter().map(|it| if it.trim_matches('.').is_empty() { SOME_SEGMENT } else { it });
+    let path =
+        Vec::from_iter(request.route.parts().filter_map(|it| it.ok().or_else(|| segments.next())));
+    let mark = if query.is_empty() { "" } else { "?" };
+    let line = format!("{} {}{mark}{}", request.route.method, path.join("/"), query.join("&"));
+    let texts = [Value::Text(line), Value::Text(body.unwrap_or_default()), Value::List(headers)];
+    let args = [call.args[0].clone()].into_iter().chain(texts.map(Arg::Literal));
+    Call { function: request.sender, args: args.collect() }
+}
+
+fn spelled(word: &Value, earlier: &[&str]) -> String {
+    let Value::Variant(kind, fields) = word else { return String::new() };
+    match (*kind, &fields[..]) {
+        (TEXT, [Value::Text(text)]) => text.clone(),
+        (NUMBER, [Value::Signed(number)]) => number.to_string(),
+        (EARLIER | BEARER, [Value::Unsigned(index)]) => {
+            let text = earlier.get(*index as usize % earlier.len().max(1)).unwrap_or(&"");
+            format!("{}{text}", if *kind == BEARER { "Bearer " } else { "" })
+        }
+        _ => String::new(),
+    }
+}
+
+fn member(name: &str, document: &Document, value: &Value) -> Option<String> {
+    Some(format!("{}:{}", serde_json::Value::from(name), json(document, value)?))
+}
+
+/// Members keep the order of their declaration. `None` for what is left out.
+fn json(document: &Document, value: &Value) -> Option<String> {
+    let scalar = |value: serde_json::Value| value.to_string();
+    Some(match (document, value) {
+        (Document::Raw, Value::Text(text)) => text.clone(),
+        (Document::OneOf(names), Value::Variant(index, _)) => {
+            scalar(names[*index as usize].clone().into())
+        }
+        (Document::Optional(inner), _) => json(inner, value.parts().first()?)?,
+        (Document::List(element), _) => {
+            let elements = value.parts().iter().filter_map(|it| json(element, it));
+            format!("[{}]", Vec::from_iter(elements).join(","))
+        }
+        (Document::Object(members), _) => {
+            let members = members.iter().zip(value.parts());
+            let members = members.filter_map(|((name, document), it)| member(name, document, it));
+            format!("{{{}}}", Vec::from_iter(members).join(","))
+        }
+        (_, Value::Text(text)) => scalar(text.clone().into()),
+        (_, Value::Float(number)) => scalar(number.get().into()),
+        (_, Value::Signed(number)) => number.to_string(),
+        (_, Value::Unsigned(number)) => number.to_string(),
+        (_, Value::Bool(flag)) => flag.to_string(),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use testwright_model::{FunctionId, Route};
+
+    use super::*;
+
+    #[test]
+    fn text_stays_text_in_each_part_of_a_request() {
+        let text = |text: &str| Value::Text(text.to_owned());
+        let word = |kind, value| Value::Variant(kind, vec![value]);
+        let present = |value| Value::Variant(1, vec![value]);
+        let body = Some(Document::Object(Vec::new()));
+        let route =
+            Route { method: "PUT".into(), path: "/a/{id}/b".into(), body, ..Route::default() };
+        let (parts, values): (Vec<_>, Vec<_>) = [
+            (Part::Segment("id".into()), word(TEXT, text("x/y z"))),
+            (Part::Member("name".into(), Document::Text), text("\"\n")),
+            (
+                Part::Member("gone".into(), Document::Optional(Document::Flag.into())),
+                Value::Variant(0, vec![]),
+            ),
+            (Part::Query("q".into()), present(word(TEXT, text("a&b")))),
+            (Part::Header("A".into()), present(word(TEXT, text("1\r\nB: 2")))),
+            (Part::Header("Authorization".into()), present(word(BEARER, Value::Unsigned(5)))),
+        ]
+        .into_iter()
+        .unzip();
+        let function = FunctionId::new(0);
+        let request = Request { sender: function, route, parts, is_malformed: false };
+        let args =
+            [Arg::Value(0)].into_iter().chain(values.into_iter().map(Arg::Literal)).collect();
+
+        let spelled = call(&request, &Call { function, args }, &["key"]);
+        let headers = Value::List(vec![text("A: 1B: 2"), text("Authorization: Bearer key")]);
+        let expected = [text("PUT /a/x%2Fy%20z/b?q=a%26b"), text(r#"{"name":"\"\n"}"#), headers];
+        assert_eq!(spelled.args[1..], expected.map(Arg::Literal));
+    }
+}

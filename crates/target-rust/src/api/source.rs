@@ -1,0 +1,120 @@
+//! The bodies and attributes in a package's source, which rustdoc does not give.
+
+use std::collections::BTreeMap;
+
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, Lit, Signature};
+use testwright_model::Span;
+
+use crate::project::Unit;
+
+/// The package's definitions. Macros are not expanded, and a name is matched without its imports.
+#[derive(Default)]
+pub struct Source {
+    pub functions: Vec<Function>,
+    pub records: Vec<syn::ItemStruct>,
+    pub enums: Vec<syn::ItemEnum>,
+    constants: BTreeMap<String, String>,
+    /// Those that are being read.
+    file: String,
+    owner: String,
+}
+
+pub struct Function {
+    file: String,
+    /// The name of its impl's type, or nothing.
+    owner: String,
+    pub signature: Signature,
+    pub body: Block,
+}
+
+impl Source {
+    pub fn read(unit: &Unit) -> Self {
+        let mut source = Self::default();
+        for path in unit.package_sources() {
+            let Some(file) = unit.read(&path).ok().and_then(|text| syn::parse_file(&text).ok())
+            else {
+                continue;
+            };
+            source.file = unit.relative(&path).unwrap_or_default();
+            source.visit_file(&file);
+        }
+        source
+    }
+
+    pub fn function_at(&self, span: &Span) -> Option<&Function> {
+        self.functions.iter().find(|function| function.is_at(span))
+    }
+
+    /// The value of a literal or of a constant.
+    pub fn text(&self, expr: &Expr) -> Option<String> {
+        match expr {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
+            Expr::Path(path) => self.constants.get(&last_name(&path.path)).cloned(),
+            _ => None,
+        }
+    }
+
+    /// Of several with its name, the one in the module that the path names, or else beside its user.
+    pub fn resolve(&self, expr: &Expr, user: &Function) -> Option<&Function> {
+        let Expr::Path(syn::ExprPath { path, .. }) = expr else { return None };
+        let (name, module) = (last_name(path), path.segments.iter().rev().nth(1));
+        let is_in_module = |it: &Function| {
+            module.is_some_and(|module| it.file.split(['/', '.']).any(|part| module.ident == part))
+        };
+        let namesakes = self.functions.iter().filter(|it| it.signature.ident == name);
+        let is_owned = |it: &&Function| {
+            module.is_none_or(|module| {
+                module.ident == "Self" && it.owner == user.owner
+                    || module.ident == it.owner
+                    || it.owner.is_empty()
+                        && !module.ident.to_string().starts_with(char::is_uppercase)
+            })
+        };
+        namesakes.filter(is_owned).min_by_key(|it| (!is_in_module(it), it.file != user.file))
+    }
+
+    fn note(&mut self, signature: &Signature, body: &Block) {
+        self.functions.push(Function {
+            file: self.file.clone(),
+            owner: self.owner.clone(),
+            signature: signature.clone(),
+            body: body.clone(),
+        });
+    }
+}
+
+impl Function {
+    pub fn is_at(&self, span: &Span) -> bool {
+        let line = self.signature.ident.span().start().line as u32;
+        self.file == span.file && (span.line..=span.end_line).contains(&line)
+    }
+}
+
+pub fn last_name(path: &syn::Path) -> String {
+    path.segments.last().map(|segment| segment.ident.to_string()).unwrap_or_default()
+}
+
+impl Visit<'_> for Source {
+    fn visit_item(&mut self, item: &syn::Item) {
+        match item {
+            syn::Item::Fn(function) => self.note(&function.sig, &function.block),
+            syn::Item::Struct(record) => self.records.push(record.clone()),
+            syn::Item::Enum(variants) => self.enums.push(variants.clone()),
+            syn::Item::Const(constant) => {
+                self.constants
+                    .extend(self.text(&constant.expr).map(|it| (constant.ident.to_string(), it)));
+            }
+            syn::Item::Impl(block) if let syn::Type::Path(owner) = &*block.self_ty => {
+                self.owner = last_name(&owner.path);
+                visit::visit_item_impl(self, block);
+                self.owner.clear();
+            }
+            _ => visit::visit_item(self, item),
+        }
+    }
+
+    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
+        self.note(&function.sig, &function.block);
+    }
+}
