@@ -13,6 +13,7 @@ import published
 from judge import Json, run
 
 MODULES: dict[str, Json] = tomllib.loads(Path(__file__).with_name("go.toml").read_text())
+APPLICATIONS: dict[str, Json] = tomllib.loads(Path(__file__).with_name("go-apps.toml").read_text())
 STEPS = ("generate", "judge", "maintainers")
 # The maintainers' tests listen on loopback, and expect to be denied what root is not.
 AS_A_USER = 'ip link set lo up && exec setpriv --bounding-set=-all --inh-caps=-all "$@"'
@@ -21,7 +22,7 @@ WITHOUT_NETWORK = [*measure.WITHOUT_NETWORK, "sh", "-c", AS_A_USER, "sh"]
 
 def fetch(name: str, folder: Path, keep_tests: bool) -> Path:
     """Leave a fresh copy of the module in `folder`, with its dependencies downloaded."""
-    published.lay(MODULES[name], folder)
+    published.lay((MODULES | APPLICATIONS)[name], folder)
     for test in [] if keep_tests else list(folder.rglob("*_test.go")):
         test.unlink()
     return folder
@@ -52,7 +53,7 @@ def failed_checks(folder: Path) -> list[str]:
         "gofmt": not offline(folder, "gofmt", "-s", "-l", *written).stdout,
         # What vet says about the module's own code is not testwright's doing.
         "vet": "_generated_test.go" not in vetted.stdout + vetted.stderr,
-        "asserts": all("t.Error" in test or "t.Fatal" in test for test in tests),
+        "asserts": all("t.Error" in test or "t.Fatal" in test or "cli.want" in test for test in tests),
         "repeats": offline(folder, "go", "test", "-count=10", "-shuffle=on", "./...").returncode == 0,
     }
     return [check for check, passed in results.items() if not passed]

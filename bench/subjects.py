@@ -11,6 +11,8 @@ import judge
 CORPUS: dict[str, judge.Json] = tomllib.loads(Path(__file__).with_name("rust.toml").read_text())
 LAWS_FILE = Path(__file__).with_name("laws.toml")
 LAWS_CORPUS: dict[str, judge.Json] = tomllib.loads(LAWS_FILE.read_text())
+APPLICATIONS_FILE = Path(__file__).with_name("rust-apps.toml")
+APPLICATIONS: dict[str, judge.Json] = tomllib.loads(APPLICATIONS_FILE.read_text())
 # Relative to a subject's folder: the report of the last run that table.py made there.
 LAST_REPORT = Path("target/report.json")
 
@@ -23,6 +25,8 @@ def prepare(name: str, work: Path, keep_tests: bool = False) -> Path:
         partial = original.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)
         corpus = [f"--corpus={LAWS_FILE}"] if name in LAWS_CORPUS else []
+        # An application may share its name with a library's subject, but not its work folder.
+        corpus = [f"--corpus={APPLICATIONS_FILE}"] if work.name == "apps" else corpus
         judge.run(sys.executable, judge.__file__, "fetch", name, partial, *corpus, *([] if keep_tests else ["--bare"]))
         # This also writes the lock file, so that later runs have the same dependencies.
         judge.run("cargo", "fetch", cwd=partial)

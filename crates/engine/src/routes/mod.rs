@@ -3,6 +3,7 @@
 //! The search and the shrinker then work on those parts as on any literal. A harness and a test see
 //! only the target's sender, with plain texts.
 
+mod echoes;
 mod functions;
 mod goals;
 mod harness;
@@ -18,6 +19,7 @@ use testwright_model::{
 
 use crate::compare::{Both, Compared};
 use crate::{Generated, edit};
+pub(crate) use echoes::Told;
 use functions::Request;
 use harness::Translating;
 

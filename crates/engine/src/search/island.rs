@@ -17,6 +17,7 @@ use crate::assert::worth;
 use crate::build::Builder;
 use crate::graph::Taker;
 use crate::mocks::{Blame, Mocker};
+use crate::routes::Told;
 use crate::{Context, Control, Phase, Progress, Random, edit, ownership};
 
 /// Larger batches no longer save on transport.
@@ -24,6 +25,7 @@ const BATCH: usize = 384;
 
 /// After a request that has found something, so many others are sent to the router as it then is.
 const FOLLOWING_REQUESTS: usize = 48;
+const ECHOES: usize = 8;
 
 /// How many programs come of a plan to build, and of one to mutate a quick program.
 const BUILDS: usize = 12;
@@ -207,6 +209,27 @@ impl<'a> Island<'a> {
         Ok(())
     }
 
+    /// If the entry ends in a request, repeats in that what replies have told, and sends others after it.
+    fn follow_request(&mut self, entry: &Entry, outcome: &Outcome) {
+        let (api, last) = (self.context.api, &entry.program.calls[entry.program.calls.len() - 1]);
+        if !api.routes.requests.contains_key(&last.function) {
+            return;
+        }
+        let told = Told::by(outcome);
+        self.add(ECHOES, Some(entry), |builder, copy| told.echo(api, copy, builder.random));
+        for &function in api.routes.requests.keys().filter(|it| self.context.graph.may_call(**it)) {
+            let count = FOLLOWING_REQUESTS.div_ceil(api.routes.requests.len());
+            self.add(count, Some(entry), |builder, mut copy| {
+                builder.take(&mut copy, Taker { function, param: 0 }, last.args[0].clone())?;
+                if builder.random.random() {
+                    told.echo(api, copy, builder.random)
+                } else {
+                    Some(copy)
+                }
+            });
+        }
+    }
+
     fn visit(&mut self, entry: &Entry) -> Result<(), HarnessError> {
         let (program, count) = (&entry.program, variations(entry));
         if !self.mishaps.allows(program, self.effort) {
@@ -228,21 +251,9 @@ impl<'a> Island<'a> {
             let value = lent.filter(|_| builder.random.random_ratio(1, 3)).cloned();
             builder.extend(copy, value.unwrap_or(entry.output(last)))
         });
-        let requests = &self.context.api.routes.requests;
-        for &function in
-            requests.keys().filter(|_| requests.contains_key(&program.calls[last].function))
-        {
-            let (taker, router) = (Taker { function, param: 0 }, &program.calls[last].args[0]);
-            let follows = FOLLOWING_REQUESTS.div_ceil(requests.len());
-            self.add(follows, Some(entry), |builder, mut copy| {
-                builder
-                    .graph
-                    .may_call(function)
-                    .then(|| builder.take(&mut copy, taker, router.clone()))??;
-                Some(copy)
-            });
-        }
-        if let Some(call) = self.inspect(program, Detail::Values)?.calls.last() {
+        let outcome = self.inspect(program, Detail::Values)?;
+        self.follow_request(entry, &outcome);
+        if let Some(call) = outcome.calls.last() {
             self.archive.learned.add(&call.result);
             call.changed.iter().for_each(|(_, value)| self.archive.learned.add(value));
         }

@@ -32,14 +32,17 @@ impl Source {
     pub fn read(unit: &Unit) -> Self {
         let mut source = Self::default();
         for path in unit.package_sources() {
-            let Some(file) = unit.read(&path).ok().and_then(|text| syn::parse_file(&text).ok())
-            else {
-                continue;
-            };
-            source.file = unit.relative(&path).unwrap_or_default();
-            source.visit_file(&file);
+            source.add(
+                unit.relative(&path).unwrap_or_default(),
+                &unit.read(&path).unwrap_or_default(),
+            );
         }
         source
+    }
+
+    pub fn add(&mut self, file: String, text: &str) {
+        self.file = file;
+        syn::parse_file(text).iter().for_each(|file| self.visit_file(file));
     }
 
     pub fn function_at(&self, span: &Span) -> Option<&Function> {

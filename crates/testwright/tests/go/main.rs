@@ -14,4 +14,5 @@ mod mocks;
 mod module;
 mod mutants;
 mod never_red;
+mod programs;
 mod toolchains;

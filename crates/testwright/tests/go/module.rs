@@ -8,11 +8,16 @@ use crate::fixture::{Finished, Fixture, skip};
 
 /// `None`, after saying so, if Go is missing.
 pub fn copy(name: &str) -> Option<Fixture> {
+    copy_from(&format!("../go/fixtures/{name}"), name)
+}
+
+/// `source` starts at the folder of the Rust fixtures.
+pub fn copy_from(source: &str, name: &str) -> Option<Fixture> {
     let Ok(cache) = Command::new("go").args(["env", "GOCACHE"]).output() else {
         skip("go is not installed");
         return None;
     };
-    let mut fixture = Fixture::copy_as(&format!("../go/fixtures/{name}"), name);
+    let mut fixture = Fixture::copy_as(source, name);
     fixture.variables = vec![
         ("XDG_CACHE_HOME", fixture.outside().join("cache").display().to_string()),
         ("GOCACHE", String::from_utf8_lossy(&cache.stdout).trim().to_owned()),
@@ -40,6 +45,7 @@ pub fn assert_passes(fixture: &Fixture, report: &Report, packages: &[&str]) {
         assert!(
             test.source.contains("t.Error")
                 || test.source.contains("t.Fatal")
+                || test.source.contains("cli.want")
                 || test.source.contains("tt.check("),
             "{test:?}"
         );

@@ -85,15 +85,42 @@ impl Fixture {
         command
     }
 
+    pub fn git(&self, args: &[&str]) {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+        let mut command = self.command("git", &[&identity[..], args].concat());
+        command
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env_remove("GIT_DIR")
+            .env_remove("GIT_INDEX_FILE");
+        Finished::from(command.output().unwrap()).expect(0);
+    }
+
+    pub fn commit(&self) {
+        self.git(&["init", "--quiet"]);
+        self.git(&["add", "."]);
+        self.git(&["commit", "--quiet", "--message", "First"]);
+    }
+
     pub fn testwright(&self, args: &[&str]) -> Finished {
         self.command(TESTWRIGHT, args).output().unwrap().into()
     }
 
-    /// `generate --json` with the usual budget, and without the builds that mutants and the solver take.
+    /// `generate --json` with the usual budget, and without the builds that mutants, the solver and
+    /// command lines take.
     pub fn try_generate(&self, flags: &[&str]) -> Finished {
         self.testwright(
-            &[&["generate", "--json", "--without=mutants", "--without=solver"], &BUDGET[..], flags]
-                .concat(),
+            &[
+                &[
+                    "generate",
+                    "--json",
+                    "--without=mutants",
+                    "--without=solver",
+                    "--without=commands",
+                ],
+                &BUDGET[..],
+                flags,
+            ]
+            .concat(),
         )
     }
 

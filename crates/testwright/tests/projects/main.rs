@@ -15,6 +15,7 @@ mod mocks;
 mod mutants;
 mod never_red;
 mod processes;
+mod programs;
 mod readability;
 mod revisions;
 mod solver;

@@ -8,22 +8,6 @@ use crate::fixture::{Finished, Fixture};
 
 const SOURCE: &str = "shop/src/lib.rs";
 
-fn git(fixture: &Fixture, args: &[&str]) {
-    let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
-    let mut command = fixture.command("git", &[&identity[..], args].concat());
-    command
-        .env("GIT_CONFIG_GLOBAL", "/dev/null")
-        .env_remove("GIT_DIR")
-        .env_remove("GIT_INDEX_FILE");
-    Finished::from(command.output().unwrap()).expect(0);
-}
-
-fn commit(fixture: &Fixture) {
-    git(fixture, &["init", "--quiet"]);
-    git(fixture, &["add", "."]);
-    git(fixture, &["commit", "--quiet", "--message", "First"]);
-}
-
 fn diff(fixture: &Fixture, flags: &[&str]) -> Finished {
     fixture.testwright(&[&["diff", "HEAD", "--executions", "12000", "--jobs", "1"], flags].concat())
 }
@@ -55,9 +39,9 @@ fn edit_the_shop(fixture: &Fixture) {
 #[test]
 fn each_difference_is_reported_once_and_can_be_kept_as_a_test() {
     let fixture = Fixture::copy("revisions");
-    commit(&fixture);
+    fixture.commit();
     edit_the_shop(&fixture);
-    git(&fixture, &["add", "rates"]);
+    fixture.git(&["add", "rates"]);
     let untouched = fixture.snapshot();
     assert!(untouched.contains_key(".git/index"));
 
@@ -104,7 +88,7 @@ fn each_difference_is_reported_once_and_can_be_kept_as_a_test() {
     );
     let tests = ["test", "-p", "shop", "--test", "generated"];
     assert!(fixture.cargo(&tests).stdout.contains("3 passed"));
-    git(&fixture, &["checkout", "--quiet", "HEAD", "--", SOURCE, "rates"]);
+    fixture.git(&["checkout", "--quiet", "HEAD", "--", SOURCE, "rates"]);
     let before = Finished::from(fixture.command("cargo", &tests).output().unwrap());
     assert!(before.stdout.contains("0 passed; 3 failed"), "{before:?}");
 }
@@ -121,7 +105,7 @@ fn a_difference_under_other_features_needs_their_set() {
         "[features]",
         "[dependencies]\nouter.path = \"../outer\"\n[features]",
     );
-    commit(&fixture);
+    fixture.commit();
     fixture.replace("src/lib.rs", "64", "/* Bits. */ 64");
     let text = diff(&fixture, &[]).expect(0).stdout;
     assert!(text.contains("so the search was brief"), "{text}");
@@ -152,7 +136,7 @@ fn a_wrong_request_gets_a_clear_error() {
     diff(&fixture, &[]).expect_error(2, "is not in a git work tree");
 
     fixture.replace("src/lib.rs", "& 1", "& missing");
-    commit(&fixture);
+    fixture.commit();
     fixture.replace("src/lib.rs", "& missing", "& 1");
     fixture.testwright(&["diff", "v9"]).expect_error(2, "`v9` is no revision");
     fixture.testwright(&["diff", "HEAD..HEAD"]).expect_error(2, "give one revision");
@@ -168,7 +152,7 @@ fn a_wrong_request_gets_a_clear_error() {
 #[test]
 fn a_law_that_only_one_version_keeps_is_reported() {
     let fixture = Fixture::copy("collections");
-    commit(&fixture);
+    fixture.commit();
     fixture.replace("src/stack.rs", "self.items.last()", "self.items.first()");
     let flags = ["diff", "HEAD", "--json", "--jobs", "2", "--executions", "2000000"];
     let report =
@@ -186,7 +170,7 @@ fn the_length_of_a_temporary_path_is_no_difference() {
     let source = "pub fn length(path: &std::path::Path) -> Option<usize> {\n    \
                   path.is_file().then(|| path.as_os_str().len())\n}\n";
     fixture.write("src/lib.rs", source);
-    commit(&fixture);
+    fixture.commit();
     let gaps = diff(&fixture, &["--json"]).expect(0).report().comparison.unwrap().uncompared;
     assert!(gaps.len() == 1 && gaps[0].reason.starts_with("unstable"), "{gaps:?}");
 }
@@ -224,7 +208,7 @@ pub fn same_floats() -> Vec<f64> {
 fn large_values_are_compared_whole_and_shown_where_they_differ() {
     let fixture = Fixture::copy("plain");
     fixture.write("src/lib.rs", LARGE_VALUES);
-    commit(&fixture);
+    fixture.commit();
     for (old, new) in [
         ("\"b\"", "\"B\""),
         ("] = 7", "] = 8"),
@@ -247,7 +231,7 @@ fn large_values_are_compared_whole_and_shown_where_they_differ() {
 
     let tests = ["test", "--test", "generated"];
     assert!(fixture.cargo(&tests).stdout.contains("3 passed"), "{report:#?}");
-    git(&fixture, &["checkout", "--quiet", "HEAD", "--", "src"]);
+    fixture.git(&["checkout", "--quiet", "HEAD", "--", "src"]);
     let before = Finished::from(fixture.command("cargo", &tests).output().unwrap());
     assert!(before.stdout.contains("0 passed; 3 failed"), "{before:?}");
 }

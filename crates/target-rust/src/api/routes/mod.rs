@@ -76,3 +76,45 @@ pub fn read(source: &Source, Catalog { api, .. }: &mut Catalog) {
     api.functions[sender.index()].usable = !routes.is_empty();
     api.routes.routes = routes;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SERVICE: &str = r#"
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct User { first_name: String, #[serde(rename = "kind")] role: Option<Role>, #[serde(skip)] age: u8 }
+        #[serde(rename_all = "lowercase")]
+        enum Role { Admin }
+        struct Page { per_page: u32 }
+        const USERS: &str = "/users";
+
+        async fn add(headers: HeaderMap, Json(user): Json<User>) { headers.get(header::AUTHORIZATION); }
+        async fn list(Query(page): Query<Page>) {}
+        fn users() -> Router { Router::new().route("/", get(list).post(add)) }
+        fn app() -> Router {
+            let api = Router::new().nest(USERS, users());
+            Router::new().nest("/api", api).route("/up/:n", any(|| async {})).layer(trace())
+        }
+    "#;
+
+    #[test]
+    fn finds_nested_routes_and_what_their_handlers_take() {
+        let mut source = Source::default();
+        source.add("src/lib.rs".to_owned(), SERVICE);
+        let routes = source.routes_of(source.functions.last().unwrap());
+        let describe = |(method, path, handler): (String, String, Option<_>)| {
+            let Route { body, query, headers, .. } =
+                handler.map(|it| source.needs_of(it)).unwrap_or_default();
+            format!("{method} {path} {query:?} {headers:?} {body:?}")
+        };
+        let user = r#"Object([("firstName", Text), ("kind", Optional(OneOf(["admin"])))])"#;
+        let expected = [
+            r#"GET /api/users ["per_page"] [] None"#.to_owned(),
+            format!(r#"POST /api/users [] ["authorization"] Some({user})"#),
+            "GET /up/:n [] [] None".to_owned(),
+        ];
+        assert_eq!(Vec::from_iter(routes.into_iter().map(describe)), expected);
+    }
+}

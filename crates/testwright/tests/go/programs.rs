@@ -1,0 +1,63 @@
+//! The example service: its routes, its variables and its command line.
+
+use testwright_model::report::Report;
+
+use crate::fixture::{Fixture, assert_all_covered};
+use crate::module::{self, assert_passes};
+
+fn run(fixture: &Fixture, args: &[&str], code: i32) -> Report {
+    let flags = ["--json", "--without=mutants", "--executions", "60000", "--jobs", "2"];
+    fixture.testwright(&[args, &flags].concat()).expect(code).report()
+}
+
+#[test]
+fn a_service_is_tested_through_its_routes_and_a_change_to_them_is_seen() {
+    let Some(fixture) = module::copy_from("../../../../examples/loans", "loans") else { return };
+    fixture.commit();
+    let report = run(&fixture, &["generate", "-p", "./library"], 0);
+    assert_passes(&fixture, &report, &["./library"]);
+    assert_all_covered(&report, &["LoadConfig", "NewRouter", "forStaff", "api.pay"]);
+    let has = |parts: &[&str]| {
+        report.tests.iter().any(|test| parts.iter().all(|it| test.source.contains(it)))
+    };
+    for parts in [
+        &[
+            "TestGetLoansByIdSucceeds",
+            "\"POST /loans\"",
+            "\"GET /loans/1\"",
+            "\"start\":\"<time>\"",
+        ][..],
+        &["TestPostLoansReturn", "\"Authorization: Bearer "],
+        &["TestPostLoansReturn", "401"],
+        &["TestPostLoansPaySucceeds"],
+        &["t.Setenv(\"LOANS_STAFF_KEY\", \"key\")"],
+    ] {
+        assert!(has(parts), "{parts:?} in {}", fixture.written(&report));
+    }
+
+    fixture.replace("library/router.go", "\tmux.HandleFunc(\"GET /loans\", a.list)\n", "");
+    fixture.replace("library/config.go", "\"21\"", "\"14\"");
+    let differences = run(&fixture, &["diff", "HEAD", "-p", "./library"], 1).differences;
+    for words in ["\"GET /loans", "t.Setenv("] {
+        assert!(differences.iter().any(|it| it.test.contains(words)), "{differences:#?}");
+    }
+
+    let updated = run(&fixture, &["generate", "-p", "./library", "--update"], 0);
+    assert!(
+        updated.tests.iter().any(|it| it.rerecorded && it.source.contains("405")),
+        "{updated:#?}"
+    );
+    assert_passes(&fixture, &updated, &["./library"]);
+}
+
+#[test]
+fn a_command_is_run_as_its_user_runs_it() {
+    let Some(fixture) = module::copy("command") else { return };
+    let report = run(&fixture, &["generate"], 0);
+    assert_passes(&fixture, &report, &["."]);
+    let written = fixture.written(&report);
+    for words in ["\"-upper\"", "PEAR 12", "cli.stdin(", "cli.read(", "cli.wantCode(got, 1)"] {
+        assert!(written.contains(words), "{words} in {written}");
+    }
+    assert!(!written.contains("-today"), "{written}");
+}
