@@ -1,0 +1,7 @@
+package bookings;
+
+public class InvalidBookingException extends RuntimeException {
+  public InvalidBookingException(String message) {
+    super(message);
+  }
+}

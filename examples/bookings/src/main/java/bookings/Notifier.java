@@ -1,0 +1,5 @@
+package bookings;
+
+public interface Notifier {
+  void send(String email, String message);
+}

@@ -1,0 +1,7 @@
+package bookings;
+
+public class PaymentDeclinedException extends RuntimeException {
+  public PaymentDeclinedException(String message) {
+    super(message);
+  }
+}
