@@ -37,7 +37,7 @@ pub(crate) struct Parameter {
 
 macro_rules! patterns {
     ($($name:ident = $pattern:literal;)*) => {$(
-        static $name: std::sync::LazyLock<regex::Regex> =
+        pub(crate) static $name: std::sync::LazyLock<regex::Regex> =
             std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
     )*};
 }

@@ -6,9 +6,9 @@ use heck::ToSnakeCase;
 use testwright_author::words;
 
 use crate::finish::{Check, Finished, Stream, Transcript};
-use crate::help::Command;
-use crate::program::Program;
-use crate::scenario::{Entry, Scenario, name_of, value_of};
+use crate::help::{COLOUR, Command};
+use crate::program::{Output, Program, as_text};
+use crate::scenario::{Entry, name_of, value_of};
 use crate::search::is_built_in;
 
 const MOST_WORDS: usize = 5;
@@ -32,7 +32,7 @@ const LINKS: &str =
 pub(crate) fn name(program: &Program, commands: &[Command], finished: &[Finished]) -> Vec<String> {
     let mut uses: BTreeMap<(&[String], &str), usize> = BTreeMap::new();
     for test in finished {
-        for name in settings(&test.scenario) {
+        for name in test.scenario.settings() {
             *uses.entry((&test.scenario.last().command, name)).or_default() += 1;
         }
     }
@@ -42,7 +42,7 @@ pub(crate) fn name(program: &Program, commands: &[Command], finished: &[Finished
         let rank = |name: &&str| {
             (!test.effective.iter().any(|it| it == name), uses[&(&step.command[..], *name)])
         };
-        let focus = settings(&test.scenario).rev().min_by_key(rank);
+        let focus = test.scenario.settings().rev().min_by_key(rank);
         let outcome = match test.output.code {
             0 => success(test, command, focus),
             _ => failure(test, &program.name, focus),
@@ -78,11 +78,6 @@ pub(crate) fn tell_apart(tests: &mut [Transcript]) {
             test.name += &format!("_{mark}");
         }
     }
-}
-
-fn settings(scenario: &Scenario) -> impl DoubleEndedIterator<Item = &str> {
-    let options = scenario.last().options.iter().map(|option| name_of(option));
-    scenario.variables.keys().map(String::as_str).chain(options)
 }
 
 fn success(test: &Finished, command: &Command, focus: Option<&str>) -> String {
@@ -126,14 +121,46 @@ fn success(test: &Finished, command: &Command, focus: Option<&str>) -> String {
             if name.ends_with("version") { effect } else { "prints_the_usage" }
         ),
         Some(deed) if !is_choice || effect == "prints_the_result" => format!("{name}_{deed}"),
-        _ if effect == "prints_the_result" => format!("{name}_changes_the_output"),
+        _ if effect == "prints_the_result" => {
+            let change = test.without[name].as_ref().and_then(|it| change(it, &test.output));
+            let choice = value.filter(|_| is_choice).map(|it| format!("selects_{it}"));
+            format!(
+                "{name}_{}",
+                change
+                    .map(str::to_owned)
+                    .or(choice)
+                    .unwrap_or("sets_the_form_of_the_output".to_owned())
+            )
+        }
         _ => format!("{name}_{effect}"),
     }
+}
+
+/// What a setting does to the output, if there is a plain word for that.
+fn change(without: &Output, with: &Output) -> Option<&'static str> {
+    let [before, after] = [without, with].map(|it| COLOUR.replace_all(&it.stdout, ""));
+    let [old, new] = [&before, &after].map(|it| BTreeSet::from_iter(it.lines()));
+    let dense = |text: &str| text.replace(char::is_whitespace, "");
+    let (old_count, new_count) = (before.lines().count(), after.lines().count());
+    Some(match () {
+        () if without.code != 0 => "makes_the_run_succeed",
+        () if before == after && !with.has_colours() => "turns_colours_off",
+        () if before == after && !without.has_colours() => "turns_colours_on",
+        () if before == after => "changes_the_colours",
+        () if old == new && old_count == new_count => "reorders_the_lines",
+        () if new.is_subset(&old) && new_count < old_count => "leaves_lines_out",
+        () if old.is_subset(&new) => "adds_lines",
+        () if dense(&before) == dense(&after) => "changes_the_spacing",
+        () if dense(&before).to_lowercase() == dense(&after).to_lowercase() => "changes_the_case",
+        () if new_count < old_count => "shortens_the_output",
+        () => return None,
+    })
 }
 
 fn failure(test: &Finished, program: &str, focus: Option<&str>) -> String {
     let said = [&test.output.stderr, &test.output.stdout].into_iter().flat_map(|it| it.lines());
     let line = { said }.find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
+    let line = line.split(". ").next().unwrap_or(line);
     let is_label = |part: &&str| {
         let part = part.to_lowercase();
         part.contains(program) && !part.contains(' ')
@@ -200,7 +227,7 @@ fn marks(Transcript { scenario, .. }: &Transcript) -> Vec<String> {
     let is_word = |value: &&str| {
         value.len() > 2 && value.chars().all(|it| it.is_ascii_lowercase() || it == '-')
     };
-    let mut marks = Vec::from_iter(settings(scenario).map(|name| format!("with_{name}")));
+    let mut marks = Vec::from_iter(scenario.settings().map(|name| format!("with_{name}")));
     let values = step
         .options
         .iter()
@@ -223,14 +250,42 @@ fn marks(Transcript { scenario, .. }: &Transcript) -> Vec<String> {
             ),
         });
     }
+    marks.extend(scenario.contents().filter_map(oddity).map(str::to_owned));
     marks.extend((step.operands.len() > 1).then(|| "for_several_operands".to_owned()));
     marks.extend((scenario.contents().count() == 0).then(|| "without_input".to_owned()));
     marks.iter().map(|mark| mark.to_snake_case()).collect()
 }
 
+fn oddity(content: &[u8]) -> Option<&'static str> {
+    let Some(text) = as_text(content) else { return Some("for_binary_data") };
+    let lines = Vec::from_iter(text.lines());
+    Some(match lines.len() {
+        _ if !text.is_ascii() => "for_non_ascii_text",
+        1 => "for_a_single_line",
+        _ if lines.contains(&"") => "with_a_blank_line",
+        count if BTreeSet::from_iter(&lines).len() < count => "with_a_repeated_line",
+        _ => return None,
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_change_of_the_output_is_named_only_if_it_is_a_plain_one() {
+        let printing = |text: &str| Output { stdout: text.to_owned(), ..Output::default() };
+        for (after, words) in [
+            ("b\na\n", Some("reorders_the_lines")),
+            ("b\n", Some("leaves_lines_out")),
+            ("a\nb\nc\n", Some("adds_lines")),
+            ("a b\n", Some("changes_the_spacing")),
+            ("\x1b[1ma\x1b[0m\nb\n", Some("turns_colours_on")),
+            ("c\nd\n", None),
+        ] {
+            assert_eq!(change(&printing("a\nb\n"), &printing(after)), words, "{after}");
+        }
+    }
 
     #[test]
     fn a_help_text_gives_words_only_if_they_make_a_phrase() {

@@ -116,6 +116,10 @@ impl Output {
         self.code != 0 && self.stderr.to_lowercase().contains("no such file")
     }
 
+    pub fn has_colours(&self) -> bool {
+        self.stdout.contains('\x1b') || self.stderr.contains('\x1b')
+    }
+
     /// It leaves nothing that a test could show.
     pub fn is_mute(&self) -> bool {
         let is_hidden = |it: &Option<Vec<u8>>| it.as_ref().is_some_and(|it| as_text(it).is_none());

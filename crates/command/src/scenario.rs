@@ -33,6 +33,9 @@ pub struct Step {
 /// Each test sets these itself.
 pub(crate) const FOLDER_VARIABLES: [&str; 2] = ["HOME", "TMPDIR"];
 
+/// By a wide convention, it switches colours off. No test is about it.
+pub(crate) const NO_COLOR: &str = "NO_COLOR";
+
 pub(crate) const MISSING_FILE: &str = "missing.txt";
 
 impl Scenario {
@@ -65,6 +68,12 @@ impl Scenario {
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
         let variables = self.variables.iter().flat_map(|(name, value)| [&**name, value]);
         self.steps.iter().flat_map(Step::arguments).chain(variables)
+    }
+
+    /// The names of its variables and of its last options.
+    pub(crate) fn settings(&self) -> impl DoubleEndedIterator<Item = &str> {
+        let variables = self.variables.keys().map(String::as_str).filter(|it| *it != NO_COLOR);
+        variables.chain(self.last().options.iter().map(|option| name_of(option)))
     }
 
     pub(crate) fn contents(&self) -> impl Iterator<Item = &[u8]> {

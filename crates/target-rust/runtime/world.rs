@@ -1,19 +1,25 @@
 //! What a program has around it until it ends, where its test has a thread or a process of its own.
 
 use std::any::Any;
+use std::cell::RefCell;
 use std::ffi::{c_char, CStr, CString};
 use std::os::unix::ffi::OsStrExt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::rc::Rc;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 struct World {
     /// Once these are given, the test is sure to have no others.
     variables: Option<Vec<(CString, CString)>>,
     /// The working folder that goes with them.
     folder: Option<CString>,
-    kept: Option<Arc<dyn Any + Send + Sync>>,
+    has_runtime: bool,
 }
 
-static WORLD: Mutex<World> = Mutex::new(World { variables: None, folder: None, kept: None });
+thread_local! {
+    static KEPT: RefCell<Option<Rc<dyn Any>>> = const { RefCell::new(None) };
+}
+
+static WORLD: Mutex<World> = Mutex::new(World { variables: None, folder: None, has_runtime: false });
 
 /// The harness's side of the support of that name.
 pub fn has_variables(given: &[(&str, Option<&str>)]) -> bool {
@@ -32,10 +38,11 @@ pub fn has_variables(given: &[(&str, Option<&str>)]) -> bool {
 }
 
 /// Gives the program's one async runtime.
-pub fn kept<T: Any + Send + Sync>(make: impl FnOnce() -> T) -> Arc<T> {
-    let known = world().kept.clone().and_then(|kept| kept.downcast().ok());
-    let value = known.unwrap_or_else(|| Arc::new(crate::surroundings::unnoted(make)));
-    world().kept = Some(value.clone());
+pub fn kept<T: Any>(make: impl FnOnce() -> T) -> Rc<T> {
+    let known = KEPT.with_borrow(Clone::clone).and_then(|kept| kept.downcast().ok());
+    let value = known.unwrap_or_else(|| Rc::new(crate::surroundings::unnoted(make)));
+    KEPT.set(Some(value.clone()));
+    world().has_runtime = true;
     value
 }
 
@@ -47,7 +54,7 @@ pub fn variable(name: &CStr) -> Option<*const c_char> {
 }
 
 pub fn has_runtime() -> bool {
-    world().kept.is_some()
+    world().has_runtime
 }
 
 pub fn folder() -> Option<CString> {
@@ -56,10 +63,8 @@ pub fn folder() -> Option<CString> {
 
 pub fn end() {
     // What it drops may ask for a variable.
-    let kept = world().kept.take();
-    drop(kept);
-    let mut world = world();
-    (world.variables, world.folder) = (None, None);
+    drop(KEPT.take());
+    *world() = World { variables: None, folder: None, has_runtime: false };
 }
 
 fn world() -> MutexGuard<'static, World> {

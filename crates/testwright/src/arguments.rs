@@ -106,7 +106,7 @@ pub(crate) struct SearchFlags {
     /// Repeat verification or comparison under these sets of features, such as 'none;std,serde;all'
     #[arg(long, value_name = "SETS")]
     feature_sets: Vec<String>,
-    /// Switch off a technique: `commands`, `laws`, `mutants` or `solver` (repeatable)
+    /// Switch off a technique: `commands`, `laws`, `mutants`, `private` or `solver` (repeatable)
     #[arg(long, value_name = "NAME")]
     without: Vec<Technique>,
 }

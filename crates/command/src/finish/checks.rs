@@ -14,7 +14,7 @@ const REPEATS_WITH_CLOCK: u32 = 24;
 
 /// Of a longer text, a test has some lines.
 const MOST_LINES: usize = 14;
-const MOST_BYTES: usize = 700;
+const MOST_CHARACTERS: usize = 900;
 const MOST_EXCERPTS: usize = 3;
 const LONGEST_EXCERPT: usize = 120;
 const SHORTEST_EXCERPT: usize = 6;
@@ -112,6 +112,12 @@ fn sorted(text: &str) -> Vec<String> {
     lines
 }
 
+/// A long line is cut between two words.
+fn start_of(line: &str) -> &str {
+    let Some((end, _)) = line.char_indices().nth(LONGEST_EXCERPT) else { return line };
+    line[..end].rsplit_once(' ').map_or(&line[..end], |(start, _)| start.trim_end())
+}
+
 /// Of one step.
 struct Judge<'a> {
     program: &'a Program,
@@ -155,8 +161,9 @@ impl Judge<'_> {
         let is_complaint = stream == Stream::Stderr && self.outputs[0].code != 0;
         let is_help = self.step.option_names().any(is_built_in);
         let most = if is_complaint || is_help { MOST_LINES_OF_A_COMPLAINT } else { MOST_LINES };
-        let is_whole =
-            text.lines().count() <= most && text.len() <= MOST_BYTES && self.pieces(text) == [text];
+        let is_whole = text.lines().count() <= most
+            && text.chars().count() <= MOST_CHARACTERS
+            && self.pieces(text) == [text];
         // Files that the program has found by itself come in an order that no test can count on.
         let is_found = |path: &&String| {
             let name = path.rsplit('/').next().unwrap_or(path);
@@ -179,7 +186,7 @@ impl Judge<'_> {
             it.chars().filter(|it| it.is_alphanumeric()).count() >= SHORTEST_EXCERPT / 2
         });
         let parts = parts.filter(|it| it.len() >= SHORTEST_EXCERPT);
-        let parts = parts.map(|it| it[..it.floor_char_boundary(LONGEST_EXCERPT)].to_owned());
+        let parts = parts.map(|it| start_of(it).to_owned());
         let mut checks = Vec::new();
         for check in parts.map(|part| Check::Contains(stream.clone(), part)) {
             checks.extend((self.always(&check) && !checks.contains(&check)).then_some(check));

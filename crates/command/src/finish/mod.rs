@@ -9,7 +9,7 @@ use std::sync::Arc;
 use testwright_target_common::{Error, parallel};
 
 use crate::program::{Crash, Output, Program, Run, Trouble};
-use crate::scenario::{Scenario, name_of, value_of};
+use crate::scenario::{Entry, Scenario, name_of};
 use crate::search::{Found, Kept, PATIENCE};
 use crate::{Task, names};
 pub use checks::{Check, Stream};
@@ -48,6 +48,8 @@ pub(crate) struct Finished {
     pub checks: Vec<Vec<Check>>,
     /// Its options and variables that change the outcome.
     pub effective: Vec<String>,
+    /// What it gives without each of them.
+    pub without: BTreeMap<String, Option<Output>>,
 }
 
 pub(crate) fn transcripts(
@@ -189,24 +191,22 @@ impl Finisher<'_> {
         let effective = effective(&run, &contrasts);
         let Some(output) = run.output().cloned() else { return Ok(None) };
 
-        let is_excused =
-            |name: &String| self.is_choice(&scenario, name) || own.len() >= LEAST_GAIN_IF_IDLE;
-        let is_idle = contrasts.keys().any(|name| !effective.contains(name) && !is_excused(name));
+        let is_idle = effective.len() < contrasts.len() && own.len() < LEAST_GAIN_IF_IDLE;
         if is_idle || option.is_some_and(|it| !effective.iter().any(|name| name == it)) {
             return Ok(None);
         }
-        let contrasts =
-            Vec::from_iter(contrasts.into_values().flatten().filter(|it| *it != output));
-        let checks = steady_checks(self.program, &scenario, &contrasts, false)?;
-        Ok(checks.map(|checks| (Finished { scenario, output, checks, effective }, run.regions)))
+        let others =
+            Vec::from_iter(contrasts.values().flatten().filter(|it| **it != output).cloned());
+        let checks = steady_checks(self.program, &scenario, &others, false)?;
+        Ok(checks.map(|checks| {
+            (Finished { scenario, output, checks, effective, without: contrasts }, run.regions)
+        }))
     }
 
     /// What the last step gives without each of its options, and without each variable.
     fn contrasts(&self, scenario: &Scenario) -> Result<BTreeMap<String, Option<Output>>, Error> {
         let mut contrasts = BTreeMap::new();
-        for name in
-            scenario.last().option_names().chain(scenario.variables.keys().map(String::as_str))
-        {
+        for name in scenario.settings() {
             let mut without = scenario.clone();
             without.variables.remove(name);
             without.last_mut().options.retain(|option| name_of(option) != name);
@@ -242,16 +242,6 @@ impl Finisher<'_> {
         };
         others.into_iter().take(MOST_RESCUES).map(graft).collect()
     }
-
-    /// A listed value is worth a test although it does what the default does.
-    fn is_choice(&self, scenario: &Scenario, name: &str) -> bool {
-        let step = scenario.last();
-        let commands = self.found.commands.iter().filter(|it| it.words == step.command);
-        let mut options = commands.flat_map(|it| &it.options).filter(|it| it.name == name);
-        let mut given =
-            step.options.iter().filter(|it| name_of(it) == name).filter_map(|it| value_of(it));
-        given.any(|value| options.any(|option| option.choices.iter().any(|it| it == value)))
-    }
 }
 
 fn effective(run: &Run, contrasts: &BTreeMap<String, Option<Output>>) -> Vec<String> {
@@ -270,10 +260,13 @@ fn gathered(names: Vec<String>, finished: Vec<Finished>) -> Vec<Transcript> {
                 && is_plain
                 && test.name == name
                 && own.variables == scenario.variables
-                && (own.files == scenario.files || scenario.files.is_empty() && output.code != 0)
+                && (own.files == scenario.files
+                    || scenario.files.is_empty() && output.code != 0
+                    || names_its_files(own) && names_its_files(&scenario) && !clash(own, &scenario))
         };
         match tests.iter_mut().find(takes_it) {
             Some((test, has_room)) => {
+                test.scenario.files.extend(scenario.files);
                 test.scenario.steps.extend(scenario.steps);
                 test.checks.extend(checks);
                 *has_room = test.checks.len() < MOST_GATHERED;
@@ -284,4 +277,16 @@ fn gathered(names: Vec<String>, finished: Vec<Finished>) -> Vec<Transcript> {
     let mut tests = Vec::from_iter(tests.into_iter().map(|(test, _)| test));
     names::tell_apart(&mut tests);
     tests
+}
+
+/// Its program is then unlikely to look at any other.
+fn names_its_files(scenario: &Scenario) -> bool {
+    let is_named = |(path, entry): (&String, &Entry)| {
+        entry.content().is_some() && scenario.texts().any(|it| it == path)
+    };
+    scenario.contents().next().is_some() && scenario.files.iter().all(is_named)
+}
+
+fn clash(one: &Scenario, other: &Scenario) -> bool {
+    one.files.iter().any(|(path, entry)| other.files.get(path).is_some_and(|it| it != entry))
 }

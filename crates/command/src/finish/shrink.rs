@@ -6,7 +6,7 @@ use testwright_target_common::Error;
 
 use crate::lore::{Lore, Sample};
 use crate::program::{Output, Program, Run, as_text};
-use crate::scenario::{Entry, MISSING_FILE, Scenario};
+use crate::scenario::{Entry, MISSING_FILE, NO_COLOR, Scenario};
 use crate::search::{PATIENCE, cost};
 
 const MOST_ATTEMPTS: usize = 80;
@@ -42,7 +42,15 @@ pub(crate) fn shrink(
     if let Some(other) = run.output().and_then(|output| with_missing_file(&scenario, output)) {
         let tried = program.run(&other, 0, PATIENCE)?;
         if keeps(&other, &tried)? {
-            return Ok((other, tried));
+            (scenario, run) = (other, tried);
+        }
+    }
+    if run.output().is_some_and(Output::has_colours) {
+        let mut other = scenario.clone();
+        other.variables.insert(NO_COLOR.to_owned(), "1".to_owned());
+        let tried = program.run(&other, 0, PATIENCE)?;
+        if tried.output().is_some_and(|it| !it.has_colours()) && keeps(&other, &tried)? {
+            (scenario, run) = (other, tried);
         }
     }
     Ok((scenario, run))

@@ -15,7 +15,6 @@ const OPERAND_COST: usize = 6;
 const FILE_COST: usize = 12;
 const VARIABLE_COST: usize = 30;
 const STEP_COST: usize = 60;
-const COLOURS_COST: usize = 50;
 
 /// For content that makes no sense in its file, as against a step that writes the real thing.
 const MISPLACED_COST: usize = 200;
@@ -73,7 +72,7 @@ impl Archive {
         if run.outputs[..run.outputs.len() - 1].iter().any(|earlier| earlier.code != 0) {
             return false;
         }
-        let settings = scenario.last().options.len() + scenario.variables.len();
+        let settings = scenario.settings().count();
         let hash = BuildHasherDefault::<DefaultHasher>::default()
             .hash_one((output, &scenario.last().command));
         let fewest = self.outputs.entry(hash).or_insert(settings);
@@ -159,7 +158,6 @@ pub(crate) fn cost(scenario: &Scenario, run: &Run) -> usize {
     cost + run.output().map_or(0, |output| {
         usize::from(output.code != 0) * FAILURE_COST
             + usize::from(output.is_mute()) * MUTE_COST
-            + usize::from(output.stdout.contains('\x1b')) * COLOURS_COST
             // A program that is given nothing to work on shows little of what it does.
             + usize::from(scenario.contents().next().is_none()) * 3 * FILE_COST
             + (output.stdout.len() / 100).min(OPTION_COST)

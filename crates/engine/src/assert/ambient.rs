@@ -131,7 +131,15 @@ fn further_runs(outcomes: &[Outcome]) -> Option<usize> {
         outcome.comparisons.iter().cloned().collect()
     };
     let is_compared = outcomes.windows(2).any(|pair| compared(&pair[0]) != compared(&pair[1]));
-    if reads(Source::Variable) || reads(Source::Chance) && is_compared {
+    // A server compares the ids that it has drawn only to find them again.
+    let shows_an_id = |call: &testwright_model::CallRecord| {
+        call.result
+            .leaves()
+            .iter()
+            .any(|it| matches!(it, Value::Text(text) if text.contains(crate::routes::RANDOM_ID)))
+    };
+    let draws_ids = outcomes.iter().all(|it| it.calls.iter().any(shows_an_id));
+    if reads(Source::Variable) || reads(Source::Chance) && is_compared && !draws_ids {
         return None;
     }
     let wishes = [

@@ -22,6 +22,7 @@ use crate::{Generated, edit};
 pub(crate) use echoes::Told;
 use functions::Request;
 use harness::Translating;
+pub(crate) use spell::RANDOM_ID;
 
 /// An API with those functions in place of its senders.
 pub struct Routed {

@@ -8,6 +8,9 @@ use super::functions::{BEARER, EARLIER, NUMBER, Part, Request, TEXT};
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',').remove(b':').remove(b'@');
 
+/// A sender shows this for an id that is new in each run, and may put that id in its place.
+pub(crate) const RANDOM_ID: &str = "<uuid>";
+
 const MALFORMED: &str = "not json";
 
 /// Stands for a part of a path that would lead to another route.
@@ -38,7 +41,10 @@ pub(super) fn given<'a>(api: &Api, calls: &'a [Call]) -> Vec<&'a str> {
 pub(super) fn call(request: &Request, call: &Call, earlier: &[&str]) -> Call {
     let (mut segments, mut members, mut query, mut headers) = (vec![], vec![], vec![], vec![]);
     let mut body = request.is_malformed.then(|| MALFORMED.to_owned());
-    let escaped = |word: &Value| utf8_percent_encode(&spelled(word, earlier), ESCAPED).to_string();
+    let escaped = |word: &Value| match spelled(word, earlier) {
+        word if word == RANDOM_ID => word,
+        word => utf8_percent_encode(&word, ESCAPED).to_string(),
+    };
     for (part, value) in request.parts.iter().zip(call.args[1..].iter().filter_map(Arg::literal)) {
         match (part, value.parts()) {
             (Part::Segment(_), _) => segments.push(escaped(value)),

@@ -84,6 +84,8 @@ pub enum Technique {
     Commands,
     Laws,
     Mutants,
+    /// The tests that an application gets of its private functions without a flag.
+    Private,
     Solver,
 }
 
@@ -184,9 +186,10 @@ impl FromStr for Technique {
             "commands" => Ok(Self::Commands),
             "laws" => Ok(Self::Laws),
             "mutants" => Ok(Self::Mutants),
+            "private" => Ok(Self::Private),
             "solver" => Ok(Self::Solver),
             _ => Err(format!(
-                "`{text}` cannot be switched off; `commands`, `laws`, `mutants` and `solver` can"
+                "`{text}` cannot be switched off; `commands`, `laws`, `mutants`, `private` and `solver` can"
             )),
         }
     }

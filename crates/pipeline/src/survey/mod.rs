@@ -10,6 +10,7 @@ use testwright_model::Item;
 use testwright_model::target::TargetError;
 use testwright_seam::{Project, Subject, Unit};
 
+use crate::configure::Technique;
 use crate::configure::filter::Filter;
 use crate::languages::open;
 use crate::package::{Package, Part};
@@ -39,7 +40,7 @@ impl Survey {
             for unit in units.unwrap_or_default() {
                 observer.stop_if_interrupted()?;
                 observer.begin(Stage::Reading, &unit.name());
-                let outcome = read(&*unit, &filter, settings.private);
+                let outcome = read(&*unit, &filter, settings);
                 match survey.unless_unsupported(outcome)? {
                     Some(subject) => package.add(subject, &filter, &*survey.project),
                     None => package.unread.push(unit.unread()),
@@ -92,9 +93,10 @@ impl Survey {
 pub(crate) fn read(
     unit: &dyn Unit,
     filter: &Filter,
-    private: bool,
+    settings: &Settings,
 ) -> Result<Box<dyn Subject>, TargetError> {
-    let private = private || unit.is_of_an_application();
+    let is_implied = unit.is_of_an_application() && !settings.without.contains(&Technique::Private);
+    let private = settings.private || is_implied;
     let subject = unit.read(private)?;
     let count = subject.api().items.len();
     if count > MOST_FUNCTIONS {

@@ -19,7 +19,7 @@ use super::stubs::{CALLS, names_a_stub};
 use super::supply::{Fragment, HOLE, Hole, Place};
 use super::ty::{Head, OPTION, RESULT, Ty, is_built_in};
 use crate::catalog::{CallSyntax, Catalog, Support};
-use crate::code::Code;
+use crate::code::{Code, paths_in};
 
 pub struct Builder<'a> {
     pub analysis: &'a Analysis,
@@ -111,7 +111,14 @@ impl<'a> Builder<'a> {
         let Analysis { world, names, .. } = self.analysis;
         let type_names = self.shapes.syntax.iter().flat_map(|syntax| &syntax.name);
         let code = self.syntax.iter().map(|syntax| &syntax.expression).chain(type_names);
-        let used: BTreeSet<&str> = code.flat_map(Code::paths).collect();
+        let mut pending = Vec::from_iter(code.flat_map(Code::paths));
+        let mut used = BTreeSet::new();
+        while let Some(path) = pending.pop() {
+            let definition = path.strip_prefix("self::").and_then(|it| world.supports.get(it));
+            pending.extend(
+                definition.filter(|_| used.insert(path)).into_iter().flat_map(|it| paths_in(it)),
+            );
+        }
         let mut in_harness = BTreeMap::new();
         let support = |path: &&str| {
             let name = path.strip_prefix("self::")?;

@@ -6,8 +6,10 @@ use testwright_model::ItemId;
 use super::ty::{Head, Name, STATIC, Ty, last_segment};
 use super::world::{Facts, Function, Generics, Parameter, Predicate, Template, Visibility};
 
-/// Starts the pretended type of a path in a temporary folder. The rest is how that folder gives it.
-pub const TEMPORARY: &str = "self::Temporary ";
+/// Starts a pretended type, whose values a support gives. That and the way to ask it follow.
+pub const GIVEN: &str = "self::Given ";
+
+const FOLDER: &str = "self::TempFolder";
 
 #[derive(Clone)]
 pub struct Callable {
@@ -127,7 +129,7 @@ impl Callable {
                 .split('_')
                 .any(|word| matches!(word, "path" | "file" | "filename" | "filepath"));
             if is_path && ty.head == Head::Shared && ty.args[0].key() == "str" {
-                *ty = Ty::plain(&format!("{TEMPORARY}.file().to_str().unwrap()"));
+                *ty = given_by(FOLDER, ".file().to_str().unwrap()");
             }
         }
         (changed.inputs != self.inputs).then_some(changed)
@@ -139,15 +141,14 @@ impl Callable {
         let with = |place: &str| {
             let mut changed = self.clone();
             for (name, ty) in &mut changed.inputs {
-                let is_folder =
-                    name.split('_').any(|it| matches!(it, "dir" | "directory" | "folder" | "root"));
+                let is_folder = names_a_folder(name);
                 let conversion = match ty.referent().map_or(ty.key(), Ty::key) {
                     "std::path::Path" if ty.head == Head::Shared => Some(""),
                     "std::path::PathBuf" if ty.referent().is_none() => Some(".to_path_buf()"),
                     _ => None,
                 };
                 if let Some(conversion) = conversion.filter(|_| is_folder) {
-                    *ty = Ty::plain(&format!("{TEMPORARY}.{place}(){conversion}"));
+                    *ty = given_by(FOLDER, &format!(".{place}(){conversion}"));
                 }
             }
             (changed.inputs != self.inputs).then_some(changed)
@@ -227,6 +228,21 @@ impl Callable {
             }
         }
     }
+}
+
+/// The type of what `calls` give on a value of a support.
+pub fn given_by(support: &str, calls: &str) -> Ty {
+    Ty::plain(&format!("{GIVEN}{support} {calls}"))
+}
+
+/// That of a text with the path of a temporary file, or of a folder if the name asks for one.
+pub fn temporary_path(name: &str) -> Ty {
+    let place = if names_a_folder(name) { "root" } else { "file" };
+    given_by(FOLDER, &format!(".{place}().to_str().unwrap()"))
+}
+
+fn names_a_folder(name: &str) -> bool {
+    name.split('_').any(|it| matches!(it, "dir" | "directory" | "folder" | "root"))
 }
 
 /// The name by which people know an impl's type: `Stack` for `&'a Stack<T>`.

@@ -199,6 +199,15 @@ impl Builder<'_> {
             let template = Template { observer: Some(observer), ..Template::new(text) };
             self.add_plain(label, template, input.clone(), output, reach);
         };
+        if ty.key() == super::recipes::RESPONSE {
+            return observe(
+                "status",
+                "$0.status().as_u16()",
+                Observer::Getter,
+                &lent,
+                Ty::plain("u16"),
+            );
+        }
         if ty.key() == "std::io::Cursor" {
             observe("position", "$0.position()", Observer::Getter, &lent, Ty::plain("u64"));
             if ty.args[0].key() == VEC {

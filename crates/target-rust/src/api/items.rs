@@ -10,11 +10,13 @@ use super::callable::{Callable, Callee, Role, short_name};
 use super::ty::{Head, Name, Ty, is_built_in, is_subject, last_segment, lookup};
 use super::world::{Facts, Function, Impl, Parameter, Predicate, Visibility, World};
 
+/// Gives the ways in which a test calls an item, from the plain ones.
+type Adapt<'a> = &'a dyn Fn(Vec<Callable>) -> Vec<Callable>;
+
 /// Items come in the order of the source. `public` is left for the caller to settle.
-/// `uses_files` tells a source file whose code touches the file system.
-pub fn list(analysis: &Analysis, uses_files: &dyn Fn(&str) -> bool) -> (Vec<Item>, Vec<Callable>) {
+pub fn list(analysis: &Analysis, adapt: Adapt) -> (Vec<Item>, Vec<Callable>) {
     let world = &analysis.world;
-    let mut found = Found { modules: modules_by_file(world), entries: Vec::new(), uses_files };
+    let mut found = Found { modules: modules_by_file(world), entries: Vec::new(), adapt };
     for (key, function) in world.values.iter().filter(|(key, _)| is_subject(key)) {
         let callable = Callable::new(function, Role::Maker, Callee::Free(key.clone()));
         found.add(function.name.to_string(), Some(key), function, vec![callable]);
@@ -133,13 +135,13 @@ fn with_own_associated_types(ty: &Ty, block: &Impl) -> Ty {
 struct Found<'a> {
     modules: BTreeMap<&'a str, &'a str>,
     entries: Vec<(Item, Vec<Callable>)>,
-    uses_files: &'a dyn Fn(&str) -> bool,
+    adapt: Adapt<'a>,
 }
 
 impl Found<'_> {
     fn add(&mut self, name: String, key: Option<&Name>, function: &Function, ways: Vec<Callable>) {
         let facts = &ways[0].facts;
-        if !function.facts.has_body {
+        if !function.facts.has_body || function.facts.is_for_tests {
             return;
         }
         let by_key = key.and_then(|key| key.rsplit_once("::")).map(|(module, _)| module);
@@ -154,16 +156,7 @@ impl Found<'_> {
             documents_panic: facts.documents_panic,
             uncallable: None,
         };
-        // Any other folder would be the project's own.
-        let in_folders = Vec::from_iter(ways.iter().flat_map(Callable::with_temporary_folders));
-        let ways = if in_folders.is_empty() || !(self.uses_files)(&item.span.file) {
-            ways
-        } else {
-            in_folders
-        };
-        let on_files: Vec<Callable> =
-            ways.iter().filter_map(Callable::with_temporary_files).collect();
-        self.entries.push((item, [ways, on_files].concat()));
+        self.entries.push((item, (self.adapt)(ways)));
     }
 
     fn into_tables(mut self) -> (Vec<Item>, Vec<Callable>) {

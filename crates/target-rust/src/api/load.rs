@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use super::routes::Framework;
 use super::ty::{Ty, crate_of, is_built_in, is_subject};
 use super::world::{Function, Generics, Impl, World};
-use super::{async_trait, rustdoc, table};
+use super::{async_trait, recipes, rustdoc, table};
 use crate::Error;
-use crate::project::Unit;
+use crate::project::{TestCode, Unit};
 
 /// Documenting a dependency takes seconds. Beyond this many, the rest are taken on trust.
 const MOST_DEPENDENCIES: usize = 12;
@@ -18,7 +19,8 @@ pub fn world(unit: &Unit, more_crates: &[&str]) -> Result<World, Error> {
     let path = unit.rustdoc()?;
     let json = fs::read(&path).map_err(Error::io("read", &path))?;
     let locate = |file: &Path| unit.relative(file).unwrap_or_default();
-    rustdoc::add_crate(&mut world, &json, "crate", &locate).map_err(Error::Unsupported)?;
+    rustdoc::add_crate(&mut world, &json, "crate", &locate, &unit.test_code())
+        .map_err(Error::Unsupported)?;
     refuse_facade(&world, &unit.crate_name)?;
     let mut crates = needed_crates(&world, unit);
     let more = more_crates.iter().map(ToString::to_string);
@@ -26,7 +28,9 @@ pub fn world(unit: &Unit, more_crates: &[&str]) -> Result<World, Error> {
     for name in crates.iter().take(MOST_DEPENDENCIES) {
         // A dependency that cannot be documented costs only the functions that need it.
         let json = unit.dependency_rustdoc(name).ok().and_then(|path| fs::read(path).ok());
-        json.map(|json| rustdoc::add_crate(&mut world, &json, name, &|_| String::new()));
+        json.map(|json| {
+            rustdoc::add_crate(&mut world, &json, name, &|_| String::new(), &TestCode::default())
+        });
     }
     async_trait::add_macro(&mut world, unit);
     table::add_std(&mut world);
@@ -34,6 +38,8 @@ pub fn world(unit: &Unit, more_crates: &[&str]) -> Result<World, Error> {
         let on_tokio = world.supports.remove("block_on_tokio");
         world.supports.extend(on_tokio.map(|text| ("block_on".to_owned(), text)));
     }
+    recipes::install(&mut world, unit);
+    Framework::install(&mut world, unit);
     world.canonicalise();
     Ok(world)
 }

@@ -29,7 +29,7 @@ pub fn list(world: &World) -> Vec<Callable> {
         makers.push(Callable { owner: function.output.clone(), ..maker });
     }
     for (key, function) in &world.values {
-        if function.facts.is_constant || !is_subject(key) {
+        if function.facts.is_constant || function.facts.is_for_tests || !is_subject(key) {
             let role = if is_subject(key) { Role::Maker } else { Role::Foreign };
             makers.push(Callable::new(function, role, Callee::Free(key.clone())));
         }
@@ -93,7 +93,9 @@ fn from_impl(world: &World, block: &Impl) -> Vec<Callable> {
     let makes = block.of_trait.as_ref().is_none_or(|bound| MAKING_TRAITS.contains(&bound.key()));
     let role = if block.in_subject { Role::Maker } else { Role::Foreign };
     let wanted = block.functions.iter().filter(|function| match block.in_subject {
-        true if !block.derived => function.facts.is_constant && block.of_trait.is_none(),
+        true if !block.derived && !function.facts.is_for_tests => {
+            function.facts.is_constant && block.of_trait.is_none()
+        }
         _ => makes && !function.facts.deprecated,
     });
     wanted.flat_map(|function| items::of_impl(world, block, function, role)).collect()

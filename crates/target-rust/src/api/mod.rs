@@ -2,8 +2,8 @@
 //!
 //! | step | modules |
 //! |---|---|
-//! | read definitions | `load`, `rustdoc`, `table` into `world` and `ty`; `source` |
-//! | list what could be called | `items`, `makers`, `stubs`, `async_trait` into `callable`; `names` |
+//! | read definitions | `load`, `rustdoc`, `table` into `world` and `ty`; `source`, `documents` |
+//! | list what could be called | `items`, `makers`, `stubs`, `fakes`, `recipes`, `async_trait` into `callable`; `names` |
 //! | choose types and values | `solve`, `unify`, `candidates`, `graph` |
 //! | write expressions | `supply`, `call`, `drive` |
 //! | fill the catalog | `plan`, `variations`, `helpers`, `roles`, `routes`, `environment`, `builder`, `shapes`, `loans`, `symbols` |
@@ -15,8 +15,10 @@ mod call;
 mod callable;
 mod candidates;
 mod conditions;
+mod documents;
 mod drive;
 mod environment;
+mod fakes;
 mod graph;
 mod helpers;
 mod items;
@@ -26,6 +28,7 @@ mod makers;
 pub(crate) mod mocks;
 mod names;
 mod plan;
+mod recipes;
 mod roles;
 mod routes;
 mod rustdoc;
@@ -48,6 +51,7 @@ use std::{fs, thread};
 use testwright_model::Item;
 
 use self::analysis::Analysis;
+use self::callable::Callable;
 pub(crate) use self::drive::COLLECT;
 pub(crate) use self::environment::HAS_VARIABLES;
 use self::names::{Dialect, Names};
@@ -78,7 +82,7 @@ pub fn read(unit: &Unit, options: &Options) -> Result<Catalog, Error> {
         let (source, mut builder) = (Source::read(unit), plan::fill(analysis, &mut items, private));
         builder.add_environments(&source, &items);
         let mut catalog = builder.finish(items);
-        routes::read(&source, &mut catalog);
+        analysis.world.framework.inspect(|it| routes::read(*it, &source, &mut catalog));
         catalog
     })?;
     catalog.conditions = conditions::read(unit, &catalog);
@@ -112,13 +116,42 @@ fn analyse(unit: &Unit, more_crates: &[&str]) -> Result<(Analysis, Vec<Item>), E
     // Stubs and items ask which types implement which traits, but call nothing yet.
     let outline = Analysis::new(world, names, Vec::new());
     let stubs = stubs::design(&outline);
+    let source = Source::read(unit);
+    let (items, mut callables) =
+        items::list(&outline, &|ways| in_world(&outline, &source, unit, ways));
+    let Analysis { mut world, mut names, .. } = outline;
+    stubs.into_iter().for_each(|stub| stub.install(&mut world, &mut names));
+    callables.extend(makers::list(&world));
+    callables.extend(recipes::makers(&world, &source, unit));
+    Ok((Analysis::new(world, names, callables), items))
+}
+
+/// The ways to call an item with the folders, files, servers and applications that a test sets up.
+fn in_world(
+    analysis: &Analysis,
+    source: &Source,
+    unit: &Unit,
+    ways: Vec<Callable>,
+) -> Vec<Callable> {
+    if let Some(application) =
+        analysis.world.framework.and_then(|it| (it.ways)(analysis, source, &ways[0]))
+    {
+        return vec![application];
+    }
     let uses_files = |file: &str| {
         let text = unit.read(&unit.package_root.join(file)).unwrap_or_default();
         text.contains("fs::") || text.contains("File::")
     };
-    let (items, mut callables) = items::list(&outline, &uses_files);
-    let Analysis { mut world, mut names, .. } = outline;
-    stubs.into_iter().for_each(|stub| stub.install(&mut world, &mut names));
-    callables.extend(makers::list(&world));
-    Ok((Analysis::new(world, names, callables), items))
+    // Any other folder would be the project's own.
+    let in_folders = Vec::from_iter(ways.iter().flat_map(Callable::with_temporary_folders));
+    let ways = if in_folders.is_empty() || !uses_files(&ways[0].facts.span.file) {
+        ways
+    } else {
+        in_folders
+    };
+    let on_files = ways.iter().filter_map(Callable::with_temporary_files);
+    let on_servers =
+        ways.iter().filter_map(recipes::with_stand_in).filter(|_| recipes::is_client(unit));
+    let further = Vec::from_iter(on_files.chain(on_servers));
+    [ways, further].concat()
 }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use syn::punctuated::Punctuated;
+use syn::token::Comma;
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, Lit, Signature};
+use syn::{Attribute, Block, Expr, GenericArgument, Lit, Meta, PathArguments, Signature, Type};
 use testwright_model::Span;
 
 use crate::project::Unit;
@@ -24,6 +26,7 @@ pub struct Function {
     file: String,
     /// The name of its impl's type, or nothing.
     owner: String,
+    pub attributes: Vec<Attribute>,
     pub signature: Signature,
     pub body: Block,
 }
@@ -77,10 +80,11 @@ impl Source {
         namesakes.filter(is_owned).min_by_key(|it| (!is_in_module(it), it.file != user.file))
     }
 
-    fn note(&mut self, signature: &Signature, body: &Block) {
+    fn note(&mut self, attributes: &[Attribute], signature: &Signature, body: &Block) {
         self.functions.push(Function {
             file: self.file.clone(),
             owner: self.owner.clone(),
+            attributes: attributes.to_vec(),
             signature: signature.clone(),
             body: body.clone(),
         });
@@ -89,8 +93,10 @@ impl Source {
 
 impl Function {
     pub fn is_at(&self, span: &Span) -> bool {
-        let line = self.signature.ident.span().start().line as u32;
-        self.file == span.file && (span.line..=span.end_line).contains(&line)
+        // What an attribute makes of a function stands at that attribute.
+        let attributes = self.attributes.iter().map(|it| it.pound_token.span);
+        let mut lines = attributes.chain([self.signature.ident.span()]).map(|it| it.start().line);
+        self.file == span.file && lines.any(|it| (span.line..=span.end_line).contains(&(it as u32)))
     }
 }
 
@@ -101,7 +107,7 @@ pub fn last_name(path: &syn::Path) -> String {
 impl Visit<'_> for Source {
     fn visit_item(&mut self, item: &syn::Item) {
         match item {
-            syn::Item::Fn(function) => self.note(&function.sig, &function.block),
+            syn::Item::Fn(function) => self.note(&function.attrs, &function.sig, &function.block),
             syn::Item::Struct(record) => self.records.push(record.clone()),
             syn::Item::Enum(variants) => self.enums.push(variants.clone()),
             syn::Item::Const(constant) => {
@@ -118,6 +124,40 @@ impl Visit<'_> for Source {
     }
 
     fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
-        self.note(&function.sig, &function.block);
+        self.note(&function.attrs, &function.sig, &function.block);
     }
+}
+
+/// The last name of a type's path, and the types in its brackets.
+pub fn name_and_arguments(ty: &Type) -> (String, Vec<&Type>) {
+    let segment = match ty {
+        Type::Reference(reference) => return name_and_arguments(&reference.elem),
+        Type::Path(path) => path.path.segments.last(),
+        _ => None,
+    };
+    let arguments = segment.into_iter().filter_map(|it| match &it.arguments {
+        PathArguments::AngleBracketed(list) => Some(&list.args),
+        _ => None,
+    });
+    let types = arguments
+        .flatten()
+        .filter_map(|it| if let GenericArgument::Type(ty) = it { Some(ty) } else { None });
+    (segment.map(|it| it.ident.to_string()).unwrap_or_default(), types.collect())
+}
+
+/// The keys in the attributes with one of these names, each with its value if that is a text or a
+/// character. `#[derive(a::B)]` has the key `B`.
+pub fn settings(attributes: &[Attribute], names: &[&str]) -> BTreeMap<String, String> {
+    let own = attributes.iter().filter(|it| names.iter().any(|name| it.path().is_ident(name)));
+    let lists =
+        own.filter_map(|it| it.parse_args_with(Punctuated::<Meta, Comma>::parse_terminated).ok());
+    let entry = |meta: Meta| {
+        let value = match meta.require_name_value().map(|it| &it.value) {
+            Ok(Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. })) => text.value(),
+            Ok(Expr::Lit(syn::ExprLit { lit: Lit::Char(letter), .. })) => letter.value().into(),
+            _ => String::new(),
+        };
+        (last_name(meta.path()), value)
+    };
+    lists.flatten().map(entry).collect()
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use super::analysis::Analysis;
 use super::async_trait;
+use super::fakes::{ROWS, Store};
 use super::graph::is_literal;
 use super::names::{Names, Reach, escape};
 use super::solve::STRUCTURAL;
@@ -14,7 +15,8 @@ use super::ty::{
     is_built_in, is_subject, last_segment, lookup,
 };
 use super::world::{
-    FieldDef, Function, Generics, Impl, Style, TraitDef, TypeDef, VariantDef, Visibility, World,
+    FieldDef, Function, Generics, Impl, Style, Template, TraitDef, TypeDef, VariantDef, Visibility,
+    World,
 };
 
 /// A stub with more methods than this is no longer small.
@@ -27,6 +29,7 @@ const MOST_METHODS_OF_A_SPY: usize = 8;
 pub const CALLS: &str = "self::Calls";
 
 const PREFIXES: [&str; 2] = ["self::Spy", "self::Stub"];
+const FAKE: &str = "self::Fake";
 
 /// What a trait's parameters and associated types may stand for, best first.
 const FILLERS: [&str; 5] = ["i32", STRING, "u8", "f64", "std::fmt::Error"];
@@ -40,7 +43,7 @@ pub struct Stub {
     impl_texts: Vec<String>,
 }
 
-/// A stub for each trait that is simple enough.
+/// A stub for each trait that is simple enough, and a fake for each that stores records.
 pub fn design(analysis: &Analysis) -> Vec<Stub> {
     let mut taken = BTreeSet::new();
     let all = analysis.world.traits.iter().filter(|(key, _)| !is_built_in(key));
@@ -51,10 +54,14 @@ pub fn design(analysis: &Analysis) -> Vec<Stub> {
         let [spy, plain] = stub_types(key);
         let is_small =
             def.functions.iter().filter(|it| !it.facts.has_body).count() <= MOST_METHODS_OF_A_SPY;
-        let spy = is_small.then(|| Designer::design(analysis, (key, def), spy, true)).flatten();
-        spy.filter(Stub::records).or_else(|| Designer::design(analysis, (key, def), plain, false))
+        let design = |ty, kind| Designer::design(analysis, (key, def), ty, kind);
+        let spy = is_small.then(|| design(spy, Kind::Spy)).flatten();
+        let fake = Store::of(analysis, def).filter(|_| is_subject(key)).and_then(|store| {
+            design(Ty::plain(&format!("{FAKE}{}", last_segment(key))), Kind::Fake(store))
+        });
+        Some([fake, spy.filter(Stub::records).or_else(|| design(plain, Kind::Plain))])
     };
-    traits.into_iter().filter_map(design_one).collect()
+    traits.into_iter().filter_map(design_one).flatten().flatten().collect()
 }
 
 /// `None` if the trait has no stub.
@@ -92,6 +99,15 @@ impl Stub {
             TypeDef { variants: vec![variant], ..TypeDef::default() },
         );
         world.supports.insert(name, definition);
+        world.makers.extend(self.ty.key().starts_with(FAKE).then(|| Function {
+            name: "default".into(),
+            generics: Generics::default(),
+            inputs: Vec::new(),
+            output: self.ty.clone(),
+            visibility: Visibility::Public,
+            facts: Default::default(),
+            template: Some(Template::new("?Self::default()")),
+        }));
         for key in &self.derives {
             let params = world.traits.get(key).map_or(0, |def| def.generics.params.len());
             world.impls.push(plain_impl(&self.ty, Ty::bound(key, vec![self.ty.clone(); params])));
@@ -125,19 +141,31 @@ impl Stub {
 struct Designer<'a> {
     analysis: &'a Analysis,
     stub: Stub,
-    may_record: bool,
+    kind: Kind<'a>,
 }
 
-impl Designer<'_> {
+enum Kind<'a> {
+    Plain,
+    Spy,
+    Fake(Store<'a>),
+}
+
+impl<'a> Designer<'a> {
     fn design(
-        analysis: &Analysis,
+        analysis: &'a Analysis,
         (key, def): (&Name, &TraitDef),
         ty: Ty,
-        may_record: bool,
+        kind: Kind<'a>,
     ) -> Option<Stub> {
         let (fields, derives, impls, impl_texts) = Default::default();
-        let stub = Stub { ty: ty.clone(), fields, derives, impls, impl_texts };
-        let mut designer = Designer { analysis, stub, may_record };
+        let mut stub = Stub { ty: ty.clone(), fields, derives, impls, impl_texts };
+        if let Kind::Fake(store) = &kind {
+            let ty =
+                Ty::named("std::sync::Mutex", vec![Ty::named(VEC, vec![store.record.clone()])]);
+            stub.fields.push(FieldDef { name: ROWS.into(), ty, visibility: Visibility::Public });
+            stub.derives.insert(DEFAULT.into());
+        }
+        let mut designer = Designer { analysis, stub, kind };
         let fill = |param: &super::world::Parameter| match &param.default {
             Some(default) => Some(default.substitute(&[("Self".into(), ty.clone())])),
             None if param.constant.is_some() => {
@@ -267,7 +295,7 @@ impl Designer<'_> {
             ("self", Head::Exclusive) => Some("&mut self".to_owned()),
             ("self", Head::Param(_)) => Some("self".to_owned()),
             ("self", _) => Some(format!("self: {}", spell(names, &concrete(ty))?)),
-            _ if shown.contains(name) => {
+            _ if shown.contains(name) || matches!(self.kind, Kind::Fake(_)) => {
                 Some(format!("{}: {}", escape(name), spell(names, &concrete(ty))?))
             }
             _ => Some(format!("_: {}", spell(names, &concrete(ty))?)),
@@ -289,7 +317,10 @@ impl Designer<'_> {
         } else {
             format!(" -> {}", spell(names, &output)?)
         };
-        let body = self.record(method, &shown, &output) + &self.answer(method, &output)?;
+        let body = match &self.kind {
+            Kind::Fake(store) => store.body(method)?,
+            _ => self.record(method, &shown, &output) + &self.answer(method, &output)?,
+        };
         let qualifier = if method.facts.is_async { "async " } else { "" };
         Some(format!(
             "{qualifier}fn {}{params}({inputs}){arrow} {{ {body} }}",
@@ -313,14 +344,20 @@ impl Designer<'_> {
                 && !ty.contains(&|part| part.head == Head::Exclusive || is_foreign(part))
                 && self.analysis.implements(&ty.referent().unwrap_or(&ty).erased(), DEBUG)
         };
-        let inputs = method.inputs.iter().filter(|_| self.may_record && method.has_receiver());
+        let inputs = method
+            .inputs
+            .iter()
+            .filter(|_| matches!(self.kind, Kind::Spy) && method.has_receiver());
         inputs.filter(is_shown).map(|(name, _)| name.clone()).collect()
     }
 
     /// The statement that lists a call, unless that only asks a question without arguments.
     fn record(&mut self, method: &Function, shown: &[Name], output: &Ty) -> String {
         let is_command = output.is_unit() || output.key() == RESULT && output.args[0].is_unit();
-        if !self.may_record || !method.has_receiver() || shown.is_empty() && !is_command {
+        if !matches!(self.kind, Kind::Spy)
+            || !method.has_receiver()
+            || shown.is_empty() && !is_command
+        {
             return String::new();
         }
         if !self.stub.records() {
@@ -426,7 +463,7 @@ fn spell(names: &Names, ty: &Ty) -> Option<String> {
     }))
 }
 
-fn plain_impl(owner: &Ty, bound: Ty) -> Impl {
+pub fn plain_impl(owner: &Ty, bound: Ty) -> Impl {
     Impl {
         generics: Generics::default(),
         of_trait: Some(bound),

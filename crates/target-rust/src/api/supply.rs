@@ -132,13 +132,10 @@ impl Analysis {
                 let text = Ty::new(Head::Shared, vec![Ty::plain("str")]);
                 Some(self.argument(&text, &place.part("text"))?.within("format_args!(\"{}\", $0)"))
             }
-            Head::Named(key) if let Some(path) = key.strip_prefix(super::callable::TEMPORARY) => {
-                let folder = Fragment::hole(
-                    &place.part("folder"),
-                    Ty::plain("self::TempFolder"),
-                    Mode::Shared,
-                );
-                Some(folder.within(&format!("$0{path}")))
+            Head::Named(key) if let Some(rest) = key.strip_prefix(super::callable::GIVEN) => {
+                let (support, calls) = rest.split_once(' ')?;
+                let giver = Fragment::hole(&place.part(""), Ty::plain(support), Mode::Shared);
+                Some(giver.within(&format!("$0{calls}")))
             }
             Head::Tuple if ty.args.len() > 4 => self.tuple(ty, place),
             _ if self.world.is_unsized(ty) => None,

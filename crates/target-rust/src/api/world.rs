@@ -11,6 +11,8 @@ const DEEPEST_ALIAS: usize = 200;
 
 #[derive(Default)]
 pub struct World {
+    /// The one in which the subject serves HTTP.
+    pub framework: Option<super::routes::Framework>,
     pub types: BTreeMap<Name, TypeDef>,
     pub aliases: BTreeMap<Name, Alias>,
     pub traits: BTreeMap<Name, TraitDef>,
@@ -145,6 +147,8 @@ pub struct Facts {
     pub deprecated: bool,
     pub documents_panic: bool,
     pub must_use: bool,
+    /// It is one of the project's own helpers, under `cfg(test)`.
+    pub is_for_tests: bool,
 }
 
 /// An expression in which `$0` is an argument, `$0.` a receiver, `*$0` an operand, and `?T` the

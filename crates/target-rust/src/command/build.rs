@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -18,6 +20,9 @@ use crate::verify::{MEMORY_BYTES, Machine, interposer, mapping};
 
 /// Two entries of a hash map change places in half of all runs, and verification adds more.
 const REPEATS: u32 = 6;
+
+/// The names of the libraries that an executable needs stand before this.
+const NAMES_END: u64 = 1 << 20;
 
 pub struct Builder {
     pub unit: Rc<Unit>,
@@ -72,7 +77,7 @@ impl Builder {
         let (version, own) = (unit.package.metadata.version.to_string(), unit.clone());
         let folders = [executable, &unit.package_root, &unit.workspace_root];
         let mut variables = unit.run_environment();
-        variables.retain(|(name, _)| name == LIBRARY_PATH);
+        variables.retain(|(name, path)| name == LIBRARY_PATH && links_from(executable, path));
         Ok(Program {
             name: unit.program_name().to_owned(),
             executable: executable.clone(),
@@ -119,6 +124,17 @@ impl Function {
         let counters = Vec::from_iter(own.as_chunks().0.iter().copied().map(u64::from_ne_bytes));
         self.regions.iter().filter(|(sum, _)| sum.evaluate(&counters) > 0).map(|it| it.1).collect()
     }
+}
+
+/// Whether it needs a library in one of these folders. Searching them takes a third of a short run.
+fn links_from(executable: &Path, folders: &str) -> bool {
+    let mut start = Vec::new();
+    let read = File::open(executable).and_then(|it| it.take(NAMES_END).read_to_end(&mut start));
+    let (start, all) = (String::from_utf8_lossy(&start), std::env::split_paths(folders));
+    let mut names = all
+        .flat_map(|it| files::entries(&it))
+        .filter_map(|it| it.file_name()?.to_str().map(str::to_owned));
+    read.is_err() || names.any(|name| name.contains(".so") && start.contains(&name))
 }
 
 /// That of any thread, whatever the status.

@@ -15,6 +15,7 @@ use super::conventions::LAST_TERM;
 use super::executable::{self, Counted};
 use crate::Error;
 use crate::coverage::{Instance, Mapping, Sum};
+use crate::project::TestCode;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Blocks {
@@ -35,6 +36,7 @@ impl Blocks {
 pub fn read(
     compiled: &Compiled,
     locate: impl Fn(&Path) -> Option<String>,
+    test_code: &TestCode,
 ) -> Result<(Vec<Span>, Blocks), Error> {
     let read = |path| Mapping::read(path, &locate).map_err(Error::io("read", path));
     let mapping = read(&compiled.executable)?;
@@ -42,7 +44,7 @@ pub fn read(
     for object in &compiled.objects {
         regions.append(&mut read(object)?.regions());
     }
-    let regions = Vec::from_iter(regions);
+    let regions = Vec::from_iter(regions.into_iter().filter(|span| !test_code.holds(span)));
 
     let mut instances: FxHashMap<u64, Vec<&Instance>> = FxHashMap::default();
     mapping.instances.iter().for_each(|one| instances.entry(one.name).or_default().push(one));

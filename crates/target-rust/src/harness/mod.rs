@@ -94,8 +94,11 @@ impl Manifest {
         remove_old_neighbours(folder);
         let compiled = compile::compile(unit, catalog, folder)?;
         executable::unlock_counters(&compiled.executable)?;
-        let (regions, blocks) =
-            blocks::read(&compiled, |path| compiled.places.own_file(unit, path))?;
+        let (regions, blocks) = blocks::read(
+            &compiled,
+            |path| compiled.places.own_file(unit, path),
+            &unit.test_code(),
+        )?;
         let manifest =
             Self { refusals: compiled.refusals, regions, blocks, places: compiled.places };
         // Only the executable is needed from here on, and the rest is several times its size.

@@ -15,6 +15,7 @@ mod overlay;
 mod records;
 mod rustdoc;
 mod searched;
+mod test_code;
 mod test_crate;
 mod toolchain;
 mod unit;
@@ -22,6 +23,7 @@ mod workspace;
 
 pub use invocation::Library;
 pub use overlay::{Edit, Overlay};
+pub use test_code::TestCode;
 pub use test_crate::TestCrate;
 pub(crate) use testwright_target_common::{files, tool};
 pub use toolchain::Toolchain;

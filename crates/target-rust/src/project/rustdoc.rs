@@ -29,7 +29,8 @@ impl Unit {
     /// Relative file names in it start from [`Unit::compiler_folder`].
     pub fn rustdoc(&self) -> Result<PathBuf, Error> {
         let flags = ["--document-private-items", "--document-hidden-items"];
-        self.document(&self.invocation, self.cache.join("rustdoc.json"), &flags)
+        let invocation = self.as_tested.as_ref().unwrap_or(&self.invocation);
+        self.document(invocation, self.cache.join("rustdoc.json"), &flags)
     }
 
     /// The JSON file that describes the public items of a dependency. `name` is one of

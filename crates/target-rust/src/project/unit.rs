@@ -15,6 +15,7 @@ use testwright_target_common::privacy::Privacy;
 use super::build::{Builder, Goal, Recorded, is_library};
 use super::inputs::{self, Decoys};
 use super::invocation::Invocation;
+use super::test_code::has_helpers;
 use super::{Edit, Library, Overlay, Package, Toolchain, features, files, tool};
 use crate::Error;
 
@@ -48,8 +49,9 @@ pub struct Unit {
     /// They do not build, so nothing is known of the package's tests.
     pub(crate) lacks_dev_dependencies: bool,
     pub(super) invocation: Invocation,
-    /// The same under `cfg(test)`, if all its tests will stand inside it and its code can tell.
-    as_tested: Option<Invocation>,
+    /// The same under `cfg(test)`: if all its tests will stand inside it and its code can tell, or
+    /// for the helpers that an application has there.
+    pub(super) as_tested: Option<Invocation>,
     /// All that cargo builds of the package.
     pub(super) siblings: Arc<[Recorded]>,
     pub(super) builder: Arc<Builder>,
@@ -255,8 +257,13 @@ impl Unit {
         let linkable = [TargetKind::Lib, TargetKind::RLib, TargetKind::DyLib];
         let test = all.iter().find(|other| other.is_test && other.target == *target);
         let integration_tests_possible = target.kind.iter().any(|kind| linkable.contains(kind));
-        let differs =
-            |_: &_| !integration_tests_possible && heeds_cfg_test(builder, &source_routes);
+        let differs = |_: &_| match heeds_cfg_test(builder, &source_routes) {
+            true => !integration_tests_possible,
+            false => {
+                (package.is_application() || !integration_tests_possible)
+                    && has_helpers(&builder.snapshot, &source_routes)
+            }
+        };
         let as_tested = test.filter(differs).map(|test| test.invocation.without_harness());
         let rust_version = package.metadata.rust_version.as_ref();
         let (privacy, decoys) = inputs::privacy(builder, package, root, invocation);

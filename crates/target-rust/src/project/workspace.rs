@@ -44,6 +44,17 @@ pub struct Package {
     pub(crate) metadata: cargo_metadata::Package,
 }
 
+impl Package {
+    /// Whether it has a program, and is not meant to be published.
+    pub fn is_application(&self) -> bool {
+        let package = &self.metadata;
+        // No registry takes a package without a description.
+        let is_unpublished =
+            package.publish.as_ref().is_some_and(Vec::is_empty) || package.description.is_none();
+        is_unpublished && package.targets.iter().any(|target| target.is_bin())
+    }
+}
+
 impl Selection {
     /// What plain `cargo test` would select at `path`, built there whatever the environment says.
     pub fn at(path: impl Into<PathBuf>) -> Self {

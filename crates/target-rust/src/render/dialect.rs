@@ -34,17 +34,19 @@ impl Dialect for Printer<'_> {
         let is_constant = described.params.is_empty()
             && described.item.is_none()
             && !syntax.expression.0.contains(['(', '{', '!', '|']);
-        // Whatever is made from its path needs the folder for as long as the test runs.
-        let makes_folder = syntax.expression.0.starts_with("«self::TempFolder»");
+        // Whatever is made from its path or its URL needs it for as long as the test runs.
+        let must_last = ["«self::TempFolder»", "«self::StandIn»"]
+            .iter()
+            .any(|it| syntax.expression.0.starts_with(it));
         let sets_variables = syntax.expression.0.starts_with(crate::api::HAS_VARIABLES);
         Manner {
             form: if is_constant { author::Form::Constant } else { author::Form::Call },
             label: syntax.label.clone(),
             is_method: syntax.expression.0.starts_with("$0."),
-            needs_variable: syntax.drops_the_rest || makes_folder || sets_variables,
+            needs_variable: syntax.drops_the_rest || must_last || sets_variables,
             ends_the_test: sets_variables,
             mentions: imported.map(str::to_owned).collect(),
-            stays_in_test: makes_folder
+            stays_in_test: must_last
                 || sets_variables
                 || !self.catalog.conditions_of_call(function).is_empty(),
             verdicts: verdicts.map(|(_, words)| *words),

@@ -68,11 +68,7 @@ impl seam::Unit for CargoUnit {
     }
 
     fn is_of_an_application(&self) -> bool {
-        let package = &self.unit.package.metadata;
-        // No registry takes a package without a description.
-        let is_unpublished =
-            package.publish.as_ref().is_some_and(Vec::is_empty) || package.description.is_none();
-        is_unpublished && package.targets.iter().any(|target| target.is_bin())
+        self.unit.package.is_application()
     }
 
     fn unread(&self) -> Box<dyn Subject> {

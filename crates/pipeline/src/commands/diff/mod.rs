@@ -160,7 +160,7 @@ impl Run<'_> {
             let old_unit = old_units.swap_remove(position);
             let old_name = format!("{subject} at {}", self.revision.name);
             self.observer.begin(Stage::Reading, &old_name);
-            let mut old = match survey::read(&*old_unit, &pass.filter, pass.settings.private) {
+            let mut old = match survey::read(&*old_unit, &pass.filter, pass.settings) {
                 Ok(old) => old,
                 Err(error) => {
                     self.note_unsupported(error)?;

@@ -1,12 +1,11 @@
-//! Finds what a handler of axum takes from its request: the body, the query and the headers.
+//! Finds what a handler takes from its request: the body, the query and the headers.
 
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Expr, FnArg};
 use testwright_model::{Document, Route};
 
-use super::documents::name_and_arguments;
-use crate::api::source::{Function, Source, last_name};
+use crate::api::source::{Function, Source, last_name, name_and_arguments};
 
 /// Gathers the names that code looks up in something that it calls headers.
 struct Headers<'a>(&'a Source, Vec<String>);

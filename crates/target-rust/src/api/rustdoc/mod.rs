@@ -16,6 +16,7 @@ use super::world::{
     Alias, Entry, Facts, FieldDef, Function, Generics, Impl, Module, Style, TraitDef, TypeDef,
     VariantDef, Visibility, World,
 };
+use crate::project::TestCode;
 
 /// Adds one crate to `world`. Its keys start with `name`, which is `crate` for the subject.
 pub fn add_crate(
@@ -23,12 +24,13 @@ pub fn add_crate(
     json: &[u8],
     name: &str,
     locate: &dyn Fn(&Path) -> String,
+    test_code: &TestCode,
 ) -> Result<(), String> {
     let json = format::parse(json)?;
     let mut items: Vec<&doc::Item> = json.index.values().filter(|i| i.crate_id == 0).collect();
     items.sort_by_key(|item| (item.span.as_ref().map(|at| (&at.filename, at.begin)), item.id));
     let const_params = BTreeSet::new();
-    let mut converter = Converter { json: &json, name, locate, world, const_params };
+    let mut converter = Converter { json: &json, name, locate, test_code, world, const_params };
     items.into_iter().for_each(|item| converter.add_item(item));
     Ok(())
 }
@@ -37,6 +39,7 @@ struct Converter<'a> {
     json: &'a doc::Crate,
     name: &'a str,
     locate: &'a dyn Fn(&Path) -> String,
+    test_code: &'a TestCode,
     world: &'a mut World,
     /// rustdoc gives a constant argument as text, in which only these names are parameters.
     const_params: BTreeSet<String>,
@@ -45,6 +48,9 @@ struct Converter<'a> {
 impl<'a> Converter<'a> {
     fn add_item(&mut self, item: &'a doc::Item) {
         let key = self.key(item.id);
+        if self.test_code.is_own_to_tests(&self.span(item)) {
+            return;
+        }
         if self.name == "crate" {
             self.count_imports(item.docs.as_deref().unwrap_or_default());
         }
@@ -213,6 +219,7 @@ impl<'a> Converter<'a> {
             deprecated: item.deprecation.is_some(),
             documents_panic: item.docs.as_deref().is_some_and(documents_panic),
             must_use: is_must_use(item),
+            is_for_tests: self.test_code.holds(&self.span(item)),
             ..Facts::default()
         };
         let (generics, inputs, output) = match &item.inner {
@@ -237,13 +244,12 @@ impl<'a> Converter<'a> {
         Some(Function { name, generics, inputs, output, visibility, facts, template: None })
     }
 
-    /// What the documentation hides is no part of the public API.
+    /// What the documentation hides, or only tests have, is no part of the public API.
     fn visibility(&self, item: &doc::Item) -> Visibility {
+        let is_shown = !is_hidden(item) && !self.test_code.holds(&self.span(item));
         match &item.visibility {
             doc::Visibility::Restricted { parent, .. } => Visibility::Within(self.key(*parent)),
-            doc::Visibility::Public | doc::Visibility::Default if !is_hidden(item) => {
-                Visibility::Public
-            }
+            doc::Visibility::Public | doc::Visibility::Default if is_shown => Visibility::Public,
             _ => Visibility::Within(self.name.into()),
         }
     }

@@ -32,7 +32,12 @@ pub fn add_std(world: &mut World) {
         let lines = joined.lines().filter(|line| !line.is_empty() && !line.starts_with("//"));
         lines.for_each(|line| reader.add_line(line));
     }
-    for support in SUPPORTS.split("=== ").skip(1) {
+    add_supports(world, SUPPORTS);
+}
+
+/// Each starts with a line `=== NAME`, and replaces any of that name.
+pub fn add_supports(world: &mut World, text: &str) {
+    for support in text.split("=== ").skip(1) {
         let (name, text) = support.split_once('\n').expect("a support has a name and a text");
         world.supports.insert(name.to_owned(), text.trim().to_owned());
     }

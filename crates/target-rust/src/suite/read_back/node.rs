@@ -45,6 +45,7 @@ pub fn of_macro(call: &syn::Macro) -> Option<Node> {
     let (name, tokens) = (&call.path.segments.last()?.ident, &call.tokens);
     let arguments: Vec<Expr> = match call.delimiter {
         MacroDelimiter::Bracket(_) => vec![syn::parse2(quote::quote!([#tokens])).ok()?],
+        _ if name == "json" => vec![syn::parse2(as_tuples(tokens.clone())).ok()?],
         _ if name == "matches" => {
             let first = |input: syn::parse::ParseStream| {
                 Ok((input.parse::<Expr>()?, input.parse::<TokenStream>()?))
@@ -56,6 +57,27 @@ pub fn of_macro(call: &syn::Macro) -> Option<Node> {
         ),
     };
     Some(Node::new(format!("{name}!"), arguments.iter().map(node).collect()))
+}
+
+/// Makes each object of `json!` a tuple of its keys and values.
+fn as_tuples(tokens: TokenStream) -> TokenStream {
+    let mut is_after_literal = false;
+    let each = |token: TokenTree| {
+        let follows_key =
+            std::mem::replace(&mut is_after_literal, matches!(token, TokenTree::Literal(_)));
+        match token {
+            TokenTree::Punct(it) if follows_key && it.as_char() == ':' => quote::quote!(,),
+            TokenTree::Group(group) => {
+                let inner = as_tuples(group.stream());
+                match group.delimiter() {
+                    proc_macro2::Delimiter::Bracket => quote::quote!([#inner]),
+                    _ => quote::quote!((#inner)),
+                }
+            }
+            other => other.into(),
+        }
+    };
+    tokens.into_iter().flat_map(each).collect()
 }
 
 /// Undoes what the renderer does where `unwrap` is forbidden.

@@ -1,24 +1,22 @@
-//! Follows the expressions that build a router.
+//! What is known of axum: the type of its routers, and the expressions that build one.
 
 use std::collections::BTreeMap;
 
 use syn::{Block, Expr, Pat, Stmt};
 
+use super::{DEEPEST_CALL, Found, Framework, METHODS};
 use crate::api::source::{Function, Source, last_name};
+use crate::api::ty::Ty;
 
-const METHODS: [&str; 7] = ["get", "post", "put", "patch", "delete", "head", "options"];
-
-/// How many functions deep a router may be put together.
-const DEEPEST_CALL: usize = 4;
-
-/// A method, a path and a handler.
-type Found<'a> = (String, String, Option<&'a Function>);
-
-impl Source {
-    pub fn routes_of(&self, function: &Function) -> Vec<Found<'_>> {
-        Walk { source: self, function, variables: BTreeMap::new(), depth: DEEPEST_CALL }.block()
-    }
-}
+pub const AXUM: Framework = Framework {
+    dependency: "axum",
+    supports: include_str!("axum.txt"),
+    router: || Ty::named("axum::routing::Router", vec![Ty::unit()]),
+    routes: |source, function| {
+        Walk { source, function, variables: BTreeMap::new(), depth: DEEPEST_CALL }.block()
+    },
+    ways: |_, _, _| None,
+};
 
 struct Walk<'s, 'f> {
     source: &'s Source,

@@ -1,16 +1,14 @@
 //! Describes the JSON that serde reads into a type.
 
-use std::collections::BTreeMap;
-
 use heck::{
     ToKebabCase, ToLowerCamelCase, ToShoutyKebabCase, ToShoutySnakeCase, ToSnakeCase,
     ToUpperCamelCase,
 };
 use syn::ext::IdentExt;
-use syn::{Attribute, GenericArgument, Ident, PathArguments, Type};
+use syn::{Attribute, Ident, Type};
 use testwright_model::Document;
 
-use crate::api::source::{Source, last_name};
+use super::source::{Source, name_and_arguments, settings};
 
 const DEEPEST: usize = 5;
 
@@ -23,11 +21,18 @@ const SAMPLES: [(&str, &str); 5] = [
     ("Url", "https://example.test/"),
 ];
 
-type Settings = BTreeMap<String, String>;
-
 impl Source {
     pub fn document(&self, ty: &Type) -> Option<Document> {
         self.within(ty, DEEPEST)
+    }
+
+    /// Each struct that derives `Deserialize` and has no type parameter, with its document.
+    pub fn deserialized(&self) -> impl Iterator<Item = (&syn::ItemStruct, Document)> {
+        self.records.iter().filter_map(|record| {
+            let (name, derives) = (&record.ident, settings(&record.attrs, &["derive"]));
+            let is_one = derives.contains_key("Deserialize") && record.generics.params.is_empty();
+            Some((record, self.document(&syn::parse_quote!(#name)).filter(|_| is_one)?))
+        })
     }
 
     fn within(&self, ty: &Type, depth: usize) -> Option<Document> {
@@ -60,27 +65,11 @@ impl Source {
     }
 }
 
-/// The last name of a type's path, and the types in its brackets.
-pub fn name_and_arguments(ty: &Type) -> (String, Vec<&Type>) {
-    let segment = match ty {
-        Type::Reference(reference) => return name_and_arguments(&reference.elem),
-        Type::Path(path) => path.path.segments.last(),
-        _ => None,
-    };
-    let arguments = segment.into_iter().filter_map(|it| match &it.arguments {
-        PathArguments::AngleBracketed(list) => Some(&list.args),
-        _ => None,
-    });
-    let types = arguments
-        .flatten()
-        .filter_map(|it| if let GenericArgument::Type(ty) = it { Some(ty) } else { None });
-    (segment.map(|it| it.ident.to_string()).unwrap_or_default(), types.collect())
-}
-
 fn members(record: &syn::ItemStruct, document: &dyn Fn(&Type) -> Option<Document>) -> Document {
     let mut members = Vec::new();
     for (field, name) in record.fields.iter().filter_map(|it| Some((it, it.ident.as_ref()?))) {
-        let (own, name) = (settings(&field.attrs), renamed(name, &field.attrs, &record.attrs));
+        let (own, name) =
+            (settings(&field.attrs, &["serde"]), renamed(name, &field.attrs, &record.attrs));
         match document(&field.ty)
             .filter(|_| !own.keys().any(|it| it == "skip" || it == "skip_deserializing"))
         {
@@ -98,8 +87,8 @@ fn members(record: &syn::ItemStruct, document: &dyn Fn(&Type) -> Option<Document
 
 fn renamed(name: &Ident, own: &[Attribute], of_owner: &[Attribute]) -> String {
     let name = name.unraw().to_string();
-    settings(own).remove("rename").unwrap_or(
-        match settings(of_owner).get("rename_all").map(String::as_str) {
+    settings(own, &["serde"]).remove("rename").unwrap_or(
+        match settings(of_owner, &["serde"]).get("rename_all").map(String::as_str) {
             Some("lowercase") => name.to_lowercase(),
             Some("UPPERCASE") => name.to_uppercase(),
             Some("camelCase") => name.to_lower_camel_case(),
@@ -113,15 +102,27 @@ fn renamed(name: &Ident, own: &[Attribute], of_owner: &[Attribute]) -> String {
     )
 }
 
-/// Those in `#[serde(…)]`, up to one of another form than `key` or `key = "text"`.
-fn settings(attributes: &[Attribute]) -> Settings {
-    let mut settings = Settings::new();
-    for attribute in attributes.iter().filter(|it| it.path().is_ident("serde")) {
-        _ = attribute.parse_nested_meta(|meta| {
-            let value = meta.value().ok().map(|it| it.parse::<syn::LitStr>()).transpose()?;
-            settings.insert(last_name(&meta.path), value.map(|it| it.value()).unwrap_or_default());
-            Ok(())
-        });
+/// Writes a document as JSON. Of each choice it takes the one at `choice`, and with `None` the first
+/// and no optional member. `leaf` writes a plain value, given the name of its member.
+pub fn spell(
+    document: &Document,
+    name: &str,
+    choice: Option<usize>,
+    leaf: &mut dyn FnMut(&Document, &str) -> String,
+) -> String {
+    let quoted = |text: &str| serde_json::Value::from(text).to_string();
+    match document {
+        Document::OneOf(names) => quoted(&names[choice.unwrap_or(0) % names.len()]),
+        Document::Optional(inner) => spell(inner, name, choice, leaf),
+        Document::List(element) => format!("[{}]", spell(element, name, choice, leaf)),
+        Document::Object(members) => {
+            let given = members
+                .iter()
+                .filter(|it| choice.is_some() || !matches!(it.1, Document::Optional(_)));
+            let members = given
+                .map(|(name, it)| format!("{}: {}", quoted(name), spell(it, name, choice, leaf)));
+            format!("{{{}}}", Vec::from_iter(members).join(", "))
+        }
+        plain => leaf(plain, name),
     }
-    settings
 }
