@@ -29,7 +29,7 @@ pub use ids::{FunctionId, ItemId, MutantId, RegionId, ScopeId, TypeId};
 pub use mutant::*;
 pub use program::{Arg, Call, Program};
 pub use returns::{Ending, Returns};
-pub use routes::{Document, Route, Routes};
+pub use routes::{Document, Limit, Route, Routes};
 pub use secrets::Secrets;
 pub use types::{Field, Shape, Sharing, Type, Variant};
 pub use value::{Dictionary, Float, Value};

@@ -32,6 +32,22 @@ pub struct Route {
     pub query: Vec<String>,
     /// The names of the headers that are read.
     pub headers: Vec<String>,
+    /// For a parameter, a key or a header that takes only a few texts, those texts.
+    pub choices: BTreeMap<String, Vec<String>>,
+    pub limits: Vec<Limit>,
+}
+
+/// A value on either side of a constraint that is declared for a member of a body. A library
+/// checks those, so no region tells the sides apart.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limit {
+    pub member: String,
+    /// As JSON. `None` leaves the member out.
+    pub value: Option<String>,
+    pub is_allowed: bool,
+    /// For the name of its test: `with_nights_above_30`.
+    pub words: String,
 }
 
 /// What a body is decoded into.

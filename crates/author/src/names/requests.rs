@@ -1,7 +1,7 @@
 //! Names the test of a request after its route and its reply.
 
 use heck::ToSnakeCase;
-use testwright_model::{Place, Route, Value};
+use testwright_model::{Limit, Place, Route, Value};
 
 use super::conditions::Condition;
 use super::{Description, words};
@@ -49,7 +49,9 @@ pub fn describe(flow: &Flow) -> Option<Description> {
     let keys = request.line.split(['?', '&']).skip(1).filter_map(|it| it.split('=').next());
     let names = request.headers.iter().filter_map(|it| text(it)?.split(':').next());
     let given = keys.chain(names).map(|name| format!("with_{name}"));
-    let conditions = given.map(|words| (words, !has_failed)).chain(after);
+    let limit = request.limit(!has_failed).map(|it| (it.words.clone(), true));
+    let cause = cause.filter(|_| limit.is_none());
+    let conditions = limit.into_iter().chain(given.map(|words| (words, !has_failed))).chain(after);
     Some(Description {
         subject: flow.call(focus).function,
         title: Some(title(request.route)),
@@ -80,6 +82,14 @@ impl<'a> Request<'a> {
             body: text(body.literal()?)?,
             headers: headers.literal()?.parts(),
         })
+    }
+
+    /// The first of its route's limits on this side that its body has.
+    fn limit(&self, is_allowed: bool) -> Option<&'a Limit> {
+        let read = |json: &str| serde_json::from_str::<serde_json::Value>(json).ok();
+        let body = read(self.body)?;
+        let mut limits = self.route.limits.iter().filter(|it| it.is_allowed == is_allowed);
+        limits.find(|it| body.get(&it.member) == it.value.as_deref().and_then(read).as_ref())
     }
 }
 

@@ -246,6 +246,7 @@ pub fn of_status(status: i128) -> Option<&'static str> {
         301 | 302 | 303 | 307 | 308 => "with_a_redirect",
         400 => "bad_request",
         401 => "unauthorized",
+        402 => "payment_required",
         403 => "forbidden",
         404 => "not_found",
         405 => "method_not_allowed",

@@ -1,6 +1,6 @@
 //! Makes the function of each request, and the types of its parameters.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use testwright_model::{
     Api, Document, Field, Function, FunctionId, Mode, Param, Route, Shape, Type, TypeId, Variant,
@@ -17,9 +17,11 @@ pub(super) struct Request {
     pub parts: Vec<Part>,
     /// Its body is no document at all.
     pub is_malformed: bool,
+    /// The position of one of the route's limits, and the request that does without it.
+    pub limit: Option<(usize, FunctionId)>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Part {
     /// The next parameter of the path.
     Segment(String),
@@ -38,7 +40,7 @@ pub(super) const EARLIER: u32 = 2;
 pub(super) const BEARER: u32 = 3;
 
 pub(super) fn add(api: &mut Api) -> BTreeMap<FunctionId, Request> {
-    let (mut requests, mut keys) = (BTreeMap::new(), BTreeSet::new());
+    let (mut requests, mut keys) = (BTreeMap::new(), BTreeMap::new());
     let Api { functions, types, routes, .. } = api;
     let mut types = Types(types, BTreeMap::new());
     for &sender in &routes.senders {
@@ -47,27 +49,34 @@ pub(super) fn add(api: &mut Api) -> BTreeMap<FunctionId, Request> {
         let both = routes.routes.iter().enumerate().flat_map(|it| [(it, false), (it, true)]);
         for ((position, route), is_malformed) in both.filter(|_| plain.usable) {
             let parts = parts(route, is_malformed);
-            let key =
-                format!("{} {} {} {parts:?} {is_malformed}", plain.key, route.method, route.path);
+            let Route { method, path, choices, .. } = route;
+            let key = format!("{} {method} {path} {parts:?} {choices:?} {is_malformed}", plain.key);
             let has_document = route.body.as_ref().is_some_and(|it| *it != Document::Raw);
-            if is_malformed && !has_document
-                || route.builders.is_empty()
-                || !keys.insert(key.clone())
-            {
+            if is_malformed && !has_document || route.builders.is_empty() {
                 continue;
             }
-            let params =
-                [plain.params[0].clone()].into_iter().chain(parts.iter().map(|it| types.param(it)));
-            let id = FunctionId::new(functions.len());
-            functions.push(Function {
-                key,
-                item: route.handler.or(route.builders.first().copied()),
-                params: params.collect(),
-                cost: 1 + u32::from(is_malformed),
-                ..plain.clone()
-            });
-            routes.requests.insert(id, position);
-            requests.insert(id, Request { sender, route: route.clone(), parts, is_malformed });
+            let own = parts.iter().map(|it| types.param(it, route));
+            let params = Vec::from_iter([plain.params[0].clone()].into_iter().chain(own));
+            let limits = (0..route.limits.len()).filter(|_| !is_malformed).map(Some);
+            for limit in [None].into_iter().chain(limits) {
+                let id = FunctionId::new(functions.len());
+                let limited = limit.map(|at| format!("{key} {:?}", route.limits[at]));
+                let own = limited.unwrap_or(key.clone());
+                if *keys.entry(own.clone()).or_insert(id) != id {
+                    continue;
+                }
+                functions.push(Function {
+                    key: own,
+                    item: route.handler.or(route.builders.first().copied()),
+                    params: params.clone(),
+                    cost: 1 + u32::from(is_malformed || limit.is_some()),
+                    ..plain.clone()
+                });
+                routes.requests.insert(id, position);
+                let (route, parts, limit) =
+                    (route.clone(), parts.clone(), limit.map(|at| (at, keys[&key])));
+                requests.insert(id, Request { sender, route, parts, is_malformed, limit });
+            }
         }
     }
     requests
@@ -91,8 +100,13 @@ fn parts(route: &Route, is_malformed: bool) -> Vec<Part> {
 struct Types<'a>(&'a mut Vec<Type>, BTreeMap<String, TypeId>);
 
 impl Types<'_> {
-    fn param(&mut self, part: &Part) -> Param {
+    fn param(&mut self, part: &Part, route: &Route) -> Param {
+        let chosen = |name: &String| route.choices.get(name).cloned().map(Document::OneOf);
         let (name, ty) = match part {
+            Part::Segment(name) if let Some(it) = chosen(name) => (&**name, self.of(&it)),
+            Part::Query(name) | Part::Header(name) if let Some(it) = chosen(name) => {
+                (&**name, self.optional(|types| types.of(&it)))
+            }
             Part::Segment(name) if name.to_lowercase().ends_with("id") => ("pathid", self.word(2)),
             Part::Segment(name) => (&**name, self.word(2)),
             Part::Member(name, document) => (&**name, self.of(document)),

@@ -31,7 +31,7 @@ pub(super) struct Judging {
     inner: Box<dyn Harness>,
     /// The number of the subject's own regions.
     first: usize,
-    /// For each goal of each route.
+    /// For each goal of each route, and then for each limit.
     met: Vec<bool>,
     count: u64,
 }
@@ -39,21 +39,37 @@ pub(super) struct Judging {
 /// Adds the regions of the goals. Those of a handler with nothing left to cover are not wanted.
 pub(super) fn add_regions(api: &Api, regions: &mut Vec<Span>, wanted: &mut Vec<bool>) {
     let own = regions.len();
-    for route in &api.routes.routes {
+    let routes = api.routes.routes.iter();
+    let limits = routes.clone().map(|route| (route, route.limits.len()));
+    for (route, count) in routes.map(|route| (route, GOALS)).chain(limits) {
         let span = route.handler.or(route.builders.first().copied()).map(|item| &api[item].span);
         let is_wanted =
             (0..own).any(|at| wanted[at] && span.is_some_and(|it| it.contains(&regions[at])));
-        for _ in 0..GOALS {
+        for _ in 0..count {
             regions.push(Span { ordinal: regions.len() as u32, ..Span::default() });
             wanted.push(is_wanted);
         }
     }
 }
 
+/// The goal of the first limit of the route at this position.
+fn first_of_limits(api: &Api, route: usize) -> usize {
+    let routes = &api.routes.routes;
+    routes.len() * GOALS + routes[..route].iter().map(|it| it.limits.len()).sum::<usize>()
+}
+
+fn status_of(outcome: &Outcome, position: usize) -> Option<i128> {
+    match outcome.calls.get(position)?.result.parts().first()? {
+        Value::Signed(status) => Some(*status),
+        Value::Unsigned(status) => Some(*status as i128),
+        _ => None,
+    }
+}
+
 impl Judging {
     pub fn new(routed: Arc<Routed>, inner: Box<dyn Harness>, first: usize) -> Self {
         Self {
-            met: vec![false; routed.api.routes.routes.len() * GOALS],
+            met: vec![false; first_of_limits(&routed.api, routed.api.routes.routes.len())],
             routed,
             inner,
             first,
@@ -81,14 +97,8 @@ impl Judging {
         else {
             return Ok(false);
         };
-        let Some(reply) = outcome.calls.get(*last).map(|call| call.result.clone()) else {
-            return Ok(false);
-        };
-        let status = match reply.parts().first() {
-            Some(Value::Signed(status)) => *status,
-            Some(Value::Unsigned(status)) => *status as i128,
-            _ => return Ok(false),
-        };
+        let Some(status) = status_of(outcome, *last) else { return Ok(false) };
+        let reply = outcome.calls[*last].result.clone();
         let set_up = earlier.iter().fold(0, |all, (at, _)| all | edit::dependents(program, *at));
         let mut is_later = false;
         if set_up != 0 && set_up & 1 << last == 0 {
@@ -103,22 +113,50 @@ impl Judging {
             (Goal::LaterSuccess, is_later && status < 400),
             (Goal::LaterFailure, is_later && (400..500).contains(&status)),
         ];
+        let goals = goals.into_iter().filter(|it| it.1).map(|it| route + it.0 as usize);
         let mut is_new = false;
-        for goal in goals.into_iter().filter(|it| it.1).map(|it| route + it.0 as usize) {
+        for goal in goals.chain(self.limit_shown(program, *last, status)?) {
             outcome.regions.push(RegionId::new(self.first + goal));
             is_new |= !std::mem::replace(&mut self.met[goal], true);
         }
         Ok(is_new)
     }
 
+    /// The goal of the limit that a request is sent with, if the reply shows on which side it lies.
+    fn limit_shown(
+        &mut self,
+        program: &Program,
+        last: usize,
+        status: i128,
+    ) -> Result<Option<usize>, HarnessError> {
+        let (routed, function) = (self.routed.clone(), program.calls[last].function);
+        let request = &routed.requests[&function];
+        let Some((at, usual)) = request.limit else { return Ok(None) };
+        let goal = first_of_limits(&routed.api, routed.api.routes.requests[&function]) + at;
+        if request.route.limits[at].is_allowed {
+            return Ok((status < 400).then_some(goal));
+        }
+        // Nothing else in the request may be the cause.
+        let mut without = program.clone();
+        without.calls[last].function = usual;
+        let is_cause = (400..500).contains(&status)
+            && status_of(&self.with_values(&without)?, last).is_some_and(|it| it < 400);
+        Ok(is_cause.then_some(goal))
+    }
+
     /// The harness tells only what is news to it, and knows nothing of these goals.
     fn add_news(&mut self, programs: &[Program], batch: &mut Batch) -> Result<(), HarnessError> {
         for (at, program) in programs[..batch.executed].iter().enumerate() {
-            let Some((_, route)) = self.requests(program).pop() else { continue };
+            let Some((last, route)) = self.requests(program).pop() else { continue };
+            let function = program.calls[last].function;
+            let limit = self.routed.requests[&function].limit;
             let told = batch.outcomes.binary_search_by_key(&at, |(position, _)| *position);
             self.count += 1;
             let is_due = match told {
                 Ok(told) => batch.outcomes[told].1.end == End::Completed,
+                Err(_) if let Some((at, _)) = limit => {
+                    !self.met[first_of_limits(&self.routed.api, route / GOALS) + at]
+                }
                 Err(_) => {
                     self.count.is_multiple_of(SAMPLING)
                         && self.met[route..][..GOALS].contains(&false)

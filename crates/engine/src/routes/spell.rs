@@ -41,20 +41,28 @@ pub(super) fn given<'a>(api: &Api, calls: &'a [Call]) -> Vec<&'a str> {
 pub(super) fn call(request: &Request, call: &Call, earlier: &[&str]) -> Call {
     let (mut segments, mut members, mut query, mut headers) = (vec![], vec![], vec![], vec![]);
     let mut body = request.is_malformed.then(|| MALFORMED.to_owned());
-    let escaped = |word: &Value| match spelled(word, earlier) {
-        word if word == RANDOM_ID => word,
-        word => utf8_percent_encode(&word, ESCAPED).to_string(),
+    let text = |name: &String, word: &Value| match (request.route.choices.get(name), word) {
+        (Some(texts), Value::Variant(at, _)) => texts[*at as usize].clone(),
+        _ => spelled(word, earlier),
     };
+    let escaped = |text: &str| match text {
+        RANDOM_ID => text.to_owned(),
+        _ => utf8_percent_encode(text, ESCAPED).to_string(),
+    };
+    let limit = request.limit.map(|(at, _)| &request.route.limits[at]);
     for (part, value) in request.parts.iter().zip(call.args[1..].iter().filter_map(Arg::literal)) {
         match (part, value.parts()) {
-            (Part::Segment(_), _) => segments.push(escaped(value)),
+            (Part::Segment(name), _) => segments.push(escaped(&text(name, value))),
+            (Part::Member(name, _), _) if let Some(it) = limit.filter(|it| it.member == *name) => {
+                members.extend(it.value.iter().map(|value| named(name, value)));
+            }
             (Part::Member(name, document), _) => members.extend(member(name, document, value)),
             (Part::Body(document), _) => body = json(document, value),
             (Part::Query(key), [word]) => {
-                query.push(format!("{}={}", utf8_percent_encode(key, ESCAPED), escaped(word)));
+                query.push(format!("{}={}", escaped(key), escaped(&text(key, word))));
             }
             (Part::Header(name), [word]) => {
-                let text = spelled(word, earlier).replace(|it| !matches!(it, ' '..='~'), "");
+                let text = text(name, word).replace(|it| !matches!(it, ' '..='~'), "");
                 headers.push(Value::Text(format!("{name}: {}", text.trim())));
             }
             _ => {}
@@ -87,7 +95,11 @@ fn spelled(word: &Value, earlier: &[&str]) -> String {
 }
 
 fn member(name: &str, document: &Document, value: &Value) -> Option<String> {
-    Some(format!("{}:{}", serde_json::Value::from(name), json(document, value)?))
+    Some(named(name, &json(document, value)?))
+}
+
+fn named(name: &str, json: &str) -> String {
+    format!("{}:{json}", serde_json::Value::from(name))
 }
 
 /// Members keep the order of their declaration. `None` for what is left out.
@@ -145,7 +157,7 @@ mod tests {
         .into_iter()
         .unzip();
         let function = FunctionId::new(0);
-        let request = Request { sender: function, route, parts, is_malformed: false };
+        let request = Request { sender: function, route, parts, is_malformed: false, limit: None };
         let args =
             [Arg::Value(0)].into_iter().chain(values.into_iter().map(Arg::Literal)).collect();
 

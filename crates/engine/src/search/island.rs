@@ -215,6 +215,15 @@ impl<'a> Island<'a> {
         if !api.routes.requests.contains_key(&last.function) {
             return;
         }
+        let route = api.routes.requests.get(&last.function);
+        for twin in self.context.graph.twins(last.function) {
+            // The same request, with one of its route's limits.
+            let count = usize::from(api.routes.requests.get(&twin) == route);
+            self.add(count, Some(entry), |_, mut copy| {
+                copy.calls.last_mut()?.function = twin;
+                Some(copy)
+            });
+        }
         let told = Told::by(outcome);
         self.add(ECHOES, Some(entry), |builder, copy| told.echo(api, copy, builder.random));
         for &function in api.routes.requests.keys().filter(|it| self.context.graph.may_call(**it)) {
