@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use testwright_model::{
-    Api, Field, Function, FunctionId, Item, ItemId, Mode, Param, Reason, Returns, Scope, ScopeId,
-    Shape, Span, Type, TypeId, Variant,
+    Api, Field, Function, FunctionId, Item, ItemId, Mode, Param, Reason, Returns, Route, Scope,
+    ScopeId, Shape, Span, Type, TypeId, Variant,
 };
 use testwright_target_common::answers::obtainable;
 
@@ -37,8 +37,10 @@ pub fn describe(catalog: &Catalog) -> Api {
         scopes: parents.map(|parent| Scope { parent }).collect(),
         aliasing: true,
         dispatchers: dispatchers.map(|(at, _)| FunctionId(at)).collect(),
+        routes: catalog.routes.clone(),
         ..Api::default()
     };
+    api.routes.routes.iter_mut().for_each(|it| it.path = Route::plain_path(&it.path));
     explain_missing_values(&mut api);
     api
 }
@@ -105,6 +107,7 @@ fn shape(catalog: &Catalog, ty: &catalog::Type, entries: &mut Vec<Type>) -> Shap
                 .flat_map(|it| [variant("error", &[TEXT]), variant(&it.name, &[])])
                 .collect(),
         ),
+        Kind::Reply => Shape::Variants(vec![variant("", &[ty.element, TEXT, TEXT, TEXT])]),
         Kind::Opaque => Shape::Opaque,
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
 use serde::Deserialize;
-use testwright_model::{FunctionId, Observer, Reason, Role, Sharing, TypeId};
+use testwright_model::{FunctionId, Observer, Reason, Role, Routes, Sharing, TypeId};
 use testwright_target_common::dictionary::Found;
 
 /// The type of all that calls throw on purpose.
@@ -29,6 +29,9 @@ pub struct Catalog {
     pub dictionaries: Vec<Found>,
     /// The regular expressions of its code.
     pub patterns: Vec<String>,
+    pub routes: Routes,
+    /// Its tests have the library with which `MockMvc` compares JSON.
+    pub compares_json: bool,
 }
 
 #[derive(Clone, Deserialize)]
@@ -69,6 +72,7 @@ pub enum Kind {
     Worded,
     Plain,
     Error,
+    Reply,
     Opaque,
 }
 
@@ -135,8 +139,10 @@ pub struct Function {
     pub checked: Vec<String>,
     /// The lints that it raises.
     pub allows: BTreeSet<String>,
-    /// The names of a lambda's parameters.
+    /// The names of a lambda's parameters, or of the fields that it uses.
     pub mentions: Vec<String>,
+    /// The source of each member that the class of its test needs for it.
+    pub members: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -154,6 +160,13 @@ pub struct Param {
     pub cast_for: Vec<TypeId>,
     /// So would a null or a lambda.
     pub casts_null: bool,
+}
+
+impl Catalog {
+    /// Whether the function makes a `MockMvc`.
+    pub fn is_router(&self, function: FunctionId) -> bool {
+        !self[function].members.is_empty()
+    }
 }
 
 impl Kind {

@@ -20,6 +20,9 @@ use crate::catalog::Catalog;
 use crate::module::{Line, Module};
 use crate::{Error, api};
 
+/// Without settings of its own, Logback would write several lines for each request.
+const NO_LOGS: &str = "-Dslf4j.provider=org.slf4j.helpers.NOP_FallbackServiceProvider";
+
 /// The classes with probes, or those with mutants.
 struct Classes {
     module: Arc<Module>,
@@ -102,6 +105,9 @@ impl testwright_host::Image for Classes {
     fn launch(&self, _: u32, confinement: Confinement) -> Result<Start, Error> {
         let Self { module, name, .. } = self;
         let (policy, mut launch, scratch) = module.confine(0, &module.class_path(&[]))?;
+        launch
+            .args
+            .extend((!self.description.api.routes.routes.is_empty()).then(|| NO_LOGS.into()));
         // The optimising compiler would take a core from a job for longer than the search lasts.
         launch.args.extend(
             ["-XX:TieredStopAtLevel=1", "-XX:-DontCompileHugeMethods", "-cp"].map(Into::into),

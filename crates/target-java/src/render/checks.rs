@@ -20,6 +20,7 @@ impl Writer<'_> {
         let ty = self.type_of(actual).unwrap_or(crate::catalog::TEXT);
         let kind = self.printer.catalog[ty].kind;
         match claim {
+            _ if self.is_request(actual) => self.request(actual, Some(claim)),
             Claim::Equals(expected) if ty == ERROR => self.check_error(actual, expected),
             Claim::Equals(Expr::Literal(Literal { value: Value::Bool(holds), .. }))
                 if kind == Kind::Bool =>

@@ -45,7 +45,12 @@ impl Dialect for Printer<'_> {
             Some(Role::SameHash) => Some(["agrees_for_equal_values", "differs_for_other_values"]),
             _ => None,
         };
+        // A router's mocks are fields, which a second case or a fixture would share.
+        let is_router = self.catalog.is_router(id);
         Manner {
+            needs_variable: is_router,
+            stays_in_test: is_router,
+            ends_the_test: is_router,
             label: function.label.clone(),
             form: match function.form {
                 Form::Call => author::Form::Call,
@@ -91,7 +96,7 @@ impl Dialect for Printer<'_> {
             _ if self.expected(ty, value).is_some_and(is_short) => {
                 Some(Claim::Equals(Expr::expected(ty, value)))
             }
-            Kind::Optional => Some(Claim::Matches(value.clone())),
+            Kind::Optional | Kind::Reply => Some(Claim::Matches(value.clone())),
             _ => None,
         }
     }

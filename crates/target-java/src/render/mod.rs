@@ -3,6 +3,7 @@
 mod checks;
 mod dialect;
 mod expressions;
+mod requests;
 mod statements;
 mod tables;
 mod tidy;
@@ -56,6 +57,8 @@ impl Printer<'_> {
             .filter(|it| self.catalog[*it].item.is_some() && self.catalog[*it].observer.is_none());
         let is_intricate =
             test.scope != ScopeId::PUBLIC && BTreeSet::from_iter(own).len() > MOST_INNER_CALLS;
+        let routers = test.functions().filter(|it| self.catalog.is_router(*it)).count();
+        let is_intricate = routers > 1 || routers == 0 && is_intricate;
         (test.steps.iter().any(tells) && !is_intricate).then(|| self.print(test)).filter(|it| {
             self.style.is_unicode
                 || it.body.is_ascii() && it.fixtures.values().all(|it| it.is_ascii())
@@ -68,6 +71,9 @@ impl Printer<'_> {
         let mut fixtures = BTreeMap::from_iter(
             test.fixtures().into_iter().map(|it| (it.name.clone(), self.fixture(it))),
         );
+        for (name, source) in test.functions().flat_map(|it| &self.catalog[it].members) {
+            fixtures.insert(name.clone(), self.style.wrap_all(source));
+        }
         let (annotations, method) = match &test.table {
             Some(table) => self.tabled(test, table, &mut fixtures),
             None => ("@Test".to_owned(), self.plain(test, &self.tidy(&test.steps, false))),
@@ -132,7 +138,9 @@ impl Printer<'_> {
         let packages = api::packages(self.catalog);
         let package = test.scope.index().checked_sub(1).map(|at| packages[at]);
         let called = test.functions().filter_map(|function| self.api[function].item);
-        let files = test.subject.into_iter().chain(called).map(|item| &self.api[item].span.file);
+        let routers = test.functions().filter(|it| self.catalog.is_router(*it));
+        let items = routers.filter_map(|it| self.api[it].item).chain(test.subject).chain(called);
+        let files = items.map(|item| &self.api[item].span.file);
         let is_within =
             |file: &&String| package.is_none() || self.catalog.packages.get(*file) == package;
         files.chain(self.catalog.packages.keys()).find(is_within).cloned().unwrap_or_default()

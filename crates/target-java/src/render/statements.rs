@@ -21,20 +21,24 @@ pub struct Writer<'a> {
     pub(super) ends_lines: bool,
     /// The declaration of the variable that holds each expected exception in turn.
     pub(super) error: Option<(usize, String)>,
+    /// A request has been printed.
+    pub(super) has_sent: bool,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(printer: &'a Printer<'a>) -> Self {
-        let (lines, checked, lints, table, ends_lines, error) = Default::default();
-        Self { printer, lines, checked, lints, table, ends_lines, error }
+        let (lines, checked, lints, table, ends_lines, error, has_sent) = Default::default();
+        Self { printer, lines, checked, lints, table, ends_lines, error, has_sent }
     }
 
     pub fn steps(&mut self, steps: &[Step]) {
-        // An exception gets its variable from the assertion that catches it.
+        // An exception gets its variable from the assertion that catches it, and a reply needs none.
         let mut thrown = None;
         for step in steps {
             match step {
-                Step::Let { name, value: value @ Expr::Failure(..), .. } => {
+                Step::Let { name, value, .. }
+                    if matches!(value, Expr::Failure(..)) || self.is_request(value) =>
+                {
                     thrown = Some((name, value))
                 }
                 Step::Let { name, value, .. } => {
@@ -84,6 +88,9 @@ impl<'a> Writer<'a> {
 
     /// Reading a field is no statement, and has no effect.
     pub(super) fn run(&mut self, call: &Expr) {
+        if self.is_request(call) {
+            return self.request(call, None);
+        }
         let text = self.value(call, Place::Alone);
         let is_assignment = call
             .walk()

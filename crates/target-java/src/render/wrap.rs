@@ -57,6 +57,10 @@ impl Style {
         self.release >= 9
     }
 
+    pub fn has_text_blocks(&self) -> bool {
+        self.release >= 15
+    }
+
     /// With the module's own steps for the tabs that start lines.
     pub fn indented(&self, text: &str) -> String {
         let line = |line: &str| {
@@ -64,6 +68,11 @@ impl Style {
             self.step.repeat(line.len() - rest.len()) + rest
         };
         text.split_inclusive('\n').map(line).collect()
+    }
+
+    /// A whole member.
+    pub fn wrap_all(&self, source: &str) -> String {
+        Vec::from_iter(source.lines().map(|it| self.wrap(it, 0))).join("\n")
     }
 
     /// A line of a member, which stands so many steps within it, as one or several.

@@ -131,10 +131,7 @@ impl Files<'_> {
         let words = BTreeSet::from_iter(JAVA.tokens(&text).map(|(.., word)| word));
         let supports =
             self.printer.catalog.supports.iter().filter(|(name, _)| words.contains(name.as_str()));
-        let wrapped = |source: &String| {
-            Vec::from_iter(source.lines().map(|it| self.printer.style.wrap(it, 0))).join("\n")
-        };
-        members.extend(supports.map(|(_, source)| wrapped(source)));
+        members.extend(supports.map(|(_, source)| self.printer.style.wrap_all(source)));
         let text = String::from_iter(members.iter().map(|member| format!("\n{member}\n")));
         let line = |line: &str| if line == "\n" { line.to_owned() } else { format!("\t{line}") };
         self.printer.style.indented(&String::from_iter(text.split_inclusive('\n').map(line)))
@@ -150,12 +147,12 @@ impl Files<'_> {
         );
         let words = BTreeSet::from_iter(file.parts.iter().flat_map(|part| &part.words));
         for word in words.into_iter().filter(|word| file.imports().all(|it| it.name != **word)) {
-            let own = self
-                .printer
-                .style
-                .junit
-                .import(word)
-                .or_else(|| self.printer.catalog.imports.get(word).cloned());
+            // The static methods of Spring and Mockito have names that variables and stubs have too.
+            let is_meant = |path: &&String| {
+                !path.starts_with("static ") || uses(&file, "MockMvc") && calls(text, word)
+            };
+            let of_catalog = self.printer.catalog.imports.get(word).filter(is_meant);
+            let own = self.printer.style.junit.import(word).or(of_catalog.cloned());
             let is_needed = |path: &String| {
                 let owner = path.rsplit_once('.').unwrap_or_default().0;
                 owner != package && file.imports().all(|it| it.path != format!("{owner}.*"))
@@ -259,6 +256,10 @@ impl Writer for Files<'_> {
     fn toolchains(&self) -> Vec<Box<dyn Toolchain + '_>> {
         vec![Box::new(Compiler::new(self.module))]
     }
+}
+
+fn calls(text: &str, method: &str) -> bool {
+    ["(", " ", "\t"].iter().any(|before| text.contains(&format!("{before}{method}(")))
 }
 
 fn uses(file: &TestFile, name: &str) -> bool {

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::slice::from_ref;
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -13,10 +14,12 @@ use testwright_target_common::files;
 
 use crate::Error;
 use crate::jdk::class_path;
-use crate::module::Module;
+use crate::junit::version_of;
+use crate::module::{Module, files_below};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 const OWN_TESTS_TIMEOUT: Duration = Duration::from_secs(300);
+const AGENT: &str = "byte-buddy-agent";
 const REQUEST: &str = "request";
 
 /// What it takes to run tests, beside the module's own class path.
@@ -105,6 +108,7 @@ impl Jvm {
         let readable = launcher.class_path(module, trial.profile);
         let (policy, mut launch, scratch) = module.confine(trial.surroundings, &readable)?;
         launch.args.push(format!("-Dbasedir={}", module.folder.display()).into());
+        launch.args.extend(options_for_mockito(module, &readable));
         launch.args.extend(launcher.arguments(module, trial.profile, scratch.path())?);
         launch
             .env
@@ -139,6 +143,20 @@ impl Jvm {
         };
         Ok(Answer { text: answer(self.scratch.path()), denials: self.child.denials(), death })
     }
+}
+
+/// Where generated tests use it. Without its agent it would start a process that attaches one.
+fn options_for_mockito(module: &Module, class_path: &[PathBuf]) -> Vec<OsString> {
+    let mocks = |class: &PathBuf| {
+        String::from_utf8_lossy(&std::fs::read(class).unwrap_or_default()).contains("org/mockito/")
+    };
+    let mut agents = class_path.iter().filter(|it| version_of(from_ref(it), AGENT).is_some());
+    let is_used =
+        |_: &&PathBuf| files_below(&module.cache.join("tests"), "class").iter().any(mocks);
+    let options = |jar: &PathBuf| {
+        vec![format!("-javaagent:{}", jar.display()).into(), "-Dtestwright.mockito=true".into()]
+    };
+    agents.next().filter(is_used).map(options).unwrap_or_default()
 }
 
 fn answer(scratch: &Path) -> String {

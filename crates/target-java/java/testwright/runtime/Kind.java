@@ -23,5 +23,7 @@ public enum Kind {
   PLAIN,
   /** What a call throws on purpose. */
   ERROR,
+  /** What a request got: a status, and then texts for the body, headers and the calls of mocks. */
+  REPLY,
   OPAQUE
 }

@@ -130,6 +130,7 @@ final class Recorder {
       case MAP -> elements(Protocol.TAG_UNORDERED, type, ((Map<?, ?>) value).entrySet());
       case OPTIONAL -> optional(type.element(), (Optional<?>) value);
       case PLAIN -> plain(value);
+      case REPLY -> reply(type.element(), (Object[]) value);
       default -> out.put((byte) Protocol.TAG_UNKNOWN);
     }
   }
@@ -158,6 +159,14 @@ final class Recorder {
   private void optional(int element, Optional<?> value) {
     variant(value.isPresent() ? 1 : 0, value.isPresent() ? 1 : 0);
     value.ifPresent(inner -> write(element, inner));
+  }
+
+  private void reply(int status, Object[] parts) {
+    variant(0, parts.length);
+    write(status, parts[0]);
+    for (int at = 1; at < parts.length; at++) {
+      text((String) parts[at]);
+    }
   }
 
   private void array(int element, Object array) {

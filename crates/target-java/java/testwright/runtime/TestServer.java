@@ -45,9 +45,14 @@ public final class TestServer implements Framework.Results {
       Ambient.isStrict = false;
       server.serve(request);
     } else {
-      // What JUnit and the JDK look for when they are first used is no test's doing.
+      // What JUnit, Mockito and the JDK look for when they are first used is no test's doing.
       server.run(Map.of(), 0);
       Scratch.folder();
+      if (Boolean.getBoolean("testwright.mockito")) {
+        Class.forName("org.mockito.Mockito")
+            .getMethod("mock", Class.class)
+            .invoke(null, Runnable.class);
+      }
       for (Descriptors descriptors = new Descriptors(); descriptors.awaitRequest(); ) {
         server.serve(request);
       }

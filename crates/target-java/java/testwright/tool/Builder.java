@@ -114,6 +114,7 @@ final class Builder {
   Catalog build() throws IOException {
     own.forEach(members::declare);
     own.forEach(members::start);
+    SpringMvc.offer(this);
     drain();
     Stubs stubs = new Stubs(this);
     for (int round = 0; round < 2; round++) {
@@ -184,6 +185,16 @@ final class Builder {
     return param;
   }
 
+  /** A receiver that it changes, of a type that only a test has. */
+  void addSelf(Catalog.Function function, int type) {
+    Catalog.Param param = new Catalog.Param();
+    param.name = "self";
+    param.ty = type;
+    param.declared = table.get(type).name;
+    param.changes = true;
+    function.params.add(param);
+  }
+
   /** Enters it, unless no test could spell it or there is one like it. Says whether it is there. */
   boolean add(Catalog.Function function) {
     boolean isSpelled = function.value >= 0 && function.params.stream().allMatch(it -> it.ty >= 0);
@@ -224,6 +235,7 @@ final class Builder {
   private boolean fits(Catalog.Type given, Catalog.Type type) {
     return given == type
         || type.kind != Kind.PLAIN
+            && type.mirror != null
             && given.mirror instanceof DeclaredType
             && types.isSubtype(given.mirror, type.mirror);
   }

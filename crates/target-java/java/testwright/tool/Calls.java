@@ -52,6 +52,13 @@ final class Calls {
         method.getParameters().stream().map(it -> it.asType().toString()));
   }
 
+  List<String> parameterNames(ExecutableElement method) {
+    Sources.Declaration source = declaration(method);
+    return source == null
+        ? method.getParameters().stream().map(it -> it.getSimpleName().toString()).toList()
+        : source.parameters().stream().map(Sources.Parameter::name).toList();
+  }
+
   /**
    * The owner is the type on which it is called. A helper has no item. Gives those that are new.
    */

@@ -21,6 +21,22 @@ final class Catalog {
 
   record Constant(String name, String binaryName) {}
 
+  record Routes(List<Route> routes, List<Integer> senders) {}
+
+  record Limit(String member, String value, boolean isAllowed, String words) {}
+
+  static final class Route {
+    String method;
+    String path;
+    int handler;
+    List<Integer> builders = new ArrayList<>();
+    Object body;
+    List<String> query = new ArrayList<>();
+    List<String> headers = new ArrayList<>();
+    Map<String, List<String>> choices = new TreeMap<>();
+    List<Limit> limits = new ArrayList<>();
+  }
+
   static final class Item {
     String name;
     String module;
@@ -87,6 +103,12 @@ final class Catalog {
     List<String> checked = new ArrayList<>();
     List<String> allows = new ArrayList<>();
     List<String> mentions = List.of();
+    Map<String, String> members = new TreeMap<>();
+
+    /**
+     * The statements that the harness runs in place of its template, with arguments in {@code all}.
+     */
+    transient String thunk;
 
     /** The package of its thunk, if that matters although any test may call it. */
     transient String home;
@@ -107,4 +129,6 @@ final class Catalog {
   final Map<String, String> packages = new TreeMap<>();
   final List<Dictionary> dictionaries = new ArrayList<>();
   final List<String> patterns = new ArrayList<>();
+  final Routes routes = new Routes(new ArrayList<>(), new ArrayList<>());
+  boolean comparesJson;
 }

@@ -47,6 +47,11 @@ final class Members {
     return calls;
   }
 
+  /** Null if nobody wrote it. */
+  Integer item(ExecutableElement method) {
+    return items.get(method);
+  }
+
   /** Makes an item of each method that somebody wrote. */
   void declare(TypeElement type) {
     String area = builder.names.packageOf(type);

@@ -159,6 +159,19 @@ final class Names {
     return name;
   }
 
+  /** A class of a library by its qualified name. */
+  String spell(String qualified) {
+    TypeElement type = elements.getTypeElement(qualified);
+    return type == null ? qualified : spell(type);
+  }
+
+  /** The methods are parted by spaces. */
+  void importStatically(String owner, String methods) {
+    for (String method : methods.split(" ")) {
+      imports.put(method, "static " + owner + "." + method);
+    }
+  }
+
   /** A class of the JDK by its simple name. Null if the release lacks it. */
   TypeElement standard(String name) {
     return PACKAGES.stream()

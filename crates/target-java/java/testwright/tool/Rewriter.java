@@ -27,9 +27,9 @@ final class Rewriter {
     void rewrite(String file, ClassNode owner, MethodNode method);
   }
 
-  /** The libraries of tests, whose clocks are none of the subject's. */
+  /** The libraries of tests, of logs and of dispatching, whose clocks are none of the subject's. */
   private static final String OF_TESTS =
-      ".*/[^/]*(junit|opentest4j|mockito|byte-buddy|assertj|hamcrest|kotlin)[^/]*";
+      ".*/[^/]*(junit|opentest4j|mockito|byte-buddy|assertj|hamcrest|kotlin|logback|log4j|tomcat|spring-(test|web|core|beans|context))[^/]*";
 
   private final Module module;
   private final StaticUses statics;
@@ -77,6 +77,11 @@ final class Rewriter {
       }
       save("thunks", type);
     }
+    // Mockito's default needs an agent, which could not serve several copies of its classes.
+    Path plugins = Files.createDirectories(module.cached("thunks/mockito-extensions"));
+    Files.writeString(plugins.resolve("org.mockito.plugins.MockMaker"), "mock-maker-subclass");
+    Files.writeString(
+        plugins.resolve("org.mockito.plugins.MemberAccessor"), "member-accessor-reflection");
   }
 
   private void rewriteAll(String folder, String counted, Pass<?> pass) throws IOException {

@@ -27,7 +27,7 @@ final class Stubs {
   private static final int COST = 2;
 
   /** Its list of calls is there to be checked, and not to be passed on. */
-  private static final int COST_OF_RECORD = 12;
+  static final int COST_OF_RECORD = 12;
 
   private final Builder builder;
   private final Set<Element> stubbed = new HashSet<>();
@@ -136,7 +136,7 @@ final class Stubs {
               .orElse(null);
       if (constructor != null) {
         narrowTo(constructor);
-        List<String> names = namesOf(constructor);
+        List<String> names = builder.members.calls().parameterNames(constructor);
         for (int at = 0; at < names.size(); at++) {
           builder.addParam(
               maker,
@@ -153,7 +153,7 @@ final class Stubs {
     private void implement(ExecutableElement method) {
       narrowTo(method);
       TypeMirror result = typeIn(method, method.getReturnType());
-      List<String> names = namesOf(method);
+      List<String> names = builder.members.calls().parameterNames(method);
       List<String> parameters = new ArrayList<>();
       List<String> shown = new ArrayList<>();
       for (int at = 0; at < names.size(); at++) {
@@ -246,17 +246,10 @@ final class Stubs {
           Generics.bindings(builder.generics.as(type, member.getEnclosingElement()));
       return builder.generics.put(declared, bindings);
     }
-
-    private List<String> namesOf(ExecutableElement member) {
-      Sources.Declaration source = builder.members.calls().declaration(member);
-      return source == null
-          ? member.getParameters().stream().map(it -> it.getSimpleName().toString()).toList()
-          : source.parameters().stream().map(Sources.Parameter::name).toList();
-    }
   }
 
   /** A tab stands for one step of the project's own indentation. */
-  private static String block(String header, List<String> lines) {
+  static String block(String header, List<String> lines) {
     String body = String.join("\n", lines).replaceAll("(?m)^(?=.)", "\t");
     return header + (body.isEmpty() ? " {}" : " {\n" + body + "\n}");
   }

@@ -47,6 +47,7 @@ final class Supply {
   private final Recipes recipes;
   private final Containers containers;
   private final Lambdas lambdas;
+  private final SpringClients clients;
   private final Set<Element> foreign = new LinkedHashSet<>();
 
   Supply(Builder builder) {
@@ -54,6 +55,7 @@ final class Supply {
     recipes = new Recipes(builder);
     containers = new Containers(builder);
     lambdas = new Lambdas(builder);
+    clients = new SpringClients(builder);
   }
 
   /** The holes of a call with so many arguments. */
@@ -83,7 +85,7 @@ final class Supply {
       offerListings(builder, 0, start, "}", array, array.getComponentType());
     } else if (type.kind == Kind.PLAIN) {
       offerConversions(type);
-    } else if (type.mirror instanceof DeclaredType declared) {
+    } else if (type.mirror instanceof DeclaredType declared && !clients.offer(declared)) {
       offerForClass(declared);
     }
   }

@@ -66,7 +66,8 @@ final class TestReader {
     List<Node> templates = new ArrayList<>();
     for (ClassTree field :
         parse(request.templates().stream().map(it -> "Object it = " + it + ";"))) {
-      templates.add(node(((VariableTree) field.getMembers().get(0)).getInitializer()));
+      templates.add(
+          MvcReader.template(node(((VariableTree) field.getMembers().get(0)).getInitializer())));
     }
     return new Response(tests, templates);
   }
@@ -94,6 +95,10 @@ final class TestReader {
     MethodTree body = methods.get(0);
     List<List<Node>> rows = csvRows(body);
     for (MethodTree helper : methods.subList(1, methods.size())) {
+      if (isRouter(helper.getReturnType())) {
+        // It is a function of the catalog, whose body is written anew.
+        continue;
+      }
       if (helper.getParameters().isEmpty()) {
         fixtures.put(helper.getName().toString(), script(helper, List.of()));
       } else if (helper.getReturnType().toString().equals("void")) {
@@ -139,14 +144,25 @@ final class TestReader {
     }
     List<Object> statements = new ArrayList<>();
     Node result = null;
+    String router = null;
     for (StatementTree statement : method.getBody().getStatements()) {
       if (statement instanceof ReturnTree end) {
         result = node(end.getExpression());
-      } else {
+      } else if (statement instanceof VariableTree variable && isRouter(variable.getType())) {
+        router = variable.getName().toString();
         statements.add(statement(statement));
+      } else {
+        Object own =
+            router == null ? null : MvcReader.statement(node(expression(statement)), router);
+        statements.add(own == null ? statement(statement) : own);
       }
     }
+    statements.removeIf(Map.of()::equals);
     return new Script(statements, rows, result);
+  }
+
+  private static boolean isRouter(Tree type) {
+    return String.valueOf(type).equals("MockMvc");
   }
 
   private static Object statement(StatementTree statement) {

@@ -142,14 +142,23 @@ final class ThunkWriter {
   }
 
   private String imports(List<String> lines) {
-    return words(String.join(" ", lines)).stream()
+    String text = String.join(" ", lines);
+    return words(text).stream()
         .filter(catalog.imports::containsKey)
+        .filter(
+            word -> !catalog.imports.get(word).startsWith("static ") || text.contains(word + "("))
         .map(word -> "import " + catalog.imports.get(word) + "; ")
         .collect(Collectors.joining());
   }
 
   private String thunk(int position) {
     Catalog.Function function = catalog.functions.get(position);
+    return "static java.lang.Object f%d(java.lang.Object[] all) throws java.lang.Throwable { %s }"
+        .formatted(
+            position, function.thunk == null ? body(function) : function.thunk.replace('\n', ' '));
+  }
+
+  private String body(Catalog.Function function) {
     String template = function.exact == null ? function.template : function.exact;
     List<String> folder = module.layout.temporaryFolder();
     if (!folder.isEmpty() && function.item == null && function.form == Catalog.Form.Call) {
@@ -166,12 +175,9 @@ final class ThunkWriter {
                   return Matcher.quoteReplacement("((" + type + ") all[" + hole.group(1) + "])");
                 });
     Catalog.Type value = catalog.types.get(function.value);
-    String body =
-        value.kind == Kind.VOID
-            ? call + "; return null;"
-            : value.name + " made = " + call + "; return made;";
-    return "static java.lang.Object f%d(java.lang.Object[] all) throws java.lang.Throwable { %s }"
-        .formatted(position, body);
+    return value.kind == Kind.VOID
+        ? call + "; return null;"
+        : value.name + " made = " + call + "; return made;";
   }
 
   /** The temporary folder of a test is no part of a thunk. */

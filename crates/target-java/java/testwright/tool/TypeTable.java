@@ -116,6 +116,12 @@ final class TypeTable {
     return all.size() - 1;
   }
 
+  /** One that only the functions which are made for it give or take. */
+  int enterApart(String name, String noun) {
+    add(name, null).noun = noun;
+    return all.size() - 1;
+  }
+
   /** Reads a type of the JDK in simple names. Null if the release lacks it. */
   TypeMirror parse(String text) {
     if (text.endsWith("[]")) {

@@ -134,6 +134,12 @@ final class Views {
     boolean isWhole = isWhole(described);
     if (builder.table.argumentsAs(type, "Throwable") != null) {
       look("$0.getMessage()", "Text", "String", type);
+    } else if (type.asElement().toString().equals("org.springframework.http.ResponseEntity")) {
+      look("$0.getStatusCode().value()", "Getter", "int", type);
+      ElementFilter.methodsIn(builder.elements.getAllMembers((TypeElement) type.asElement()))
+          .stream()
+          .filter(method -> method.toString().equals("getBody()"))
+          .forEach(method -> builder.members.calls().offer(type, method, null));
     } else if (!isWhole && hasOwnText(builder, type) && (!isOwn || inheritsText(type))) {
       look("$0.toString()", builder.texts.kindOf(type), "String", type);
     }

@@ -1,0 +1,206 @@
+package testwright.tool;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.lang.model.SourceVersion;
+import javax.lang.model.element.ElementKind;
+import javax.lang.model.element.ExecutableElement;
+import javax.lang.model.element.TypeElement;
+import javax.lang.model.type.DeclaredType;
+import javax.lang.model.type.ExecutableType;
+import javax.lang.model.type.TypeKind;
+import javax.lang.model.type.TypeMirror;
+import javax.lang.model.util.ElementFilter;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.InvokeDynamicInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import testwright.runtime.Invocations;
+
+/** What Mockito needs to be told about the beans that a test replaces. */
+final class Mocks {
+  /** It is a field of the test's class. */
+  record Mock(String name, DeclaredType type) {}
+
+  /** The method that a test may make return or throw its one argument, {@code $1}. */
+  record Stubbing(Mock mock, String label, String template, TypeMirror argument) {}
+
+  private static final Map<String, String> IMPORTS =
+      Map.of(
+          "org.mockito.Mockito",
+          "mock when doThrow verify times verifyNoInteractions clearInvocations",
+          "org.mockito.ArgumentMatchers",
+          "eq any anyBoolean anyByte anyChar anyShort anyInt anyLong anyFloat anyDouble",
+          "org.mockito.AdditionalAnswers",
+          "returnsFirstArg");
+
+  private final Builder builder;
+  private final Beans beans;
+  private final boolean hasMockito;
+  private final Map<String, Mock> mocks = new HashMap<>();
+  private final Set<String> variables = new HashSet<>(List.of("mvc", "clock", "json", "all"));
+  private final Map<TypeElement, String> ofBeans = new HashMap<>();
+
+  Mocks(Builder builder, Beans beans) {
+    this.builder = builder;
+    this.beans = beans;
+    hasMockito = builder.elements.getTypeElement("org.mockito.Mockito") != null;
+    IMPORTS.forEach(builder.names::importStatically);
+  }
+
+  /** Null if there can be none. */
+  Mock of(DeclaredType type, String wish) {
+    TypeElement element = (TypeElement) type.asElement();
+    boolean isValue = !TypeTable.standardName(type).isEmpty() && !element.getKind().isInterface();
+    if (!hasMockito
+        || isValue
+        || element.getKind() == ElementKind.ENUM
+        || Names.NOWHERE.equals(builder.names.scope(type))) {
+      return null;
+    }
+    return mocks.computeIfAbsent(type.toString(), it -> new Mock(claim(element, wish), type));
+  }
+
+  /** That of a real bean. It is the same in all tests, and hides no mock. */
+  String variable(TypeElement type, String wish) {
+    return ofBeans.computeIfAbsent(type, it -> claim(type, wish));
+  }
+
+  String declaration(Mock mock) {
+    return "%s %s = mock(%s.class);"
+        .formatted(
+            builder.names.spell(mock.type()),
+            mock.name(),
+            builder.names.spell((TypeElement) mock.type().asElement()));
+  }
+
+  /** Those of its methods that these beans call. */
+  List<ExecutableElement> called(Mock mock, Set<TypeElement> users) {
+    TypeElement element = (TypeElement) mock.type().asElement();
+    Set<String> calls =
+        users.stream().flatMap(beans::steps).flatMap(Mocks::callees).collect(Collectors.toSet());
+    return methods(mock)
+        .filter(it -> !Members.isStatic(it) && builder.names.ownScope(it) == Names.ANYWHERE)
+        .filter(it -> !TypeTable.standardName(it.getEnclosingElement().asType()).equals("Object"))
+        .filter(it -> calls.contains(beans.internalName(element) + key(it)))
+        .toList();
+  }
+
+  /**
+   * What makes it answer as a real one would, where Mockito's null would not: with what it was
+   * given to save, or with a text that shows where it came from. Null for any other method.
+   */
+  String usualAnswer(Mock mock, ExecutableElement method) {
+    ExecutableType type = typeOf(mock, method);
+    String start = "when(" + mock.name() + matching(mock, method) + ").";
+    if (TypeTable.standardName(type.getReturnType()).equals("String")) {
+      return start + "thenReturn(\"" + method.getSimpleName() + "-1\");";
+    }
+    boolean givesBack =
+        !type.getParameterTypes().isEmpty()
+            && !type.getReturnType().getKind().isPrimitive()
+            && Invocations.isCommand(method.getSimpleName().toString())
+            && builder.types.isSameType(type.getReturnType(), type.getParameterTypes().get(0));
+    return givesBack ? start + "thenAnswer(returnsFirstArg());" : null;
+  }
+
+  List<Stubbing> stubbings(Mock mock, ExecutableElement method) {
+    List<Stubbing> all = new ArrayList<>();
+    String call = matching(mock, method);
+    String label = method.getSimpleName().toString();
+    TypeMirror result = typeOf(mock, method).getReturnType();
+    if (result.getKind() != TypeKind.VOID && usualAnswer(mock, method) == null) {
+      String template = "when(" + mock.name() + call + ").thenReturn($1)";
+      all.add(new Stubbing(mock, label, template, result));
+    }
+    String failing = "doThrow($1).when(" + mock.name() + ")" + call;
+    failures(mock, method).forEach(it -> all.add(new Stubbing(mock, label, failing, it)));
+    return all;
+  }
+
+  /** Those that it declares, and those of the project that a real one throws. */
+  private Stream<TypeMirror> failures(Mock mock, ExecutableElement method) {
+    Classes classes = builder.module.classes;
+    String owner = beans.internalName((TypeElement) mock.type().asElement());
+    String descriptor = parameters(method) + builder.descriptor(method.getReturnType());
+    Stream<TypeMirror> made =
+        classes.callees(owner, method.getSimpleName().toString(), descriptor, true).stream()
+            .flatMap(it -> Stream.of(it.node().instructions.toArray()))
+            .flatMap(it -> Stream.ofNullable(it instanceof MethodInsnNode call ? call.owner : null))
+            .filter(it -> classes.find(it) != null && classes.isException(it))
+            .flatMap(it -> Stream.ofNullable(builder.find(it)))
+            .map(TypeElement::asType);
+    return Stream.concat(method.getThrownTypes().stream(), made);
+  }
+
+  /** From the dot on, a call that stands for all. */
+  private String matching(Mock mock, ExecutableElement method) {
+    int count = method.getParameters().size();
+    boolean isOverloaded =
+        methods(mock)
+            .filter(it -> it.getSimpleName().equals(method.getSimpleName()))
+            .anyMatch(it -> it.getParameters().size() == count && !key(it).equals(key(method)));
+    return typeOf(mock, method).getParameterTypes().stream()
+        .map(type -> matcher(type, isOverloaded))
+        .collect(Collectors.joining(", ", "." + method.getSimpleName() + "(", ")"));
+  }
+
+  private String matcher(TypeMirror type, boolean isTyped) {
+    if (type.getKind().isPrimitive()) {
+      return Invocations.anyPrimitive(builder.names.spell(type));
+    }
+    return isTyped
+        ? "any(" + builder.names.spell(builder.types.erasure(type)) + ".class)"
+        : "any()";
+  }
+
+  private ExecutableType typeOf(Mock mock, ExecutableElement method) {
+    return (ExecutableType) builder.types.asMemberOf(mock.type(), method);
+  }
+
+  private Stream<ExecutableElement> methods(Mock mock) {
+    TypeElement element = (TypeElement) mock.type().asElement();
+    List<ExecutableElement> all = ElementFilter.methodsIn(builder.elements.getAllMembers(element));
+    return all.stream()
+        .filter(
+            it -> all.stream().noneMatch(other -> builder.elements.overrides(other, it, element)));
+  }
+
+  private String key(ExecutableElement method) {
+    return "." + method.getSimpleName() + parameters(method);
+  }
+
+  private String parameters(ExecutableElement method) {
+    return method.getParameters().stream()
+        .map(it -> builder.descriptor(it.asType()))
+        .collect(Collectors.joining("", "(", ")"));
+  }
+
+  private static Stream<String> callees(AbstractInsnNode step) {
+    Stream<String> all =
+        step instanceof InvokeDynamicInsnNode site
+            ? Stream.of(site.bsmArgs)
+                .flatMap(it -> Stream.ofNullable(it instanceof Handle handle ? handle : null))
+                .map(it -> it.getOwner() + "." + it.getName() + it.getDesc())
+            : Stream.ofNullable(
+                step instanceof MethodInsnNode it ? it.owner + "." + it.name + it.desc : null);
+    return all.map(it -> it.substring(0, it.indexOf(')') + 1));
+  }
+
+  private String claim(TypeElement type, String wish) {
+    String simple = type.getSimpleName().toString().replaceFirst("Impl$", "");
+    String own = Character.toLowerCase(simple.charAt(0)) + simple.substring(1);
+    // A word such as `repository` would not say which one it is.
+    String first = own.toLowerCase(java.util.Locale.ROOT).endsWith(wish) ? own : wish;
+    return Stream.concat(Stream.of(first), Stream.iterate(own, it -> it + "Bean"))
+        .filter(it -> SourceVersion.isName(it) && !it.matches("arg\\d+") && variables.add(it))
+        .findFirst()
+        .orElseThrow();
+  }
+}
