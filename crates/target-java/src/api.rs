@@ -107,7 +107,14 @@ fn shape(catalog: &Catalog, ty: &catalog::Type, entries: &mut Vec<Type>) -> Shap
                 .flat_map(|it| [variant("error", &[TEXT]), variant(&it.name, &[])])
                 .collect(),
         ),
-        Kind::Reply => Shape::Variants(vec![variant("", &[ty.element, TEXT, TEXT, TEXT])]),
+        Kind::Record => {
+            let field = |name: &String| Field {
+                name: name.clone(),
+                ty: if name == "status" { ty.element } else { TEXT },
+            };
+            let fields = ty.constants.iter().map(field).collect();
+            Shape::Variants(vec![Variant { fields, ..variant("", &[]) }])
+        }
         Kind::Opaque => Shape::Opaque,
     }
 }

@@ -72,7 +72,7 @@ pub enum Kind {
     Worded,
     Plain,
     Error,
-    Reply,
+    Record,
     Opaque,
 }
 
@@ -85,6 +85,7 @@ pub struct Type {
     /// Of a map, that of its values.
     pub element: TypeId,
     pub key: TypeId,
+    /// Those of an enum, or the fields of a record.
     pub constants: Vec<String>,
     /// The template that makes a worded value of its text.
     pub wording: Option<String>,
@@ -130,6 +131,8 @@ pub struct Function {
     /// It may end lines as the machine does.
     pub ends_lines: bool,
     pub dispatches: bool,
+    /// Its item has a name such as `call`, which would tell the tests of a command line nothing.
+    pub is_named_by_label: bool,
     /// The one package from which it can be called.
     pub scope: Option<String>,
     pub observer: Option<Observer>,

@@ -84,7 +84,10 @@ impl Classes {
             dynamic_types: types.rev().map(|(at, ty)| (ty.name.clone(), TypeId::new(at))).collect(),
             restart_cost: 50_000,
         };
-        let paths = module.class_path(&["thunks", name, "libraries"]);
+        // Each look into a folder is a trip to the sandbox's supervisor, and a framework loads
+        // thousands of classes. So the folders come last, for the resources in them.
+        let mut paths = [vec![module.ask("pack", name.into())?], module.class_path(&[])].concat();
+        paths.sort_by_key(|path| path.is_dir());
         let lines =
             String::from_iter(paths.iter().map(|path| format!("path\t{}\n", path.display())));
         files::write(&module.cache.join(format!("{name}.paths")), lines)?;

@@ -96,7 +96,10 @@ impl Dialect for Printer<'_> {
             _ if self.expected(ty, value).is_some_and(is_short) => {
                 Some(Claim::Equals(Expr::expected(ty, value)))
             }
-            Kind::Optional | Kind::Reply => Some(Claim::Matches(value.clone())),
+            Kind::Optional => Some(Claim::Matches(value.clone())),
+            _ if self.api.routes.senders.iter().any(|it| self.catalog[*it].value == ty) => {
+                Some(Claim::Matches(value.clone()))
+            }
             _ => None,
         }
     }
@@ -122,7 +125,8 @@ impl Dialect for Printer<'_> {
             Named::Skeleton(item) => self.stem(item) + "Cases",
             Named::Test(id) => {
                 let label = || self.catalog[id].label.to_lower_camel_case();
-                let stem = self.api[id].item.map_or_else(label, |item| self.stem(item));
+                let item = self.api[id].item.filter(|_| !self.catalog[id].is_named_by_label);
+                let stem = item.map_or_else(label, |item| self.stem(item));
                 match camel.is_empty() && (is_among(INHERITED, &stem) || stem.starts_with("assert"))
                 {
                     true => format!("test{}", stem.to_upper_camel_case()),

@@ -58,14 +58,17 @@ impl Writer<'_> {
     }
 
     fn part(&mut self, whole: &Expr, selector: &Selector) -> String {
-        let is_array =
-            self.type_of(whole).is_some_and(|ty| self.printer.catalog[ty].kind.is_array());
+        let ty = self.type_of(whole).and_then(|ty| self.printer.catalog.types.get(ty.index()));
+        let is_array = ty.is_some_and(|ty| ty.kind.is_array());
         let whole = self.value(whole, Place::Receiver);
         match selector {
             Selector::Element(at) if is_array => format!("{whole}[{at}]"),
             Selector::Element(at) => format!("{whole}.get({at})"),
             Selector::Entry(key) => {
                 format!("{whole}.get({})", self.value(&Expr::Literal(key.clone()), Place::Typed))
+            }
+            Selector::Field(at) if let Some(ty) = ty.filter(|it| it.kind == Kind::Record) => {
+                format!("{whole}.{}", ty.constants[*at])
             }
             Selector::Field(_) | Selector::Referent => whole,
         }

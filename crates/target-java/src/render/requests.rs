@@ -117,12 +117,10 @@ impl Writer<'_> {
 
     /// In a text block, whose lines stand so many steps within the statement, or else in quotes.
     fn document(&self, json: &str, depth: usize) -> String {
-        let mut lines = vec![String::new()];
-        for piece in pieces(json) {
+        let (closed, mut lines) = (format!("{json}\"\"\"))"), vec![String::new()]);
+        for piece in pieces(&closed) {
             match lines.last_mut() {
-                Some(line)
-                    if self.fits_on_a_line(&format!("{line}{piece}\"\"\"));.."), depth + 1) =>
-                {
+                Some(line) if self.fits_on_a_line(&format!("{line}{piece}."), depth + 1) => {
                     line.push_str(piece);
                 }
                 _ => lines.push(format!(" {piece}")),
@@ -133,9 +131,10 @@ impl Writer<'_> {
             && is_plain
             && document(json).is_some()
             && json.matches('"').count() > MOST_QUOTES
-            && lines.iter().all(|it| self.fits_on_a_line(&format!("{it}\"\"\"));"), depth + 1));
+            && lines.iter().all(|it| self.fits_on_a_line(it, depth + 1));
         let start = format!("\n{}", "\t".repeat(depth));
-        if is_block { format!("\"\"\"{start}{}\"\"\"", lines.join(&start)) } else { quote(json) }
+        let block = format!("\"\"\"{start}{}", lines.join(&start).trim_end_matches(')'));
+        if is_block { block } else { quote(json) }
     }
 
     /// Mockito counts from the start of the test, and the runtime from that of the request.

@@ -62,6 +62,7 @@ public final class Ambient {
   private static int surroundings = -1;
   private static int number;
   private static long looks;
+  private static boolean mayExit;
   private static SplittableRandom chance;
 
   private Ambient() {}
@@ -158,8 +159,14 @@ public final class Ambient {
     return real;
   }
 
+  /** A command line may exit, which is no fault, although no test could survive it. */
+  public static void expectExit() {
+    mayExit = true;
+  }
+
   public static void exit(int status) {
-    throw Halt.because(Protocol.END_ABORTED, "exited with status " + status);
+    int end = mayExit ? Protocol.END_MISMATCHED : Protocol.END_ABORTED;
+    throw Halt.because(end, "exited with status " + status);
   }
 
   /** The effect finishes "it tries to". What an initialiser does, any use of its class does. */
@@ -185,6 +192,7 @@ public final class Ambient {
     number = wanted + variation;
     sources = 0;
     looks = 0;
+    mayExit = false;
     chance = null;
   }
 

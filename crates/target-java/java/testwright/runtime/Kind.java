@@ -23,7 +23,7 @@ public enum Kind {
   PLAIN,
   /** What a call throws on purpose. */
   ERROR,
-  /** What a request got: a status, and then texts for the body, headers and the calls of mocks. */
-  REPLY,
+  /** What a request or a command line has given: perhaps a status, and then some texts. */
+  RECORD,
   OPAQUE
 }

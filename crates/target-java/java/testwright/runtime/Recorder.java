@@ -130,7 +130,7 @@ final class Recorder {
       case MAP -> elements(Protocol.TAG_UNORDERED, type, ((Map<?, ?>) value).entrySet());
       case OPTIONAL -> optional(type.element(), (Optional<?>) value);
       case PLAIN -> plain(value);
-      case REPLY -> reply(type.element(), (Object[]) value);
+      case RECORD -> parts(type.element(), (Object[]) value);
       default -> out.put((byte) Protocol.TAG_UNKNOWN);
     }
   }
@@ -161,11 +161,14 @@ final class Recorder {
     value.ifPresent(inner -> write(element, inner));
   }
 
-  private void reply(int status, Object[] parts) {
+  private void parts(int status, Object[] parts) {
     variant(0, parts.length);
-    write(status, parts[0]);
-    for (int at = 1; at < parts.length; at++) {
-      text((String) parts[at]);
+    for (Object part : parts) {
+      if (part instanceof String text) {
+        text(text);
+      } else {
+        write(status, part);
+      }
     }
   }
 

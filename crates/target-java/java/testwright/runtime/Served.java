@@ -87,7 +87,7 @@ public final class Served {
     }
   }
 
-  /** As {@link Kind#REPLY} has it. The header without a name is the view. */
+  /** As {@link Kind#RECORD} has it. The header without a name is the view. */
   public Object[] reply(int status, byte[] body, Map<String, String> headers) {
     String unusual =
         headers.entrySet().stream()

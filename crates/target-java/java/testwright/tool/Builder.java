@@ -115,6 +115,7 @@ final class Builder {
     own.forEach(members::declare);
     own.forEach(members::start);
     SpringMvc.offer(this);
+    CommandLines.offer(this);
     drain();
     Stubs stubs = new Stubs(this);
     for (int round = 0; round < 2; round++) {

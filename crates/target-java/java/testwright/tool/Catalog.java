@@ -96,6 +96,7 @@ final class Catalog {
     boolean chains;
     boolean endsLines;
     boolean dispatches;
+    boolean isNamedByLabel;
     String scope;
     String observer;
     String role;
@@ -105,9 +106,7 @@ final class Catalog {
     List<String> mentions = List.of();
     Map<String, String> members = new TreeMap<>();
 
-    /**
-     * The statements that the harness runs in place of its template, with arguments in {@code all}.
-     */
+    /** The statements that the harness runs in place of its template, with the same holes. */
     transient String thunk;
 
     /** The package of its thunk, if that matters although any test may call it. */

@@ -71,6 +71,7 @@ public final class Main {
       case "probe" -> new Rewriter(module).probe();
       case "mutate" -> new Rewriter(module).mutate();
       case "thunks" -> new ThunkWriter(module, catalog()).compile();
+      case "pack" -> Rewriter.pack(module, with.getAsString());
       case "compile" -> module.compiler.compile(gson.fromJson(with, Compiler.Job.class));
       case "parse" -> TestReader.read(gson.fromJson(with, TestReader.Request.class));
       default -> throw new IOException("there is no command " + command);

@@ -83,8 +83,6 @@ final class Members {
       item.isPublic = scope == Names.ANYWHERE;
       if (Names.NOWHERE.equals(scope)) {
         item.uncallable = new Catalog.Reason("private", "a test cannot call it without reflection");
-      } else if (Calls.isMain(method)) {
-        item.uncallable = new Catalog.Reason("unsupported", "it starts a whole program");
       }
       items.put(method, builder.catalog.items.size());
       builder.catalog.items.add(item);
@@ -147,7 +145,10 @@ final class Members {
     items.forEach(
         (method, position) -> {
           Catalog.Item item = builder.catalog.items.get(position);
-          if (item.uncallable == null && !called.contains(position)) {
+          if (called.contains(position)) {
+            // A private method may be that of a subcommand.
+            item.uncallable = null;
+          } else if (item.uncallable == null) {
             boolean isAbstract =
                 method.getKind() == ElementKind.CONSTRUCTOR
                     && !canMake((TypeElement) method.getEnclosingElement());
@@ -155,6 +156,7 @@ final class Members {
                 isAbstract
                     ? "only a subclass or a constant calls it"
                     : "a test cannot name its types";
+            why = Calls.isMain(method) ? "it starts a whole program" : why;
             item.uncallable = new Catalog.Reason("unsupported", why);
           }
         });

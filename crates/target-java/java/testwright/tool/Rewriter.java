@@ -1,5 +1,6 @@
 package testwright.tool;
 
+import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -12,6 +13,8 @@ import java.util.Set;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.MethodTooLargeException;
 import org.objectweb.asm.tree.ClassNode;
@@ -48,6 +51,25 @@ final class Rewriter {
         Files.delete(path);
       }
     }
+  }
+
+  /** Puts the classes of one pass into a jar, with all else that the harness needs of ours. */
+  static String pack(Module module, String pass) throws IOException {
+    Path jar = module.cached(pass + ".jar");
+    // A harness may still have the old one open.
+    Files.deleteIfExists(jar);
+    try (var out = new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(jar)))) {
+      out.setLevel(0);
+      for (Path folder : Stream.of("thunks", pass, "libraries").map(module::cached).toList()) {
+        try (Stream<Path> paths = Files.walk(folder)) {
+          for (Path path : paths.filter(Files::isRegularFile).toList()) {
+            out.putNextEntry(new ZipEntry(folder.relativize(path).toString()));
+            Files.copy(path, out);
+          }
+        }
+      }
+    }
+    return jar.toString();
   }
 
   List<Probes.Region> probe() throws IOException {

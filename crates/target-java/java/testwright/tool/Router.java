@@ -234,18 +234,18 @@ final class Router {
   private void offer(Mocks.Stubbing stubbing, Catalog.Function maker) {
     Catalog.Function function = builder.helper(stubbing.template(), builder.table.parse("void"));
     builder.addSelf(function, maker.value);
-    Catalog.Param param = builder.addParam(function, stubbing.label(), stubbing.argument());
+    builder.addParam(function, stubbing.label(), stubbing.argument());
     function.form = Catalog.Form.Call;
     function.label = stubbing.label();
     function.scope = Names.within(function.scope, maker.scope);
     function.home = maker.home;
     function.checked.add("Exception");
     function.thunk =
-        "%s %s = (%1$s) ((testwright.runtime.Served) all[0]).mocks.get(\"%2$s\"); %s; return null;"
+        "%s %s = (%1$s) ((testwright.runtime.Served) all[0]).mocks.get(\"%2$s\"); %3$s; return null;"
             .formatted(
                 builder.names.spell(stubbing.mock().type()),
                 stubbing.mock().name(),
-                stubbing.template().replace("$1", "(" + param.declared + ") all[1]"));
+                stubbing.template());
     builder.add(function);
   }
 

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import javax.lang.model.element.TypeElement;
-import testwright.runtime.Kind;
 
 /** Offers a module's controllers behind Spring's real dispatcher, where it has {@code MockMvc}. */
 final class SpringMvc {
@@ -132,9 +131,7 @@ final class SpringMvc {
     builder.addParam(send, "request", builder.table.parse("String"));
     builder.addParam(send, "body", builder.table.parse("String"));
     builder.addParam(send, "headers", builder.table.parse("String[]"));
-    send.value = builder.table.enterApart("Reply", "reply");
-    builder.table.get(send.value).kind = Kind.REPLY;
-    builder.table.get(send.value).element = builder.table.enter(builder.table.parse("int"));
+    send.value = builder.table.enterRecord("Reply", "reply", "status body headers calls");
     send.form = Catalog.Form.Call;
     send.label = "perform";
     send.item = builder.catalog.routes.routes().get(0).builders.get(0);

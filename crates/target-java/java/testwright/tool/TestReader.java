@@ -49,7 +49,7 @@ final class TestReader {
   /** Through these an assertion looks at a part of a value. */
   private static final Pattern SELECTOR =
       Pattern.compile(
-          "\\.(size|get|isEmpty|isPresent|contains|containsKey|getClass)\\(\\)|\\.length|\\[]");
+          "\\.(size|get|isEmpty|isPresent|contains|containsKey|getClass)\\(\\)|\\.(length|status|out|err)|\\[]");
 
   private TestReader() {}
 

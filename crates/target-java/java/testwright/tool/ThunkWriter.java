@@ -154,11 +154,13 @@ final class ThunkWriter {
   private String thunk(int position) {
     Catalog.Function function = catalog.functions.get(position);
     return "static java.lang.Object f%d(java.lang.Object[] all) throws java.lang.Throwable { %s }"
-        .formatted(
-            position, function.thunk == null ? body(function) : function.thunk.replace('\n', ' '));
+        .formatted(position, body(function));
   }
 
   private String body(Catalog.Function function) {
+    if (function.thunk != null) {
+      return filled(function.thunk.replace('\n', ' '), function);
+    }
     String template = function.exact == null ? function.template : function.exact;
     List<String> folder = module.layout.temporaryFolder();
     if (!folder.isEmpty() && function.item == null && function.form == Catalog.Form.Call) {
@@ -167,24 +169,27 @@ final class ThunkWriter {
               "(?<![\\w.])" + Pattern.quote(folder.get(1)) + "(?!\\w)",
               "testwright.runtime.Scratch.folder()");
     }
-    String call =
-        HOLE.matcher(template)
-            .replaceAll(
-                hole -> {
-                  String type = function.params.get(Integer.parseInt(hole.group(1))).declared;
-                  return Matcher.quoteReplacement("((" + type + ") all[" + hole.group(1) + "])");
-                });
+    String call = filled(template, function);
     Catalog.Type value = catalog.types.get(function.value);
     return value.kind == Kind.VOID
         ? call + "; return null;"
         : value.name + " made = " + call + "; return made;";
   }
 
+  private static String filled(String template, Catalog.Function function) {
+    return HOLE.matcher(template)
+        .replaceAll(
+            hole -> {
+              String type = function.params.get(Integer.parseInt(hole.group(1))).declared;
+              return Matcher.quoteReplacement("((" + type + ") all[" + hole.group(1) + "])");
+            });
+  }
+
   /** The temporary folder of a test is no part of a thunk. */
   private List<String> supportsOf(Catalog.Function function) {
     String named =
         function.template + function.params.stream().map(param -> param.declared).toList();
-    return words(function.item == null ? named : "").stream()
+    return words(function.item == null || function.thunk != null ? named : "").stream()
         .filter(word -> catalog.supports.containsKey(word) && !word.equals("folder"))
         .toList();
   }

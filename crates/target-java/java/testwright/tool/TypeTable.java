@@ -122,6 +122,16 @@ final class TypeTable {
     return all.size() - 1;
   }
 
+  /** The fields are parted by spaces. Each is a text, but for one that is called {@code status}. */
+  int enterRecord(String name, String noun, String fields) {
+    int status = enter(parse("int"));
+    Catalog.Type type = get(enterApart(name, noun));
+    type.kind = Kind.RECORD;
+    type.element = status;
+    type.constants = List.of(fields.split(" "));
+    return all.size() - 1;
+  }
+
   /** Reads a type of the JDK in simple names. Null if the release lacks it. */
   TypeMirror parse(String text) {
     if (text.endsWith("[]")) {
