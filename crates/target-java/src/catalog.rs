@@ -133,6 +133,8 @@ pub struct Function {
     pub dispatches: bool,
     /// Its item has a name such as `call`, which would tell the tests of a command line nothing.
     pub is_named_by_label: bool,
+    /// It makes a `MockMvc`.
+    pub is_router: bool,
     /// The one package from which it can be called.
     pub scope: Option<String>,
     pub observer: Option<Observer>,
@@ -163,13 +165,6 @@ pub struct Param {
     pub cast_for: Vec<TypeId>,
     /// So would a null or a lambda.
     pub casts_null: bool,
-}
-
-impl Catalog {
-    /// Whether the function makes a `MockMvc`.
-    pub fn is_router(&self, function: FunctionId) -> bool {
-        !self[function].members.is_empty()
-    }
 }
 
 impl Kind {

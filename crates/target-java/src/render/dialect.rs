@@ -46,7 +46,7 @@ impl Dialect for Printer<'_> {
             _ => None,
         };
         // A router's mocks are fields, which a second case or a fixture would share.
-        let is_router = self.catalog.is_router(id);
+        let is_router = function.is_router;
         Manner {
             needs_variable: is_router,
             stays_in_test: is_router,
@@ -126,6 +126,10 @@ impl Dialect for Printer<'_> {
             Named::Test(id) => {
                 let label = || self.catalog[id].label.to_lower_camel_case();
                 let item = self.api[id].item.filter(|_| !self.catalog[id].is_named_by_label);
+                // The label of a command line has its options, and so says that they are on.
+                let is_said = item.is_none() && self.catalog[id].label.contains("_with_");
+                let camel =
+                    if is_said && camel.starts_with("When") { String::new() } else { camel };
                 let stem = item.map_or_else(label, |item| self.stem(item));
                 match camel.is_empty() && (is_among(INHERITED, &stem) || stem.starts_with("assert"))
                 {

@@ -57,7 +57,7 @@ impl Printer<'_> {
             .filter(|it| self.catalog[*it].item.is_some() && self.catalog[*it].observer.is_none());
         let is_intricate =
             test.scope != ScopeId::PUBLIC && BTreeSet::from_iter(own).len() > MOST_INNER_CALLS;
-        let routers = test.functions().filter(|it| self.catalog.is_router(*it)).count();
+        let routers = test.functions().filter(|it| self.catalog[*it].is_router).count();
         let is_intricate = routers > 1 || routers == 0 && is_intricate;
         (test.steps.iter().any(tells) && !is_intricate).then(|| self.print(test)).filter(|it| {
             self.style.is_unicode
@@ -138,7 +138,7 @@ impl Printer<'_> {
         let packages = api::packages(self.catalog);
         let package = test.scope.index().checked_sub(1).map(|at| packages[at]);
         let called = test.functions().filter_map(|function| self.api[function].item);
-        let routers = test.functions().filter(|it| self.catalog.is_router(*it));
+        let routers = test.functions().filter(|it| self.catalog[*it].is_router);
         let items = routers.filter_map(|it| self.api[it].item).chain(test.subject).chain(called);
         let files = items.map(|item| &self.api[item].span.file);
         let is_within =

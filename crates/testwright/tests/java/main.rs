@@ -8,4 +8,5 @@ mod kinds_of_api;
 mod layouts;
 mod living_in_a_project;
 mod misbehaving_code;
+mod programs;
 mod project;

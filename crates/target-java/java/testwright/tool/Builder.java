@@ -187,13 +187,14 @@ final class Builder {
   }
 
   /** A receiver that it changes, of a type that only a test has. */
-  void addSelf(Catalog.Function function, int type) {
+  Catalog.Param addSelf(Catalog.Function function, int type) {
     Catalog.Param param = new Catalog.Param();
     param.name = "self";
     param.ty = type;
     param.declared = table.get(type).name;
     param.changes = true;
     function.params.add(param);
+    return param;
   }
 
   /** Enters it, unless no test could spell it or there is one like it. Says whether it is there. */

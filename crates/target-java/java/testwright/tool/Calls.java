@@ -37,11 +37,13 @@ final class Calls {
   private final Builder builder;
   private final Effects effects;
   private final Failures failures;
+  private final SystemProperties properties;
 
   Calls(Builder builder) {
     this.builder = builder;
     effects = new Effects(builder.module.classes);
     failures = new Failures(builder);
+    properties = new SystemProperties(builder);
   }
 
   /** Null for a method that has no source here. */
@@ -174,6 +176,9 @@ final class Calls {
         builder.add(equality);
       }
       builder.add(function(replacePlain(-1, text)));
+      properties
+          .readBy(bodies)
+          .forEach(key -> properties.offer(function(replacePlain(-1, text)), key));
       if (declared.stream().anyMatch(TypeTable::isPlain)) {
         offerWithOtherObjects();
       }

@@ -97,6 +97,7 @@ final class Catalog {
     boolean endsLines;
     boolean dispatches;
     boolean isNamedByLabel;
+    boolean isRouter;
     String scope;
     String observer;
     String role;
@@ -111,6 +112,9 @@ final class Catalog {
 
     /** The package of its thunk, if that matters although any test may call it. */
     transient String home;
+
+    /** Its template names a support although it calls an item. */
+    transient boolean needsSupports;
 
     transient boolean isCommand;
     transient boolean givesNull;

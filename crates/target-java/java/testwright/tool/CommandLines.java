@@ -21,11 +21,12 @@ final class CommandLines {
   /** The words of a run, the method that they lead to, and the start of its tests' names. */
   record Line(List<Word> words, ExecutableElement method, String label) {}
 
-  /** A {@code main} that calls one of these starts a server or opens a window. */
+  /** A {@code main} that calls one of these has its own runs, starts a server or opens a window. */
   private static final String FRAMEWORKS =
-      "(org/springframework|io/(quarkus|micronaut|vertx|dropwizard|javalin)|javafx|javax/swing|java/awt)/.*";
+      "(picocli|org/springframework|io/(quarkus|micronaut|vertx|dropwizard|javalin)|javafx|javax/swing|java/awt)/.*";
 
   private static final int MOST_PLAIN_WORDS = 3;
+  private static final int COST_OF_A_DIRECT_CALL = 30;
 
   private static final String HELPER =
       """
@@ -73,8 +74,7 @@ final class CommandLines {
   }
 
   static void offer(Builder builder) {
-    List<TypeElement> roots = Picocli.roots(builder);
-    for (TypeElement root : roots) {
+    for (TypeElement root : Picocli.roots(builder)) {
       String call = "new %s(new %s()).execute(args)";
       new CommandLines(builder, root)
           .offer(
@@ -82,7 +82,7 @@ final class CommandLines {
               true,
               new Picocli(builder).lines(root));
     }
-    for (TypeElement type : roots.isEmpty() ? builder.own : List.<TypeElement>of()) {
+    for (TypeElement type : builder.own) {
       ElementFilter.methodsIn(type.getEnclosedElements()).stream()
           .filter(Calls::isMain)
           .forEach(main -> new CommandLines(builder, type).offerPlain(main));
@@ -144,6 +144,11 @@ final class CommandLines {
         source.replace("#", name).replace("@", (hasStatus ? "run.status = " : "") + call));
     int result =
         builder.table.enterRecord(name + "Run", "run", hasStatus ? "status out err" : "out err");
+    // A direct call would not show what it prints.
+    List<Integer> entries = lines.stream().map(it -> builder.members.item(it.method())).toList();
+    builder.catalog.functions.stream()
+        .filter(it -> it.item != null && entries.contains(it.item))
+        .forEach(it -> it.cost = COST_OF_A_DIRECT_CALL);
     for (Line line : lines) {
       Catalog.Function function = function(line);
       function.value = result;
@@ -173,9 +178,10 @@ final class CommandLines {
     function.item = builder.members.item(line.method());
     function.label = line.label();
     function.isNamedByLabel = true;
+    function.needsSupports = true;
     function.home = builder.names.packageOf(program);
     function.scope = Names.within(function.scope, builder.names.scope(program));
-    function.cost = 1 + (int) words.stream().filter(it -> it.text().startsWith("-")).count();
+    function.cost = 1 + line.words().size();
     function.checked.add("Exception");
     // Too few arguments, or a word where a number belongs, are the caller's doing.
     function.tolerated.addAll(

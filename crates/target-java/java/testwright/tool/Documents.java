@@ -57,6 +57,15 @@ final class Documents {
           "Duration", List.of("PT1H", "PT30S"),
           "Currency", List.of("EUR", "JPY"));
 
+  /** Elsewhere a name may be that of a file, and an address that of a host. */
+  private static final Map<String, List<String>> PERSONAL =
+      Map.of(
+          "email", List.of("user@example.test", "other@example.test", "nobody", ""),
+          "firstName", List.of("Alice", "Bob", ""),
+          "lastName", List.of("Smith", "Jones", ""),
+          "address", List.of("1 Main Street", "2 Park Lane", ""),
+          "city", List.of("Springfield", "Riverton", ""));
+
   /** A member with a pattern or a least size gets those of these that meet it. */
   private static final List<String> TEXTS =
       List.of(
@@ -91,6 +100,9 @@ final class Documents {
     if (name.equals("String") && member.has("Pattern|Size|Length|Digits")) {
       return TEXTS.stream().filter(it -> meets(member, it)).limit(3).toList();
     }
+    if (name.equals("String") && PERSONAL.containsKey(member.name())) {
+      return PERSONAL.get(member.name());
+    }
     return member.type() instanceof DeclaredType type
             && type.asElement().getKind() == ElementKind.ENUM
         ? type.asElement().getEnclosedElements().stream()
@@ -100,21 +112,28 @@ final class Documents {
         : WORDED.getOrDefault(name, List.of());
   }
 
-  /** Those of its superclasses first. A class of the JDK has none. */
+  /** Under their names in JSON. */
   List<Member> members(TypeMirror type) {
+    return fields(type).stream()
+        .filter(it -> !it.has("JsonIgnore"))
+        .map(it -> new Member(jsonName(it.places().get(0)), it.type(), it.places()))
+        .toList();
+  }
+
+  /** Those of its superclasses first. A class of the JDK has none. */
+  List<Member> fields(TypeMirror type) {
     List<Member> members = new ArrayList<>();
     if (type instanceof DeclaredType declared && TypeTable.standardName(type).isEmpty()) {
       TypeElement element = (TypeElement) declared.asElement();
-      members.addAll(members(element.getSuperclass()));
+      members.addAll(fields(element.getSuperclass()));
       for (VariableElement field : ElementFilter.fieldsIn(element.getEnclosedElements())) {
         List<Element> places = new ArrayList<>(List.of(field));
         ElementFilter.methodsIn(element.getEnclosedElements()).stream()
             .filter(it -> it.toString().equalsIgnoreCase("get" + field.getSimpleName() + "()"))
             .forEach(places::add);
         TypeMirror own = builder.generics.put(field.asType(), Generics.bindings(declared));
-        Member member = new Member(jsonName(field), own, places);
-        if (!Members.isStatic(field) && !member.has("JsonIgnore")) {
-          members.add(member);
+        if (!Members.isStatic(field)) {
+          members.add(new Member(field.getSimpleName().toString(), own, places));
         }
       }
     }

@@ -55,6 +55,10 @@ final class Mappings {
       String end = Annotations.value(mapping, "value|path", "");
       route.path = ("/" + start + (end.isEmpty() ? "" : "/" + end)).replaceAll("/+", "/");
       route.handler = handler;
+      if (route.path.contains("*")) {
+        // So the model calls what a wildcard matches, which mostly is an id that nobody reads.
+        route.choices.put("rest", List.of("1"));
+      }
       ExecutableType type =
           (ExecutableType) builder.types.asMemberOf((DeclaredType) controller.asType(), method);
       List<String> names = builder.members.calls().parameterNames(method);

@@ -28,7 +28,7 @@ final class Mocks {
   /** It is a field of the test's class. */
   record Mock(String name, DeclaredType type) {}
 
-  /** The method that a test may make return or throw its one argument, {@code $1}. */
+  /** A statement that makes a method return or throw. Any argument of it is {@code $1}. */
   record Stubbing(Mock mock, String label, String template, TypeMirror argument) {}
 
   private static final Map<String, String> IMPORTS =
@@ -93,35 +93,58 @@ final class Mocks {
   }
 
   /**
-   * What makes it answer as a real one would, where Mockito's null would not: with what it was
-   * given to save, or with a text that shows where it came from. Null for any other method.
+   * What makes it answer as a real one would, where Mockito's nothing would not: with what it was
+   * given to save, with a text that shows where it came from, or with a sample. A lookup by id
+   * knows only the id of the samples. Null for any other method.
    */
-  String usualAnswer(Mock mock, ExecutableElement method) {
+  String usualAnswer(Mock mock, ExecutableElement method, Samples samples) {
     ExecutableType type = typeOf(mock, method);
+    List<? extends TypeMirror> inputs = type.getParameterTypes();
+    TypeMirror result = type.getReturnType();
+    String name = method.getSimpleName().toString();
     String start = "when(" + mock.name() + matching(mock, method) + ").";
-    if (TypeTable.standardName(type.getReturnType()).equals("String")) {
-      return start + "thenReturn(\"" + method.getSimpleName() + "-1\");";
+    if (TypeTable.standardName(result).equals("String")) {
+      return start + "thenReturn(\"" + name + "-1\");";
     }
-    boolean givesBack =
-        !type.getParameterTypes().isEmpty()
-            && !type.getReturnType().getKind().isPrimitive()
-            && Invocations.isCommand(method.getSimpleName().toString())
-            && builder.types.isSameType(type.getReturnType(), type.getParameterTypes().get(0));
-    return givesBack ? start + "thenAnswer(returnsFirstArg());" : null;
+    if (givesBack(mock, method)) {
+      return start + "thenAnswer(returnsFirstArg());";
+    }
+    boolean isById = inputs.size() == 1 && name.matches("(find|get|exists)(\\w*Id|One)?");
+    String id = isById ? samples.id(inputs.get(0)) : null;
+    if (id != null) {
+      String answer = result.getKind() == TypeKind.BOOLEAN ? "true" : samples.of(result);
+      return answer == null
+          ? null
+          : "when(%s.%s(%s)).thenReturn(%s);".formatted(mock.name(), name, id, answer);
+    }
+    String answer = TypeTable.standardName(result).equals("Optional") ? null : samples.of(result);
+    return answer == null ? null : start + "thenReturn(" + answer + ");";
   }
 
-  List<Stubbing> stubbings(Mock mock, ExecutableElement method) {
+  /** What a test may ask of it instead. */
+  List<Stubbing> stubbings(Mock mock, ExecutableElement method, Samples samples) {
     List<Stubbing> all = new ArrayList<>();
     String call = matching(mock, method);
     String label = method.getSimpleName().toString();
     TypeMirror result = typeOf(mock, method).getReturnType();
-    if (result.getKind() != TypeKind.VOID && usualAnswer(mock, method) == null) {
-      String template = "when(" + mock.name() + call + ").thenReturn($1)";
-      all.add(new Stubbing(mock, label, template, result));
+    String start = "when(" + mock.name() + call + ").thenReturn(";
+    if (usualAnswer(mock, method, samples) == null && samples.of(result) != null) {
+      all.add(new Stubbing(mock, label, start + samples.of(result) + ")", null));
+    }
+    if (result.getKind() != TypeKind.VOID && !givesBack(mock, method)) {
+      all.add(new Stubbing(mock, label, start + "$1)", result));
     }
     String failing = "doThrow($1).when(" + mock.name() + ")" + call;
     failures(mock, method).forEach(it -> all.add(new Stubbing(mock, label, failing, it)));
     return all;
+  }
+
+  private boolean givesBack(Mock mock, ExecutableElement method) {
+    ExecutableType type = typeOf(mock, method);
+    return !type.getParameterTypes().isEmpty()
+        && !type.getReturnType().getKind().isPrimitive()
+        && Invocations.isCommand(method.getSimpleName().toString())
+        && builder.types.isSameType(type.getReturnType(), type.getParameterTypes().get(0));
   }
 
   /** Those that it declares, and those of the project that a real one throws. */

@@ -111,7 +111,7 @@ final class Picocli {
               : place.asType();
       AnnotationMirror option = Annotations.find(place, "Option");
       AnnotationMirror operand = Annotations.find(place, "Parameters");
-      Word value = new Word(place.getSimpleName().toString(), valueOf(type));
+      Word value = new Word(nameOf(place), valueOf(type));
       if (option != null
           && Annotations.values(option, "(usage|version)Help|interactive").isEmpty()) {
         String name =
@@ -147,6 +147,12 @@ final class Picocli {
       }
     }
     return all;
+  }
+
+  private String nameOf(Element place) {
+    return place.getEnclosingElement() instanceof ExecutableElement method
+        ? builder.members.calls().parameterNames(method).get(method.getParameters().indexOf(place))
+        : place.getSimpleName().toString();
   }
 
   /** The type of a value whose text picocli reads as one of this type, or as an element of it. */

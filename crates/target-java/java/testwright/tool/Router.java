@@ -3,6 +3,7 @@ package testwright.tool;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
@@ -30,6 +31,7 @@ final class Router {
   private final Builder builder;
   private final Beans beans;
   private final Mocks mocks;
+  private final Samples samples;
   private final List<TypeElement> controllers;
   private final List<TypeElement> advice;
   private final List<TypeElement> filters;
@@ -40,6 +42,8 @@ final class Router {
     beans = mvc.beans;
     mocks = mvc.mocks;
     this.controllers = controllers;
+    String area = builder.names.packageOf(controllers.get(0));
+    samples = new Samples(builder, area);
     wiring = new Wiring(builder, beans, mocks, Names.ANYWHERE);
     controllers.forEach(wiring::make);
     advice =
@@ -71,6 +75,7 @@ final class Router {
     builder.table.get(maker.value).supertypes.add(anyRouter);
     maker.form = Catalog.Form.Call;
     maker.label = "new";
+    maker.isRouter = true;
     maker.scope = wiring.scope;
     maker.home = builder.names.packageOf(first);
     maker.item =
@@ -85,7 +90,7 @@ final class Router {
       discourageDirectCalls();
       for (Mocks.Mock mock : wiring.mocked) {
         called(mock)
-            .flatMap(it -> mocks.stubbings(mock, it).stream())
+            .flatMap(it -> mocks.stubbings(mock, it, samples).stream())
             .forEach(it -> offer(it, maker));
       }
     }
@@ -116,7 +121,7 @@ final class Router {
           called(mock).anyMatch(it -> Invocations.isCommand(it.getSimpleName().toString()));
       handed.append(".with(\"%s\", %1$s, %s)".formatted(mock.name(), takesCommands));
       called(mock)
-          .flatMap(it -> Stream.ofNullable(mocks.usualAnswer(mock, it)))
+          .flatMap(it -> Stream.ofNullable(mocks.usualAnswer(mock, it, samples)))
           .forEach(statements::add);
       mayThrow |= called(mock).anyMatch(this::throwsChecked);
     }
@@ -147,6 +152,16 @@ final class Router {
     String header = "private " + type + " " + name + (mayThrow ? "() throws Exception" : "()");
     maker.members.put(name, Stubs.block(header, inlined(statements)));
     maker.checked.addAll(mayThrow ? List.of("Exception") : List.of());
+    addSamples(maker, maker.members.get(name));
+  }
+
+  /** Gives a function the samples that its source calls. In a thunk, a local class holds them. */
+  private void addSamples(Catalog.Function function, String source) {
+    Map<String, String> used = samples.calledBy(source);
+    function.members.putAll(used);
+    function.thunk =
+        "class Local { %s java.lang.Object run() throws java.lang.Throwable { %s } } return new Local().run();"
+            .formatted(String.join(" ", used.values()), function.thunk);
   }
 
   /** The statements that build the dispatcher from its parts, and return it. */
@@ -234,7 +249,10 @@ final class Router {
   private void offer(Mocks.Stubbing stubbing, Catalog.Function maker) {
     Catalog.Function function = builder.helper(stubbing.template(), builder.table.parse("void"));
     builder.addSelf(function, maker.value);
-    builder.addParam(function, stubbing.label(), stubbing.argument());
+    if (stubbing.argument() != null) {
+      builder.addParam(function, stubbing.label(), stubbing.argument());
+      function.cost++;
+    }
     function.form = Catalog.Form.Call;
     function.label = stubbing.label();
     function.scope = Names.within(function.scope, maker.scope);
@@ -246,6 +264,7 @@ final class Router {
                 builder.names.spell(stubbing.mock().type()),
                 stubbing.mock().name(),
                 stubbing.template());
+    addSamples(function, stubbing.template());
     builder.add(function);
   }
 

@@ -74,9 +74,8 @@ final class SpringClients {
       offerServer();
     }
     Catalog.Function client = builder.helper(spelled(template), wanted);
-    builder.addSelf(client, server);
+    builder.addSelf(client, server).changes = false;
     client.params.get(0).name = "server";
-    client.params.get(0).changes = false;
     client.label = wanted.asElement().getSimpleName().toString();
     return builder.add(client);
   }
@@ -103,8 +102,7 @@ final class SpringClients {
     // A list of another type is not passed on.
     requests.value = builder.table.enterApart("List<String>", "requests");
     builder.table.get(requests.value).kind = Kind.LIST;
-    builder.addSelf(requests, server);
-    requests.params.get(0).changes = false;
+    builder.addSelf(requests, server).changes = false;
     requests.form = Catalog.Form.Call;
     requests.label = "requests";
     requests.observer = "Text";

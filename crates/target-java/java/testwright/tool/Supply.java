@@ -93,6 +93,7 @@ final class Supply {
   private void offerForClass(DeclaredType type) {
     TypeElement element = (TypeElement) type.asElement();
     lambdas.offer(type);
+    Sockets.offer(builder, type);
     if (builder.own.contains(element)) {
       builder.members.expand(builder.generics.withoutWildcards(type), false);
       offerCaptures(type);

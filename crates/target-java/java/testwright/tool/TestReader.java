@@ -95,8 +95,8 @@ final class TestReader {
     MethodTree body = methods.get(0);
     List<List<Node>> rows = csvRows(body);
     for (MethodTree helper : methods.subList(1, methods.size())) {
-      if (isRouter(helper.getReturnType())) {
-        // It is a function of the catalog, whose body is written anew.
+      if (isRouter(helper.getReturnType()) || helper.getName().toString().startsWith("sample")) {
+        // It belongs to a function of the catalog, and is written anew.
         continue;
       }
       if (helper.getParameters().isEmpty()) {

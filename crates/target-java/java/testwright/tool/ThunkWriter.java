@@ -189,7 +189,7 @@ final class ThunkWriter {
   private List<String> supportsOf(Catalog.Function function) {
     String named =
         function.template + function.params.stream().map(param -> param.declared).toList();
-    return words(function.item == null || function.thunk != null ? named : "").stream()
+    return words(function.item == null || function.needsSupports ? named : "").stream()
         .filter(word -> catalog.supports.containsKey(word) && !word.equals("folder"))
         .toList();
   }

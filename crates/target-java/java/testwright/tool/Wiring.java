@@ -13,6 +13,7 @@ import java.util.stream.Collectors;
 import javax.lang.model.element.Element;
 import javax.lang.model.element.ElementKind;
 import javax.lang.model.element.ExecutableElement;
+import javax.lang.model.element.Modifier;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.type.DeclaredType;
 import javax.lang.model.type.TypeMirror;
@@ -21,6 +22,8 @@ import javax.lang.model.type.TypeMirror;
 final class Wiring {
   /** What a bean gets for a setting whose name says that it is a credential. */
   static final String KEY = "test-key";
+
+  static final String UTILITIES = "org.springframework.test.util.ReflectionTestUtils";
 
   private static final Pattern CREDENTIAL = Pattern.compile("(?i).*(key|token|secret|password)s?");
   private static final Pattern DEFAULT = Pattern.compile("\\$\\{[^:]*:([^\"\\\\$#{]+)}");
@@ -88,7 +91,7 @@ final class Wiring {
       call(owner, (ExecutableElement) member);
     } else if (member.getKind().isField()
         && Annotations.has(member, Beans.INJECTED)
-        && !member.getModifiers().contains(javax.lang.model.element.Modifier.FINAL)) {
+        && !member.getModifiers().contains(Modifier.FINAL)) {
       String value = value(owner, member, member.getSimpleName().toString());
       statements.add(
           "%s.setField(%s, \"%s\", %s);"
@@ -111,7 +114,7 @@ final class Wiring {
   }
 
   private String utilities() {
-    return builder.names.spell("org.springframework.test.util.ReflectionTestUtils");
+    return builder.names.spell(UTILITIES);
   }
 
   private String arguments(TypeElement owner, ExecutableElement method) {
