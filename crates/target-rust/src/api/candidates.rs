@@ -22,6 +22,7 @@ pub fn rank(block: &Impl) -> (usize, usize) {
     let class = match &block.owner.head {
         Head::Param(_) if takes_closure => 0,
         Head::Param(_) => 4,
+        Head::Named(key) if key.starts_with(super::fakes::PREFIX) => 1,
         Head::Named(key) if key.starts_with("self::") => 5,
         _ if block.owner.mentions_subject() => 1,
         Head::Named(key) if !is_built_in(key) => 2,
@@ -171,6 +172,7 @@ impl Search<'_> {
         let key = block.owner.without_references().key();
         let names = &self.analysis.names;
         !self.analysis.world.is_unsized(&block.owner)
+            && !super::fakes::is_replaced(&self.analysis.world, block)
             && self.sees(names.mark(key).and_then(|path| names.scope_of_text(&path)))
     }
 

@@ -4,13 +4,28 @@
 
 use super::analysis::Analysis;
 use super::names::escape;
-use super::ty::{CLONE, Head, Name, OPTION, PARTIAL_EQ, RESULT, Ty, VEC, is_subject};
-use super::world::{FieldDef, Function, TraitDef, Visibility};
+use super::ty::{CLONE, Head, Name, OPTION, PARTIAL_EQ, RESULT, Ty, VEC, is_subject, last_segment};
+use super::world::{FieldDef, Function, Impl, TraitDef, Visibility, World};
 
 /// The fake's one field, a `Mutex<Vec<_>>`.
 pub const ROWS: &str = "rows";
 
 const LOCKED: &str = "self.rows.lock().unwrap()";
+
+pub const PREFIX: &str = "self::Fake";
+
+/// Whether a store is one that the project itself keeps in memory.
+pub fn is_in_memory(store: &Ty) -> bool {
+    ["Memory", "Mem", "Fake"].iter().any(|word| last_segment(store.key()).contains(word))
+}
+
+/// Whether the impl is that of a store on a disk or in a database, for which there is a fake. Its own
+/// methods get tests, but as an argument it would slow the search tenfold.
+pub fn is_replaced(world: &World, block: &Impl) -> bool {
+    let has_fake =
+        |bound: &Ty| world.types.contains_key(&*format!("{PREFIX}{}", last_segment(bound.key())));
+    block.in_subject && block.of_trait.as_ref().is_some_and(has_fake)
+}
 
 pub struct Store<'a> {
     analysis: &'a Analysis,

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::analysis::Analysis;
 use super::async_trait;
-use super::fakes::{ROWS, Store};
+use super::fakes::{PREFIX as FAKE, ROWS, Store, is_in_memory};
 use super::graph::is_literal;
 use super::names::{Names, Reach, escape};
 use super::solve::STRUCTURAL;
@@ -29,7 +29,6 @@ const MOST_METHODS_OF_A_SPY: usize = 8;
 pub const CALLS: &str = "self::Calls";
 
 const PREFIXES: [&str; 2] = ["self::Spy", "self::Stub"];
-const FAKE: &str = "self::Fake";
 
 /// What a trait's parameters and associated types may stand for, best first.
 const FILLERS: [&str; 5] = ["i32", STRING, "u8", "f64", "std::fmt::Error"];
@@ -56,7 +55,9 @@ pub fn design(analysis: &Analysis) -> Vec<Stub> {
             def.functions.iter().filter(|it| !it.facts.has_body).count() <= MOST_METHODS_OF_A_SPY;
         let design = |ty, kind| Designer::design(analysis, (key, def), ty, kind);
         let spy = is_small.then(|| design(spy, Kind::Spy)).flatten();
-        let fake = Store::of(analysis, def).filter(|_| is_subject(key)).and_then(|store| {
+        let needs_fake =
+            is_subject(key) && !analysis.impls_of(key).any(|it| is_in_memory(&it.owner));
+        let fake = Store::of(analysis, def).filter(|_| needs_fake).and_then(|store| {
             design(Ty::plain(&format!("{FAKE}{}", last_segment(key))), Kind::Fake(store))
         });
         Some([fake, spy.filter(Stub::records).or_else(|| design(plain, Kind::Plain))])
