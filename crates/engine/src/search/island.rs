@@ -224,6 +224,16 @@ impl<'a> Island<'a> {
                 Some(copy)
             });
         }
+        let router = ownership::type_of(api, &entry.program, &last.args[0]);
+        let changers = router.map_or(&[][..], |ty| self.context.graph.changers(ty));
+        for &taker in changers.iter().filter(|it| !api.routes.requests.contains_key(&it.function)) {
+            // The same request, after a change to the router or to what stands behind it.
+            self.add(1, Some(entry), |builder, mut copy| {
+                let change = |front: &mut Program| builder.take(front, taker, last.args[0].clone());
+                edit::insert(&mut copy, entry.program.calls.len() - 1, change)?;
+                Some(copy)
+            });
+        }
         let told = Told::by(outcome);
         self.add(ECHOES, Some(entry), |builder, copy| told.echo(api, copy, builder.random));
         for &function in api.routes.requests.keys().filter(|it| self.context.graph.may_call(**it)) {
