@@ -114,8 +114,8 @@ final class Builder {
   Catalog build() throws IOException {
     own.forEach(members::declare);
     own.forEach(members::start);
-    SpringMvc.offer(this);
     CommandLines.offer(this);
+    SpringMvc.offer(this);
     drain();
     Stubs stubs = new Stubs(this);
     for (int round = 0; round < 2; round++) {
@@ -215,6 +215,12 @@ final class Builder {
       }
     }
     return true;
+  }
+
+  /** Takes back the calls of items that have a better way in. Later functions move up. */
+  void withdraw(List<Integer> items) {
+    catalog.functions.removeIf(
+        it -> it.item != null && it.thunk == null && items.contains(it.item));
   }
 
   /** Gives its name in bytecode, by which the runtime knows it. */

@@ -26,7 +26,6 @@ final class CommandLines {
       "(picocli|org/springframework|io/(quarkus|micronaut|vertx|dropwizard|javalin)|javafx|javax/swing|java/awt)/.*";
 
   private static final int MOST_PLAIN_WORDS = 3;
-  private static final int COST_OF_A_DIRECT_CALL = 30;
 
   private static final String HELPER =
       """
@@ -145,10 +144,7 @@ final class CommandLines {
     int result =
         builder.table.enterRecord(name + "Run", "run", hasStatus ? "status out err" : "out err");
     // A direct call would not show what it prints.
-    List<Integer> entries = lines.stream().map(it -> builder.members.item(it.method())).toList();
-    builder.catalog.functions.stream()
-        .filter(it -> it.item != null && entries.contains(it.item))
-        .forEach(it -> it.cost = COST_OF_A_DIRECT_CALL);
+    builder.withdraw(lines.stream().map(it -> builder.members.item(it.method())).toList());
     for (Line line : lines) {
       Catalog.Function function = function(line);
       function.value = result;

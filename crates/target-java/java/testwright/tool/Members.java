@@ -141,7 +141,10 @@ final class Members {
 
   void explainGaps() {
     Set<Integer> called =
-        builder.catalog.functions.stream().map(it -> it.item).collect(Collectors.toSet());
+        builder.catalog.functions.stream()
+            .map(it -> it.item)
+            .collect(Collectors.toCollection(HashSet::new));
+    builder.catalog.routes.routes().forEach(route -> called.add(route.handler));
     items.forEach(
         (method, position) -> {
           Catalog.Item item = builder.catalog.items.get(position);

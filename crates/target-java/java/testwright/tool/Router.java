@@ -87,6 +87,7 @@ final class Router {
     write(maker, type, name);
     if (builder.add(maker)) {
       routes.forEach(route -> enter(route, maker.item));
+      builder.withdraw(routes.stream().map(it -> it.handler).toList());
       discourageDirectCalls();
       for (Mocks.Mock mock : wiring.mocked) {
         called(mock)
