@@ -21,6 +21,8 @@ pub struct Catalog {
     pub imports: BTreeMap<String, String>,
     pub supports: BTreeMap<String, String>,
     pub restorer: String,
+    /// The one that removes environment variables.
+    pub unsetter: String,
     pub reserved: BTreeSet<String>,
     pub constraints: BTreeMap<String, String>,
     /// For each support that only some builds can have, a source file with their constraint.
@@ -208,6 +210,11 @@ impl Catalog {
             }
         }
         found
+    }
+
+    /// Whether it is what a request to a router gives.
+    pub fn is_reply(&self, ty: usize) -> bool {
+        self.functions.iter().any(|function| function.sends && function.value == ty)
     }
 }
 

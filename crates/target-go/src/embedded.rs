@@ -51,6 +51,7 @@ pub const TOOL: &[(&str, &str)] = embed![
     "tool/consult_recipes.go",
     "tool/consult_sheets.go",
     "tool/consult_vetting.go",
+    "tool/decoded.go",
     "tool/dictionary.go",
     "tool/documents.go",
     "tool/doubles.go",
@@ -76,17 +77,26 @@ pub const TOOL: &[(&str, &str)] = embed![
     "tool/parse.go",
     "tool/program.go",
     "tool/routes.go",
+    "tool/rows.go",
+    "tool/seams.go",
     "tool/shapes.go",
     "tool/source.go",
     "tool/spelling.go",
     "tool/standard.go",
     "tool/standard/basic.go",
+    "tool/standard/conn.go",
     "tool/standard/context.go",
     "tool/standard/fs.go",
+    "tool/standard/hijack.go",
     "tool/standard/http.go",
+    "tool/standard/json.go",
     "tool/standard/net.go",
     "tool/standard/regexp.go",
     "tool/standard/samples.go",
+    "tool/standard/send.go",
+    "tool/standard/sql.go",
+    "tool/standard/upstream.go",
+    "tool/standard/urfave.go.txt",
     "tool/state.go",
     "tool/streams.go",
     "tool/structs.go",
@@ -108,7 +118,9 @@ mod tests {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("go");
         let folders = ["graph", "harness", "tool", "tool/mocking", "tool/standard"];
         let files = folders.iter().flat_map(|folder| entries(&root.join(folder)));
-        for file in files.filter(|file| file.extension().is_some_and(|it| it == "go")) {
+        for file in
+            files.filter(|file| file.extension().is_some_and(|it| it == "go" || it == "txt"))
+        {
             let mut all = HARNESS.iter().chain(TOOL).chain(GRAPH);
             let is_test = file.to_string_lossy().ends_with("_test.go");
             assert_eq!(all.any(|(path, _)| root.join(path) == file), !is_test, "{file:?}");

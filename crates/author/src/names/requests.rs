@@ -52,6 +52,7 @@ pub fn describe(flow: &Flow) -> Option<Description> {
     let limit = request.limit(!has_failed).map(|it| (it.words.clone(), true));
     let cause = cause.filter(|_| limit.is_none());
     let conditions = limit.into_iter().chain(given.map(|words| (words, !has_failed))).chain(after);
+    let conditions = conditions.chain(request.oddities().map(|words| (words, false)));
     Some(Description {
         subject: flow.call(focus).function,
         title: Some(title(request.route)),
@@ -72,6 +73,28 @@ pub fn describe(flow: &Flow) -> Option<Description> {
 }
 
 impl<'a> Request<'a> {
+    /// What sets its values apart from those of a request with the same outcome.
+    fn oddities(&self) -> impl Iterator<Item = String> {
+        let (path, query) = self.line.split_once('?').unwrap_or((self.line, ""));
+        let parts = self.route.parts().zip(path.split('/'));
+        let mut values = Vec::from_iter(parts.filter_map(|(own, it)| Some((own.err()?, it))));
+        values.extend(query.split('&').filter_map(|it| it.split_once('=')));
+        let members: serde_json::Map<_, _> = serde_json::from_str(self.body).unwrap_or_default();
+        let members = members.into_iter().map(|(name, it)| (name, it.to_string().replace('"', "")));
+        let values = values.into_iter().map(|(name, it)| (name.to_owned(), it.to_owned()));
+        let oddity = |(name, value): (String, String)| {
+            let kind = match value.parse::<f64>() {
+                _ if value.is_empty() || value == "[]" => "empty",
+                Ok(0.0) => "zero",
+                Ok(..0.0) => "negative",
+                _ => return None,
+            };
+            Some(format!("when_{}_is_{kind}", name.to_snake_case()))
+        };
+        let slash = path.ends_with('/').then(|| "with_a_trailing_slash".to_owned());
+        values.chain(members).filter_map(oddity).chain(slash)
+    }
+
     fn at(flow: &Flow<'a>, position: usize) -> Option<Self> {
         let (routes, call) = (&flow.api.routes, flow.call(position));
         let [_, line, body, headers] = &call.args[..] else { return None };
@@ -111,7 +134,9 @@ fn cause(body: &str) -> Option<String> {
     let phrase = |clause: &&str| {
         words::of_failure(&words::of_message(clause).filter(|it| it.0.contains('_'))?.0)
     };
-    clauses.iter().rev().find_map(phrase).map(|phrase| format!("fails_{phrase}"))
+    // What follows `invalid seed` is only the complaint of some parser.
+    let naming = clauses.iter().filter(|it| it.starts_with("invalid ")).take(1);
+    naming.chain(clauses.iter().rev()).find_map(phrase).map(|phrase| format!("fails_{phrase}"))
 }
 
 fn text(value: &Value) -> Option<&str> {

@@ -37,9 +37,12 @@ static TABLE: &[Realistic] = &[
     texts(&["ip", "ipv4"], &["127.0.0.1", "127.0.0.2", "::1"]),
     texts(&["ipv6"], &["::1"]),
     texts(&["addr", "address"], &["127.0.0.1:8080", "127.0.0.1", "[::1]:8080"]),
+    texts(&["listen", "bind"], &["127.0.0.1:0"]),
+    texts(&["forwarded"], &["127.0.0.1", "https"]),
+    texts(&["cookie"], &["name=value"]),
     texts(&["host", "hostname", "domain"], &["example.test", "api.example.test"]),
     texts(
-        &["url", "uri", "endpoint", "href", "link"],
+        &["url", "uri", "endpoint", "href", "link", "origin", "referer"],
         &["https://example.test/", "http://example.test:8080/a/b?c=1#d"],
     ),
     texts(&["email", "mail"], &["user@example.test", "first.last+tag@mail.example.test"]),

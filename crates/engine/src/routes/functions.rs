@@ -9,6 +9,12 @@ use testwright_model::{
 /// With more, the search would seldom leave all but one out.
 const MOST_KEYS: usize = 10;
 
+/// A parameter with one of these in its name is likely to take what a header has to repeat.
+pub(super) const CREDENTIALS: [&str; 4] = ["key", "token", "secret", "password"];
+
+/// Names the first variant of an optional part.
+pub(super) const ABSENT: &str = "absent";
+
 /// A request to one route.
 pub(super) struct Request {
     pub sender: FunctionId,
@@ -32,8 +38,8 @@ pub(super) enum Part {
     Header(String),
 }
 
-/// The variants of a word in a path, a query or a header. The last two repeat a text that the
-/// router was given, such as its key.
+/// The variants of a word in a path, a query or a header. The last two repeat a text: in a
+/// header one that the router was given, such as its key, and in a path one of an earlier body.
 pub(super) const TEXT: u32 = 0;
 pub(super) const NUMBER: u32 = 1;
 pub(super) const EARLIER: u32 = 2;
@@ -108,11 +114,11 @@ impl Types<'_> {
                 (&**name, self.optional(|types| types.of(&it)))
             }
             Part::Segment(name) if name.to_lowercase().ends_with("id") => ("pathid", self.word(2)),
-            Part::Segment(name) => (&**name, self.word(2)),
+            Part::Segment(name) => (&**name, self.word(3)),
             Part::Member(name, document) => (&**name, self.of(document)),
             Part::Body(document) => ("body", self.of(document)),
-            Part::Query(name) => (&**name, self.optional(|types| types.word(2))),
-            Part::Header(name) => (&**name, self.optional(|types| types.word(4))),
+            Part::Header(name) if is_credential(name) => (&**name, self.optional(|it| it.word(4))),
+            Part::Query(name) | Part::Header(name) => (&**name, self.seldom()),
         };
         Param::new(name, ty, Mode::Owned)
     }
@@ -127,9 +133,15 @@ impl Types<'_> {
         self.enter(Shape::Variants(variants.collect()))
     }
 
+    /// A word that is mostly left out, so that a new request does not start with all that it may have.
+    fn seldom(&mut self) -> TypeId {
+        let present = variant("present", [("value", self.word(2))]);
+        self.enter(Shape::Variants(vec![variant(ABSENT, []), present, variant("unset", [])]))
+    }
+
     fn optional(&mut self, inner: impl FnOnce(&mut Self) -> TypeId) -> TypeId {
         let present = variant("present", [("value", inner(self))]);
-        self.enter(Shape::Variants(vec![variant("absent", []), present]))
+        self.enter(Shape::Variants(vec![variant(ABSENT, []), present]))
     }
 
     fn of(&mut self, document: &Document) -> TypeId {
@@ -161,6 +173,11 @@ impl Types<'_> {
             TypeId::new(self.0.len() - 1)
         })
     }
+}
+
+pub(super) fn is_credential(header: &str) -> bool {
+    let header = header.to_lowercase();
+    CREDENTIALS.iter().chain(&["auth", "cookie"]).any(|word| header.contains(word))
 }
 
 fn variant<'a>(name: &str, fields: impl IntoIterator<Item = (&'a str, TypeId)>) -> Variant {

@@ -3,6 +3,7 @@
 //! A handler often runs the same regions whether it succeeds or not. So each route gets further regions,
 //! which a program reaches by the reply to its last request.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use testwright_model::{
@@ -10,10 +11,14 @@ use testwright_model::{
 };
 
 use super::Routed;
+use super::functions::is_credential;
 use crate::edit;
 
 /// Of the search's programs for a route with a goal left, one in so many is run again for its reply.
 const SAMPLING: u64 = 3;
+
+/// One more is passed over after each so many of those have been in vain, since few routes meet all goals.
+const PATIENCE: u64 = 24;
 
 #[derive(Clone, Copy)]
 enum Goal {
@@ -31,9 +36,27 @@ pub(super) struct Judging {
     inner: Box<dyn Harness>,
     /// The number of the subject's own regions.
     first: usize,
-    /// For each goal of each route, and then for each limit.
-    met: Vec<bool>,
-    count: u64,
+    /// For each goal of each route and then each limit, the least cost of a program that has met it.
+    cheapest: Vec<u32>,
+    /// By the first goal of a route, and by whether other requests came before.
+    samples: BTreeMap<(usize, bool), Samples>,
+}
+
+#[derive(Default)]
+struct Samples {
+    passed_over: u64,
+    in_vain: u64,
+}
+
+impl Samples {
+    fn take(&mut self) -> bool {
+        self.passed_over += 1;
+        let is_due = self.passed_over >= SAMPLING + self.in_vain / PATIENCE;
+        if is_due {
+            (self.passed_over, self.in_vain) = (0, self.in_vain + 1);
+        }
+        is_due
+    }
 }
 
 /// Adds the regions of the goals. Those of a handler with nothing left to cover are not wanted.
@@ -69,11 +92,11 @@ fn status_of(outcome: &Outcome, position: usize) -> Option<i128> {
 impl Judging {
     pub fn new(routed: Arc<Routed>, inner: Box<dyn Harness>, first: usize) -> Self {
         Self {
-            met: vec![false; first_of_limits(&routed.api, routed.api.routes.routes.len())],
+            cheapest: vec![u32::MAX; first_of_limits(&routed.api, routed.api.routes.routes.len())],
             routed,
             inner,
             first,
-            count: 0,
+            samples: BTreeMap::new(),
         }
     }
 
@@ -89,7 +112,7 @@ impl Judging {
         Ok(batch.outcomes.into_iter().next().unwrap_or_default().1)
     }
 
-    /// Adds the goals that it has met to an outcome with values, and says whether any is new.
+    /// Adds the goals that it has met to an outcome with values, and says whether it is the plainest for any.
     fn judge(&mut self, program: &Program, outcome: &mut Outcome) -> Result<bool, HarnessError> {
         let requests = self.requests(program);
         let Some(((last, route), earlier)) =
@@ -103,21 +126,29 @@ impl Judging {
         let mut is_later = false;
         if set_up != 0 && set_up & 1 << last == 0 {
             let alone = edit::only(program, !set_up & ((2 << last) - 1));
-            let other = self.with_values(&alone)?;
-            is_later = other.end == End::Completed
-                && other.calls.last().is_some_and(|it| it.result != reply);
+            let mut reply_alone = || {
+                let mut other = self.with_values(&alone)?;
+                Ok(other.calls.pop().filter(|_| other.end == End::Completed).map(|it| it.result))
+            };
+            // A reply that follows from chance or the clock differs in any case.
+            let other = reply_alone()?;
+            is_later = other.as_ref().is_some_and(|it| *it != reply) && other == reply_alone()?;
         }
+        // Middleware that refuses for another reason needs no test on each route.
+        let headers = &self.routed.api.routes.routes[route / GOALS].headers;
+        let is_guarded = headers.iter().any(|name| is_credential(name));
         let goals = [
             (Goal::Success, status < 400),
-            (Goal::Refusal, [401, 403].contains(&status)),
+            (Goal::Refusal, is_guarded && [401, 403].contains(&status)),
             (Goal::LaterSuccess, is_later && status < 400),
             (Goal::LaterFailure, is_later && (400..500).contains(&status)),
         ];
         let goals = goals.into_iter().filter(|it| it.1).map(|it| route + it.0 as usize);
-        let mut is_new = false;
+        let (mut is_new, cost) = (false, program.cost(&self.routed.api));
         for goal in goals.chain(self.limit_shown(program, *last, status)?) {
             outcome.regions.push(RegionId::new(self.first + goal));
-            is_new |= !std::mem::replace(&mut self.met[goal], true);
+            is_new |= cost < self.cheapest[goal];
+            self.cheapest[goal] = self.cheapest[goal].min(cost);
         }
         Ok(is_new)
     }
@@ -147,19 +178,20 @@ impl Judging {
     /// The harness tells only what is news to it, and knows nothing of these goals.
     fn add_news(&mut self, programs: &[Program], batch: &mut Batch) -> Result<(), HarnessError> {
         for (at, program) in programs[..batch.executed].iter().enumerate() {
-            let Some((last, route)) = self.requests(program).pop() else { continue };
+            let mut requests = self.requests(program);
+            let Some((last, route)) = requests.pop() else { continue };
             let function = program.calls[last].function;
             let limit = self.routed.requests[&function].limit;
             let told = batch.outcomes.binary_search_by_key(&at, |(position, _)| *position);
-            self.count += 1;
             let is_due = match told {
                 Ok(told) => batch.outcomes[told].1.end == End::Completed,
                 Err(_) if let Some((at, _)) = limit => {
-                    !self.met[first_of_limits(&self.routed.api, route / GOALS) + at]
+                    self.cheapest[first_of_limits(&self.routed.api, route / GOALS) + at] == u32::MAX
                 }
                 Err(_) => {
-                    self.count.is_multiple_of(SAMPLING)
-                        && self.met[route..][..GOALS].contains(&false)
+                    let cost = program.cost(&self.routed.api);
+                    self.cheapest[route..][..GOALS].iter().any(|least| cost < *least)
+                        && self.samples.entry((route, !requests.is_empty())).or_default().take()
                 }
             };
             if is_due {

@@ -14,7 +14,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use testwright_model::{
-    Api, Case, Fault, FunctionId, Harness, ItemId, MutantHarness, Program, Route, Span,
+    Api, Arg, Case, Fault, FunctionId, Harness, ItemId, MutantHarness, Program, Route, Shape, Span,
+    Value,
 };
 
 use crate::compare::{Both, Compared};
@@ -122,7 +123,7 @@ impl Routed {
         for (at, call) in program.calls.iter().enumerate() {
             if let Some(request) = self.requests.get(&call.function) {
                 plain.to_mut().calls[at] =
-                    spell::call(request, call, &spell::given(&self.api, &program.calls[..at]));
+                    spell::call(request, call, &spell::Earlier::of(self, &program.calls[..at]));
             }
         }
         plain
@@ -131,6 +132,24 @@ impl Routed {
 
 pub(crate) fn are_used(api: &Api, program: &Program) -> bool {
     program.calls.iter().any(|call| api.routes.requests.contains_key(&call.function))
+}
+
+/// The programs in which one request lacks one of its optional parts.
+pub(crate) fn with_fewer_parts(api: &Api, program: &Program) -> Vec<Program> {
+    let without = |(position, index): (usize, usize)| {
+        let call = &program.calls[position];
+        api.routes.requests.get(&call.function)?;
+        let Shape::Variants(variants) = &api[api[call.function].params[index].ty].shape else {
+            return None;
+        };
+        let is_given = !call.args[index].literal()?.parts().is_empty();
+        (variants[0].name == functions::ABSENT && is_given).then(|| {
+            let mut leaner = program.clone();
+            leaner.calls[position].args[index] = Arg::Literal(Value::Variant(0, Vec::new()));
+            leaner
+        })
+    };
+    edit::literals(program).filter_map(without).collect()
 }
 
 /// Whether each request goes to a router that has its route.

@@ -3,7 +3,8 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use testwright_model::{Api, Arg, Call, Document, Value};
 
-use super::functions::{BEARER, EARLIER, NUMBER, Part, Request, TEXT};
+use super::Routed;
+use super::functions::{BEARER, CREDENTIALS, EARLIER, NUMBER, Part, Request, TEXT};
 
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',').remove(b':').remove(b'@');
@@ -16,11 +17,37 @@ const MALFORMED: &str = "not json";
 /// Stands for a part of a path that would lead to another route.
 const SOME_SEGMENT: &str = "abc";
 
-/// A parameter with one of these in its name is likely to take what a header has to repeat.
-const CREDENTIALS: [&str; 4] = ["key", "token", "secret", "password"];
+/// A member with one of these at the end of its name is likely to be how its record is found again.
+const IDENTIFIERS: [&str; 6] = ["name", "id", "key", "slug", "code", "sku"];
+
+/// What a request can repeat of the calls before it.
+#[derive(Default)]
+pub(super) struct Earlier<'a> {
+    credentials: Vec<&'a str>,
+    identifiers: Vec<&'a str>,
+}
+
+impl<'a> Earlier<'a> {
+    pub fn of(routed: &Routed, calls: &'a [Call]) -> Self {
+        let requests = calls.iter().filter_map(|it| Some((routed.requests.get(&it.function)?, it)));
+        let parts = requests.flat_map(|(request, call)| request.parts.iter().zip(&call.args[1..]));
+        let identifier =
+            |(part, arg): (&Part, &'a Arg)| match (part, arg.literal()?.leaves().pop()?) {
+                (Part::Member(name, _), Value::Text(text)) => IDENTIFIERS
+                    .iter()
+                    .any(|it| name.to_lowercase().ends_with(it))
+                    .then_some(&**text),
+                _ => None,
+            };
+        Self {
+            credentials: given(&routed.api, calls),
+            identifiers: parts.filter_map(identifier).collect(),
+        }
+    }
+}
 
 /// The texts that these calls give to a router: its credentials, if their names tell them.
-pub(super) fn given<'a>(api: &Api, calls: &'a [Call]) -> Vec<&'a str> {
+fn given<'a>(api: &Api, calls: &'a [Call]) -> Vec<&'a str> {
     let set_up = calls.iter().filter(|call| !api.routes.requests.contains_key(&call.function));
     let args = set_up.flat_map(|call| call.args.iter().zip(&api[call.function].params));
     let mut texts = Vec::new();
@@ -37,11 +64,10 @@ pub(super) fn given<'a>(api: &Api, calls: &'a [Call]) -> Vec<&'a str> {
     texts.into_iter().filter(|it| it.0 == has_credentials).map(|it| it.1).collect()
 }
 
-/// `earlier` is what [`given`] says of the calls before it.
-pub(super) fn call(request: &Request, call: &Call, earlier: &[&str]) -> Call {
+pub(super) fn call(request: &Request, call: &Call, earlier: &Earlier) -> Call {
     let (mut segments, mut members, mut query, mut headers) = (vec![], vec![], vec![], vec![]);
     let mut body = request.is_malformed.then(|| MALFORMED.to_owned());
-    let text = |name: &String, word: &Value| match (request.route.choices.get(name), word) {
+    let text = |name: &String, word: &Value, earlier: &[&str]| match (request.route.choices.get(name), word) {
         (Some(texts), Value::Variant(at, _)) => texts[*at as usize].clone(),
         _ => spelled(word, earlier),
     };
@@ -52,17 +78,20 @@ pub(super) fn call(request: &Request, call: &Call, earlier: &[&str]) -> Call {
     let limit = request.limit.map(|(at, _)| &request.route.limits[at]);
     for (part, value) in request.parts.iter().zip(call.args[1..].iter().filter_map(Arg::literal)) {
         match (part, value.parts()) {
-            (Part::Segment(name), _) => segments.push(escaped(&text(name, value))),
+            // Some routers take even an escaped slash for the end of a part.
+            (Part::Segment(name), _) => {
+                segments.push(escaped(&text(name, value, &earlier.identifiers).replace('/', "")));
+            }
             (Part::Member(name, _), _) if let Some(it) = limit.filter(|it| it.member == *name) => {
                 members.extend(it.value.iter().map(|value| named(name, value)));
             }
             (Part::Member(name, document), _) => members.extend(member(name, document, value)),
             (Part::Body(document), _) => body = json(document, value),
             (Part::Query(key), [word]) => {
-                query.push(format!("{}={}", escaped(key), escaped(&text(key, word))));
+                query.push(format!("{}={}", escaped(key), escaped(&text(key, word, &[]))));
             }
             (Part::Header(name), [word]) => {
-                let text = text(name, word).replace(|it| !matches!(it, ' '..='~'), "");
+                let text = text(name, word, &earlier.credentials).replace(|it| !matches!(it, ' '..='~'), "");
                 headers.push(Value::Text(format!("{name}: {}", text.trim())));
             }
             _ => {}
@@ -161,9 +190,13 @@ mod tests {
         let args =
             [Arg::Value(0)].into_iter().chain(values.into_iter().map(Arg::Literal)).collect();
 
-        let spelled = call(&request, &Call { function, args }, &["key"]);
+        let spelled = call(
+            &request,
+            &Call { function, args },
+            &Earlier { credentials: vec!["key"], ..Earlier::default() },
+        );
         let headers = Value::List(vec![text("A: 1B: 2"), text("Authorization: Bearer key")]);
-        let expected = [text("PUT /a/x%2Fy%20z/b?q=a%26b"), text(r#"{"name":"\"\n"}"#), headers];
+        let expected = [text("PUT /a/xy%20z/b?q=a%26b"), text(r#"{"name":"\"\n"}"#), headers];
         assert_eq!(spelled.args[1..], expected.map(Arg::Literal));
     }
 }

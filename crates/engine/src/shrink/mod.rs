@@ -22,7 +22,7 @@ use testwright_model::{
 use crate::assert::{facts, worth};
 use crate::runner::Runner;
 use crate::search::Found;
-use crate::{Context, edit, mocks, ownership};
+use crate::{Context, edit, mocks, ownership, routes};
 pub use effect::other_arguments;
 
 /// How many respawns of the harness the shrinking of one program may cost.
@@ -61,7 +61,7 @@ pub fn shrink(
 ) -> Result<Program, HarnessError> {
     let mut shrinker = Shrinker::new(context, found, runner, program, keeps);
     // However late it is, no test keeps a call that has nothing to do with it.
-    while shrinker.drop_calls()? {}
+    while shrinker.drop_calls()? || shrinker.drop_arguments()? {}
     shrinker.heeds_time = true;
     while shrinker.drop_calls()? || shrinker.replace_calls()? || shrinker.spell_out()? {}
     shrinker.rebuild_values()?;
@@ -139,6 +139,30 @@ impl<'a, 'r> Shrinker<'a, 'r> {
             if !without.calls.is_empty() {
                 candidates.push(edit::prune(api, &without));
                 candidates.push(without);
+            }
+        }
+        self.attempt_cheaper(candidates)
+    }
+
+    /// Takes one step toward shorter lists of variadic arguments, and requests with fewer parts.
+    fn drop_arguments(&mut self) -> Attempt {
+        let (&Context { api, graph, .. }, program) = (self.context, &self.program);
+        let mut candidates = routes::with_fewer_parts(api, program);
+        for (position, call) in program.calls.iter().enumerate() {
+            let types = |id: FunctionId| Vec::from_iter(api[id].params.iter().map(|it| it.ty));
+            let (all, item) = (types(call.function), api[call.function].item);
+            let [fixed @ .., one, other] = &all[..] else { continue };
+            let instances = item.filter(|_| one == other).map_or(&[][..], |it| graph.instances(it));
+            let is_shorter = |id: &&FunctionId| {
+                types(**id) == all[..=fixed.len()] && !api.routes.requests.contains_key(id)
+            };
+            for (&function, gone) in
+                instances.iter().filter(is_shorter).flat_map(|it| [(it, 0), (it, 1)])
+            {
+                let mut shorter = program.clone();
+                shorter.calls[position].function = function;
+                shorter.calls[position].args.remove(fixed.len() + gone);
+                candidates.push(edit::prune(api, &shorter));
             }
         }
         self.attempt_cheaper(candidates)

@@ -35,7 +35,7 @@ const (
 
 // The standard library and the runtime name the stand-in that they object to.
 var namesStandIn = regexp.MustCompile(`^invalid WriteHeader code|` +
-	`^interface conversion: .*\*?(httptest\.\w+|\w+\.(stub[A-Z]\w*|sample[A-Z]\w*|brokenStream|cannedTransport))\b`)
+	`^interface conversion: .*\*?(httptest\.\w+|\w+\.(stub[A-Z]\w*|sample[A-Z]\w*|brokenStream|brokenWriter|upstream|fakeConn|hijacker))\b`)
 
 var (
 	// largeArguments holds the notes of the parameters to which the program has given large numbers.

@@ -24,7 +24,8 @@ var (
 	// idleGoroutines is how many there are while no program has left any.
 	idleGoroutines int
 
-	dump = make([]byte, 1<<20)
+	// The supervisor and the worker each have room for all stacks.
+	dump, stacks = make([]byte, 1<<20), make([]byte, 1<<20)
 
 	waitingStates = []string{"chan ", "select", "sync.", "semacquire", "sleep", "IO wait"}
 )
@@ -88,6 +89,16 @@ func letGoroutinesRun() {
 	for turn := 0; turn < turns && runtime.NumGoroutine() > idleGoroutines; turn++ {
 		runtime.Gosched()
 	}
+}
+
+// countGoroutines leaves out those of connections, which only wait and mostly end by themselves.
+func countGoroutines() int {
+	count := runtime.NumGoroutine()
+	if count <= idleGoroutines {
+		return count
+	}
+	all := stacks[:runtime.Stack(stacks, true)]
+	return count - bytes.Count(all, []byte("\ncreated by net/http")) - bytes.Count(all, []byte("\ncreated by database/sql"))
 }
 
 // isWorker looks at the stack only if it must, since after endless recursion that is slow.

@@ -180,8 +180,9 @@ func (e *execution) report(out writer, position int, cost uint32, program reader
 	if variation%4 == 2 {
 		changeSettings()
 	}
-	goroutines := runtime.NumGoroutine()
+	goroutines := 0
 	if e.recordsValues {
+		goroutines = countGoroutines()
 		watchEnvironment(func() { e.run(program) })
 	} else {
 		e.run(program)
@@ -204,7 +205,7 @@ func (e *execution) report(out writer, position int, cost uint32, program reader
 	e.write(&out, hints)
 	if e.recordsValues {
 		writeTraces(&out, changed)
-		out.flag(runtime.NumGoroutine() > goroutines)
+		out.flag(countGoroutines() > goroutines)
 		out.count(int(sources))
 	}
 	return out

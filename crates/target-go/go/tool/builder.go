@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,6 +50,11 @@ type builder struct {
 	// used holds the objects, and mentioned the types, that the subject's source refers to.
 	used      map[types.Object]bool
 	mentioned map[*types.TypeName]bool
+	// matches says which patterns the source near the subject has.
+	matches map[*regexp.Regexp]bool
+	// decoded are the types that are read from JSON, and streamed the records that tests write as that.
+	decoded  []types.Type
+	streamed []*types.Named
 	// mockedModules may be imported, although the subject itself does not.
 	mockedModules []string
 }
@@ -99,7 +105,10 @@ func buildCatalog(request CatalogRequest) (*builder, error) {
 	b.ErrorType = b.typeOf(errorType).id
 	mocker := newMocker(b, request.Graph)
 	b.findSentinels()
+	b.findDecoded()
+	b.streamed = b.decodedRecords()
 	b.addItems()
+	b.addRows()
 	mocker.addReplacements()
 	for len(b.waiting) > 0 {
 		work := b.waiting[0]
@@ -112,9 +121,12 @@ func buildCatalog(request CatalogRequest) (*builder, error) {
 	b.dropUnreachable()
 	mocker.link()
 	b.Restorer = b.standard.helper(b, "restoreAfter")
+	b.Unsetter = b.standard.helper(b, "unsetenv")
 	b.Dictionary = b.readDictionary(slices.Concat(request.Ours, request.Ignored))
 	if len(b.Mocks.Replacements) > 0 {
 		b.Dictionary.Examples = append(withSingleMembers(b.documents()), b.Dictionary.Examples...)
+	} else if len(b.decoded) > 0 {
+		b.Dictionary.Examples = append(withSingleMembers(b.decodedDocuments()), b.Dictionary.Examples...)
 	}
 	b.Reserved = sortedKeys(b.taken)
 	return b, nil
@@ -131,6 +143,7 @@ func newBuilder(w *world, subject checked, request CatalogRequest) *builder {
 		keys:          map[string]bool{},
 		declaredTypes: map[*types.Package][]*types.Named{},
 		effects:       newEffects(subject),
+		matches:       map[*regexp.Regexp]bool{},
 		used:          map[types.Object]bool{},
 		mentioned:     map[*types.TypeName]bool{},
 	}

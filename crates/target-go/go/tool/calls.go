@@ -52,6 +52,9 @@ func (b *builder) calls(target callee, isOwn bool) (calls []call) {
 		start.holes = []hole{state}
 	}
 	ways := b.usualWays(target)
+	if target.declared != nil && (target.declared.Pkg() == b.types || b.isSibling(pathOf(target.declared))) {
+		ways = append(ways, b.addressWays(ways[0])...)
+	}
 	if isOwn {
 		ways = append(ways, b.rareWays(target, ways[0])...)
 	}
@@ -92,6 +95,10 @@ func (b *builder) plainCall(target callee) *Function {
 		return nil
 	}
 	return function
+}
+
+func (w way) replaced(position int, other argument, cost int) way {
+	return way{slices.Replace(slices.Clone(w.arguments), position, position+1, other), cost}
 }
 
 func (c call) with(way way) call {
@@ -193,7 +200,7 @@ func (b *builder) rareWays(target callee, usual way) (ways []way) {
 	}
 	for at, given := range usual.arguments[:count] {
 		replace := func(cost int, other argument) {
-			ways = append(ways, way{slices.Replace(slices.Clone(usual.arguments), at, at+1, other), cost})
+			ways = append(ways, usual.replaced(at, other, cost))
 		}
 		switch declared := target.signature.Params().At(at).Type(); {
 		case given.hole == nil:

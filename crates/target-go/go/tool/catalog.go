@@ -18,6 +18,8 @@ type Catalog struct {
 	Supports map[string]string `json:"supports"`
 	// Restorer names the support that puts a package-level variable back.
 	Restorer string `json:"restorer"`
+	// Unsetter names the one that removes environment variables.
+	Unsetter string `json:"unsetter"`
 	// Reserved are the names that the package and its own tests declare.
 	Reserved []string `json:"reserved,omitempty"`
 	// Constraints gives the build constraint of each file that has one.

@@ -3,6 +3,7 @@ package main
 // This file gathers the literals of a package's code, documentation and tests.
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/constant"
@@ -45,6 +46,9 @@ func (b *builder) readDictionary(unread []string) Dictionary {
 			known := b.info.Types[expression]
 			tokens.add(literalOf(known.Value, known.Type))
 		}
+		if call, isCall := node.(*ast.CallExpr); isCall && b.flagDefinedBy(call) != "" {
+			examples.add(Literal{"Text": "--" + b.flagDefinedBy(call)})
+		}
 		_, isImport := node.(*ast.ImportSpec)
 		return !isImport
 	})
@@ -65,6 +69,16 @@ func (b *builder) readDictionary(unread []string) Dictionary {
 		}
 	}
 	return Dictionary{tokens.literals, examples.literals, fromTests.literals}
+}
+
+var definesFlag = regexp.MustCompile(`flag\.(FlagSet\)\.)?(Bool|Duration|Float64|Func|Int|String|Text|Uint|Var)\w*$`)
+
+// flagDefinedBy gives the name of a flag of package flag or pflag, as a list of arguments needs it.
+func (b *builder) flagDefinedBy(call *ast.CallExpr) string {
+	if b.callee(call) == nil || len(call.Args) < 3 || !definesFlag.MatchString(b.callee(call).FullName()) {
+		return ""
+	}
+	return cmp.Or(b.textOf(call.Args[0]), b.textOf(call.Args[1]))
 }
 
 func (g *gathering) add(literal Literal) {

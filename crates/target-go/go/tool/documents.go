@@ -22,25 +22,17 @@ const (
 // documents gives a text for each type that the subject hands to a decoder, or that has JSON tags.
 func (b *builder) documents() []Literal {
 	var decoded, tagged gathering
-	note := func(into *gathering, ty types.Type) {
-		for depth := deepestDocument; depth > 0; depth-- {
-			if text := document(ty, depth); len(text) <= longestLiteral && strings.ContainsAny(text[:1], "{[") {
-				into.add(literalOf(constant.MakeString(text), types.Typ[types.String]))
-				return
-			}
-		}
-	}
 	b.inspect(func(node ast.Node) bool {
 		if call, isCall := node.(*ast.CallExpr); isCall && b.callee(call) != nil && !signatureOf(b.callee(call)).Variadic() {
 			params := typesOf(signatureOf(b.callee(call)).Params())
 			for at, argument := range first(call.Args, len(params)) {
 				if ty := b.info.TypeOf(argument); ty != nil && isPointer(ty) && isAny(params[at]) {
-					note(&decoded, ty)
+					decoded.addDocument(ty)
 				}
 			}
 		}
 		if record, isStruct := node.(*ast.StructType); isStruct && slices.ContainsFunc(record.Fields.List, hasJSONTag) {
-			note(&tagged, b.info.TypeOf(record))
+			tagged.addDocument(b.info.TypeOf(record))
 		}
 		return true
 	})
@@ -48,6 +40,36 @@ func (b *builder) documents() []Literal {
 		decoded.add(literal)
 	}
 	return append(first(decoded.literals, mostDocuments), Literal{"Text": "{}"}, Literal{"Text": "[]"})
+}
+
+// decodedDocuments gives one for each type that is known to be read from JSON. The records with
+// most fields come first, since tests get the first that serves.
+func (b *builder) decodedDocuments() []Literal {
+	var all gathering
+	fields := func(ty types.Type) int {
+		if named := namedOf(ty); named != nil {
+			ty = named
+		}
+		if record, isStruct := ty.Underlying().(*types.Struct); isStruct {
+			return record.NumFields()
+		}
+		return 0
+	}
+	ranked := slices.Clone(b.decoded)
+	slices.SortStableFunc(ranked, func(one, other types.Type) int { return fields(other) - fields(one) })
+	for _, ty := range ranked {
+		all.addDocument(ty)
+	}
+	return append(first(all.literals, mostDocuments), Literal{"Text": "{}"})
+}
+
+func (g *gathering) addDocument(ty types.Type) {
+	for depth := deepestDocument; depth > 0; depth-- {
+		if text := document(ty, depth); len(text) <= longestLiteral && strings.ContainsAny(text[:1], "{[") {
+			g.add(literalOf(constant.MakeString(text), types.Typ[types.String]))
+			return
+		}
+	}
 }
 
 // withSingleMembers adds, for each member of an object, one that has no other. It reads best in a test.
@@ -72,8 +94,8 @@ func hasJSONTag(field *ast.Field) bool {
 
 // document gives "null" for what it cannot spell.
 func document(ty types.Type, depth int) string {
-	if pointer, isPointer := types.Unalias(ty).(*types.Pointer); isPointer {
-		ty = pointer.Elem()
+	for isPointer(ty) {
+		ty = types.Unalias(ty).(*types.Pointer).Elem()
 	}
 	if ty.String() == "time.Time" {
 		return `"2020-03-14T09:30:00Z"`
@@ -85,7 +107,9 @@ func document(ty types.Type, depth int) string {
 	case *types.Basic:
 		return scalarDocument(under)
 	case *types.Interface:
-		return `"a"`
+		if under.Empty() {
+			return `"a"`
+		}
 	case *types.Slice:
 		if depth > 0 && !types.Identical(under.Elem(), types.Typ[types.Byte]) {
 			return "[" + document(under.Elem(), depth-1) + "]"
@@ -121,6 +145,12 @@ func members(record *types.Struct, depth int) (texts []string) {
 			continue
 		}
 		value := document(field.Type(), depth-1)
+		// Texts and numbers differ, so that a test notices when two are mixed up.
+		if value == `"a"` {
+			value = strconv.Quote(strings.ToLower(field.Name()))
+		} else if value == "1" {
+			value = strconv.Itoa(at + 1)
+		}
 		text := strconv.Quote(cmp.Or(name, field.Name())) + ":" + value
 		if field.Embedded() && name == "" && strings.HasPrefix(value, "{") {
 			text = value[1 : len(value)-1]

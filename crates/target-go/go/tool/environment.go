@@ -18,7 +18,7 @@ const environmentDepth = 2
 var (
 	looksVariable = regexp.MustCompile(`^[A-Z][A-Z0-9]*(_[A-Z0-9]+)*$`)
 	// A test must not steer the runtime, a tool or a connection.
-	steersOthers     = regexp.MustCompile(`^(GO[A-Z]+|LD_\w+|PATH|PWD|HOME|TMPDIR|TZ|ZONEINFO|SSL_CERT_\w+|\w+_PROXY)$`)
+	steersOthers     = regexp.MustCompile(`^(GO(DEBUG|TRACEBACK|RACE|COVERDIR|FLAGS|PROXY|ROOT|PATH)|LD_\w+|PATH|PWD|HOME|TMPDIR|TZ|ZONEINFO|SSL_CERT_\w+|\w+_PROXY)$`)
 	readsEnvironment = regexp.MustCompile(`^(os\.(Getenv|LookupEnv)|.*/(env|envconfig|go-envconfig|cleanenv)(/v\d+)?\.\w+)$`)
 )
 
@@ -75,9 +75,34 @@ func (b *builder) variablesOf(function *types.Func) (names []string) {
 					(reads(b.callee(call)) || slices.ContainsFunc(b.effects.reached(b.callee(call), 1), reads)) {
 					note(b.textOf(call.Args[0]))
 				}
+				// A loop may look up each name of a list.
+				if list, isList := node.(*ast.CompositeLit); isList && slices.ContainsFunc(b.effects.reached(own, 0), reads) {
+					for _, element := range list.Elts {
+						note(b.textOf(element))
+					}
+				}
 				return true
 			})
 		}
 	}
 	return names
+}
+
+// addLookups gives a function that stands for os.Getenv one variable, of those that the subject asks it for.
+func (b *builder) addLookups(model *Type, signature *types.Signature) {
+	params, results := typesOf(signature.Params()), typesOf(signature.Results())
+	if len(params) != 1 || len(results) != 1 || !isString(params[0]) || !isString(results[0]) {
+		return
+	}
+	b.inspect(func(node ast.Node) bool {
+		call, isCall := node.(*ast.CallExpr)
+		if isCall && len(call.Args) == 1 && b.callee(call) == nil && looksVariable.MatchString(b.textOf(call.Args[0])) &&
+			types.Identical(b.info.TypeOf(call.Fun), model.source) {
+			name := b.textOf(call.Args[0])
+			template := `func(name string) string { return map[string]string{"` + name + `": $0}[name] }`
+			function := Function{Template: template, Form: formClosure, Label: name, Loose: true}
+			b.add(function, []hole{{name: strings.ToLower(name), ty: results[0]}}, model.source)
+		}
+		return true
+	})
 }

@@ -82,6 +82,10 @@ func (b *builder) addMethods(model *Type) {
 	if mark, _, _ := types.LookupFieldOrMethod(model.source, true, nil, "ProtoMessage"); mark != nil {
 		return
 	}
+	// A framework's router is tested by requests, with the routes that the subject gave it.
+	if len(b.Routes.Routes) > 0 && !b.isNear(model.source) && hasMethod(types.NewPointer(model.source), "ServeHTTP") {
+		return
+	}
 	var changers, observers []callee
 	for _, method := range methodsOf(model.source) {
 		isVisible, _ := b.isVisible(method.declared)

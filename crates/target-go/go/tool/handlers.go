@@ -24,6 +24,14 @@ var (
 	readsHeader      = regexp.MustCompile(`^(\(net/http\.Header\)\.(Get|Values)|.*\.GetHeader)$`)
 )
 
+var impliedHeaders = map[string]string{
+	"(*net/http.Request).BasicAuth": "Authorization",
+	"(*net/http.Request).UserAgent": "User-Agent",
+	"(*net/http.Request).Referer":   "Referer",
+	"(*net/http.Request).Cookie":    "Cookie",
+	"(*net/http.Request).Cookies":   "Cookie",
+}
+
 type needs struct {
 	// handler is the innermost function of the subject that the route names.
 	handler                 *types.Func
@@ -37,6 +45,10 @@ func (b *builder) needsOf(handlers []ast.Expr) (n needs) {
 	visit = func(code ast.Node, depth int) {
 		ast.Inspect(code, func(node ast.Node) bool {
 			n.note(b, node)
+			// A helper that many handlers share says little about the methods of one.
+			if method := b.methodIn(node); method != "" && depth >= handlerDepth-1 {
+				n.methods = append(n.methods, method)
+			}
 			name, _ := node.(*ast.Ident)
 			if function, isFunction := b.info.Uses[name].(*types.Func); isFunction && b.effects.bodies[function.Origin()] != nil {
 				if depth == handlerDepth {
@@ -75,11 +87,11 @@ func (n *needs) note(b *builder, node ast.Node) {
 			add(&n.query, b.textOf(node.Args[0]))
 		case len(node.Args) > 0 && readsHeader.MatchString(callee.FullName()):
 			add(&n.headers, b.textOf(node.Args[0]))
-		case callee.FullName() == "(*net/http.Request).BasicAuth":
-			add(&n.headers, "Authorization")
+		case impliedHeaders[callee.FullName()] != "":
+			add(&n.headers, impliedHeaders[callee.FullName()])
 		case namesBodyDecoder.MatchString(callee.Name()) && (n.body == nil || n.body == "Raw"):
 			for _, argument := range node.Args {
-				if ty := b.info.TypeOf(argument); ty != nil && isPointer(ty) && (namedOf(ty) == nil || b.isNear(ty)) {
+				if ty := b.info.TypeOf(argument); ty != nil && isPointer(ty) && b.isNear(ty) && !isAny(ty.Underlying().(*types.Pointer).Elem()) {
 					n.body = cmp.Or(documentOf(ty.Underlying().(*types.Pointer).Elem(), deepestDocument), n.body)
 				}
 			}
@@ -88,10 +100,36 @@ func (n *needs) note(b *builder, node ast.Node) {
 		if field, isField := b.info.Uses[node.Sel].(*types.Var); isField && field.Name() == "Body" && pathOf(field) == "net/http" {
 			n.body = cmp.Or(n.body, "Raw")
 		}
+	case *ast.RangeStmt:
+		if ty := b.info.TypeOf(node.X); ty != nil && ty.String() == "net/url.Values" {
+			add(&n.query, "name")
+		}
 	}
+}
+
+func (b *builder) methodIn(node ast.Node) string {
 	if expression, isExpression := node.(ast.Expr); isExpression && slices.Contains(httpMethods, b.textOf(expression)) {
-		add(&n.methods, b.textOf(expression))
+		return b.textOf(expression)
 	}
+	return ""
+}
+
+// addMethodsOfMiddleware gives one route the HEAD and OPTIONS that the subject compares with, and no route has.
+func (b *builder) addMethodsOfMiddleware() {
+	plain := slices.IndexFunc(b.Routes.Routes, func(route *Route) bool { return route.Method == "GET" })
+	b.inspect(func(node ast.Node) bool {
+		comparison, isComparison := node.(*ast.BinaryExpr)
+		if !isComparison || plain < 0 {
+			return true
+		}
+		route := *b.Routes.Routes[plain]
+		route.Method = b.methodIn(comparison.Y)
+		if slices.Contains([]string{"HEAD", "OPTIONS"}, route.Method) &&
+			!slices.ContainsFunc(b.Routes.Routes, func(known *Route) bool { return known.Method == route.Method }) {
+			b.Routes.Routes = append(b.Routes.Routes, &route)
+		}
+		return true
+	})
 }
 
 // likelyMethods are those for a route that takes any.

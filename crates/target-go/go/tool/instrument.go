@@ -48,6 +48,8 @@ type instrumenter struct {
 	InstrumentRequest
 	Instrumented
 	*world
+	// sites counts the comparisons that have been given a number.
+	sites int
 }
 
 // A rewrite is the editing of one file.
@@ -55,6 +57,10 @@ type rewrite struct {
 	edits
 	file   *ast.File
 	source []byte
+}
+
+func newInstrumenter(request InstrumentRequest, w *world) *instrumenter {
+	return &instrumenter{InstrumentRequest: request, Instrumented: Instrumented{Overlay: map[string]string{}}, world: w}
 }
 
 func instrument(request InstrumentRequest) (*Instrumented, error) {
@@ -76,7 +82,7 @@ func instrumentSiblings(request InstrumentRequest) (*instrumenter, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &instrumenter{request, Instrumented{Overlay: map[string]string{}}, w}
+	in := newInstrumenter(request, w)
 	for _, path := range w.Deps {
 		if w.isSibling(path) {
 			if err := in.sibling(w.listings[path]); err != nil {
@@ -110,7 +116,8 @@ func (in *instrumenter) keepTestMain() error {
 	return in.put(in.listing, "testwright_main_test.go", []byte(fmt.Sprintf(main, in.Name, hooks, in.Harness)))
 }
 
-// The other packages only count steps, so that their loops end.
+// The other packages count steps, so that their loops end. Those behind a package of handlers also
+// report their comparisons, since they decide what a request must hold.
 func (in *instrumenter) sibling(listed *listing) error {
 	var rewrites []*rewrite
 	for _, name := range listed.sources() {
@@ -127,13 +134,30 @@ func (in *instrumenter) sibling(listed *listing) error {
 		r.noteSources()
 		rewrites = append(rewrites, r)
 	}
+	if slices.Contains(in.Imports, "net/http") && slices.Contains(in.Imports, listed.ImportPath) && len(listed.CgoFiles) == 0 {
+		in.trace(listed, rewrites)
+	}
 	return in.write(listed, rewrites)
+}
+
+func (in *instrumenter) trace(listed *listing, rewrites []*rewrite) {
+	tracer := tracer{checked: in.check(listed.ImportPath, filesOf(rewrites)), sites: in.sites}
+	for _, r := range rewrites {
+		tracer.trace(r)
+	}
+	in.sites = tracer.sites
+}
+
+func filesOf(rewrites []*rewrite) (files []*ast.File) {
+	for _, r := range rewrites {
+		files = append(files, r.file)
+	}
+	return files
 }
 
 // The regions are the blocks of `go tool cover`, so they are those of `go test -cover` too.
 func (in *instrumenter) subject() error {
 	var rewrites []*rewrite
-	var files []*ast.File
 	for number, name := range in.sources() {
 		source, err := in.cover(name, number)
 		if err != nil {
@@ -143,14 +167,12 @@ func (in *instrumenter) subject() error {
 		if err != nil {
 			return err
 		}
-		rewrites, files = append(rewrites, &rewrite{file: file, source: source}), append(files, file)
-	}
-	tracer := tracer{checked: in.check(in.ImportPath, files)}
-	for at, r := range rewrites {
-		in.countRegions(r, in.sources()[at])
+		r := &rewrite{file: file, source: source}
+		in.countRegions(r, name)
 		r.noteSources()
-		tracer.trace(r)
+		rewrites = append(rewrites, r)
 	}
+	in.trace(in.listing, rewrites)
 	return in.write(in.listing, rewrites)
 }
 
@@ -191,11 +213,7 @@ func (in *instrumenter) countRegions(r *rewrite, name string) {
 }
 
 func (in *instrumenter) write(listed *listing, rewrites []*rewrite) error {
-	var files []*ast.File
-	for _, r := range rewrites {
-		files = append(files, r.file)
-	}
-	registrations, settings := "", namesSetByEnvironment(files)
+	registrations, settings := "", namesSetByEnvironment(filesOf(rewrites))
 	for at, r := range rewrites {
 		r.insert(r.offset(r.file.Name.End()), fmt.Sprintf("; import %s %q", hooks, in.Harness))
 		ending := "\nvar _ = " + hooks + ".Tick\n" + r.useStandIns(standIns)

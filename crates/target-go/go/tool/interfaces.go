@@ -15,6 +15,8 @@ const (
 	mostSentinels    = 8
 	// A service's own error is better brought about by requests than given by a stub that never would.
 	costOfSomeRequests = 20
+	// Another package's error would puzzle where any error will do.
+	costOfAPlainError = 8
 )
 
 // implementing gives the type or the pointer to it, whichever implements the interface.
@@ -47,8 +49,12 @@ func (b *builder) dynamicTypes(ty types.Type) (found []types.Type) {
 			}
 		}
 	}
-	for _, candidate := range slices.Concat(b.standard.concrete, candidates) {
+	for _, candidate := range slices.Concat(b.standard.concrete, b.standard.standIns[ty.String()], candidates) {
 		implementor := implementing(candidate, ty.Underlying().(*types.Interface))
+		// A recorder is a writer too, but only a handler is given one.
+		if pathOf(candidate.Obj()) == "net/http/httptest" && strings.HasPrefix(ty.String(), "io.") {
+			continue
+		}
 		// A wrapper that only embeds the interface adds nothing but a nil to stumble over.
 		if implementor != nil && !(embeds(candidate, ty) && candidate.NumMethods() == 0) {
 			found = append(found, implementor)
@@ -192,6 +198,8 @@ func (b *builder) addSentinels(model *Type) {
 			function.Loose = !isError(variable.Type())
 			if len(b.Routes.Routes) > 0 {
 				function.Cost = costOfSomeRequests
+			} else if variable.Pkg() != b.types {
+				function.Cost = costOfAPlainError
 			}
 			b.add(function, nil, model.source)
 		}

@@ -49,6 +49,7 @@ type world struct {
 	fileSet  *token.FileSet
 	importer types.Importer
 	copies   overlay
+	near     []byte
 }
 
 // A checked package has its syntax and its types.
@@ -114,6 +115,30 @@ func (w *world) isSibling(path string) bool {
 	return listed != nil && listed != w.listing && listed.Module != nil && listed.Module.Path == w.Module.Path
 }
 
+// nearListings gives the subject, and then the packages of its module that it imports.
+func (w *world) nearListings() []*listing {
+	near := []*listing{w.listing}
+	for _, path := range w.Imports {
+		if w.isSibling(path) {
+			near = append(near, w.listings[path])
+		}
+	}
+	return near
+}
+
+// nearText is the source of those.
+func (w *world) nearText() []byte {
+	if w.near == nil {
+		for _, listed := range w.nearListings() {
+			for _, name := range listed.sources() {
+				source, _ := w.readAsSaved(filepath.Join(listed.Dir, name))
+				w.near = append(w.near, source...)
+			}
+		}
+	}
+	return w.near
+}
+
 func (w *world) readAsSaved(path string) ([]byte, error) {
 	return os.ReadFile(w.copies.actual(path))
 }
@@ -142,17 +167,19 @@ func (w *world) parse(name string, source any) (file *ast.File, err error) {
 	return parser.ParseFile(w.fileSet, name, source, parser.ParseComments)
 }
 
-func (w *world) checkSubject() (checked, error) {
+func (w *world) checkSubject() (checked, error) { return w.checkListed(w.listing) }
+
+func (w *world) checkListed(listed *listing) (checked, error) {
 	var files []*ast.File
-	for _, name := range w.sources() {
-		file, err := w.parse(filepath.Join(w.Dir, name), nil)
+	for _, name := range listed.sources() {
+		file, err := w.parse(filepath.Join(listed.Dir, name), nil)
 		if err != nil {
 			return checked{}, err
 		}
 		resolveCNumbers(file)
 		files = append(files, file)
 	}
-	return w.check(w.ImportPath, files), nil
+	return w.check(listed.ImportPath, files), nil
 }
 
 // cNumbers gives, for each of C's numeric types, a type of Go whose values it holds on every platform.

@@ -16,8 +16,8 @@ import (
 // A ParseRequest holds the source of tests and their supports, and the templates of a catalog.
 type ParseRequest struct {
 	Functions, Templates []string
-	// Restorer names the support that puts a package-level variable back.
-	Restorer string
+	// Settings names the supports that only put a test's surroundings right.
+	Settings []string
 }
 
 // Parsed has a nil for each text that is not what it should be.
@@ -51,7 +51,7 @@ var holeMark = regexp.MustCompile(`\$(\d+)`)
 func parseAll(request ParseRequest) (Parsed, error) {
 	parsed := Parsed{Functions: []*Script{}, Templates: []*Tree{}}
 	for _, source := range request.Functions {
-		parsed.Functions = append(parsed.Functions, parseFunction(source, request.Restorer))
+		parsed.Functions = append(parsed.Functions, parseFunction(source, request.Settings))
 	}
 	for _, template := range request.Templates {
 		var node *Tree
@@ -73,18 +73,18 @@ func declarationIn(source string) *ast.FuncDecl {
 	return function
 }
 
-func parseFunction(source, restorer string) *Script {
+func parseFunction(source string, settings []string) *Script {
 	function := declarationIn(source)
 	isParameter := func(field *ast.Field) bool { return len(field.Names) != 1 || field.Names[0].Name != "t" }
 	if function == nil || function.Recv != nil || slices.ContainsFunc(function.Type.Params.List, isParameter) {
 		return nil
 	}
 	script := &Script{}
-	script.add(function.Body.List, restorer)
+	script.add(function.Body.List, settings)
 	return script
 }
 
-func (s *Script) add(statements []ast.Stmt, restorer string) {
+func (s *Script) add(statements []ast.Stmt, settings []string) {
 	do := func(node ast.Node) { s.Statements = append(s.Statements, Statement{"Do": nodeOf(node)}) }
 	for _, statement := range statements {
 		switch statement := statement.(type) {
@@ -96,7 +96,7 @@ func (s *Script) add(statements []ast.Stmt, restorer string) {
 			ast.Inspect(statement.Body, func(node ast.Node) bool {
 				subtest, isSubtest := node.(*ast.FuncLit)
 				if isSubtest {
-					s.add(subtest.Body.List, restorer)
+					s.add(subtest.Body.List, settings)
 				}
 				return !isSubtest
 			})
@@ -108,7 +108,9 @@ func (s *Script) add(statements []ast.Stmt, restorer string) {
 			callee, _, _ := strings.Cut(types.ExprString(statement.X), "(")
 			// A variable that is only emptied is no input.
 			empties := callee == "t.Setenv" && strings.HasSuffix(types.ExprString(statement.X), `, "")`)
-			if !slices.Contains([]string{"t.Helper", restorer}, callee) && !empties && !strings.HasSuffix(callee, "os.Unsetenv") {
+			if owner, _, checks := strings.Cut(callee, ".want"); checks && strings.Contains(types.ExprString(statement.X), "(t, ") {
+				s.Statements = append(s.Statements, Statement{"Check": []*Tree{{Head: owner}, {}}})
+			} else if callee != "t.Helper" && !slices.Contains(settings, callee) && !empties && !strings.HasSuffix(callee, "os.Unsetenv") {
 				do(statement)
 			}
 		case *ast.DeferStmt:

@@ -21,7 +21,7 @@ func instrumentProgram(request InstrumentRequest) (*Instrumented, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &instrumenter{request, Instrumented{Overlay: map[string]string{}}, w}
+	in := newInstrumenter(request, w)
 	for _, path := range append(slices.DeleteFunc(slices.Clone(w.Deps), func(it string) bool { return !w.isSibling(it) }), w.ImportPath) {
 		for number, name := range w.listings[path].sources() {
 			if err := in.withProbe(w.listings[path], name, number); err != nil {

@@ -81,6 +81,7 @@ func (b *builder) addRoutes(items map[*types.Func]int) {
 		b.Routes.Routes = append(b.Routes.Routes, routes...)
 	}
 	b.shareHeaders()
+	b.addMethodsOfMiddleware()
 }
 
 func (f routeFinder) routesOf(call *ast.CallExpr) (routes []*Route) {
@@ -272,6 +273,8 @@ func (b *builder) addSender(router types.Type, item int, sender *types.Signature
 	for at := 1; at < sender.Params().Len(); at++ {
 		holes = append(holes, hole{name: sender.Params().At(at).Name(), ty: sender.Params().At(at).Type()})
 	}
+	// A reply is only checked, never changed.
+	b.typeOf(sender.Results().At(0).Type()).isOffered = true
 	name := b.standard.helper(b, "send")
 	function := Function{Template: name + "($0, $1, $2, $3...)", Form: formCall, Label: name, Item: &item, Sends: true}
 	b.add(function, holes, sender.Results().At(0).Type())

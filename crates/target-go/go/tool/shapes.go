@@ -110,6 +110,9 @@ func (b *builder) describe(model *Type) {
 		model.Kind = kindHandle
 	case *types.Chan:
 		model.Kind, model.Sharing = kindHandle, "Aliased"
+		if under.Dir() == types.SendRecv && b.carriesRecords(under) {
+			model.Sharing = "Sink"
+		}
 	case *types.Interface:
 		b.describeInterface(model)
 	}
@@ -169,6 +172,11 @@ func (b *builder) describeStruct(model *Type, ty *types.Struct) {
 		return
 	}
 	isPrivate, isNear := b.isPrivateType(model.source), b.isNear(model.source)
+	// The settings of a framework's router say nothing about the code that filled it.
+	if !isNear && hasMethod(types.NewPointer(model.source), "ServeHTTP") {
+		model.Kind, model.Complete = kindOpaque, false
+		return
+	}
 	for at := range ty.NumFields() {
 		field := ty.Field(at)
 		isVisible, _ := b.isVisible(field)

@@ -70,9 +70,25 @@ func (w *world) hasLanguage(wanted string) bool {
 func (b *builder) nameImports(standard []string) {
 	for _, path := range slices.Concat(usualImports, b.listing.Imports, standard) {
 		if listed := b.listings[path]; listed != nil {
-			b.importName(path, listed.Name)
+			b.importName(path, b.distinctName(listed))
 		}
 	}
+}
+
+// distinctName is the subject's own alias for a package, if it imports another of the same name.
+func (b *builder) distinctName(listed *listing) string {
+	isNamesake := func(other string) bool {
+		return b.listings[other] != nil && b.listings[other] != listed && b.listings[other].Name == listed.Name
+	}
+	for _, file := range b.files {
+		for _, spec := range file.Imports {
+			if spec.Path.Value == strconv.Quote(listed.ImportPath) && spec.Name != nil && len(spec.Name.Name) > 1 &&
+				!listed.Standard && slices.ContainsFunc(b.listing.Imports, isNamesake) {
+				return spec.Name.Name
+			}
+		}
+	}
+	return listed.Name
 }
 
 func (b *builder) importName(importPath, name string) string {

@@ -15,16 +15,18 @@ import (
 	"strings"
 )
 
-//go:embed standard/*.go
+//go:embed standard/*.go standard/*.go.txt
 var standardFiles embed.FS
 
-// A file with this comment is read only for a subject that depends on the package named.
-const needsComment = "//testwright:needs "
+const markPrefix = "//testwright:"
 
 // Helpers take a parameter of this name from the header names that the subject mentions.
 const headerParam = "headerName"
 
-const mostHeaders = 48
+// And one of this name from the documents that it decodes.
+const documentParam = "wholeDocument"
+
+const mostVariants = 48
 
 var (
 	helperName  = regexp.MustCompile(`^(make|change|get|text|hint|excerpt)([A-Z].*)`)
@@ -38,6 +40,8 @@ type standard struct {
 	names map[types.Object]string
 	// concrete are the named types that helpers make, and samples the records among the supports.
 	concrete, samples []*types.Named
+	// standIns holds, by an interface's full name, the types that are meant for it alone.
+	standIns map[string][]*types.Named
 }
 
 // standardSources gives the files that suit the subject, and all that they import.
@@ -46,8 +50,8 @@ func standardSources(subject *world) (sources map[string][]byte, imports []strin
 	entries, _ := standardFiles.ReadDir("standard")
 	for _, entry := range entries {
 		source, _ := standardFiles.ReadFile("standard/" + entry.Name())
-		_, needs, hasNeed := strings.Cut(string(source), needsComment)
-		if needed, _, _ := strings.Cut(needs, "\n"); hasNeed && !slices.Contains(subject.Deps, needed) {
+		needed, pattern := markIn(string(source), "needs"), markIn(string(source), "mentions")
+		if needed != "" && !slices.Contains(subject.Deps, needed) || pattern != "" && !regexp.MustCompile(pattern).Match(subject.nearText()) {
 			continue
 		}
 		sources[entry.Name()] = source
@@ -60,8 +64,19 @@ func standardSources(subject *world) (sources map[string][]byte, imports []strin
 	return sources, imports
 }
 
+// markIn gives the rest of the line that starts with this mark.
+func markIn(text, mark string) string {
+	_, rest, _ := strings.Cut("\n"+text, "\n"+markPrefix+mark+" ")
+	line, _, _ := strings.Cut(rest, "\n")
+	return line
+}
+
+func markOf(declaration *ast.FuncDecl, mark string) string {
+	return markIn(commentOf(declaration, "", ""), mark)
+}
+
 func (b *builder) readStandard(sources map[string][]byte) error {
-	s := &standard{sources: map[*token.File][]byte{}, names: map[types.Object]string{}}
+	s := &standard{sources: map[*token.File][]byte{}, names: map[types.Object]string{}, standIns: map[string][]*types.Named{}}
 	var files []*ast.File
 	for _, name := range sortedKeys(sources) {
 		file, err := b.parse(name, sources[name])
@@ -76,6 +91,9 @@ func (b *builder) readStandard(sources map[string][]byte) error {
 		if named != nil && named.NumMethods() > 0 && !slices.Contains(s.concrete, named) && isImplementor(declaration) {
 			s.concrete = append(s.concrete, named)
 		}
+		if meant := markOf(declaration, "stands-for"); meant != "" {
+			s.standIns[meant] = append(s.standIns[meant], named)
+		}
 	}
 	for _, ty := range b.typesIn(s.types) {
 		if strings.HasPrefix(ty.Obj().Name(), "sample") {
@@ -89,7 +107,7 @@ func isImplementor(declaration *ast.FuncDecl) bool { return hasMark(declaration,
 
 func hasMark(declaration *ast.FuncDecl, mark string) bool {
 	return declaration.Doc != nil && slices.ContainsFunc(declaration.Doc.List, func(comment *ast.Comment) bool {
-		return comment.Text == "//testwright:"+mark
+		return comment.Text == markPrefix+mark
 	})
 }
 
@@ -138,15 +156,36 @@ func (b *builder) addStandard(model *Type, kinds ...string) bool {
 		if hasMark(declaration, "expired") && b.hasTimers() {
 			continue
 		}
-		headers := []string{""}
-		if strings.Contains(b.standard.text(b, declaration.Body, nil), headerParam) {
-			headers = b.headerNames()
-		}
-		for _, header := range headers {
-			b.addHelper(declaration, header)
+		param, values := b.variantsOf(declaration)
+		for _, value := range values {
+			b.addHelper(declaration, param, value)
 		}
 	}
 	return len(helpers) > 0
+}
+
+// variantsOf gives the parameter that is no hole, if the helper has one, and the values for that.
+func (b *builder) variantsOf(declaration *ast.FuncDecl) (param string, values []string) {
+	if strings.Contains(b.standard.text(b, declaration.Body, nil), headerParam) {
+		return headerParam, b.headerNames()
+	}
+	if strings.Contains(b.standard.text(b, declaration.Body, nil), documentParam) {
+		for _, document := range b.decodedDocuments() {
+			values = append(values, document["Text"].(string))
+		}
+		return documentParam, append(values, "not json")
+	}
+	words := strings.Fields(markOf(declaration, "each"))
+	if len(words) == 0 {
+		return "", []string{""}
+	}
+	values = slices.Clone(words[1 : len(words)-1])
+	for _, match := range regexp.MustCompile(words[len(words)-1]).FindAllSubmatch(b.nearText(), -1) {
+		if value := string(match[1]); !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return words[0], first(values, mostVariants)
 }
 
 var startsTimer = regexp.MustCompile(`^(time\.(After|AfterFunc|NewTimer|NewTicker|Tick)|context\.With(Timeout|Deadline)\w*|net/http\.TimeoutHandler)$`)
@@ -160,7 +199,7 @@ func (b *builder) hasTimers() bool {
 	return false
 }
 
-func (b *builder) addHelper(declaration *ast.FuncDecl, header string) {
+func (b *builder) addHelper(declaration *ast.FuncDecl, fixed, value string) {
 	s, match := b.standard, helperName.FindStringSubmatch(declaration.Name.Name)
 	signature := signatureOf(s.info.Defs[declaration.Name].(*types.Func))
 	var holes []hole
@@ -168,11 +207,14 @@ func (b *builder) addHelper(declaration *ast.FuncDecl, header string) {
 	for at := range signature.Params().Len() {
 		switch param := signature.Params().At(at); param.Name() {
 		case "t":
-		case headerParam:
-			replacements[param] = strconv.Quote(header)
+		case fixed:
+			if replacements[param] = value; isString(param.Type()) {
+				replacements[param] = quote(value)
+			}
 		default:
 			replacements[param] = holeAt(len(holes))
-			holes = append(holes, hole{name: param.Name(), ty: param.Type(), changes: match[1] == "change" && at == 0})
+			isFilled := match[1] == "make" && namedOf(param.Type()) != nil && s.isSink(namedOf(param.Type()))
+			holes = append(holes, hole{name: param.Name(), ty: param.Type(), changes: match[1] == "change" && at == 0 || isFilled})
 		}
 	}
 	function := Function{Form: formStatement, Label: match[2]}
@@ -195,6 +237,14 @@ func (b *builder) addHelper(declaration *ast.FuncDecl, header string) {
 	}
 	function.Template = s.text(b, code, replacements)
 	b.add(function, holes, typesOf(signature.Results())...)
+}
+
+// quote gives a raw literal where that spares escapes.
+func quote(text string) string {
+	if strings.Contains(text, `"`) && strconv.CanBackquote(text) {
+		return "`" + text + "`"
+	}
+	return strconv.Quote(text)
 }
 
 // text gives the source of a node, with the names that the subject's package knows things by.
@@ -221,6 +271,8 @@ func (s *standard) text(b *builder, node ast.Node, replacements map[types.Object
 	text := string(edits.apply(s.sources[file][file.Offset(node.Pos()):file.Offset(node.End())]))
 	return strings.ReplaceAll(text, "interface{}", b.Any)
 }
+
+func (s *standard) has(name string) bool { return s.types.Scope().Lookup(name) != nil }
 
 func (s *standard) pointerTo(name string) types.Type {
 	return types.NewPointer(s.types.Scope().Lookup(name).Type())
@@ -277,7 +329,7 @@ func (b *builder) headerNames() []string {
 		}
 		return true
 	})
-	return first(names, mostHeaders)
+	return first(names, mostVariants)
 }
 
 var (

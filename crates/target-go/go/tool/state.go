@@ -41,6 +41,12 @@ func (b *builder) isState(variable *types.Var) bool {
 func (b *builder) isSetting(variable *types.Var) bool {
 	ty := variable.Type()
 	isWriter := namedOf(ty) != nil && pathOf(namedOf(ty).Obj()) == "io"
+	// A function in a variable is there to be replaced, as in `var now = time.Now`, and a flag to be set.
+	_, isFunction := ty.Underlying().(*types.Signature)
+	if isFunction || b.effects.assigned[variable] && types.Identical(ty, types.Typ[types.Bool]) {
+		isVisible, _ := b.isVisible(variable)
+		return isVisible
+	}
 	return variable.Exported() && (isWriter || types.Identical(ty, types.Typ[types.Bool]))
 }
 
@@ -59,7 +65,7 @@ func (b *builder) stateType(variable *types.Var) *Type {
 		b.add(Function{Template: variable.Name(), Form: formVariable, Label: variable.Name(), Value: model.id, Cost: 2}, nil)
 		if b.isSetting(variable) {
 			holes := []hole{{model: model, changes: true, hidden: true}, {name: variable.Name(), ty: variable.Type()}}
-			b.add(Function{Template: variable.Name() + " = $1", Form: formStatement, Label: variable.Name()}, holes)
+			b.add(Function{Template: variable.Name() + " = $1", Form: formStatement, Label: variable.Name(), Private: !variable.Exported()}, holes)
 		}
 	})
 	return model

@@ -13,6 +13,8 @@ const (
 	mostFieldsAtOnce = 4
 	// A larger one gets a literal with up to this many of the fields that are nil unless set.
 	mostReferencesAtOnce = 5
+	// One that is read from JSON also gets a literal with its first few plain fields.
+	mostStreamedAtOnce = 3
 )
 
 func (b *builder) addLiterals(model *Type, ty *types.Struct, hasConstructor bool) {
@@ -35,6 +37,10 @@ func (b *builder) addLiterals(model *Type, ty *types.Struct, hasConstructor bool
 	if len(settable) > 0 && len(settable) <= mostFieldsAtOnce {
 		b.addLiteral(function, model, ty, settable)
 		return
+	}
+	if b.isStreamed(model.source) {
+		plain := slices.DeleteFunc(slices.Clone(settable), func(field *types.Var) bool { return hasStructure(field.Type()) || !field.Exported() })
+		b.addLiteral(function, model, ty, first(plain, mostStreamedAtOnce))
 	}
 	needed := slices.DeleteFunc(settable, func(field *types.Var) bool { return !isNilUnlessSet(field.Type()) })
 	function.Cost = max(function.Cost, 1) + 1
@@ -73,7 +79,7 @@ func (b *builder) settableFields(model *Type, ty *types.Struct) []*types.Var {
 		}
 		// Of another package's fields, those that the subject reads can make a difference.
 		isRelevant := field.Pkg() == b.types || b.isSupport(field.Pkg()) || b.used[field.Origin()] ||
-			b.isNear(model.source) && ty.NumFields() <= mostFieldsAtOnce
+			b.isNear(model.source) && (ty.NumFields() <= mostFieldsAtOnce || b.isStreamed(model.source) || field.Type().String() == "io.Reader")
 		if !isRelevant {
 			return true
 		}
@@ -95,6 +101,7 @@ func (b *builder) addFields(model *Type, ty *types.Struct) {
 		setter, value := function, hole{name: lowerFirst(field.Name()), ty: field.Type(), changes: isPointer(field.Type())}
 		setter.Template, setter.Form = "$0."+field.Name()+" = $1", formSetter
 		b.add(setter, []hole{owner, value})
+		b.addFieldSeams(owner, field, function.Private)
 
 		part, _ := b.variableType(field.Type())
 		if part.Sharing != "Aliased" || b.isSupport(field.Pkg()) {

@@ -151,7 +151,7 @@ func isPlainData(ty types.Type, depth int) bool {
 	case *types.Map:
 		return depth > 0 && isPlainData(shape.Key(), depth-1) && isPlainData(shape.Elem(), depth-1)
 	case *types.Struct:
-		return depth > 0 && shape.NumFields() <= mostShownFields &&
+		return depth > 0 && !isLock(ty) && shape.NumFields() <= mostShownFields &&
 			!slices.ContainsFunc(fieldsOf(shape), func(field *types.Var) bool { return !isPlainData(field.Type(), depth-1) })
 	}
 	return verbFor(ty) != ""
@@ -204,6 +204,7 @@ func (b *builder) addClosures(model *Type, signature *types.Signature) {
 		return
 	}
 	b.addClosure(model, signature, isScalar, "nil")
+	b.addLookups(model, signature)
 	if slices.ContainsFunc(results, isError) {
 		b.addClosure(model, signature, func(types.Type) bool { return false }, b.importName("errors", "errors")+`.New("failed")`)
 	}

@@ -12,6 +12,8 @@ import (
 const (
 	mostConstants = 32
 	mostVariables = 8
+	// About what a record with one short literal costs.
+	costOfARecord = 6
 )
 
 // supply adds ways to make a value that some function takes.
@@ -32,6 +34,9 @@ func (b *builder) supply(model *Type) {
 	switch under := model.source.Underlying().(type) {
 	case *types.Interface:
 		b.addImplementors(model, isCatalogued)
+		if model.source.String() == "io.Reader" && len(b.streamed) > 0 {
+			b.addStreams(model)
+		}
 	case *types.Signature:
 		b.addClosures(model, under)
 	case *types.Struct:
@@ -177,6 +182,18 @@ func (b *builder) addCollections(model *Type) {
 			made("make(" + model.Name + ", 4)")
 			return
 		}
+		// What is only read is best complete, since its reader would wait for more.
+		if under.Dir() == types.RecvOnly && b.carriesRecords(under) {
+			one, name := element(nounOf(under.Elem()), under.Elem()), b.standard.helper(b, "channelOf")
+			// A blank record would pass through any code unchanged.
+			if record, field := b.filledRecord(under.Elem()); field != nil {
+				made(name+"("+record+")", element(lowerFirst(field.Name()), field.Type()))
+				function.Cost = costOfARecord
+			}
+			made(name+"($0)", one)
+			made(name+"($0, $1)", one, one)
+			return
+		}
 		b.addSubtype(model, types.NewChan(types.SendRecv, under.Elem()))
 	case *types.Pointer:
 		function.Template, function.Hollow = "new("+model.Name+")", true
@@ -194,9 +211,32 @@ func (b *builder) addChannelUses(model *Type, ty *types.Chan) {
 	if ty.Dir() != types.SendOnly && !hasStructure(ty.Elem()) && !isError(ty.Elem()) {
 		b.add(Function{Template: "<-$0", Form: formCall, Label: "receive", Observer: "Drain"}, []hole{channel}, ty.Elem())
 	}
+	if ty.Dir() == types.SendRecv && b.carriesRecords(ty) {
+		function := Function{Template: b.standard.helper(b, "drain") + "($0)", Form: formCall, Label: "output", Observer: "Drain"}
+		b.add(function, []hole{channel}, types.NewSlice(ty.Elem()))
+	}
 	channel.changes = false
 	function := Function{Template: "len($0)", Form: formCall, Label: "len", Observer: "DebugText"}
 	b.add(function, []hole{channel}, types.Typ[types.Int])
+}
+
+// filledRecord spells a record, or its address, with a hole for its first field that takes a literal.
+func (b *builder) filledRecord(ty types.Type) (template string, field *types.Var) {
+	for _, field := range fieldsOf(namedOf(ty).Underlying().(*types.Struct)) {
+		if field.Exported() && b.typeOf(field.Type()).Literal {
+			return strings.Replace(b.spell(ty), "*", "&", 1) + "{" + field.Name() + ": $0}", field
+		}
+	}
+	return "", nil
+}
+
+// carriesRecords tells a channel of the module's own structs. The helpers for those are generic.
+func (b *builder) carriesRecords(ty *types.Chan) bool {
+	if namedOf(ty.Elem()) == nil || !b.isNear(ty.Elem()) || !b.hasLanguage("go1.18") {
+		return false
+	}
+	_, isStruct := namedOf(ty.Elem()).Underlying().(*types.Struct)
+	return isStruct
 }
 
 // findSentinels lists the package's own error variables, and those of others that it uses.

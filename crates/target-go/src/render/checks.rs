@@ -34,6 +34,15 @@ impl Writer<'_> {
             Claim::Succeeds(id) | Claim::Fails(id) | Claim::GivesNothing(id) => {
                 self.ending(actual, *id, claim, is_fatal)
             }
+            Claim::Equals(want)
+                if let Expr::Part(whole, ..) = actual
+                    && let Some(ty) = whole.ty(self.printer.api)
+                    && self.printer.catalog.is_reply(ty.index()) =>
+            {
+                let part = self.look_at(actual, true).0.got;
+                let want = in_lines(want).unwrap_or_else(|| self.value(want).text);
+                format!("{}(t, {want})", part.replacen('.', ".want", 1))
+            }
             _ => {
                 let needs_opening = matches!(claim, Claim::HasType(_) | Claim::Contains(_));
                 let (sight, place) = self.look_at(actual, needs_opening);
@@ -90,8 +99,13 @@ impl Writer<'_> {
             false => open(&source, self.first_selected(actual)),
         };
         let name = places.iter().map(|it| it.text.clone()).find(|it| it != "_").unwrap_or_default();
+        // A name of the `if` alone is no use of an outer variable that it hides.
+        let is_inner = opening.is_some() && !self.used.contains(&name);
         self.bound.insert(RESULT.to_owned(), places);
         let place = self.value(&relative);
+        if is_inner {
+            self.used.remove(&name);
+        }
         let path =
             place.text.trim_start_matches(['*', '(']).strip_prefix(&name).unwrap_or_default();
         let label = format!("{label}{}", path.trim_start_matches(')'));

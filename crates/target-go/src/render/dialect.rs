@@ -102,6 +102,7 @@ impl Dialect for Printer<'_> {
                 }
             },
             (Kind::Struct | Kind::List | Kind::Map, _) if value.parts().is_empty() => None,
+            (Kind::Struct, _) if self.catalog.is_reply(id.index()) => None,
             (kind, _) => equal(if kind.is_scalar() { usize::MAX } else { LONGEST_LITERAL }),
         }
     }

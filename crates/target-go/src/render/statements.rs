@@ -13,6 +13,10 @@ use crate::source::quote;
 /// A mock and its answers get a line for each answer if they are longer.
 const LONGEST_MOCK: usize = 80;
 
+/// More environment variables than this are removed by one call.
+const MOST_UNSET_ONE_BY_ONE: usize = 2;
+const UNSET_ON_A_LINE: usize = 4;
+
 pub struct Writer<'a> {
     pub printer: &'a Printer<'a>,
     steps: &'a [Step],
@@ -91,8 +95,18 @@ impl<'a> Writer<'a> {
     }
 
     pub fn write_steps(&mut self) {
+        let unset = Vec::from_iter(self.steps.iter().filter_map(|step| match step {
+            Step::Given(Setting::Empty(name) | Setting::Unset(name)) => Some(quote(name)),
+            _ => None,
+        }));
+        let are_many = unset.len() > MOST_UNSET_ONE_BY_ONE;
+        if are_many {
+            let lines = Vec::from_iter(unset.chunks(UNSET_ON_A_LINE).map(|names| names.join(", ")));
+            self.line(format!("{}(t, {})", self.printer.catalog.unsetter, lines.join(",\n")));
+        }
         for (at, step) in self.steps.iter().enumerate() {
             match step {
+                Step::Given(Setting::Empty(_) | Setting::Unset(_)) if are_many => {}
                 Step::Given(Setting::Restored(path)) => {
                     self.line(format!("{}(t, &{path})", self.printer.catalog.restorer));
                 }

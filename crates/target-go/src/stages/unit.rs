@@ -62,16 +62,13 @@ impl Unit for GoUnit {
 
     fn is_of_an_application(&self) -> bool {
         let Listing { module, dir, .. } = &self.package.listing;
-        let is_go = |file: &PathBuf| file.extension().is_some_and(|it| it == "go");
         let is_main = |file: &PathBuf| {
             files::read(file).is_ok_and(|it| it.lines().any(|it| it.trim_end() == "package main"))
         };
-        // Nobody imports a module whose root is a program, or what is internal to one that has only commands.
-        let is_internal = dir.strip_prefix(&module.dir).is_ok_and(|it| it.starts_with("internal"));
-        match files::entries(&module.dir).iter().any(is_go) {
-            true => is_main(&module.dir.join("main.go")),
-            false => is_internal && module.dir.join("cmd").is_dir(),
-        }
+        // Nobody imports a module whose root is a program, or the inner parts of one with commands.
+        let mut folders = dir.strip_prefix(&module.dir).into_iter().flatten();
+        let is_inner = folders.any(|folder| folder == "internal" || folder == "cmd");
+        is_main(&module.dir.join("main.go")) || is_inner && module.dir.join("cmd").is_dir()
     }
 
     fn unread(&self) -> Box<dyn Subject> {

@@ -32,7 +32,7 @@ pub fn parse<'a>(
         .iter()
         .flat_map(|it| [it.source()].into_iter().chain(it.supports.iter().map(|it| &*it.source)));
     let templates = Vec::from_iter(catalog.functions.iter().map(|function| &function.template));
-    let request = json!({ "functions": Vec::from_iter(sources), "templates": templates, "restorer": catalog.restorer });
+    let request = json!({ "functions": Vec::from_iter(sources), "templates": templates, "settings": [&catalog.restorer, &catalog.unsetter] });
     let Response { functions, mut templates } = package.ask("parse", &request)?;
     let template = |(function, _): (FunctionId, _)| {
         let own = Some(&catalog[function]).filter(|it| it.form != Form::Part)?;

@@ -45,7 +45,7 @@ pub fn assert_passes(fixture: &Fixture, report: &Report, packages: &[&str]) {
         assert!(
             test.source.contains("t.Error")
                 || test.source.contains("t.Fatal")
-                || test.source.contains("cli.want")
+                || test.source.contains(".want")
                 || test.source.contains("tt.check("),
             "{test:?}"
         );

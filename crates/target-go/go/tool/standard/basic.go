@@ -12,6 +12,13 @@
 // Comments that start with `//testwright:` mark a helper as `rare`, or the type that it makes as a
 // `sink` for output or as an `implementor` of interfaces. One that is `expired` is kept from a subject
 // with timers, which would race with its work. A parameter named t is the test's own.
+//
+//	stands-for INTERFACE            the type that it makes implements that one alone
+//	each PARAMETER VALUE… PATTERN   it is a template for each value, and for each text in the
+//	                                subject that the pattern's group matches
+//
+// A file that `needs` a package or `mentions` a pattern is read only for a subject that does. One
+// for a framework ends in .go.txt, since this module does not depend on that.
 // Every other declaration is a support, which is copied into the tests that need it.
 package standard
 
@@ -264,4 +271,30 @@ func collectPairs[K, V any](pairs func(func(K, V) bool)) (keys []K, values []V) 
 		return true
 	})
 	return keys, values
+}
+
+// channelOf gives a closed channel that holds the values.
+func channelOf[T any](values ...T) <-chan T {
+	channel := make(chan T, len(values))
+	for _, value := range values {
+		channel <- value
+	}
+	close(channel)
+	return channel
+}
+
+// drain takes what a channel holds, without waiting for more.
+func drain[T any](channel chan T) (values []T) {
+	for len(channel) > 0 {
+		values = append(values, <-channel)
+	}
+	return values
+}
+
+// unsetenv removes variables from the environment until the test ends.
+func unsetenv(t testing.TB, names ...string) {
+	for _, name := range names {
+		t.Setenv(name, "")
+		os.Unsetenv(name)
+	}
 }

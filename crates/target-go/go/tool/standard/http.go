@@ -3,15 +3,11 @@
 package standard
 
 import (
-	"bytes"
 	"crypto/tls"
-	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
-	"regexp"
-	"sort"
 	"strings"
 	"testing"
 )
@@ -70,6 +66,14 @@ func getHeader(recorder *httptest.ResponseRecorder) http.Header { return recorde
 
 func hintHasBody(recorder *httptest.ResponseRecorder) bool { return recorder.Body.Len() > 0 }
 
+//testwright:sink
+//testwright:stands-for net/http.ResponseWriter
+func makeBrokenWriter() *brokenWriter { return newBrokenWriter() }
+
+func getCodeSent(w *brokenWriter) int { return w.recorder.Code }
+
+func getHeaderSent(w *brokenWriter) http.Header { return w.Header() }
+
 func makeHandler(body string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, body) })
 }
@@ -80,26 +84,20 @@ func makeResponse(status int, body string) *http.Response {
 	return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(body))}
 }
 
-func makeClient(status int, body string) *http.Client {
-	return &http.Client{Transport: cannedTransport{status, body}}
-}
-
-func makeTransport(status int, body string) http.RoundTripper { return cannedTransport{status, body} }
-
 func makeFileSystem(t testing.TB, content string) http.FileSystem {
 	return http.Dir(filepath.Dir(tempFile(t, content)))
 }
 
-// cannedTransport answers every request alike, without a network.
-type cannedTransport struct {
-	status int
-	body   string
-}
+// brokenWriter takes a status and headers, but its client has gone before the body.
+type brokenWriter struct{ recorder *httptest.ResponseRecorder }
 
-func (c cannedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	body := io.NopCloser(strings.NewReader(c.body))
-	return &http.Response{StatusCode: c.status, Header: http.Header{}, Body: body, Request: request}, nil
-}
+func (w *brokenWriter) Header() http.Header { return w.recorder.Header() }
+
+func (w *brokenWriter) WriteHeader(status int) { w.recorder.WriteHeader(status) }
+
+func (*brokenWriter) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
+
+func newBrokenWriter() *brokenWriter { return &brokenWriter{httptest.NewRecorder()} }
 
 // postRequest gives a POST request with a body of this type.
 func postRequest(contentType, body string) *http.Request {
@@ -115,48 +113,3 @@ func uploadRequest(field, content string) *http.Request {
 	body := part + rest + part + "; filename=\"file.txt\"" + rest + "--part--\r\n"
 	return postRequest("multipart/form-data; boundary=part", body)
 }
-
-// reply is what a request got. Headers has those beyond the usual ones.
-type reply struct {
-	Status        int
-	Body, Headers string
-}
-
-// send serves a request such as "GET /users" in process. Each header is "Name: value".
-func send(router http.Handler, request, body string, headers ...string) reply {
-	line := strings.SplitN(request, " ", 2)
-	sent := httptest.NewRequest(line[0], line[1], strings.NewReader(body))
-	if body != "" {
-		sent.Header.Set("Content-Type", "application/json")
-	}
-	for _, header := range headers {
-		parts := strings.SplitN(header, ": ", 2)
-		sent.Header.Set(parts[0], parts[1])
-	}
-	recorder := httptest.NewRecorder()
-	router.ServeHTTP(recorder, sent)
-
-	var unusual []string
-	for name, values := range recorder.Header() {
-		if !usualHeader.MatchString(name) {
-			unusual = append(unusual, name+": "+strings.Join(values, ", "))
-		}
-	}
-	sort.Strings(unusual)
-	text, compact := recorder.Body.String(), new(bytes.Buffer)
-	if json.Compact(compact, []byte(text)) == nil {
-		text = compact.String()
-	}
-	return reply{recorder.Code, withoutTimesAndIDs(text), withoutTimesAndIDs(strings.Join(unusual, "\n"))}
-}
-
-var usualHeader = regexp.MustCompile(`^(Content-(Type|Length)|Date|Vary|X-Content-Type-Options|Access-Control-Allow-(Origin|Credentials))$`)
-
-// withoutTimesAndIDs hides what differs from run to run.
-func withoutTimesAndIDs(text string) string {
-	return anyUUID.ReplaceAllString(anyTime.ReplaceAllString(strings.TrimSpace(text), "<time>"), "<uuid>")
-}
-
-var anyTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)`)
-
-var anyUUID = regexp.MustCompile(`[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}`)
