@@ -67,7 +67,10 @@ fn given<'a>(api: &Api, calls: &'a [Call]) -> Vec<&'a str> {
 pub(super) fn call(request: &Request, call: &Call, earlier: &Earlier) -> Call {
     let (mut segments, mut members, mut query, mut headers) = (vec![], vec![], vec![], vec![]);
     let mut body = request.is_malformed.then(|| MALFORMED.to_owned());
-    let text = |name: &String, word: &Value, earlier: &[&str]| match (request.route.choices.get(name), word) {
+    let text = |name: &String, word: &Value, earlier: &[&str]| match (
+        request.route.choices.get(name),
+        word,
+    ) {
         (Some(texts), Value::Variant(at, _)) => texts[*at as usize].clone(),
         _ => spelled(word, earlier),
     };
@@ -91,7 +94,8 @@ pub(super) fn call(request: &Request, call: &Call, earlier: &Earlier) -> Call {
                 query.push(format!("{}={}", escaped(key), escaped(&text(key, word, &[]))));
             }
             (Part::Header(name), [word]) => {
-                let text = text(name, word, &earlier.credentials).replace(|it| !matches!(it, ' '..='~'), "");
+                let text = text(name, word, &earlier.credentials)
+                    .replace(|it| !matches!(it, ' '..='~'), "");
                 headers.push(Value::Text(format!("{name}: {}", text.trim())));
             }
             _ => {}

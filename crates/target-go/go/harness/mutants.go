@@ -63,6 +63,18 @@ func Zero[T any](mutant uint32, value T) (zero T) {
 	return value
 }
 
+// A Fallible holds the results of a call that may fail.
+type Fallible[T any] struct {
+	value T
+	err   error
+}
+
+// Results takes them, since a call with two results can only be passed alone.
+func Results[T any](value T, err error) Fallible[T] { return Fallible[T]{value, err} }
+
+// Ignored gives no error under its mutant.
+func (f Fallible[T]) Ignored(mutant uint32) (T, error) { return f.value, Zero(mutant, f.err) }
+
 // Either gives the other value under its mutant.
 func Either[T any](mutant uint32, written, other T) T {
 	if reach(mutant, isUndecided(mutant) && mayDiffer(written, other)) {

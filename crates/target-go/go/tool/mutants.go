@@ -273,10 +273,27 @@ func (p *planter) statement(node ast.Stmt) {
 		if node.Tok == token.GOTO {
 			p.insert(p.offset(node.Pos()), hooks+".Tick();")
 		}
+	case *ast.ReturnStmt:
+		p.ignoreError(node)
 	case *ast.IncDecStmt:
 		p.assignment(node, node.X, node.TokPos, node.Tok)
 	case *ast.AssignStmt:
 		p.assignment(node, node.Lhs[0], node.TokPos, node.Tok)
+	}
+}
+
+// ignoreError drops the error of another package's call whose results are handed on, which has no branch.
+func (p *planter) ignoreError(node *ast.ReturnStmt) {
+	if len(node.Results) != 1 {
+		return
+	}
+	call, isCall := node.Results[0].(*ast.CallExpr)
+	results, _ := p.info.TypeOf(node.Results[0]).(*types.Tuple)
+	if !isCall || results.Len() != 2 || !isError(results.At(1).Type()) || p.callee(call) == nil || p.callee(call).Pkg() == p.types {
+		return
+	}
+	if mutant, isPlanted := p.add(call, call, "ignore the error of this call"); isPlanted {
+		p.wrap(call, " "+hooks+".Results(", fmt.Sprintf(").Ignored(%d)", mutant))
 	}
 }
 

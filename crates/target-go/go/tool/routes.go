@@ -273,6 +273,12 @@ func (b *builder) addSender(router types.Type, item int, sender *types.Signature
 	for at := 1; at < sender.Params().Len(); at++ {
 		holes = append(holes, hole{name: sender.Params().At(at).Name(), ty: sender.Params().At(at).Type()})
 	}
+	// A request to a route says more than one to any other path.
+	for _, function := range b.Functions {
+		if function.Item != nil && *function.Item == item && strings.Contains(function.Template, ").ServeHTTP(") {
+			function.Cost = costOfSomeRequests
+		}
+	}
 	// A reply is only checked, never changed.
 	b.typeOf(sender.Results().At(0).Type()).isOffered = true
 	name := b.standard.helper(b, "send")

@@ -1,9 +1,9 @@
-//! The example service: its routes, its variables and its command line.
+//! Services and programs: their routes, variables and command lines, and what they call.
 
 use testwright_model::report::Report;
 
 use crate::fixture::{Fixture, assert_all_covered};
-use crate::module::{self, assert_passes};
+use crate::module::{self, assert_passes, tests_of};
 
 fn run(fixture: &Fixture, args: &[&str], code: i32) -> Report {
     let flags = ["--json", "--without=mutants", "--executions", "60000", "--jobs", "2"];
@@ -60,4 +60,29 @@ fn a_command_is_run_as_its_user_runs_it() {
         assert!(written.contains(words), "{words} in {written}");
     }
     assert!(!written.contains("-today"), "{written}");
+}
+
+#[test]
+fn what_lies_downstream_has_a_stand_in_that_the_test_reads() {
+    let Some(fixture) = module::copy("seams") else { return };
+    let flags = ["generate", "--json", "--without=mutants", "--executions", "8000", "--jobs", "2"];
+    let report = fixture.testwright(&flags).expect(0).report();
+    assert_passes(&fixture, &report, &["."]);
+    for (test, expected) in [
+        ("TestQuote", r#"`{"cents":1}`"#),
+        ("TestQuote", "\"GET /prices/"),
+        ("TestIsUp", "\"HEAD /health\""),
+        ("TestStock", ".addRow("),
+        ("TestDiscard", "\"DELETE FROM stock WHERE id = ? ["),
+        ("TestWeigh", r#""WEIGH\n""#),
+        ("TestCheck", "func() time.Time {"),
+        ("TestTotal", "jsonLines(t, Price{"),
+        ("TestDouble", "drain("),
+    ] {
+        assert!(
+            tests_of(&report, test).contains(expected),
+            "{expected}\n{}",
+            fixture.written(&report)
+        );
+    }
 }

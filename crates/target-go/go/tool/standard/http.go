@@ -66,6 +66,7 @@ func getHeader(recorder *httptest.ResponseRecorder) http.Header { return recorde
 
 func hintHasBody(recorder *httptest.ResponseRecorder) bool { return recorder.Body.Len() > 0 }
 
+//testwright:rare
 //testwright:sink
 //testwright:stands-for net/http.ResponseWriter
 func makeBrokenWriter() *brokenWriter { return newBrokenWriter() }
