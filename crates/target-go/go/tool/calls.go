@@ -53,7 +53,7 @@ func (b *builder) calls(target callee, isOwn bool) (calls []call) {
 	}
 	ways := b.usualWays(target)
 	if target.declared != nil && (target.declared.Pkg() == b.types || b.isSibling(pathOf(target.declared))) {
-		ways = append(ways, b.addressWays(ways[0])...)
+		ways = append(ways, b.addressWays(target.declared, ways[0])...)
 	}
 	if isOwn {
 		ways = append(ways, b.rareWays(target, ways[0])...)

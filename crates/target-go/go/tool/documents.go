@@ -60,7 +60,7 @@ func (b *builder) decodedDocuments() []Literal {
 	for _, ty := range ranked {
 		all.addDocument(ty)
 	}
-	return append(first(all.literals, mostDocuments), Literal{"Text": "{}"})
+	return first(all.literals, mostDocuments)
 }
 
 func (g *gathering) addDocument(ty types.Type) {

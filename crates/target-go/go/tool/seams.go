@@ -5,6 +5,8 @@ package main
 import (
 	"go/types"
 	"regexp"
+	"slices"
+	"strings"
 )
 
 var (
@@ -27,14 +29,14 @@ func (b *builder) mentions(pattern *regexp.Regexp) bool {
 }
 
 // addresses gives what a text of this name can be given, so that all its traffic stays within the test.
-func (b *builder) addresses(name string, ty types.Type) (arguments []argument) {
+func (b *builder) addresses(name string, ty types.Type, speaksHTTP bool) (arguments []argument) {
 	served := func(text, support, noun string) {
 		arguments = append(arguments, argument{text, &hole{name: noun, ty: b.standard.pointerTo(support), changes: true}})
 	}
 	if !isString(ty) {
 		return nil
 	}
-	if namesURL.MatchString(name) && b.mentions(callsServers) && b.standard.has("upstream") {
+	if namesURL.MatchString(name) && speaksHTTP && b.standard.has("upstream") {
 		if served("$.url(t)", "upstream", "server"); namesAddress.MatchString(name) {
 			served("$.address(t)", "upstream", "server")
 		}
@@ -49,10 +51,14 @@ func (b *builder) addresses(name string, ty types.Type) (arguments []argument) {
 }
 
 // addressWays put one of those in the place of an argument.
-func (b *builder) addressWays(usual way) (ways []way) {
+func (b *builder) addressWays(function *types.Func, usual way) (ways []way) {
+	isDialer := func(object types.Object) bool {
+		return pathOf(object) == "net" && strings.HasPrefix(object.Name(), "Dial")
+	}
+	speaksHTTP := b.mentions(callsServers) && !slices.ContainsFunc(b.effects.reached(function, 0), isDialer)
 	for at, given := range usual.arguments {
 		if given.hole != nil && given.text == "$" {
-			for _, address := range b.addresses(given.hole.name, given.hole.ty) {
+			for _, address := range b.addresses(given.hole.name, given.hole.ty, speaksHTTP) {
 				ways = append(ways, usual.replaced(at, address, 2))
 			}
 		}
@@ -65,7 +71,7 @@ func (b *builder) addFieldSeams(owner hole, field *types.Var, isPrivate bool) {
 	if !b.isNear(owner.ty) || b.isSupport(field.Pkg()) || !isString(field.Type()) {
 		return
 	}
-	arguments := b.addresses(field.Name(), field.Type())
+	arguments := b.addresses(field.Name(), field.Type(), b.mentions(callsServers))
 	if namesFile.MatchString(field.Name()) && b.mentions(readsFiles) {
 		arguments = append(arguments, b.temporaryFile())
 	}

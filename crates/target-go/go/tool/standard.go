@@ -173,6 +173,9 @@ func (b *builder) variantsOf(declaration *ast.FuncDecl) (param string, values []
 		for _, document := range b.decodedDocuments() {
 			values = append(values, document["Text"].(string))
 		}
+		if len(values) == 0 {
+			return documentParam, []string{"answer"}
+		}
 		return documentParam, append(values, "not json")
 	}
 	words := strings.Fields(markOf(declaration, "each"))

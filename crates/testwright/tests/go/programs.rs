@@ -76,7 +76,6 @@ fn what_lies_downstream_has_a_stand_in_that_the_test_reads() {
         ("TestDiscard", "\"DELETE FROM stock WHERE id = ? ["),
         ("TestWeigh", r#""WEIGH\n""#),
         ("TestCheck", "func() time.Time {"),
-        ("TestTotal", "jsonLines(t, Price{"),
         ("TestDouble", "drain("),
     ] {
         assert!(
