@@ -169,12 +169,24 @@ pub fn of_message(message: &str) -> Option<(String, String)> {
     let line = [(" >= 0", " non-negative"), (" > 0", " positive"), (" < 0", " is negative")]
         .iter()
         .fold(line.to_owned(), |line, (signs, words)| line.replace(signs, words));
+    let is_number = |text: &str| text.starts_with(|it: char| it.is_ascii_digit());
+    let line = match (line.split_once(" must be "), line.strip_prefix("expected ")) {
+        (Some((subject, range)), _)
+            if is_number(range) && range.contains(" to ") || range.starts_with("between") =>
+        {
+            format!("{subject} is out of range")
+        }
+        (_, Some(amount)) if is_number(amount) && amount.contains(", got") => {
+            format!("wrong {amount}")
+        }
+        _ => line,
+    };
     let unquoted = line.split(['"', '`']).step_by(2).collect::<Vec<_>>().join(" ");
     // One word before a colon is the name of a package or a function.
     let mut clauses = unquoted.split([':', ',', ';', '(']).map(plain).filter(|it| !it.is_empty());
     let first = clauses.next()?;
     let words = if first.len() > 1 { first } else { clauses.next().unwrap_or(first) };
-    let (head, tail) = cut(&words, 2, MOST_OF_A_MESSAGE);
+    let (head, tail) = cut(&words, 2 + usize::from(words[0] == "cannot"), MOST_OF_A_MESSAGE);
     let tail = trimmed(&tail[..tail.len().min(MOST_OF_A_MESSAGE)]);
     let head = trimmed(head);
     (!head.is_empty()).then_some((head, tail))
@@ -355,6 +367,9 @@ mod tests {
         );
         assert_eq!(words("unknown unit \"k g\", expected one of").unwrap(), "unknown_unit ");
         assert_eq!(words("http: named cookie not present").unwrap(), "named_cookie_not_present ");
+        assert_eq!(words("expected 541 cents, got 9").unwrap(), "wrong_cents ");
+        assert_eq!(words("quantity must be 1 to 100").unwrap(), "quantity_is_out_of_range ");
+        assert_eq!(words("cannot go from Paid to Paid").unwrap(), "cannot_go_from_paid_to_paid ");
         assert_eq!(words("42"), None);
     }
 

@@ -37,9 +37,10 @@ pub fn as_written(method: &Function) -> Option<Written> {
     })
 }
 
-/// `None` unless it returns `impl Future`.
-pub fn as_async(method: &Function) -> Option<Function> {
-    awaited(method, Some(&method.output).filter(|output| output.head == Head::Impl)?)
+/// As an `async fn` if it returns a future.
+pub fn awaited_or_plain(method: &Function) -> Function {
+    let of_impl = || awaited(method, Some(&method.output).filter(|it| it.head == Head::Impl)?);
+    as_written(method).map(|it| it.method).or_else(of_impl).unwrap_or(method.clone())
 }
 
 fn awaited(method: &Function, future: &Ty) -> Option<Function> {

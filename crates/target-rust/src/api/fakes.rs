@@ -3,6 +3,7 @@
 //! Unlike a stub it remembers, so that a test can create something and then fetch it.
 
 use super::analysis::Analysis;
+use super::async_trait;
 use super::names::escape;
 use super::ty::{CLONE, Head, Name, OPTION, PARTIAL_EQ, RESULT, Ty, VEC, is_subject, last_segment};
 use super::world::{FieldDef, Function, Impl, TraitDef, Visibility, World};
@@ -37,7 +38,8 @@ pub struct Store<'a> {
 impl<'a> Store<'a> {
     /// `None` unless one of its methods takes a record that another gives.
     pub fn of(analysis: &'a Analysis, def: &TraitDef) -> Option<Self> {
-        let outputs = def.functions.iter().map(|method| success(&method.output));
+        let methods = Vec::from_iter(def.functions.iter().map(async_trait::awaited_or_plain));
+        let outputs = methods.iter().map(|method| success(&method.output));
         let given = Vec::from_iter(
             outputs.map(|ty| if matches!(ty.key(), OPTION | VEC) { &ty.args[0] } else { ty }),
         );

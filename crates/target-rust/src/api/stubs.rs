@@ -229,12 +229,10 @@ impl<'a> Designer<'a> {
         };
         let mut attribute = String::new();
         for method in required {
-            let written = async_trait::as_written(method);
-            if let Some(written) = &written {
+            if let Some(written) = async_trait::as_written(method) {
                 attribute = written.attribute(names)?;
             }
-            let as_async = written.map(|it| it.method).or_else(|| async_trait::as_async(method));
-            members.push(self.method(as_async.as_ref().unwrap_or(method), &concrete)?);
+            members.push(self.method(&async_trait::awaited_or_plain(method), &concrete)?);
         }
         self.add_impl(block, &attribute, &members.join("\n\n"))?;
         world

@@ -40,7 +40,11 @@ impl Dialect for Printer<'_> {
             .any(|it| syntax.expression.0.starts_with(it));
         let sets_variables = syntax.expression.0.starts_with(crate::api::HAS_VARIABLES);
         Manner {
-            form: if is_constant { author::Form::Constant } else { author::Form::Call },
+            form: match described.role {
+                Some(testwright_model::Role::Handle) => author::Form::Alias,
+                _ if is_constant => author::Form::Constant,
+                _ => author::Form::Call,
+            },
             label: syntax.label.clone(),
             is_method: syntax.expression.0.starts_with("$0."),
             needs_variable: syntax.drops_the_rest || must_last || sets_variables,

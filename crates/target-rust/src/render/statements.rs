@@ -1,7 +1,7 @@
 //! Prints the steps of a test, and the expressions in them.
 
 use testwright_author::{Expr, Fixture, Literal, Selector, Step};
-use testwright_model::{FunctionId, Shape, TypeId, Value};
+use testwright_model::{FunctionId, Role, Shape, TypeId, Value};
 
 use super::literals::{Typing, lines, repeated, string};
 use super::{Expression, Printer};
@@ -72,6 +72,13 @@ impl Printer<'_> {
             Expr::Literal(literal) => self.literal(literal),
             Expr::Text(text) => lines(text).unwrap_or_else(|| string(text)),
             Expr::Variable(name, _) | Expr::Column(name, _) => Expression::atom(name),
+            // A second owner is of no use where the test has not kept the first.
+            Expr::Call(function, args)
+                if self.catalog.api[*function].role == Some(Role::Handle)
+                    && matches!(args[..], [Expr::Call(..)]) =>
+            {
+                self.expression(&args[0])
+            }
             Expr::Call(function, args) => {
                 self.call(*function, &Vec::from_iter(args.iter().map(|arg| self.expression(arg))))
             }
