@@ -135,7 +135,8 @@ fn cause(body: &str) -> Option<String> {
         words::of_failure(&words::of_message(clause).filter(|it| it.0.contains('_'))?.0)
     };
     // What follows `invalid seed` is only the complaint of some parser.
-    let naming = clauses.iter().filter(|it| it.starts_with("invalid ")).take(1);
+    let is_of_a_parser = complaint.contains("pars") || complaint.contains('"');
+    let naming = clauses.iter().filter(|it| is_of_a_parser && it.starts_with("invalid ")).take(1);
     naming.chain(clauses.iter().rev()).find_map(phrase).map(|phrase| format!("fails_{phrase}"))
 }
 

@@ -16,6 +16,9 @@ use crate::measure::tally::Tally;
 use crate::package::Package;
 use crate::{Error, Observer, Settings, Stage};
 
+/// Where doc tests alone run more regions than this for each that the other tests run, those are no suite.
+const MOST_DOCUMENTED_PER_COVERED: usize = 5;
+
 /// That of one package. It is empty if the package does not count.
 #[derive(Default)]
 pub(crate) struct Baseline {
@@ -69,11 +72,11 @@ pub(crate) fn baselines(
             tally.add_documented(subject.unit().folder(), &baseline.documented);
         }
         // Examples alone are no suite: nextest and stable coverage tools do not run them.
-        if !baseline.covered.is_empty() {
+        if baseline.covered.len() * MOST_DOCUMENTED_PER_COVERED >= baseline.documented.len() {
             baseline.covered.append(&mut baseline.documented);
-        } else if !baseline.documented.is_empty() {
+        } else {
             report.notes.push(format!(
-                "{} has no tests but those in its documentation, so new tests also cover what these run.",
+                "{} has few tests but those in its documentation, so new tests also cover what these run.",
                 package.name
             ));
         }

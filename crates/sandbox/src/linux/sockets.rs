@@ -28,6 +28,9 @@ pub fn decide(request: &Request) -> Option<Verdict> {
     let is_local = |ip: IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
     match *call {
         libc::SYS_socket => open(arguments.map(|argument| argument as c_int)),
+        libc::SYS_bind if let Some(path) = path_in(caller.memory, arguments[1], arguments[2]) => {
+            Some(request.make_socket(path))
+        }
         libc::SYS_bind
         | libc::SYS_connect
         | libc::SYS_sendto
@@ -63,7 +66,19 @@ pub fn destinations(memory: &File, call: c_long, arguments: [u64; 6]) -> Vec<Opt
     places.into_iter().filter(|place| *place != 0).map(|place| address_at(memory, place)).collect()
 }
 
+/// Where the path starts, if the address is that of a Unix socket in the file system.
+fn path_in(memory: &File, address: u64, length: u64) -> Option<u64> {
+    let start = offset_of!(libc::sockaddr_un, sun_path) as u64;
+    let is_unix = c_int::from(u16::from_ne_bytes(read(memory, address)?)) == libc::AF_UNIX;
+    let path = address.wrapping_add(start);
+    (is_unix && length > start && read(memory, path)? != [0]).then_some(path)
+}
+
 fn open([family, kind, protocol, ..]: [c_int; 6]) -> Option<Verdict> {
+    // It can be bound, which Landlock checks, but it can reach no other.
+    if family == libc::AF_UNIX {
+        return Some(Verdict::Continue);
+    }
     [libc::AF_INET, libc::AF_INET6].contains(&family).then_some(())?;
     match (kind & !(libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK), protocol) {
         (libc::SOCK_STREAM, 0 | libc::IPPROTO_TCP) | (libc::SOCK_DGRAM, 0 | libc::IPPROTO_UDP) => {

@@ -52,6 +52,12 @@ impl Request<'_> {
         self.decide_common().unwrap_or_else(Verdict::Return)
     }
 
+    /// For a call that binds a Unix socket to the path at this address.
+    pub fn make_socket(&self, address: u64) -> Verdict {
+        let path = PathArgument { start: libc::AT_FDCWD, address };
+        self.create(path, MODE_OF_A_LINK).unwrap_or_else(Verdict::Return)
+    }
+
     #[allow(non_upper_case_globals)]
     fn decide_common(&self) -> Decision {
         let caller = &self.caller;

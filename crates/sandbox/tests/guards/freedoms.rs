@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
-use std::os::unix::net::UnixStream;
+use std::os::unix::net::{UnixDatagram, UnixListener, UnixStream};
 use std::process::Command;
 use std::{env, fs};
 
@@ -56,6 +56,26 @@ fn loopback_reaches_no_port_of_the_machine_and_takes_no_fixed_one() {
     tcp.set_nonblocking(true).and(udp.set_nonblocking(true)).unwrap();
     assert_eq!(tcp.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
     assert_eq!(udp.recv(&mut [0; 8]).unwrap_err().kind(), ErrorKind::WouldBlock);
+}
+
+#[test]
+fn a_unix_socket_is_bound_only_in_a_folder_of_its_own_and_reaches_no_other() {
+    subject(|_| {
+        UnixListener::bind("../scratch/own/socket").unwrap();
+        UnixListener::bind("../outside/other").unwrap_err();
+        UnixStream::connect("../outside/stream").unwrap_err();
+        UnixDatagram::unbound().unwrap().send_to(b"ping", "../outside/datagram").unwrap_err();
+    });
+    let mut yard = Yard::new();
+    yard.policy.freedoms.loopback = true;
+    let listener = UnixListener::bind(yard.path("outside/stream")).unwrap();
+    let datagram = UnixDatagram::bind(yard.path("outside/datagram")).unwrap();
+    if can_make_a_network() {
+        assert_eq!(yard.denied(), [Effect::Write, Effect::Network, Effect::Network]);
+    }
+    listener.set_nonblocking(true).and(datagram.set_nonblocking(true)).unwrap();
+    assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+    assert_eq!(datagram.recv(&mut [0; 8]).unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
 #[test]

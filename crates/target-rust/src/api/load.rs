@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::routes::Framework;
 use super::ty::{Ty, crate_of, is_built_in, is_subject};
-use super::world::{Function, Generics, Impl, World};
+use super::world::{Function, Generics, Impl, Visibility, World};
 use super::{async_trait, recipes, rustdoc, table};
 use crate::Error;
 use crate::project::{TestCode, Unit};
@@ -33,7 +33,7 @@ pub fn world(unit: &Unit, more_crates: &[&str]) -> Result<World, Error> {
         });
     }
     async_trait::add_macro(&mut world, unit);
-    table::add_std(&mut world);
+    table::add_std(&mut world, unit.privacy.uses_sockets);
     if world.types.contains_key("tokio::runtime::builder::Builder") {
         let on_tokio = world.supports.remove("block_on_tokio");
         world.supports.extend(on_tokio.map(|text| ("block_on".to_owned(), text)));
@@ -79,6 +79,13 @@ fn needed_crates(world: &World, unit: &Unit) -> Vec<String> {
         generics.push(&block.generics);
     }
     types.extend(generics.iter().flat_map(|of| &of.predicates).map(|predicate| &predicate.bound));
+    // An application's records are mostly written as literals, with times and ids in them.
+    let variants = world.types.values().flat_map(|def| &def.variants);
+    let records = variants.filter(|it| {
+        unit.package.is_application()
+            && it.fields.iter().all(|it| it.visibility == Visibility::Public)
+    });
+    types.extend(records.flat_map(|it| &it.fields).map(|field| &field.ty));
     let mut mentioned = BTreeSet::new();
     let mut note = |ty: &Ty| {
         if !is_built_in(ty.key()) && !is_subject(ty.key()) {

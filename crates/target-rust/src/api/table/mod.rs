@@ -23,15 +23,17 @@ use super::world::World;
 const TABLES: [&str; 3] =
     [include_str!("types.txt"), include_str!("traits.txt"), include_str!("makers.txt")];
 
+const SOCKETS: &str = include_str!("sockets.txt");
 const SUPPORTS: &str = include_str!("supports.txt");
 
-pub fn add_std(world: &mut World) {
+pub fn add_std(world: &mut World, uses_sockets: bool) {
     let mut reader = Reader { world, keys: BTreeMap::new(), groups: BTreeMap::new() };
-    for table in TABLES {
+    for table in TABLES.into_iter().chain(uses_sockets.then_some(SOCKETS)) {
         let joined = table.replace("\n    ", " ");
         let lines = joined.lines().filter(|line| !line.is_empty() && !line.starts_with("//"));
         lines.for_each(|line| reader.add_line(line));
     }
+    world.makers.retain(|maker| !uses_sockets || maker.inputs.iter().all(|it| &*it.0 != "port"));
     add_supports(world, SUPPORTS);
 }
 
