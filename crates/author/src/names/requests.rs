@@ -48,10 +48,13 @@ pub fn describe(flow: &Flow) -> Option<Description> {
     });
     let keys = request.line.split(['?', '&']).skip(1).filter_map(|it| it.split('=').next());
     let names = request.headers.iter().filter_map(|it| text(it)?.split(':').next());
-    let given = keys.chain(names).map(|name| format!("with_{name}"));
+    let is_refused = [401, 403].contains(&status);
+    let wrong = if is_refused { "wrong_" } else { "" };
+    let names = names.map(|name| (format!("with_{wrong}{name}"), !has_failed || is_refused));
+    let given = keys.map(|name| (format!("with_{name}"), !has_failed)).chain(names);
     let limit = request.limit(!has_failed).map(|it| (it.words.clone(), true));
     let cause = cause.filter(|_| limit.is_none());
-    let conditions = limit.into_iter().chain(given.map(|words| (words, !has_failed))).chain(after);
+    let conditions = limit.into_iter().chain(given).chain(after);
     let conditions = conditions.chain(request.oddities().map(|words| (words, false)));
     Some(Description {
         subject: flow.call(focus).function,

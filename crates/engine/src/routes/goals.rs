@@ -11,7 +11,7 @@ use testwright_model::{
 };
 
 use super::Routed;
-use super::functions::is_credential;
+use super::functions::{Part, is_credential};
 use crate::edit;
 
 /// Of the search's programs for a route with a goal left, one in so many is run again for its reply.
@@ -24,12 +24,16 @@ const PATIENCE: u64 = 24;
 enum Goal {
     Success,
     Refusal,
+    /// The header for a credential is there, and holds the wrong one.
+    WrongCredential,
     /// An earlier request has made the reply what it is, as when an order is fetched or paid twice.
     LaterSuccess,
     LaterFailure,
+    /// The next request, which is the last, shows that this one has changed something.
+    Effect,
 }
 
-const GOALS: usize = 4;
+const GOALS: usize = 6;
 
 pub(super) struct Judging {
     routed: Arc<Routed>,
@@ -137,20 +141,53 @@ impl Judging {
         // Middleware that refuses for another reason needs no test on each route.
         let headers = &self.routed.api.routes.routes[route / GOALS].headers;
         let is_guarded = headers.iter().any(|name| is_credential(name));
+        let refusal =
+            if self.has_credential(program, *last) { Goal::WrongCredential } else { Goal::Refusal };
         let goals = [
             (Goal::Success, status < 400),
-            (Goal::Refusal, is_guarded && [401, 403].contains(&status)),
+            (refusal, is_guarded && [401, 403].contains(&status)),
             (Goal::LaterSuccess, is_later && status < 400),
             (Goal::LaterFailure, is_later && (400..500).contains(&status)),
         ];
         let goals = goals.into_iter().filter(|it| it.1).map(|it| route + it.0 as usize);
         let (mut is_new, cost) = (false, program.cost(&self.routed.api));
-        for goal in goals.chain(self.limit_shown(program, *last, status)?) {
+        let effect = match earlier.last().filter(|_| is_later) {
+            Some(&(at, route)) if self.shows_effect(program, outcome, at)? => {
+                Some(route + Goal::Effect as usize)
+            }
+            _ => None,
+        };
+        for goal in goals.chain(effect).chain(self.limit_shown(program, *last, status)?) {
             outcome.regions.push(RegionId::new(self.first + goal));
             is_new |= cost < self.cheapest[goal];
             self.cheapest[goal] = self.cheapest[goal].min(cost);
         }
         Ok(is_new)
+    }
+
+    fn has_credential(&self, program: &Program, position: usize) -> bool {
+        let call = &program.calls[position];
+        let mut parts = self.routed.requests[&call.function].parts.iter().zip(&call.args[1..]);
+        parts.any(|(part, arg)| {
+            matches!(part, Part::Header(name) if is_credential(name))
+                && arg.literal().is_some_and(|it| !it.parts().is_empty())
+        })
+    }
+
+    /// Whether the last call, which is the request after this one, gets another reply without it.
+    fn shows_effect(
+        &mut self,
+        program: &Program,
+        outcome: &Outcome,
+        at: usize,
+    ) -> Result<bool, HarnessError> {
+        let (last, own) = (program.calls.len() - 1, edit::dependents(program, at));
+        if own & 1 << last != 0 || status_of(outcome, at).is_none_or(|it| it >= 400) {
+            return Ok(false);
+        }
+        let other = self.with_values(&edit::only(program, !own & ((2 << last) - 1)))?;
+        let reply = |outcome: &Outcome| outcome.calls.last().map(|it| it.result.clone());
+        Ok(other.end == End::Completed && reply(&other) != reply(outcome))
     }
 
     /// The goal of the limit that a request is sent with, if the reply shows on which side it lies.
