@@ -35,7 +35,7 @@ impl Dialect for Printer<'_> {
             && described.item.is_none()
             && !syntax.expression.0.contains(['(', '{', '!', '|']);
         // Whatever is made from its path or its URL needs it for as long as the test runs.
-        let must_last = ["«self::TempFolder»", "«self::StandIn»"]
+        let must_last = ["«self::TempFolder»", "«self::StandIn»", "«std::net::TcpListener»::bind"]
             .iter()
             .any(|it| syntax.expression.0.starts_with(it));
         let sets_variables = syntax.expression.0.starts_with(crate::api::HAS_VARIABLES);
