@@ -97,6 +97,7 @@ pub const TOOL: &[(&str, &str)] = embed![
     "tool/standard/sql.go",
     "tool/standard/upstream.go",
     "tool/standard/urfave.go.txt",
+    "tool/standard/writer.go",
     "tool/state.go",
     "tool/streams.go",
     "tool/structs.go",

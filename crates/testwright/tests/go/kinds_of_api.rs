@@ -40,7 +40,7 @@ fn every_kind_of_signature_gets_tests_that_cover_it() {
     assert_status(&report, Status::Tested, &["Offer", "Letters", "Size", "Mean"]);
     assert!(report.findings.iter().all(|it| it.function != "Share"), "{:#?}", report.findings);
     assert_reason(&report, "private", &["unused"]);
-    assert_reason(&report, "main", &["main"]);
+    assert_status(&report, Status::Covered, &["main"]);
     for (test, expected) in [
         ("TestParseLevel", "errors.Is(err, ErrEmpty)"),
         ("TestParseLevel", "High}"),

@@ -66,15 +66,6 @@ func getHeader(recorder *httptest.ResponseRecorder) http.Header { return recorde
 
 func hintHasBody(recorder *httptest.ResponseRecorder) bool { return recorder.Body.Len() > 0 }
 
-//testwright:rare
-//testwright:sink
-//testwright:stands-for net/http.ResponseWriter
-func makeBrokenWriter() *brokenWriter { return newBrokenWriter() }
-
-func getCodeSent(w *brokenWriter) int { return w.recorder.Code }
-
-func getHeaderSent(w *brokenWriter) http.Header { return w.Header() }
-
 func makeHandler(body string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, body) })
 }
@@ -88,17 +79,6 @@ func makeResponse(status int, body string) *http.Response {
 func makeFileSystem(t testing.TB, content string) http.FileSystem {
 	return http.Dir(filepath.Dir(tempFile(t, content)))
 }
-
-// brokenWriter takes a status and headers, but its client has gone before the body.
-type brokenWriter struct{ recorder *httptest.ResponseRecorder }
-
-func (w *brokenWriter) Header() http.Header { return w.recorder.Header() }
-
-func (w *brokenWriter) WriteHeader(status int) { w.recorder.WriteHeader(status) }
-
-func (*brokenWriter) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
-
-func newBrokenWriter() *brokenWriter { return &brokenWriter{httptest.NewRecorder()} }
 
 // postRequest gives a POST request with a body of this type.
 func postRequest(contentType, body string) *http.Request {
