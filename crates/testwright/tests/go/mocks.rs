@@ -141,14 +141,14 @@ fn a_miss_makes_no_real_call(service: &Service) {
 
 fn update_keeps_the_mocks(service: &Service) {
     let fixture = &service.fixture;
-    fixture.replace("stock.go", "not reserved", "refused");
+    fixture.replace("stock.go", "is discontinued", "is withdrawn");
     let unasked =
         "package service\n\nimport \"os\"\n\nfunc Unasked() error { return os.Remove(\"/a\") }\n";
     fixture.write("unasked.go", unasked);
     let report = fixture.generate(&["--update"]);
     assert!(!tests_of(&report, "TestUnasked").contains("mock"), "{report:#?}");
     let recorded = tests_of(&report, "TestReserve");
-    assert!(recorded.contains("\"refused: ") && report.stale_tests.is_empty(), "{report:#?}");
+    assert!(recorded.contains(" is withdrawn\"") && report.stale_tests.is_empty(), "{report:#?}");
     service.go_test(&[NO_INLINING]).expect(0);
 }
 
