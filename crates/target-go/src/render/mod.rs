@@ -9,7 +9,7 @@ mod statements;
 mod tables;
 mod values;
 
-use testwright_author::Test;
+use testwright_author::{Setting, Step, Test};
 use testwright_model::{Api, Role};
 
 use crate::catalog::Catalog;
@@ -53,7 +53,10 @@ impl Printer<'_> {
         let constraints = std::collections::BTreeSet::from_iter(
             files.map(|file| self.catalog.constraints.get(file)),
         );
+        // What holds only while some variables are unset is no law.
+        let unsets = |it: &Step| matches!(it, Step::Given(Setting::Empty(_) | Setting::Unset(_)));
         constraints.len() <= 1
+            && !(test.law.is_some() && test.steps.iter().any(unsets))
             && count(Role::Replace) == count(Role::Calls)
             && (count(Role::Replace) == 0 || items.all(|it| !self.catalog.mocks.late.contains(&it)))
             && !ACCIDENTS.iter().any(|start| message.starts_with(start))
