@@ -1,7 +1,9 @@
 package testwright.tool;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.lang.model.element.Element;
@@ -30,6 +32,7 @@ final class Beans {
               + "|org/(jooq|apache/(http|hc|kafka))/.*|org/springframework/(jdbc|mail|kafka|amqp|jms|data/\\w*/core)/.*");
 
   private final Builder builder;
+  private final Map<TypeElement, Boolean> areMocked = new HashMap<>();
 
   /** With those of other modules, and those that the build has generated. */
   final List<TypeElement> all = new ArrayList<>();
@@ -55,7 +58,9 @@ final class Beans {
   TypeElement realFor(DeclaredType wanted) {
     List<TypeElement> found = ofType(wanted);
     TypeElement type = found.size() == 1 ? found.get(0) : null;
-    return type == null || isOutward(type) || isMute(type) ? null : type;
+    return type == null || areMocked.computeIfAbsent(type, it -> isOutward(it) || isMute(it))
+        ? null
+        : type;
   }
 
   /** The one that Spring calls, or null. */

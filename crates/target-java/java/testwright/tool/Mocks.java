@@ -44,14 +44,18 @@ final class Mocks {
   private final Beans beans;
   private final boolean hasMockito;
   private final Map<String, Mock> mocks = new HashMap<>();
-  private final Set<String> variables = new HashSet<>(List.of("mvc", "clock", "json", "all"));
+  private final Set<String> variables =
+      new HashSet<>(List.of("mvc", "clock", "json", "sample", "all", "handed"));
+  private final Map<Mock, List<ExecutableElement>> methods = new HashMap<>();
   private final Map<TypeElement, String> ofBeans = new HashMap<>();
 
   Mocks(Builder builder, Beans beans) {
     this.builder = builder;
     this.beans = beans;
     hasMockito = builder.elements.getTypeElement("org.mockito.Mockito") != null;
-    IMPORTS.forEach(builder.names::importStatically);
+    if (hasMockito) {
+      IMPORTS.forEach(builder.names::importStatically);
+    }
   }
 
   /** Null if there can be none. */
@@ -188,11 +192,16 @@ final class Mocks {
   }
 
   private Stream<ExecutableElement> methods(Mock mock) {
-    TypeElement element = (TypeElement) mock.type().asElement();
-    List<ExecutableElement> all = ElementFilter.methodsIn(builder.elements.getAllMembers(element));
+    return methods
+        .computeIfAbsent(mock, it -> methodsOf((TypeElement) it.type().asElement()))
+        .stream();
+  }
+
+  private List<ExecutableElement> methodsOf(TypeElement type) {
+    List<ExecutableElement> all = ElementFilter.methodsIn(builder.elements.getAllMembers(type));
     return all.stream()
-        .filter(
-            it -> all.stream().noneMatch(other -> builder.elements.overrides(other, it, element)));
+        .filter(it -> all.stream().noneMatch(other -> builder.elements.overrides(other, it, type)))
+        .toList();
   }
 
   private String key(ExecutableElement method) {

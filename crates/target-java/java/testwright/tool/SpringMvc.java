@@ -99,7 +99,7 @@ final class SpringMvc {
         Set<TypeElement> own = stores(List.of(type));
         List<TypeElement> group =
             groups.stream()
-                .filter(it -> !Collections.disjoint(stores(it), own))
+                .filter(it -> !own.isEmpty() && !Collections.disjoint(stores(it), own))
                 .filter(it -> stores(List.of(it.get(0), type)) != null)
                 .findFirst()
                 .orElseGet(ArrayList::new);
