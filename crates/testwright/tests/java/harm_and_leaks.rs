@@ -16,13 +16,17 @@ fn a_test_deletes_only_what_is_in_its_own_folder() {
     fixture.write("uploads/photo.jpg", "mine");
 
     let report = fixture.generate(&[]);
-    let denied = ["clearUploads", "resetCache", "writeLog", "listen", "spawn"];
+    let denied = ["clearUploads", "resetCache", "writeLog", "spawn"];
     assert_reason(
         &report,
         "denied",
         &denied.map(|it| format!("Cleaner.{it}")).each_ref().map(|it| &**it),
     );
     assert_status(&report, Tested, &["Cleaner.save"]);
+    // Loopback is allowed only where the system gives the harness a network of its own.
+    if !fixture.written(&report).contains("Cleaner.listen()") {
+        assert_reason(&report, "denied", &["Cleaner.listen"]);
+    }
     assert!(fixture.written(&report).contains("@TempDir"));
     assert_passes(&fixture, &report);
     assert_eq!(fixture.read("uploads/photo.jpg"), "mine");

@@ -48,6 +48,7 @@ public final class TestServer implements Framework.Results {
       // What JUnit, Mockito and the JDK look for when they are first used is no test's doing.
       server.run(Map.of(), 0);
       Scratch.folder();
+      java.net.InetAddress.getLoopbackAddress();
       if (Boolean.getBoolean("testwright.mockito")) {
         Class.forName("org.mockito.Mockito")
             .getMethod("mock", Class.class)
