@@ -144,7 +144,8 @@ fn described_as(mut parameter: Parameter, about: &str) -> Parameter {
 fn operands(lines: &[(usize, &str)], options: &mut [Parameter]) -> Vec<Parameter> {
     let from_heading =
         lines.iter().map(|it| it.1).skip_while(|it| !it.to_lowercase().starts_with("usage"));
-    let mut usage = from_heading.take(2).filter(|line| !line.ends_with(':'));
+    let mut usage =
+        from_heading.take(2).filter(|line| !line.ends_with(':') && !line.starts_with('-'));
     let mut usage = usage.next().unwrap_or_default().to_owned();
     for option in options {
         let values = r"[ =]\S+".repeat(option.placeholders.len());

@@ -1,6 +1,6 @@
 //! The embedded runtime, and how it is compiled and linked.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::Error;
 use crate::project::{Unit, files, tool};
@@ -45,25 +45,37 @@ pub fn library(unit: &Unit) -> PathBuf {
 
 /// Compiles the rlib unless it is there.
 pub fn compile(unit: &Unit) -> Result<(), Error> {
-    let library = library(unit);
-    if library.is_file() {
-        return Ok(());
-    }
+    let (library, texts) = (library(unit), SOURCES.iter().map(|(_, text)| *text));
+    let inputs = Vec::from_iter(texts.chain(FLAGS));
+    unit.made_once(&library, &inputs, || compile_to(unit, &library))
+}
+
+/// It is one object file, so that the linker has every wrapper once it has seen `serve`.
+const FLAGS: [&str; 6] = [
+    "--crate-type=rlib",
+    "--edition=2021",
+    "--cap-lints=allow",
+    "-Copt-level=2",
+    "-Ccodegen-units=1",
+    "-Cembed-bitcode=yes",
+];
+
+fn compile_to(unit: &Unit, library: &Path) -> Result<(), Error> {
     for (name, text) in SOURCES {
         files::write(&library.with_file_name(name), text)?;
     }
     let partial = library.with_extension("partial");
     let mut command = unit.rustc();
     command.arg(library.with_file_name("lib.rs")).args(["--crate-name", CRATE_NAME]);
-    command.args(["--crate-type=rlib", "--edition=2021", "--cap-lints=allow", "-Copt-level=2"]);
-    // One object file, so that the linker has every wrapper once it has seen `serve`.
-    command.args(["-Ccodegen-units=1", "-Cembed-bitcode=yes", "-o"]).arg(&partial);
+    let folder = library.with_file_name("");
+    command.arg(format!("--remap-path-prefix={}=/testwright-runtime/", folder.display()));
+    command.args(FLAGS).arg("-o").arg(&partial);
     tool::stdout(command, |errors| {
         Error::Unsupported(format!(
             "this toolchain cannot compile the harness's runtime:\n{errors}"
         ))
     })?;
-    std::fs::rename(&partial, &library).map_err(Error::io("write", &library))
+    std::fs::rename(&partial, library).map_err(Error::io("write", library))
 }
 
 macro_rules! embedded {

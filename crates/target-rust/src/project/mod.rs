@@ -13,6 +13,7 @@ mod inputs;
 mod invocation;
 mod overlay;
 mod records;
+mod reuse;
 mod rustdoc;
 mod searched;
 mod test_code;

@@ -200,7 +200,8 @@ pub fn interposer(unit: &Unit, has_probe: bool) -> Result<PathBuf, Error> {
     let mut command = unit.rustc();
     command.args(["--edition=2021", "--crate-type=lib", "--emit=obj", "-O", "-Cpanic=abort"]);
     command.args(has_probe.then_some("--cfg=probe")).arg(source);
-    build_once(command, &path, Error::Internal)?;
+    let texts = [INTERPOSER_SOURCE, PROBE_SOURCE];
+    unit.made_once(&path, &texts, || build_once(command, &path, Error::Internal))?;
     Ok(path)
 }
 
