@@ -36,6 +36,7 @@ pub(crate) const FOLDER_VARIABLES: [&str; 2] = ["HOME", "TMPDIR"];
 /// By a wide convention, it switches colours off. No test is about it.
 pub(crate) const NO_COLOR: &str = "NO_COLOR";
 
+pub(crate) const OUTPUT_FILE: &str = "out.txt";
 pub(crate) const MISSING_FILE: &str = "missing.txt";
 
 impl Scenario {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::Task;
 use crate::lore::Sample;
 use crate::program::{Crash, Program, Run, Trouble};
-use crate::scenario::{Entry, Scenario};
+use crate::scenario::{Entry, OUTPUT_FILE, Scenario};
 
 /// What a reader is asked to take in, in about the unit of one character.
 const OPTION_COST: usize = 24;
@@ -159,7 +159,9 @@ pub(crate) fn cost(scenario: &Scenario, run: &Run) -> usize {
         usize::from(output.code != 0) * FAILURE_COST
             + usize::from(output.is_mute()) * MUTE_COST
             // A program that is given nothing to work on shows little of what it does.
-            + usize::from(scenario.contents().next().is_none()) * 3 * FILE_COST
+            + usize::from(output.code == 0 && scenario.contents().next().is_none()) * 3 * FILE_COST
+            // A reader should see which argument names what is written.
+            + scenario.texts().filter(|it| output.files.contains_key(*it) && !scenario.files.contains_key(*it) && *it != OUTPUT_FILE).count() * FILE_COST
             + (output.stdout.len() / 100).min(OPTION_COST)
     })
 }

@@ -7,7 +7,7 @@ use super::mutate::Mutator;
 use crate::help::Parameter;
 use crate::lore::{self, Sample, TREE};
 use crate::program::as_text;
-use crate::scenario::{Entry, MISSING_FILE, Scenario};
+use crate::scenario::{Entry, MISSING_FILE, OUTPUT_FILE, Scenario};
 
 pub(super) const NUMBERS: [&str; 10] = ["2", "1", "0", "3", "8", "16", "100", "-1", "1.5", "1,2"];
 const WORDS: [&str; 12] =
@@ -86,7 +86,7 @@ impl Mutator<'_> {
             Kind::Word if attempt == 0 => self.word_of(scenario).unwrap_or(WORDS[0].to_owned()),
             Kind::Word | Kind::Number if attempt < 3 => NUMBERS[attempt % 2].to_owned(),
             Kind::Input => self.input(scenario, attempt == 0),
-            Kind::Output => self.pick(&["out.txt", "out.txt", "out"]),
+            Kind::Output => self.pick(&[OUTPUT_FILE, OUTPUT_FILE, "out"]),
             Kind::Folder => self.folder(scenario),
             Kind::Number => self.pick(&NUMBERS),
             Kind::Duration => self.pick(&DURATIONS),

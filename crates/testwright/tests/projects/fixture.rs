@@ -106,7 +106,7 @@ impl Fixture {
     }
 
     /// `generate --json` with the usual budget, and without the builds that mutants, the solver and
-    /// command lines take.
+    /// command lines take. An application is treated as a library is.
     pub fn try_generate(&self, flags: &[&str]) -> Finished {
         self.testwright(
             &[
@@ -116,6 +116,7 @@ impl Fixture {
                     "--without=mutants",
                     "--without=solver",
                     "--without=commands",
+                    "--without=private",
                 ],
                 &BUDGET[..],
                 flags,

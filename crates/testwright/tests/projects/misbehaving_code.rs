@@ -82,8 +82,9 @@ fn is_unstable() {
     assert_status(&report, Tested, &["behaves"]);
     assert!(report.unstable_assertions > 0);
     let written = fixture.written(&report);
-    let varying = ["next_ticket", "seconds", "today", "address", "user", "folder", "zone", "cores"];
+    let varying = ["next_ticket", "seconds", "today", "address", "folder", "zone", "cores"];
     assert!(!written.contains("assert!(lies_before("), "{written}");
+    assert!(written.contains("has_variables(&[(\"FIXTURE_USER\", "), "{written}");
     for name in varying.into_iter().chain(["checkout", "takes_time"]) {
         assert!(!written.contains(&format!("{name}()")), "{name} is recorded:\n{written}");
     }

@@ -11,7 +11,6 @@ fn what_a_call_read_is_not_asserted() {
     let unsteady = [
         "prize",
         "is_backup_hour",
-        "is_staging",
         "pool",
         "argument_count",
         "home",
@@ -20,7 +19,7 @@ fn what_a_call_read_is_not_asserted() {
         "complaint",
     ];
     assert_reason(&report, "unstable", &unsteady);
-    assert_status(&report, Status::Tested, &["price", "receipt"]);
+    assert_status(&report, Status::Tested, &["price", "receipt", "is_staging"]);
     assert!(fixture.written(&report).contains(".total"), "{report:#?}");
     fixture.variables.push(("SHOP_STAGE", "staging".into()));
     fixture.assert_passes(&report, &[]);

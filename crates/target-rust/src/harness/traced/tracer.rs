@@ -140,6 +140,7 @@ impl Interpreted {
                     descriptors.open_file(contents)
                 }
                 ("sigaction" | "setitimer" | "dlsym" | "sched_yield", _) => 0,
+                ("pthread_self", _) => 1,
                 ("_exit" | "abort", _) => return Err("it ends the process".to_owned()),
                 _ => descriptors.call(&name, &arguments, &mut self.machine)?.ok_or_else(|| {
                     format!("it calls `{name}`, which lies outside the Rust code")
