@@ -85,7 +85,9 @@ def by_suite(name: str, folder: Path, args: argparse.Namespace, row: Json) -> It
 def by_diff(name: str, folder: Path, args: argparse.Namespace, _: Json) -> Iterator[bool]:
     for regression in REGRESSIONS[name]:
         with planted(folder, regression):
-            reports = (measure.report_of(args.testwright, ["diff", "HEAD", "--time", it], folder, {}) for it in args.times)
+            reports = (
+                measure.report_of(args.testwright, ["diff", "HEAD", "--time", it], folder, {}) for it in args.times
+            )
             is_found = any(report["differences"] for report in reports)
         yield is_found
 
@@ -94,7 +96,9 @@ def main() -> int:
     parser = measure.argument_parser(__doc__)
     parser.add_argument("--subjects", type=lambda text: text.split(","), default=list(COMMANDS), help="a,b,...")
     parser.add_argument("--ways", nargs="*", choices=WAYS, default=WAYS, help="the others keep their last results")
-    parser.add_argument("--times", type=lambda text: text.split(","), default=["60s"], help="of `diff`, until it finds one")
+    parser.add_argument(
+        "--times", type=lambda text: text.split(","), default=["60s"], help="of `diff`, until it finds one"
+    )
     parser.add_argument("flags", nargs="*", help="for `testwright generate`, after --")
     args = parser.parse_args()
     args.work /= "regressions"

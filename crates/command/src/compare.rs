@@ -103,8 +103,8 @@ fn difference(
     let words = scenario.last().arguments().filter(|it| !scenario.files.contains_key(*it));
     let name = Vec::from_iter(words.take(3).chain(["behaves", "as", "recorded"])).join("_");
     let [before, after] = [0, 1].map(|side| shown(&runs[side], runs[1 - side].output(), broken));
-    let transcript =
-        Transcript { name: heck::ToSnakeCase::to_snake_case(&*name), scenario, checks };
+    let (name, above) = (heck::ToSnakeCase::to_snake_case(&*name), &runs[0].above | &runs[1].above);
+    let transcript = Transcript { name, scenario, checks, above };
     Ok(Some(Difference { transcript, passes_in_new, before, after }))
 }
 

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
 use testwright_model::{FaultKind, Secrets, Span};
@@ -60,6 +61,7 @@ pub struct Program {
     /// What no test may expect, such as its version or a folder of this machine.
     pub volatile: Vec<String>,
     pub secrets: Secrets,
+    pub can_change_files: bool,
     /// So many runs show any order that its language's maps may have.
     pub repeats: u32,
 }
@@ -79,6 +81,8 @@ pub(crate) struct Run {
     pub regions: BTreeSet<u32>,
     /// The files that it looked for and did not find.
     pub missed: Vec<String>,
+    /// The names that it looked for in the folders above its own, if it might change what it finds.
+    pub above: BTreeSet<String>,
     pub reads_clock: bool,
     pub trouble: Option<Trouble>,
 }
@@ -167,6 +171,16 @@ impl Program {
             run.regions.extend((self.regions_run)(&shared[probe::COUNTERS..]));
             let missed = finished.missed.iter().filter_map(|it| it.strip_prefix(&folder).ok());
             run.missed.extend(missed.filter_map(Path::to_str).map(str::to_owned));
+            let name_above = |path: &PathBuf| {
+                let rest =
+                    folder.ancestors().skip(1).find_map(|above| path.strip_prefix(above).ok())?;
+                Some(rest.iter().next()?.to_string_lossy().into_owned())
+            };
+            let outside = finished
+                .missed
+                .iter()
+                .filter(|it| self.can_change_files && !it.starts_with(&folder));
+            run.above.extend(outside.filter_map(name_above));
             match self.output(finished, &folder, &mut before) {
                 Ok(output) => run.outputs.push(output),
                 Err(trouble) => return Ok(Run { trouble: Some(trouble), ..run }),
@@ -181,7 +195,9 @@ impl Program {
         let variables = scenario.variables.iter().chain(self.variables.iter().map(|(a, b)| (a, b)));
         launch.env = variables.map(|(name, value)| (name.into(), value.into())).collect();
         launch.env.extend(FOLDER_VARIABLES.map(|name| (name.into(), folder.into())));
-        launch.env.push((probe::VARIABLE.into(), "1".into()));
+        launch
+            .env
+            .extend([(probe::VARIABLE, "1"), ("TZ", "UTC")].map(|(a, b)| (a.into(), b.into())));
         let piped = || {
             let (reader, mut writer) = io::pipe()?;
             writer.write_all(&step.input).map(|()| File::from(OwnedFd::from(reader)))
@@ -251,7 +267,10 @@ fn make_folder(scenario: &Scenario, surroundings: u32) -> Result<(TempDir, PathB
     for (path, entry) in entries {
         let path = folder.join(path);
         match entry {
-            Entry::File(content) => files::write(&path, content)?,
+            Entry::File(content) => {
+                files::write(&path, content)?;
+                age(&path, surroundings).map_err(Error::io("write", &path))?;
+            }
             Entry::Folder => files::create_folder(&path)?,
             Entry::Link(target) => {
                 files::create_folder(&path.with_file_name(""))?;
@@ -260,6 +279,14 @@ fn make_folder(scenario: &Scenario, surroundings: u32) -> Result<(TempDir, PathB
         }
     }
     Ok((scratch, folder))
+}
+
+/// A test's files will have another time, and the mode that its user's umask gives them.
+fn age(path: &Path, surroundings: u32) -> io::Result<()> {
+    const A_MONTH_AND_MORE: Duration = Duration::from_secs(((32 * 24 + 1) * 60 + 1) * 60);
+    let file = File::options().write(true).open(path)?;
+    file.set_permissions(fs::Permissions::from_mode([0o644, 0o664][surroundings as usize % 2]))?;
+    file.set_modified(SystemTime::now() - A_MONTH_AND_MORE * (surroundings % 13))
 }
 
 /// `None` if there is too much, or something that a test could not read.

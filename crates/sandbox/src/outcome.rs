@@ -12,7 +12,7 @@ pub struct Finished {
     /// Standard error, with invalid UTF-8 replaced.
     pub stderr: String,
     pub denials: Vec<Denial>,
-    /// What a whole program has looked for in its own folders, and did not find.
+    /// What a whole program has looked for and not found: in its own folders, and then in those above.
     pub missed: Vec<PathBuf>,
 }
 

@@ -73,7 +73,7 @@ pub(crate) fn steady_checks(
         }
         let is_shown = shows_all || at + 1 == scenario.steps.len();
         let judge = Judge { program, scenario, step, outputs: &outputs, contrasts };
-        let shown = is_shown.then(|| judge.checks()).unwrap_or_default();
+        let shown = if is_shown { judge.checks() } else { Vec::new() };
         all.push([vec![Check::Code(outputs[0].code)], shown].concat());
     }
     let last = &all[all.len() - 1];

@@ -33,6 +33,8 @@ pub struct Transcript {
     pub scenario: Scenario,
     /// For each step.
     pub checks: Vec<Vec<Check>>,
+    /// It has to stop at once if a folder above its own has one of these names.
+    pub above: BTreeSet<String>,
 }
 
 pub struct Crashed {
@@ -45,6 +47,7 @@ pub struct Crashed {
 pub(crate) struct Finished {
     pub scenario: Scenario,
     pub output: Output,
+    pub above: BTreeSet<String>,
     pub checks: Vec<Vec<Check>>,
     /// Its options and variables that change the outcome.
     pub effective: Vec<String>,
@@ -116,7 +119,12 @@ pub(crate) fn crashes(
         checks.push(vec![Check::Survives]);
         Ok(Some(Crashed {
             crash,
-            transcript: Transcript { name: "does_not_crash".to_owned(), scenario, checks },
+            transcript: Transcript {
+                name: "does_not_crash".to_owned(),
+                scenario,
+                checks,
+                above: run.above,
+            },
         }))
     };
     let all = Vec::from_iter(found.archive.crashes.values());
@@ -130,7 +138,8 @@ pub fn record(
     scenario: Scenario,
 ) -> Result<Option<Transcript>, Error> {
     let checks = steady_checks(program, &scenario, &[], true)?;
-    Ok(checks.map(|checks| Transcript { name: name.to_owned(), scenario, checks }))
+    let above = program.run(&scenario, 0, PATIENCE)?.above;
+    Ok(checks.map(|checks| Transcript { name: name.to_owned(), scenario, checks, above }))
 }
 
 struct Finisher<'a> {
@@ -199,7 +208,17 @@ impl Finisher<'_> {
             Vec::from_iter(contrasts.values().flatten().filter(|it| **it != output).cloned());
         let checks = steady_checks(self.program, &scenario, &others, false)?;
         Ok(checks.map(|checks| {
-            (Finished { scenario, output, checks, effective, without: contrasts }, run.regions)
+            (
+                Finished {
+                    scenario,
+                    output,
+                    above: run.above,
+                    checks,
+                    effective,
+                    without: contrasts,
+                },
+                run.regions,
+            )
         }))
     }
 
@@ -252,7 +271,8 @@ fn effective(run: &Run, contrasts: &BTreeMap<String, Option<Output>>) -> Vec<Str
 /// Puts runs of one name into one test, if they start from the same files and leave them alone.
 fn gathered(names: Vec<String>, finished: Vec<Finished>) -> Vec<Transcript> {
     let mut tests: Vec<(Transcript, bool)> = Vec::new();
-    for (name, Finished { scenario, output, checks, .. }) in names.into_iter().zip(finished) {
+    for (name, Finished { scenario, output, above, checks, .. }) in names.into_iter().zip(finished)
+    {
         let is_plain = scenario.steps.len() == 1 && output.files.is_empty();
         let takes_it = |(test, has_room): &&mut (Transcript, bool)| {
             let own = &test.scenario;
@@ -269,9 +289,10 @@ fn gathered(names: Vec<String>, finished: Vec<Finished>) -> Vec<Transcript> {
                 test.scenario.files.extend(scenario.files);
                 test.scenario.steps.extend(scenario.steps);
                 test.checks.extend(checks);
+                test.above.extend(above);
                 *has_room = test.checks.len() < MOST_GATHERED;
             }
-            None => tests.push((Transcript { name, scenario, checks }, is_plain)),
+            None => tests.push((Transcript { name, scenario, checks, above }, is_plain)),
         }
     }
     let mut tests = Vec::from_iter(tests.into_iter().map(|(test, _)| test));

@@ -39,8 +39,7 @@ pub const HARMLESS: &[c_long] = &[
 ];
 
 /// Calls that are harmless in a network of the child's own.
-pub const ON_LOOPBACK: &[c_long] =
-    &[SYS_listen, SYS_accept, SYS_accept4, SYS_setsockopt, SYS_recvmmsg];
+pub const ON_LOOPBACK: &[c_long] = &[SYS_listen, SYS_accept, SYS_accept4, SYS_recvmmsg];
 
 /// Older forms of harmless calls, which newer architectures do without.
 #[rustfmt::skip]

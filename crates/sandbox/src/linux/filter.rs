@@ -39,6 +39,8 @@ impl Filter {
             // These can then name a destination.
             filter.allow_with(libc::SYS_sendto, 5, u32::MAX, &[0]);
             filter.on(libc::SYS_sendmsg, &[answer(SECCOMP_RET_USER_NOTIF)]);
+            let levels = [libc::SOL_SOCKET as u32, libc::IPPROTO_TCP as u32];
+            filter.allow_with(libc::SYS_setsockopt, 1, u32::MAX, &levels);
         }
         let of_sockets = calls::ON_LOOPBACK.iter().filter(|_| has_loopback);
         for &call in calls::HARMLESS.iter().chain(calls::HARMLESS_LEGACY).chain(of_sockets) {

@@ -1,7 +1,8 @@
 //! What a whole program has looked for, in its own folders and in those above them.
 //!
 //! Many programs look for a file of settings in each folder up to the root. That is told from a
-//! look at a fixed path by the name, which such a search also tries in the program's own folder.
+//! look at a fixed path by the name, which such a search also tries in the program's own folder and
+//! in another above it.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -45,13 +46,18 @@ impl Lookups {
     /// The looks above that have turned out to be no part of a search.
     pub fn denials(&self) -> Vec<Denial> {
         let (own, above) = (self.own.borrow(), self.above.borrow());
-        let stray = above.iter().filter(|(_, rest)| !own.keys().any(|it| it.ends_with(rest)));
+        let is_searched = |rest: &PathBuf| {
+            own.keys().any(|it| it.ends_with(rest))
+                && above.values().filter(|it| *it == rest).count() > 1
+        };
+        let stray = above.iter().filter(|(_, rest)| !is_searched(rest));
         stray
             .map(|(path, _)| Denial { effect: Effect::Read, detail: path.display().to_string() })
             .collect()
     }
 
     pub fn missed(&self) -> Vec<PathBuf> {
-        self.own.borrow().iter().filter(|it| *it.1).map(|it| it.0.clone()).collect()
+        let (own, above) = (self.own.borrow(), self.above.borrow());
+        own.iter().filter(|it| *it.1).map(|it| it.0).chain(above.keys()).cloned().collect()
     }
 }

@@ -18,16 +18,37 @@ use crate::{Denial, Effect};
 /// The kernel's own limit on the messages of one `sendmmsg`.
 const MOST_MESSAGES: u64 = 1024;
 
+/// The levels and options that join a multicast group, which a test would announce to its network.
+const JOINING: [(c_int, c_int); 7] = [
+    (libc::IPPROTO_IP, libc::IP_ADD_MEMBERSHIP),
+    (libc::IPPROTO_IP, libc::IP_ADD_SOURCE_MEMBERSHIP),
+    (libc::IPPROTO_IP, libc::MCAST_JOIN_GROUP),
+    (libc::IPPROTO_IP, libc::MCAST_JOIN_SOURCE_GROUP),
+    (libc::IPPROTO_IPV6, libc::IPV6_ADD_MEMBERSHIP),
+    (libc::IPPROTO_IPV6, libc::MCAST_JOIN_GROUP),
+    (libc::IPPROTO_IPV6, libc::MCAST_JOIN_SOURCE_GROUP),
+];
+
 /// `None` if the call is none of those.
 pub fn decide(request: &Request) -> Option<Verdict> {
     let Request { caller, call, arguments, .. } = request;
     let is_allowed = |to: SocketAddr| match *call {
-        libc::SYS_bind => to.port() == 0,
+        // A test must not listen on the network of its machine.
+        libc::SYS_bind => to.port() == 0 && !to.ip().is_unspecified(),
         _ => holds_port(caller.process, to.port()),
     };
     let is_local = |ip: IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
     match *call {
         libc::SYS_socket => open(arguments.map(|argument| argument as c_int)),
+        libc::SYS_setsockopt => {
+            Some(match JOINING.contains(&(arguments[1] as c_int, arguments[2] as c_int)) {
+                true => Verdict::Deny(Denial {
+                    effect: Effect::Network,
+                    detail: "a multicast group".to_owned(),
+                }),
+                false => Verdict::Continue,
+            })
+        }
         libc::SYS_bind if let Some(path) = path_in(caller.memory, arguments[1], arguments[2]) => {
             Some(request.make_socket(path))
         }

@@ -46,13 +46,14 @@ fn loopback_reaches_no_port_of_the_machine_and_takes_no_fixed_one() {
         TcpListener::bind(tcp).unwrap_err();
         UdpSocket::bind("127.0.0.1:0").and_then(|it| it.send_to(b"ping", udp)).unwrap_err();
         UnixStream::connect("../scratch/own/socket").unwrap_err();
+        TcpListener::bind("0.0.0.0:0").unwrap_err();
     });
     let (tcp, udp) = (TcpListener::bind("127.0.0.1:0"), UdpSocket::bind("127.0.0.1:0"));
     let (tcp, udp) = (tcp.unwrap(), udp.unwrap());
     let addresses = format!("{} {}", tcp.local_addr().unwrap(), udp.local_addr().unwrap());
     let mut yard = Yard::with_argument(addresses);
     yard.policy.freedoms.loopback = true;
-    assert_eq!(yard.denied(), [Effect::Network; 4]);
+    assert_eq!(yard.denied(), [Effect::Network; 5]);
     tcp.set_nonblocking(true).and(udp.set_nonblocking(true)).unwrap();
     assert_eq!(tcp.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
     assert_eq!(udp.recv(&mut [0; 8]).unwrap_err().kind(), ErrorKind::WouldBlock);
@@ -111,7 +112,8 @@ fn a_whole_program_may_search_upwards_but_not_look_at_a_fixed_path() {
     launch.cwd = yard.path("scratch/own");
     let finished = run(&yard.policy, launch, PATIENCE).unwrap();
     assert!(finished.exit.success(), "{finished:?}");
-    assert_eq!(finished.missed, [yard.path("scratch/own/.apprc")]);
+    assert_eq!(finished.missed[0], yard.path("scratch/own/.apprc"));
+    assert!(finished.missed.contains(&yard.path(".apprc")), "{finished:?}");
     let denied = Vec::from_iter(finished.denials.iter().map(|it| it.detail.clone()));
     assert_eq!(denied, [yard.path("shop-cache").display().to_string()]);
 }

@@ -50,6 +50,11 @@ pub fn is_file(file: &Path) -> bool {
 impl testwright_seam::Command for Main {
     fn build(&self) -> Result<Program, TargetError> {
         let (package, listing) = (&self.0, &self.0.listing);
+        if !suite::tests_with_set_up(package).is_empty() {
+            let why =
+                "each run would repeat the TestMain or init of its tests, without their variables";
+            return Err(TargetError::Unsupported(why.to_owned()));
+        }
         let mut overlay = package.overlay("program")?;
         overlay.put(listing.module.dir.join(PROBE_FOLDER).join("probe.go"), embedded::PROBE)?;
         let probe = format!("{}/{PROBE_FOLDER}", listing.module.path);
@@ -79,6 +84,7 @@ impl testwright_seam::Command for Main {
                 .chain(["(devel)".to_owned()])
                 .collect(),
             executable,
+            can_change_files: package.privacy.can_change_files,
             secrets: package.privacy.secrets.clone(),
             repeats: REPEATS,
         })

@@ -24,8 +24,10 @@ impl Syntax for GoSyntax {
         format!("TestMain_{}", words.to_upper_camel_case())
     }
 
-    fn test(&self, name: &str, Transcript { scenario, checks, .. }: &Transcript) -> String {
+    fn test(&self, name: &str, Transcript { scenario, checks, above, .. }: &Transcript) -> String {
         let mut lines = vec!["cli := newCommandLine(t)".to_owned()];
+        let above = Vec::from_iter(above.iter().map(|name| quote(name))).join(", ");
+        lines.extend((!above.is_empty()).then(|| format!("cli.requireNoneAbove({above})")));
         for (path, entry) in &scenario.files {
             lines.push(match entry {
                 Entry::File(content) => format!("cli.write({}, {})", quote(path), bytes(content)),

@@ -57,6 +57,11 @@ impl Builder {
     /// For the search, which gets no value that may be secret.
     pub fn program(&self) -> Result<Program, Error> {
         let unit = &*self.unit;
+        if let Some(name) = unit.secret_of_a_library() {
+            return Err(Error::Unsupported(format!(
+                "a library is built with the value of {name}, which it might show"
+            )));
+        }
         let disguised = (!unit.decoys.is_empty()).then(|| self.compile(true)).transpose()?;
         let Built { executable, mapping } = disguised.as_ref().map_or_else(|| self.real(), Ok)?;
         let regions = Vec::from_iter(mapping.regions());
@@ -90,6 +95,7 @@ impl Builder {
             variables,
             crash: Box::new(move |_, stderr| panic_in(&own, stderr)),
             volatile: folders.iter().map(|it| it.display().to_string()).chain([version]).collect(),
+            can_change_files: unit.privacy.can_change_files,
             secrets: unit.privacy.secrets.clone(),
             repeats: REPEATS,
         })

@@ -43,8 +43,10 @@ impl Syntax for RustSyntax {
         if syn::parse_str::<syn::Ident>(&words).is_ok() { words } else { format!("run_{words}") }
     }
 
-    fn test(&self, name: &str, Transcript { scenario, checks, .. }: &Transcript) -> String {
+    fn test(&self, name: &str, Transcript { scenario, checks, above, .. }: &Transcript) -> String {
         let mut lines = vec!["let mut cli = Cli::new();".to_owned()];
+        let above = Vec::from_iter(above.iter().map(|name| quote(name))).join(", ");
+        lines.extend((!above.is_empty()).then(|| format!("cli.require_none_above(&[{above}]);")));
         for (path, entry) in &scenario.files {
             lines.push(match entry {
                 Entry::File(content) => format!("cli.write({}, {});", quote(path), bytes(content)),

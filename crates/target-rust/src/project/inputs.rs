@@ -8,7 +8,7 @@ use testwright_target_common::privacy::{Inputs, Mentions, Privacy};
 
 use super::build::Builder;
 use super::invocation::Invocation;
-use super::{Package, files};
+use super::{Package, Unit, files};
 
 /// The variables whose values may be secret, each with the value that the search gets instead.
 /// What the code derives from one, such as its Base64, could not be recognised afterwards.
@@ -20,8 +20,7 @@ const CHANGES_FILES: &str = concat!(
     r"|\b(libc|unistd|fs)::(unlink|rename|remove|f?truncate|system|open(at)?\b)",
 );
 
-const USES_SOCKETS: &str =
-    r"\b(Tcp(Listener|Stream|Socket)|UdpSocket|socket2|reqwest|ureq|attohttpc|minreq|isahc)\b";
+const USES_SOCKETS: &str = r"\b(Tcp(Listener|Stream|Socket)|UdpSocket|socket2|reqwest|ureq|attohttpc|minreq|isahc)\b|\b(awc|curl|hyper)::";
 
 /// A shorter value is a switch.
 const SHORTEST_DISGUISED: usize = 3;
@@ -82,6 +81,21 @@ pub fn privacy(
     let unset = unset.filter(|_| privacy.can_change_files);
     decoys.extend(unset.map(|name| (name.to_owned(), "1".to_owned())));
     (privacy, decoys)
+}
+
+impl Unit {
+    /// A variable whose secret value is built into one of the project's libraries, where no decoy stands in.
+    pub fn secret_of_a_library(&self) -> Option<String> {
+        let records =
+            self.libraries().iter().filter_map(|it| self.builder.records.of_library(&it.file));
+        records.filter(|record| record.value("--cap-lints").is_none()).find_map(|record| {
+            let dep_info = dep_info(&record);
+            let mut set = variables_read(&dep_info).filter_map(|entry| entry.split_once('='));
+            let (name, _) =
+                set.find(|(name, value)| !is_cargos(name) && self.privacy.secrets.are_in(*value))?;
+            Some(name.to_owned())
+        })
+    }
 }
 
 /// Adds a crate of the project, and returns the variables that `env!` or `option_env!` found set.

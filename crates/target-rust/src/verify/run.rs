@@ -49,6 +49,11 @@ pub struct Binaries<'a> {
     only_in_debug: BTreeSet<TestId>,
 }
 
+/// Whether one of these tests runs itself again, in a process with its variables.
+pub fn starts_itself(texts: &Texts) -> bool {
+    texts.values().any(|text| text.contains("has_variables("))
+}
+
 impl<'a> Binaries<'a> {
     pub fn open(compiler: &Compiler<'a>, overlay: &Overlay, texts: &Texts) -> Result<Self, Error> {
         let (unit, has_mocks, machine) =
@@ -61,7 +66,7 @@ impl<'a> Binaries<'a> {
             unit,
             machine,
             has_mocks,
-            starts_itself: texts.values().any(|text| text.contains("has_variables(")),
+            starts_itself: starts_itself(texts),
             is_searched_otherwise,
             mapping: None,
             paths: Paths::default(),

@@ -29,7 +29,7 @@ fn a_service_is_tested_through_its_routes_and_a_change_to_them_is_seen() {
         ][..],
         &["TestPostLoansReturn", "\"Authorization: Bearer "],
         &["TestPostLoansReturn", "401"],
-        &["TestPostLoansPaySucceeds"],
+        &["TestPostLoansRenewSucceeds"],
         &["t.Setenv(\"LOANS_STAFF_KEY\", \"key\")"],
     ] {
         assert!(has(parts), "{parts:?} in {}", fixture.written(&report));

@@ -30,6 +30,7 @@ fn an_application_is_tested_as_it_is_used_and_a_change_to_it_is_seen() {
     }
     assert!(!has(&["--erase"]) && !has(&["Path::new"]), "{}", fixture.written(&report));
     assert_eq!(fixture.read("precious.txt"), "keep\n");
+    assert!(has(&["cli.require_none_above(&[\".tally\"]);"]), "{}", fixture.written(&report));
     assert_all_covered(&report, &["port"]);
     assert_status(&report, Status::Tested, &["half"]);
 
@@ -50,6 +51,11 @@ fn an_application_is_tested_as_it_is_used_and_a_change_to_it_is_seen() {
     );
     assert!(
         updated.tests.iter().any(|it| it.rerecorded && it.source.contains("unset")),
+        "{updated:#?}"
+    );
+    let kept = fixture.read("tests/generated/root.rs");
+    assert!(
+        kept.contains("Ok(8080)") && updated.tests.iter().all(|it| !it.source.contains("Ok(8080)")),
         "{updated:#?}"
     );
     fixture.assert_passes(&updated, &[]);

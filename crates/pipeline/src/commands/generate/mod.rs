@@ -112,7 +112,7 @@ impl Ledger {
         let mut wanted = Regions::of(image).wanted(part, &self.covered);
         for (span, wanted) in image.regions().iter().zip(&mut wanted) {
             *wanted &=
-                !self.known.contains(span) && !(is_program && self.by_commands.contains(span));
+                !(self.known.contains(span) || is_program && self.by_commands.contains(span));
         }
         self.known.extend(image.regions().iter().cloned());
         wanted

@@ -17,6 +17,7 @@ use crate::coverage::Mapping;
 use crate::project::{LIBRARY_PATH, Overlay, TestCrate, Unit, files};
 use crate::verify::libtest::{self, Paths, Results};
 use crate::verify::run::mapping;
+use crate::verify::run::starts_itself;
 use crate::verify::{MEMORY_BYTES, Machine};
 
 /// For one executable. Large suites take minutes when they count coverage unoptimised.
@@ -36,6 +37,7 @@ pub struct Runner<'a> {
     /// All its tests, if it has generated ones.
     listed: Vec<String>,
     paths: Paths,
+    starts_itself: bool,
 }
 
 impl Executable for Runner<'_> {
@@ -65,6 +67,7 @@ impl Executable for Runner<'_> {
             if crate::command::is_file(&self.tests.root_file) {
                 policy.freedoms.programs = self.tests.binaries().map(Path::to_owned).collect();
             }
+            policy.freedoms.programs.extend(self.starts_itself.then(|| self.executable.clone()));
             let finished = testwright_sandbox::run(&policy, launch, trial.timeout)?;
             Ok((finished, covered(&self.mappings, &profiles)))
         })
@@ -83,6 +86,7 @@ impl<'a> Runner<'a> {
     pub fn open(builder: &Builder<'a>, overlay: Option<&Overlay>) -> Result<Self, Error> {
         let (Builder { unit, tests, machine, .. }, executable) = (builder, builder.executable());
         let objects = tests.binaries().filter(|binary| binary.exists()).chain([&*executable]);
+        let texts = builder.files()?;
         let mut runner = Self {
             mappings: objects
                 .map(|object| mapping(unit, overlay, object))
@@ -94,8 +98,8 @@ impl<'a> Runner<'a> {
             profiles: builder.cache().join("profiles"),
             listed: Vec::new(),
             paths: Paths::default(),
+            starts_itself: starts_itself(&texts),
         };
-        let texts = builder.files()?;
         if !texts.is_empty() && tests.has_harness() {
             runner.listed = libtest::listed(&runner.start(&["--list"], TIMEOUT_ALONE)?.stdout);
             runner.paths.add(&runner.listed, &texts, &[], tests.is_integration);
