@@ -122,6 +122,7 @@ impl Supervisor {
         let request = Request {
             caller: Caller { process, thread, memory, paths, is_whole_program },
             lookups: &self.lookups,
+            starts_programs: programs.are_several(),
             call: notification.data.nr.into(),
             arguments: notification.data.args,
             landlock_version: self.handover.landlock_version,

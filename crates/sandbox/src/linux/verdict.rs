@@ -35,6 +35,8 @@ pub struct Request<'a> {
     pub arguments: [u64; 6],
     pub landlock_version: i64,
     pub lookups: &'a Lookups,
+    /// It is a test of a program, and first makes sure that what this will look for is missing.
+    pub starts_programs: bool,
 }
 
 /// A path argument: the descriptor that it is relative to, and the address of its text.
@@ -166,7 +168,7 @@ impl Request<'_> {
         let Caller { paths, process, is_whole_program, .. } = self.caller;
         if is_whole_program && paths.scratch.is_own(path) {
             self.lookups.note_own(path);
-        } else if is_whole_program && !allowed {
+        } else if (is_whole_program || self.starts_programs) && !allowed {
             // Landlock knows the folder of the first process alone, and refuses the others' itself.
             if path.starts_with(format!("/proc/{process}")) {
                 return Verdict::Continue;
