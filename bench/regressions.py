@@ -71,6 +71,9 @@ def by_suite(name: str, folder: Path, args: argparse.Namespace, row: Json) -> It
     report = measure.generate(args.testwright, folder, args.flags).required_report()
     (args.work / f"{name}-report.json").write_text(json.dumps(report))
     compiles, tests = COMMANDS[name]
+    if name == "bookings":
+        # This runs no test, and downloads what Maven needs to run some.
+        run("mvn", "-B", "-q", "test", "-Dtest=*#none", "-Dsurefire.failIfNoSpecifiedTests=false", cwd=folder)
     if not passes(folder, tests):
         raise JudgeError(f"the suite of {name} fails without a regression")
     row |= {"tests": len(report["tests"]), "percent": percent_covered(name, folder)}
