@@ -19,7 +19,8 @@ thread_local! {
     static KEPT: RefCell<Option<Rc<dyn Any>>> = const { RefCell::new(None) };
 }
 
-static WORLD: Mutex<World> = Mutex::new(World { variables: None, folder: None, has_runtime: false });
+static WORLD: Mutex<World> =
+    Mutex::new(World { variables: None, folder: None, has_runtime: false });
 
 /// The harness's side of the support of that name.
 pub fn has_variables(given: &[(&str, Option<&str>)]) -> bool {
