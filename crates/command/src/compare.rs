@@ -94,7 +94,7 @@ fn difference(
     let passes_in_new = runs[1].trouble.is_none();
     let (program, other) = if passes_in_new { (new, &runs[0]) } else { (old, &runs[1]) };
     let contrasts = Vec::from_iter(other.output().cloned());
-    let Some(checks) = steady_checks(program, &scenario, &contrasts, false)? else {
+    let Some(checks) = steady_checks(program, &scenario, (&contrasts, &[]), false)? else {
         return Ok(None);
     };
     let last = &checks[checks.len() - 1];

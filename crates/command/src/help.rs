@@ -23,6 +23,8 @@ pub(crate) struct Command {
 pub(crate) struct Parameter {
     /// An option's longest name, with its dashes. An operand has none.
     pub name: String,
+    /// All its names.
+    pub aliases: Vec<String>,
     /// What each of its values is called, in lower case.
     pub placeholders: Vec<String>,
     /// Its value may be left out, and so has to be joined to it by `=`.
@@ -31,8 +33,14 @@ pub(crate) struct Parameter {
     pub about: String,
     /// Those that the help lists as possible.
     pub choices: Vec<String>,
-    /// Others that it quotes.
+    /// Others that it quotes, or that an example of the project has.
     pub examples: Vec<String>,
+}
+
+impl Command {
+    pub fn option(&self, name: &str) -> Option<&Parameter> {
+        self.options.iter().find(|option| option.aliases.iter().any(|it| it == name))
+    }
 }
 
 macro_rules! patterns {
@@ -104,15 +112,16 @@ fn indent(line: &str) -> usize {
 
 fn option(head: &str) -> Parameter {
     let forms = head.split(", ").flat_map(|form| form.split_inclusive(' '));
-    let names = forms.filter_map(|word| OPTION.find(word));
-    let name = names.map(|it| it.as_str()).max_by_key(|it| it.len()).unwrap_or_default();
+    let names = Vec::from_iter(forms.filter_map(|it| Some(OPTION.find(it)?.as_str().to_owned())));
+    let name = names.iter().max_by_key(|it| it.len()).cloned().unwrap_or_default();
     let last = head.rsplit(", ").find(|form| form.contains([' ', '='])).unwrap_or_default();
     let values = last.split([' ', '=']).skip(1).filter(|it| !it.starts_with('-'));
     let values =
         Vec::from_iter(values.map(|it| it.trim_matches(['<', '>', '[', ']', '{', '}', '.'])));
     let alternatives = values.iter().filter(|it| it.contains(['|', ',']));
     Parameter {
-        name: name.to_owned(),
+        name,
+        aliases: names,
         placeholders: values
             .iter()
             .filter(|it| !it.is_empty())

@@ -3,18 +3,19 @@
 //!
 //! | step | module |
 //! |---|---|
-//! | run a scenario in the sandbox | `program` |
+//! | run a scenario in the sandbox | `program`, `folder` |
 //! | learn options from the program's help, and words and samples from its project | `help`, `lore` |
 //! | find the plainest scenario for each region | `search` |
 //! | shrink it, and find what a test can check | `finish` |
 //! | name it | `names` |
-//! | read a written test back | `read` |
+//! | lay it out as statements, and read those back | `spell`, `read` |
 //! | set two versions side by side | `compare` |
 //!
 //! This crate is internal to testwright and has no stable API.
 
 mod compare;
 mod finish;
+mod folder;
 mod help;
 mod lore;
 mod names;
@@ -22,6 +23,7 @@ mod program;
 mod read;
 mod scenario;
 mod search;
+mod spell;
 
 use testwright_model::Dictionary;
 use testwright_target_common::Error;
@@ -33,6 +35,7 @@ pub use program::{Crash, Program, probe};
 pub use read::{Syntax, read};
 pub use scenario::{Entry, Scenario, Step};
 pub use search::{Budget, Progress};
+pub use spell::{Argument, Statement, statements};
 
 /// What is asked of a search.
 pub struct Task<'a> {

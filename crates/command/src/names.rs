@@ -8,7 +8,7 @@ use testwright_author::words;
 use crate::finish::{Check, Finished, Stream, Transcript};
 use crate::help::{COLOUR, Command};
 use crate::program::{Output, Program, as_text};
-use crate::scenario::{Entry, name_of, value_of};
+use crate::scenario::{CALLS, Entry, Part, name_of, stand_in_at, value_of};
 use crate::search::is_built_in;
 
 const MOST_WORDS: usize = 5;
@@ -40,7 +40,7 @@ pub(crate) fn name(program: &Program, commands: &[Command], finished: &[Finished
         let step = test.scenario.last();
         let command = commands.iter().find(|it| it.words == step.command).unwrap_or(&commands[0]);
         let rank = |name: &&str| {
-            (!test.effective.iter().any(|it| it == name), uses[&(&step.command[..], *name)])
+            (test.idle != Some(Part::Setting(name.to_string())), uses[&(&step.command[..], *name)])
         };
         let focus = test.scenario.settings().rev().min_by_key(rank);
         let outcome = match test.output.code {
@@ -88,7 +88,12 @@ fn success(test: &Finished, command: &Command, focus: Option<&str>) -> String {
         }
         _ => None,
     });
+    let calls = test.output.files.get(CALLS).and_then(|it| as_text(it.as_ref()?));
+    let started = calls.and_then(|it| it.split(' ').next()).map(|name| format!("starts_{name}"));
+    let warning = cause(&test.output, "")
+        .and_then(|it| Some(format!("warns_of_{}", it.strip_prefix("with_")?)));
     let effect = match stream {
+        _ if let Some(started) = &started => started,
         _ if checks.iter().any(|it| matches!(it, Check::Removed(_))) => "removes_the_file",
         Some(Stream::File(path)) if test.scenario.files.contains_key(path) => "rewrites_the_file",
         Some(Stream::File(_)) => "writes_a_file",
@@ -99,10 +104,14 @@ fn success(test: &Finished, command: &Command, focus: Option<&str>) -> String {
         {
             "prints_the_usage"
         }
+        Some(Stream::Stderr) if let Some(warning) = &warning => warning,
         Some(Stream::Stderr) => "reports_on_stderr",
         _ => "prints_the_result",
     };
     let Some(name) = focus else {
+        if test.idle.is_some() {
+            return "gives_the_same_result".to_owned();
+        }
         return deed(&command.about)
             .filter(|_| effect == "prints_the_result")
             .unwrap_or(effect.to_owned());
@@ -113,23 +122,24 @@ fn success(test: &Finished, command: &Command, focus: Option<&str>) -> String {
     let is_choice =
         value.zip(option).is_some_and(|(value, it)| it.choices.iter().any(|it| it == value));
     match option.and_then(|it| deed(&it.about)) {
-        _ if !test.effective.iter().any(|it| it == name) => {
-            format!("{name}_keeps_the_default_result")
-        }
+        _ if test.idle.is_some() => format!("{name}_gives_the_same_result"),
         _ if is_built_in(name) => format!(
             "{name}_{}",
             if name.ends_with("version") { effect } else { "prints_the_usage" }
         ),
-        Some(deed) if !is_choice || effect == "prints_the_result" => format!("{name}_{deed}"),
+        Some(deed)
+            if effect == "prints_the_result" || !is_choice && stream != Some(&Stream::Stderr) =>
+        {
+            format!("{name}_{deed}")
+        }
         _ if effect == "prints_the_result" => {
-            let change = test.without[name].as_ref().and_then(|it| change(it, &test.output));
+            let change = test.without[&Part::Setting(name.to_owned())]
+                .as_ref()
+                .and_then(|it| change(it, &test.output));
             let choice = value.filter(|_| is_choice).map(|it| format!("selects_{it}"));
             format!(
                 "{name}_{}",
-                change
-                    .map(str::to_owned)
-                    .or(choice)
-                    .unwrap_or("sets_the_form_of_the_output".to_owned())
+                change.map(str::to_owned).or(choice).unwrap_or("changes_the_output".to_owned())
             )
         }
         _ => format!("{name}_{effect}"),
@@ -157,19 +167,31 @@ fn change(without: &Output, with: &Output) -> Option<&'static str> {
     })
 }
 
-fn failure(test: &Finished, program: &str, focus: Option<&str>) -> String {
-    let said = [&test.output.stderr, &test.output.stdout].into_iter().flat_map(|it| it.lines());
-    let line = { said }.find(|line| line.contains(char::is_alphabetic)).unwrap_or_default();
-    let line = line.split(". ").next().unwrap_or(line);
+/// How a name goes on after `fails`, from the first clause of the complaint that makes a phrase.
+fn cause(output: &Output, program: &str) -> Option<String> {
+    let said = [&output.stderr, &output.stdout].into_iter().flat_map(|it| it.lines());
+    let line = { said }.find(|line| line.contains(char::is_alphabetic))?.split(". ").next()?;
     let is_label = |part: &&str| {
         let part = part.to_lowercase();
         part.contains(program) && !part.contains(' ')
             || part.trim_end_matches(']').ends_with("error")
     };
-    let message = Vec::from_iter(line.split(": ").skip_while(is_label)).join(": ");
-    let message = message.trim_start_matches(|it: char| !it.is_alphabetic());
-    let unquoted = Vec::from_iter(message.split('\'').step_by(2)).join(" ");
-    let cause = words::of_message(&unquoted).and_then(|(head, _)| words::of_failure(&head));
+    let clauses = Vec::from_iter(line.split(": ").skip_while(is_label));
+    (0..clauses.len()).find_map(|start| {
+        let message = clauses[start..].join(": ");
+        let message = message.trim_start_matches(|it: char| !it.is_alphabetic());
+        let unquoted = Vec::from_iter(message.split('\'').step_by(2)).join(" ");
+        words::of_failure(&words::of_message(&unquoted)?.0)
+    })
+}
+
+fn failure(test: &Finished, program: &str, focus: Option<&str>) -> String {
+    let (cause, line) = (cause(&test.output, program), &test.output.stderr);
+    let has_failed = |(path, entry): (&String, &Entry)| match entry {
+        Entry::StandIn(_, 1..) => stand_in_at(path).map(|name| format!("when_{name}_fails")),
+        _ => None,
+    };
+    let cause = test.scenario.files.iter().find_map(has_failed).or(cause);
     let step = test.scenario.last();
     let has_value =
         |name| step.options.iter().any(|it| name_of(it) == name && value_of(it).is_some());
@@ -240,14 +262,19 @@ fn marks(Transcript { scenario, .. }: &Transcript) -> Vec<String> {
         marks.push(match entry {
             Entry::Link(_) => "with_a_link".to_owned(),
             Entry::Folder => "with_a_folder".to_owned(),
+            Entry::StandIn(output, _) if output.is_empty() => continue,
+            Entry::StandIn(..) => {
+                format!("with_output_of_{}", stand_in_at(path).unwrap_or_default())
+            }
             Entry::File(content) if is_given && content.is_empty() => {
                 "for_an_empty_file".to_owned()
             }
-            Entry::File(_) => format!(
-                "{}_{}",
-                if is_given { "for" } else { "with" },
-                path.rsplit('/').next().unwrap_or(path)
-            ),
+            // Only a file that the program knows by its name says something.
+            Entry::File(_) if path.starts_with('.') && !is_given => {
+                format!("with_{}", path.rsplit('/').next().unwrap_or(path))
+            }
+            Entry::File(_) if path.contains('/') && !is_given => "in_a_subfolder".to_owned(),
+            Entry::File(_) => continue,
         });
     }
     marks.extend(scenario.contents().filter_map(oddity).map(str::to_owned));

@@ -1,19 +1,20 @@
 //! Runs a scenario in the sandbox, with a process for each step.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
+use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use tempfile::TempDir;
 use testwright_model::{FaultKind, Secrets, Span};
-use testwright_sandbox::{Exit, Finished, Freedoms, Launch, Policy, SharedMemory};
-use testwright_target_common::{Error, files};
+use testwright_sandbox::{Effect, Exit, Finished, Freedoms, Launch, Policy, SharedMemory};
+use testwright_target_common::Error;
 
-use crate::scenario::{Entry, FOLDER_VARIABLES, Scenario, Step};
+use crate::finish::PASSING;
+use crate::folder::{self, LONGEST_OUTPUT};
+use crate::scenario::{FOLDER_VARIABLES, Scenario, Step};
 
 /// What a program shares with the probe that its language has linked into it.
 pub mod probe {
@@ -34,12 +35,7 @@ pub(crate) const FOLDER: &str = "$DIR";
 /// A pipe holds this much input on any system, so that writing it never waits.
 const LONGEST_INPUT: usize = 4096;
 
-/// No test would show more of a program's work.
-const MOST_FILES: usize = 64;
-const LONGEST_OUTPUT: usize = 1 << 16;
-
-/// Its folders list their entries by age, and those of a disk by a hash.
-const OTHER_FILE_SYSTEM: &str = "/dev/shm";
+const INTERRUPT: i32 = 2;
 
 /// One that has been built with a probe.
 pub struct Program {
@@ -79,6 +75,8 @@ pub(crate) struct Run {
     /// One for each step, unless there was trouble.
     pub outputs: Vec<Output>,
     pub regions: BTreeSet<u32>,
+    /// Those of them that only an earlier step ran.
+    pub earlier_regions: BTreeSet<u32>,
     /// The files that it looked for and did not find.
     pub missed: Vec<String>,
     /// The names that it looked for in the folders above its own, if it might change what it finds.
@@ -100,6 +98,8 @@ pub(crate) struct Output {
 pub(crate) enum Trouble {
     Crashed(Crash),
     TimedOut,
+    /// It tried to start a program, and could not even look for a stand-in.
+    Forked,
     /// It attempted an effect, showed a secret or gave too much.
     Unfit,
 }
@@ -118,6 +118,12 @@ impl Run {
 impl Output {
     pub fn misses_a_file(&self) -> bool {
         self.code != 0 && self.stderr.to_lowercase().contains("no such file")
+    }
+
+    /// The same for two outputs that differ in nothing but times.
+    pub fn gist(&self) -> u64 {
+        let texts = [&self.stdout, &self.stderr].map(|text| PASSING.replace_all(text, ""));
+        BuildHasherDefault::<DefaultHasher>::default().hash_one((self.code, texts, &self.files))
     }
 
     pub fn has_colours(&self) -> bool {
@@ -145,6 +151,23 @@ impl Program {
         surroundings: u32,
         timeout: Duration,
     ) -> Result<Run, Error> {
+        // A run that may have children takes longer to watch.
+        let has_stand_ins = scenario.stand_ins().next().is_some();
+        match self.attempt(scenario, surroundings, timeout, has_stand_ins)? {
+            Run { trouble: Some(Trouble::Forked), .. } if !has_stand_ins => {
+                self.attempt(scenario, surroundings, timeout, true)
+            }
+            run => Ok(run),
+        }
+    }
+
+    fn attempt(
+        &self,
+        scenario: &Scenario,
+        surroundings: u32,
+        timeout: Duration,
+        scripts: bool,
+    ) -> Result<Run, Error> {
         let mut run = Run::default();
         let is_secret = scenario.texts().any(|text| self.secrets.are_in(text))
             || scenario.contents().any(|content| self.secrets.are_in(content));
@@ -152,8 +175,8 @@ impl Program {
         if is_secret || is_long || !scenario.is_sound() {
             return Ok(Run { trouble: Some(Trouble::Unfit), ..run });
         }
-        let (scratch, folder) = make_folder(scenario, surroundings)?;
-        let freedoms = Freedoms { is_whole_program: true, ..Freedoms::default() };
+        let (scratch, folder) = folder::make(scenario, surroundings)?;
+        let freedoms = Freedoms { is_whole_program: true, scripts, ..Freedoms::default() };
         let policy = Policy { scratch: scratch.path().to_owned(), freedoms, ..self.policy.clone() };
         let files = scenario.files.iter();
         let mut before =
@@ -168,7 +191,9 @@ impl Program {
             let mut shared = vec![0; memory.size()];
             memory.read(0, &mut shared);
             run.reads_clock |= shared[probe::CLOCK..probe::COUNTERS] != [0; 8];
-            run.regions.extend((self.regions_run)(&shared[probe::COUNTERS..]));
+            let own = BTreeSet::from_iter((self.regions_run)(&shared[probe::COUNTERS..]));
+            run.earlier_regions = &run.regions - &own;
+            run.regions.extend(own);
             let missed = finished.missed.iter().filter_map(|it| it.strip_prefix(&folder).ok());
             run.missed.extend(missed.filter_map(Path::to_str).map(str::to_owned));
             let name_above = |path: &PathBuf| {
@@ -194,10 +219,11 @@ impl Program {
         launch.args = step.arguments().map(Into::into).collect();
         let variables = scenario.variables.iter().chain(self.variables.iter().map(|(a, b)| (a, b)));
         launch.env = variables.map(|(name, value)| (name.into(), value.into())).collect();
-        launch.env.extend(FOLDER_VARIABLES.map(|name| (name.into(), folder.into())));
-        launch
-            .env
-            .extend([(probe::VARIABLE, "1"), ("TZ", "UTC")].map(|(a, b)| (a.into(), b.into())));
+        let placed =
+            |(name, end): (&str, &str)| (name.into(), format!("{}{end}", folder.display()).into());
+        launch.env.extend(FOLDER_VARIABLES.map(placed));
+        let fixed = [(probe::VARIABLE, "1"), ("TZ", "UTC"), ("GIT_CONFIG_SYSTEM", "/dev/null")];
+        launch.env.extend(fixed.map(|(name, value)| (name.into(), value.into())));
         let piped = || {
             let (reader, mut writer) = io::pipe()?;
             writer.write_all(&step.input).map(|()| File::from(OwnedFd::from(reader)))
@@ -216,15 +242,20 @@ impl Program {
         let mut after = BTreeMap::new();
         let is_fit = denials.is_empty()
             && stdout.len() + stderr.len() <= LONGEST_OUTPUT
-            && read_files(folder, folder, &mut after).is_some();
+            && folder::read(folder, folder, &mut after).is_some();
         let is_secret = || {
             let files = after.values().map(Vec::as_slice);
             files.chain([&stdout, &stderr].map(String::as_bytes)).any(|it| self.secrets.are_in(it))
         };
         let code = match exit {
             Exit::TimedOut => return Err(Trouble::TimedOut),
+            _ if denials.iter().any(|it| it.effect == Effect::Process) => {
+                return Err(Trouble::Forked);
+            }
             _ if !is_fit || is_secret() => return Err(Trouble::Unfit),
             Exit::Code(code) => code,
+            // A program may end itself by the signal of Ctrl-C, and a shell would call that a status.
+            Exit::Signal(INTERRUPT) => return Err(Trouble::Unfit),
             // The limit on memory is ours.
             _ if stderr.contains("memory") => return Err(Trouble::Unfit),
             signal => {
@@ -248,57 +279,4 @@ impl Program {
         *before = after;
         Ok(Output { code, stdout: placed(&stdout), stderr: placed(&stderr), files })
     }
-}
-
-/// Gives the scratch folder, and the scenario's own within it.
-fn make_folder(scenario: &Scenario, surroundings: u32) -> Result<(TempDir, PathBuf), Error> {
-    let other = Some(PathBuf::from(OTHER_FILE_SYSTEM)).filter(|_| surroundings % 4 != 3);
-    let mut places = other.into_iter().chain([std::env::temp_dir()]);
-    let scratch = places.find_map(|place| TempDir::new_in(place.canonicalize().ok()?).ok());
-    let scratch = scratch.ok_or(io::ErrorKind::PermissionDenied.into());
-    let scratch = scratch.map_err(Error::io("create a folder in", std::env::temp_dir()))?;
-    // What depends on the folder's name or on its length must come out unstable.
-    let folder = scratch.path().join(format!("test-{}", 7_u64.pow(1 + surroundings % 16)));
-    files::create_folder(&folder)?;
-    let mut entries = Vec::from_iter(&scenario.files);
-    if surroundings % 2 == 1 {
-        entries.reverse();
-    }
-    for (path, entry) in entries {
-        let path = folder.join(path);
-        match entry {
-            Entry::File(content) => {
-                files::write(&path, content)?;
-                age(&path, surroundings).map_err(Error::io("write", &path))?;
-            }
-            Entry::Folder => files::create_folder(&path)?,
-            Entry::Link(target) => {
-                files::create_folder(&path.with_file_name(""))?;
-                std::os::unix::fs::symlink(target, &path).map_err(Error::io("write", &path))?;
-            }
-        }
-    }
-    Ok((scratch, folder))
-}
-
-/// A test's files will have another time, and the mode that its user's umask gives them.
-fn age(path: &Path, surroundings: u32) -> io::Result<()> {
-    const A_MONTH_AND_MORE: Duration = Duration::from_secs(((32 * 24 + 1) * 60 + 1) * 60);
-    let file = File::options().write(true).open(path)?;
-    file.set_permissions(fs::Permissions::from_mode([0o644, 0o664][surroundings as usize % 2]))?;
-    file.set_modified(SystemTime::now() - A_MONTH_AND_MORE * (surroundings % 13))
-}
-
-/// `None` if there is too much, or something that a test could not read.
-fn read_files(top: &Path, folder: &Path, found: &mut BTreeMap<String, Vec<u8>>) -> Option<()> {
-    for entry in fs::read_dir(folder).ok()? {
-        let (path, metadata) = entry.and_then(|it| Ok((it.path(), it.metadata()?))).ok()?;
-        if metadata.is_dir() {
-            read_files(top, &path, found)?;
-        } else if metadata.is_file() {
-            (found.len() < MOST_FILES && metadata.len() <= LONGEST_OUTPUT as u64).then_some(())?;
-            found.insert(path.strip_prefix(top).ok()?.to_str()?.to_owned(), fs::read(&path).ok()?);
-        }
-    }
-    Some(())
 }

@@ -5,7 +5,7 @@
 use testwright_lexer::{Grammar, Kind};
 
 use crate::finish::Transcript;
-use crate::scenario::{Entry, Scenario, Step};
+use crate::scenario::{Entry, STAND_INS, Scenario, Step};
 
 /// How a language spells tests of a program.
 pub trait Syntax {
@@ -37,6 +37,10 @@ pub fn read(syntax: &dyn Syntax, source: &str) -> Option<Scenario> {
             }
             "mkdir" => drop(scenario.files.insert(text(0)?, Entry::Folder)),
             "symlink" => drop(scenario.files.insert(text(1)?, Entry::Link(text(0)?))),
+            "stand_in" | "standIn" => {
+                let stand_in = Entry::StandIn(text(1)?, text(2)?.parse().ok()?);
+                scenario.files.insert(format!("{STAND_INS}{}", text(0)?), stand_in);
+            }
             "setenv" => drop(scenario.variables.insert(text(0)?, text(1)?)),
             "stdin" => input = arguments.concat(),
             "run" => {
@@ -65,6 +69,7 @@ fn arguments(syntax: &dyn Syntax, tokens: &[(Kind, usize, &str)]) -> Option<Vec<
                 arguments.extend((!std::mem::replace(&mut is_open, true)).then(Vec::new));
                 arguments.last_mut()?.extend(syntax.unquote(literal)?);
             }
+            (Kind::Number, digits) if depth == 1 => arguments.push(digits.into()),
             _ => {}
         }
         if depth == 0 {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
+use crate::help::patterns;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Scenario {
     /// By their paths in the folder, which is also the home and the temporary folder.
@@ -17,6 +19,20 @@ pub enum Entry {
     File(Vec<u8>),
     Folder,
     Link(String),
+    /// It takes the place of another program, which gives this output and status.
+    StandIn(String, u8),
+}
+
+/// Something in a scenario that a reader takes for a cause of its outcome.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Part {
+    /// An option of the last step, or a variable.
+    Setting(String),
+    /// The words of an earlier step, or one of its options.
+    Earlier(Vec<String>),
+    Operand(String),
+    Input,
+    File(String),
 }
 
 /// One run of the program.
@@ -30,14 +46,24 @@ pub struct Step {
     pub input: Vec<u8>,
 }
 
-/// Each test sets these itself.
-pub(crate) const FOLDER_VARIABLES: [&str; 2] = ["HOME", "TMPDIR"];
+/// Each test sets these itself, to its folder and this ending.
+pub(crate) const FOLDER_VARIABLES: [(&str, &str); 3] =
+    [("HOME", ""), ("TMPDIR", ""), ("PATH", "/.bin")];
+
+/// The one folder on a program's `PATH`, and the file in which its stand-ins list their calls.
+pub(crate) const STAND_INS: &str = ".bin/";
+pub(crate) const CALLS: &str = ".bin/calls";
 
 /// By a wide convention, it switches colours off. No test is about it.
 pub(crate) const NO_COLOR: &str = "NO_COLOR";
 
 pub(crate) const OUTPUT_FILE: &str = "out.txt";
 pub(crate) const MISSING_FILE: &str = "missing.txt";
+
+patterns! {
+    // Its test would pass or fail by who runs it.
+    LIKELY_OWNER = r"(?i)^-[\w-]*(owner|user|group|uid|gid)=.*\b(0|root|20|staff|100\d?|50\d|65534|nobody)\b";
+}
 
 impl Scenario {
     pub(crate) fn of(step: Step) -> Self {
@@ -59,10 +85,60 @@ impl Scenario {
             above.all(|folder| self.files.get(folder).is_none_or(|it| *it == Entry::Folder))
         };
         let is_sound = |(path, entry): (&String, &Entry)| {
-            is_inside(path) && has_room(path) && !matches!(entry, Entry::Link(to) if !is_inside(to))
+            let is_program = path.split('/').next() == STAND_INS.strip_suffix('/');
+            is_inside(path)
+                && has_room(path)
+                && match entry {
+                    Entry::StandIn(output, _) => {
+                        stand_in_at(path).is_some() && !output.contains('\0')
+                    }
+                    Entry::Link(target) => is_inside(target) && !is_program,
+                    _ => !is_program,
+                }
         };
-        let mut texts = self.texts();
-        self.files.iter().all(is_sound) && texts.all(|text| !text.contains('\0'))
+        let mut options = self.steps.iter().flat_map(|step| &step.options);
+        self.files.iter().all(is_sound)
+            && self.texts().all(|text| !text.contains('\0'))
+            && !options.any(|option| LIKELY_OWNER.is_match(&option.join("=")))
+    }
+
+    /// The same without each of its parts. Of a success, a file counts only where no filter could
+    /// have passed it over.
+    pub(crate) fn contrasts(&self, succeeds: bool) -> Vec<(Part, Self)> {
+        let (mut all, step) = (Vec::new(), self.last());
+        let mut add = |part: Part, remove: &dyn Fn(&mut Self)| {
+            let mut other = self.clone();
+            remove(&mut other);
+            all.push((part, other));
+        };
+        for name in self.variables.keys().filter(|it| *it != NO_COLOR) {
+            add(Part::Setting(name.clone()), &|it| drop(it.variables.remove(name)));
+        }
+        for (at, name) in step.option_names().enumerate() {
+            add(Part::Setting(name.to_owned()), &|it| drop(it.last_mut().options.remove(at)));
+        }
+        for (at, operand) in step.operands.iter().enumerate() {
+            add(Part::Operand(operand.clone()), &|it| drop(it.last_mut().operands.remove(at)));
+        }
+        for (at, earlier) in self.steps[..self.steps.len() - 1].iter().enumerate() {
+            add(Part::Earlier(earlier.command.clone()), &|it| drop(it.steps.remove(at)));
+            for (own, option) in earlier.options.iter().enumerate() {
+                add(Part::Earlier(option.clone()), &|it| drop(it.steps[at].options.remove(own)));
+            }
+        }
+        if !step.input.is_empty() {
+            add(Part::Input, &|it| it.last_mut().input.clear());
+        }
+        let has_no_filter = self.settings().next().is_none() && step.operands.is_empty();
+        for path in self.files.keys().filter(|_| !succeeds || has_no_filter) {
+            add(Part::File(path.clone()), &|it| drop(it.files.remove(path)));
+        }
+        all
+    }
+
+    /// The names of the programs that it stands in for.
+    pub(crate) fn stand_ins(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().filter_map(|path| stand_in_at(path))
     }
 
     /// Its arguments, and the names and values of its variables.
@@ -80,6 +156,14 @@ impl Scenario {
     pub(crate) fn contents(&self) -> impl Iterator<Item = &[u8]> {
         let files = self.files.values().filter_map(Entry::content);
         files.chain(self.steps.iter().map(|step| &step.input[..]).filter(|it| !it.is_empty()))
+    }
+
+    pub(crate) fn contents_mut(&mut self) -> impl Iterator<Item = &mut Vec<u8>> {
+        let inputs = self.steps.iter_mut().map(|step| &mut step.input).filter(|it| !it.is_empty());
+        inputs.chain(self.files.values_mut().filter_map(|entry| match entry {
+            Entry::File(content) => Some(content),
+            _ => None,
+        }))
     }
 }
 
@@ -104,6 +188,11 @@ impl Step {
     pub(crate) fn option_names(&self) -> impl Iterator<Item = &str> {
         self.options.iter().map(|option| name_of(option))
     }
+}
+
+pub(crate) fn stand_in_at(path: &str) -> Option<&str> {
+    let is_a_name = |name: &&str| name.len() > 1 && name.starts_with(char::is_alphabetic);
+    path.strip_prefix(STAND_INS).filter(is_a_name).filter(|it| !it.contains('/') && path != CALLS)
 }
 
 pub(crate) fn name_of(option: &[String]) -> &str {
@@ -141,5 +230,18 @@ mod tests {
             assert!(!with(&[("a", link(path))]), "{path}");
         }
         assert!(!with(&[("a", link("b")), ("a/c", Entry::Folder)]));
+        assert!(!with(&[(".bin", link("a"))]));
+    }
+
+    #[test]
+    fn no_option_names_an_owner_who_might_run_the_test() {
+        let with = |option: [&str; 2]| {
+            let options = vec![option.map(str::to_owned).to_vec()];
+            Scenario::of(Step { options, ..Step::default() }).is_sound()
+        };
+        assert!(with(["--owner", "2"]) && with(["--group-size", "0"]));
+        assert!(
+            !with(["--owner", "0"]) && !with(["--owner", "2:1000"]) && !with(["-user", "root"])
+        );
     }
 }

@@ -35,6 +35,9 @@ const CALL_COST: u32 = 12;
 const FALLIBLE_SET_UP_COST: u32 = 1;
 const ROUNDABOUT_SET_UP_COST: u32 = 3 * CALL_COST;
 
+/// The error of one call seldom makes sense as what a stub answers to another.
+const BORROWED_ERROR_COST: u32 = 12 * CALL_COST;
+
 /// More than any public program costs, so that the public route wins wherever there is one.
 const PRIVATE_COST: u32 = 1 << 16;
 
@@ -64,6 +67,10 @@ impl Program {
             // Null stands only where nothing else will do.
             let nulls = call.args.iter().filter(|arg| **arg == Arg::Null).count();
             cost += CALL_COST * (function.cost + (subtypes + 2 * nulls) as u32);
+            let is_helper = function.item.is_none() && function.observer.is_none();
+            if is_helper && call.args.iter().any(|arg| matches!(arg, Arg::Error(_))) {
+                cost += BORROWED_ERROR_COST;
+            }
         }
         cost + self.literal_cost() + if private { PRIVATE_COST } else { 0 }
     }

@@ -34,9 +34,19 @@ pub struct Freedoms {
     pub loopback: bool,
     /// The executables that it may start. Each runs under the same guards, as a whole program.
     pub programs: Vec<PathBuf>,
+    /// Readable folders of the toolchain that it may list, with those below them.
+    pub listable: Vec<PathBuf>,
+    /// It may start the shell scripts in its own temporary folder, likewise.
+    pub scripts: bool,
     /// Nothing runs after it in its process, and its working folder is its own. So it may change
     /// that folder and its umask, and look further up for a name that it also looks for in there.
     pub is_whole_program: bool,
+}
+
+impl Freedoms {
+    pub(crate) fn allow_children(&self) -> bool {
+        self.scripts || !self.programs.is_empty()
+    }
 }
 
 /// Folders in which the user's files come and go, and those of their files that may be read.

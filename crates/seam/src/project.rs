@@ -64,6 +64,11 @@ pub trait Unit {
         false
     }
 
+    /// Why no test can call any of its functions, if none can.
+    fn bars_tests(&self) -> Option<&'static str> {
+        None
+    }
+
     /// `None` for a library.
     fn command(&self) -> Option<Box<dyn crate::Command>> {
         None

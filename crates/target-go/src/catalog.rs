@@ -127,6 +127,8 @@ pub struct Function {
     pub hollow: bool,
     pub stub: bool,
     pub exits: bool,
+    /// It is a helper of the project's own tests.
+    pub borrowed: bool,
     pub sends: bool,
     pub observer: Option<Observer>,
     pub role: Option<Role>,

@@ -7,6 +7,7 @@ macro_rules! embed {
 pub const HARNESS: &[(&str, &str)] = embed![
     "harness/ambient.go",
     "harness/blame.go",
+    "harness/borrowed.go",
     "harness/environment.go",
     "harness/machine.go",
     "harness/feedback.go",
@@ -60,6 +61,7 @@ pub const TOOL: &[(&str, &str)] = embed![
     "tool/foreign.go",
     "tool/generics.go",
     "tool/handlers.go",
+    "tool/helpers.go",
     "tool/instrument.go",
     "tool/interfaces.go",
     "tool/items.go",

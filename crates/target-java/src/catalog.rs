@@ -32,6 +32,8 @@ pub struct Catalog {
     pub routes: Routes,
     /// Its tests have the library with which `MockMvc` compares JSON.
     pub compares_json: bool,
+    /// Some of its functions are helpers of the project's own tests.
+    pub borrows_helpers: bool,
 }
 
 #[derive(Clone, Deserialize)]
@@ -135,6 +137,8 @@ pub struct Function {
     pub is_named_by_label: bool,
     /// It makes a `MockMvc`.
     pub is_router: bool,
+    /// It gives a record of the calls that a mock has received.
+    pub verifies: bool,
     /// The one package from which it can be called.
     pub scope: Option<String>,
     pub observer: Option<Observer>,

@@ -10,13 +10,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use testwright_model::{RegionId, Span};
-use testwright_sandbox::{Confinement, Launch, Policy};
+use testwright_sandbox::{Confinement, Freedoms, Launch, Policy};
 use testwright_target_common::privacy::Privacy;
 use testwright_target_common::{environment, files};
 
 use crate::build::{Build, Listing};
 use crate::jdk::class_path;
-use crate::junit::JUnit;
+use crate::junit::{Generation, JUnit};
 use crate::kit::{Kit, MODULE};
 use crate::{Error, privacy};
 
@@ -118,7 +118,9 @@ impl Module {
         let layout = json!({
             "classes": listing.classes, "siblings": siblings, "libraries": libraries,
             "compile_path": class_path(&listing.path_for_compiling_tests()),
-            "sources": copies, "test_sources": tests, "release": release, "cache": cache,
+            "sources": copies, "test_sources": tests,
+            "test_classes": Vec::from_iter(listing.test_classes.iter().filter(|it| it.is_dir())),
+            "is_jupiter": junit.unwrap_or(JUnit::USUAL).generation == Generation::Jupiter, "release": release, "cache": cache,
             "temporary_folder": junit.unwrap_or(JUnit::USUAL).temporary_folder(),
         });
         files::create_folder(&cache)?;
@@ -221,7 +223,11 @@ impl Module {
             memory_bytes: MEMORY_BYTES,
             cpu_seconds: None,
             confinement: self.shared.confinement,
-            freedoms: self.privacy.freedoms(),
+            // The first use of a cipher or of TLS lists the JDK's security policies.
+            freedoms: Freedoms {
+                listable: vec![kit.jdk.home.join("conf/security/policy")],
+                ..self.privacy.freedoms()
+            },
         };
         let mut launch = Launch::new(kit.jdk.program("java"), &self.folder);
         let mut variables = environment::prepare(surroundings, scratch.path())?;

@@ -14,7 +14,8 @@ const CHANGES_FILES: &str = concat!(
     r"|\.(delete|deleteOnExit)\(\)|::delete\b|\.exec\(",
 );
 
-const USES_SOCKETS: &str = r"\b(Server|Datagram)?Socket(Channel)?\b";
+const USES_SOCKETS: &str =
+    r"\b(Server|Datagram)?Socket(Channel)?\b|HttpClient\b|\.open(Connection|Stream)\(";
 
 /// Settings are never larger.
 const LARGEST_RESOURCE: u64 = 1 << 16;

@@ -20,6 +20,14 @@ const SYS_SCHED_GETAFFINITY: c_long = 204;
 #[cfg(target_arch = "aarch64")]
 const SYS_SCHED_GETAFFINITY: c_long = 123;
 
+#[cfg(target_arch = "x86_64")]
+const SYS_UNAME_AND_GETEUID: (c_long, c_long) = (63, 107);
+#[cfg(target_arch = "aarch64")]
+const SYS_UNAME_AND_GETEUID: (c_long, c_long) = (160, 175);
+
+/// The fields of `utsname`. Of the first five, the search sees one letter changed.
+type Names = [[u8; 65]; 6];
+
 static MEMORY: AtomicPtr<u64> = AtomicPtr::new(null_mut());
 
 extern "C" {
@@ -76,6 +84,45 @@ unsafe extern "C" fn sched_getaffinity(process: c_int, size: usize, cores: *mut 
         None => {}
     }
     0
+}
+
+/// The search sees another host, system and processor in every other run.
+#[no_mangle]
+unsafe extern "C" fn uname(names: *mut Names) -> c_int {
+    let result = super::syscall(SYS_UNAME_AND_GETEUID.0, names) as c_int;
+    if result == 0 && is_elsewhere() {
+        let [system, host, release, version, processor, _] = &mut *names;
+        (system[0], host[0], release[0], version[0], processor[0]) = (b'_', b'_', b'_', b'_', b'_');
+    }
+    result
+}
+
+#[no_mangle]
+unsafe extern "C" fn gethostname(name: *mut u8, size: usize) -> c_int {
+    let mut names = core::mem::MaybeUninit::<Names>::uninit();
+    let result = uname(names.as_mut_ptr());
+    let host = names.as_ptr().cast::<u8>().add(65);
+    memcpy(name.cast(), host.cast(), if size < 65 { size } else { 65 });
+    result
+}
+
+/// It sees root if we are not, and the reverse.
+#[no_mangle]
+unsafe extern "C" fn geteuid() -> u32 {
+    match super::syscall(SYS_UNAME_AND_GETEUID.1) as u32 {
+        user if !is_elsewhere() => user,
+        0 => 1000,
+        _ => 0,
+    }
+}
+
+#[no_mangle]
+unsafe extern "C" fn getuid() -> u32 {
+    geteuid()
+}
+
+fn is_elsewhere() -> bool {
+    matches!(surroundings(), Some(number) if number & 1 == 1)
 }
 
 unsafe extern "C" fn hand_over() {

@@ -49,11 +49,11 @@ pub enum Stream {
 }
 
 /// The checks of each step, unless those of the last would say nothing. They favour what sets it
-/// apart from the `contrasts`. Without `shows_all`, the earlier steps only have to succeed.
+/// apart from the `contrasts`, and then from its `siblings`. Without `shows_all`, the earlier steps only have to succeed.
 pub(crate) fn steady_checks(
     program: &Program,
     scenario: &Scenario,
-    contrasts: &[Output],
+    (contrasts, siblings): (&[Output], &[&Output]),
     shows_all: bool,
 ) -> Result<Option<Vec<Vec<Check>>>, Error> {
     let (mut runs, mut count) = (Vec::new(), program.repeats);
@@ -72,14 +72,17 @@ pub(crate) fn steady_checks(
             return Ok(None);
         }
         let is_shown = shows_all || at + 1 == scenario.steps.len();
-        let judge = Judge { program, scenario, step, outputs: &outputs, contrasts };
+        let judge = Judge { program, scenario, step, outputs: &outputs, contrasts, siblings };
         let shown = if is_shown { judge.checks() } else { Vec::new() };
         all.push([vec![Check::Code(outputs[0].code)], shown].concat());
     }
     let last = &all[all.len() - 1];
-    let is_telling = last.iter().any(|it| !matches!(it, Check::Code(0)))
-        && (contrasts.is_empty()
-            || contrasts.iter().any(|it| !last.iter().all(|check| holds(check, it))));
+    // A complaint that varies might be about anything.
+    let is_silent = runs.iter().flatten().all(Output::is_mute);
+    let is_telling =
+        last.iter().any(|it| !matches!(it, Check::Code(code) if *code == 0 || !is_silent))
+            && (contrasts.is_empty()
+                || contrasts.iter().any(|it| !last.iter().all(|check| holds(check, it))));
     Ok(is_telling.then_some(all))
 }
 
@@ -126,6 +129,7 @@ struct Judge<'a> {
     /// One for each repetition.
     outputs: &'a [&'a Output],
     contrasts: &'a [Output],
+    siblings: &'a [&'a Output],
 }
 
 impl Judge<'_> {
@@ -191,7 +195,15 @@ impl Judge<'_> {
         for check in parts.map(|part| Check::Contains(stream.clone(), part)) {
             checks.extend((self.always(&check) && !checks.contains(&check)).then_some(check));
         }
-        let sharers = |check: &Check| self.contrasts.iter().filter(|it| holds(check, it)).count();
+        let sharers = |check: &Check| {
+            let is_comment = matches!(check, Check::Contains(_, it) if it.starts_with(['#', '/']));
+            let of_siblings = self.siblings.iter().filter(|it| !is_complaint && holds(check, it));
+            (
+                self.contrasts.iter().filter(|it| holds(check, it)).count(),
+                is_comment,
+                of_siblings.count(),
+            )
+        };
         let fewest = checks.iter().map(sharers).min();
         checks.retain(|check| Some(sharers(check)) == fewest);
         checks.truncate(if is_complaint || is_help { 1 } else { MOST_EXCERPTS });

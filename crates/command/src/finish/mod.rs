@@ -3,27 +3,32 @@
 mod checks;
 mod shrink;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use testwright_target_common::{Error, parallel};
 
 use crate::program::{Crash, Output, Program, Run, Trouble};
-use crate::scenario::{Entry, Scenario, name_of};
+use crate::scenario::{Entry, Part, Scenario, Step};
 use crate::search::{Found, Kept, PATIENCE};
 use crate::{Task, names};
 pub use checks::{Check, Stream};
-pub(crate) use checks::{holds, steady_checks};
+pub(crate) use checks::{PASSING, holds, steady_checks};
 pub(crate) use shrink::shrink;
 
-/// An option that changes nothing keeps its test only if taking it in runs so many regions.
-const LEAST_GAIN_IF_IDLE: usize = 8;
+/// An option or an earlier step that changes nothing keeps its test only if the last step then runs
+/// so many more regions, as with an index or with threads.
+const LEAST_GAIN_IF_IDLE: usize = 12;
 
-/// So many other scenarios are asked for files on which such an option shows.
-const MOST_RESCUES: usize = 6;
+/// A success that prints and writes nothing has to add so many.
+const LEAST_GAIN_IF_MUTE: usize = 8;
+
+/// A test that nothing but a number would tell from another has to add so many.
+const LEAST_GAIN_IF_NAMELESS: usize = 3;
 
 /// So many runs that differ only in a value share a test.
-const MOST_GATHERED: usize = 6;
+const MOST_GATHERED: usize = 4;
 
 /// A test.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,10 +54,12 @@ pub(crate) struct Finished {
     pub output: Output,
     pub above: BTreeSet<String>,
     pub checks: Vec<Vec<Check>>,
-    /// Its options and variables that change the outcome.
-    pub effective: Vec<String>,
-    /// What it gives without each of them.
-    pub without: BTreeMap<String, Option<Output>>,
+    /// Its checks hold without this too.
+    pub idle: Option<Part>,
+    /// What it gives without each of its parts.
+    pub without: BTreeMap<Part, Option<Output>>,
+    /// How many regions it was chosen for.
+    pub gain: usize,
 }
 
 pub(crate) fn transcripts(
@@ -86,9 +93,10 @@ pub(crate) fn transcripts(
         let mut own = finished
             .iter()
             .filter(|it| it.scenario.last().command == *command && it.output.code == 0);
-        own.any(|it| option.is_empty() || it.effective.contains(option))
+        own.any(|it| option.is_empty() || it.scenario.settings().any(|name| name == option))
     };
-    let options = found.archive.by_option.iter().filter(|_| task.shows_each_option);
+    let options =
+        found.archive.by_option.iter().filter(|it| task.shows_each_option && it.1.is_telling());
     let unshown =
         Vec::from_iter(options.filter(|((command, option), _)| !is_shown(command, option)));
     let (finisher, nothing) = (Finisher { program, task, found, all: &all }, BTreeSet::new());
@@ -137,7 +145,7 @@ pub fn record(
     name: &str,
     scenario: Scenario,
 ) -> Result<Option<Transcript>, Error> {
-    let checks = steady_checks(program, &scenario, &[], true)?;
+    let checks = steady_checks(program, &scenario, (&[], &[]), true)?;
     let above = program.run(&scenario, 0, PATIENCE)?.above;
     Ok(checks.map(|checks| Transcript { name: name.to_owned(), scenario, checks, above }))
 }
@@ -169,109 +177,86 @@ impl Finisher<'_> {
                 && self.found.archive.allows(run)
                 && option.is_none_or(|it| scenario.last().option_names().any(|name| name == it))
         };
-        let mut start = kept.scenario.clone();
-        let (mut run, mut contrasts) = (kept.run.clone(), self.contrasts(&start)?);
-        for other in self.rescues(kept, &contrasts) {
-            let tried = self.program.run(&other, 0, PATIENCE)?;
-            if is_good(&other, &tried) {
-                let without = self.contrasts(&other)?;
-                if effective(&tried, &without).len() > effective(&run, &contrasts).len() {
-                    (start, run, contrasts) = (other, tried, without);
-                    break;
-                }
-            }
-        }
         if (self.task.is_interrupted)() {
             return Ok(None);
         }
-        // No step may take away what an option works on.
-        let needed = effective(&run, &contrasts);
-        let keeps = |scenario: &Scenario, run: &Run| {
-            if !is_good(scenario, run) {
-                return Ok(false);
+        // No step may take away what a setting or an operand works on.
+        let known = RefCell::new(HashMap::new());
+        let idle_parts = |scenario: &Scenario, run: &Run| -> Result<BTreeSet<Part>, Error> {
+            let (gist, mut idle) = (run.output().map(Output::gist), BTreeSet::new());
+            for (part, other) in scenario.contrasts(run.succeeds()) {
+                let output =
+                    self.output(&other, &known)?.filter(|_| !matches!(part, Part::File(_)));
+                idle.extend((output.map(|it| it.gist()) == gist).then_some(part));
             }
-            let without = self.contrasts(scenario)?;
-            let now = effective(run, &without);
-            Ok(needed.iter().all(|name| now.contains(name) || !without.contains_key(name)))
+            Ok(idle)
         };
-        let (scenario, run) =
-            shrink(self.program, &self.found.lore, start, self.found.deadline, &keeps)?;
-        let contrasts = self.contrasts(&scenario)?;
-        let effective = effective(&run, &contrasts);
+        let were_idle = idle_parts(&kept.scenario, &kept.run)?;
+        let keeps = |scenario: &Scenario, run: &Run| {
+            Ok(is_good(scenario, run) && idle_parts(scenario, run)?.is_subset(&were_idle))
+        };
+        let Found { lore, deadline, .. } = self.found;
+        let (scenario, run) = shrink(self.program, lore, kept.scenario.clone(), *deadline, &keeps)?;
         let Some(output) = run.output().cloned() else { return Ok(None) };
-
-        let is_idle = effective.len() < contrasts.len() && own.len() < LEAST_GAIN_IF_IDLE;
-        if is_idle || option.is_some_and(|it| !effective.iter().any(|name| name == it)) {
+        let gain = own.difference(&run.earlier_regions).count();
+        let may_idle = |part: &Part| {
+            matches!(part, Part::Setting(_) | Part::Earlier(_))
+                && gain >= LEAST_GAIN_IF_IDLE
+                && output.code == 0
+                && !output.is_mute()
+        };
+        let is_void = output.code == 0 && output.is_mute() && gain < LEAST_GAIN_IF_MUTE;
+        if is_void || !idle_parts(&scenario, &run)?.iter().all(may_idle) {
             return Ok(None);
         }
-        let others =
-            Vec::from_iter(contrasts.values().flatten().filter(|it| **it != output).cloned());
-        let checks = steady_checks(self.program, &scenario, &others, false)?;
-        Ok(checks.map(|checks| {
-            (
-                Finished {
-                    scenario,
-                    output,
-                    above: run.above,
-                    checks,
-                    effective,
-                    without: contrasts,
-                },
-                run.regions,
-            )
-        }))
-    }
 
-    /// What the last step gives without each of its options, and without each variable.
-    fn contrasts(&self, scenario: &Scenario) -> Result<BTreeMap<String, Option<Output>>, Error> {
-        let mut contrasts = BTreeMap::new();
-        for name in scenario.settings() {
-            let mut without = scenario.clone();
-            without.variables.remove(name);
-            without.last_mut().options.retain(|option| name_of(option) != name);
-            contrasts.insert(
-                name.to_owned(),
-                self.program.run(&without, 0, PATIENCE)?.output().cloned(),
-            );
+        let mut without = BTreeMap::new();
+        for (part, other) in scenario.contrasts(output.code == 0) {
+            without.insert(part, self.output(&other, &known)?);
         }
-        Ok(contrasts)
+        let others = without.values().flatten().filter(|it| it.gist() != output.gist());
+        let (others, siblings) = (Vec::from_iter(others.cloned()), self.siblings(&scenario));
+        let Some(checks) = steady_checks(self.program, &scenario, (&others, &siblings), false)?
+        else {
+            return Ok(None);
+        };
+        let passes = |other: &Output| checks[checks.len() - 1].iter().all(|it| holds(it, other));
+        let mut idle = without.iter().filter(|(_, other)| other.as_ref().is_some_and(passes));
+        let (idle, more) = (idle.next().map(|(part, _)| part.clone()), idle.next());
+        if more.is_some() || !idle.iter().all(may_idle) {
+            return Ok(None);
+        }
+        let (above, gain) = (run.above, if option.is_some() { usize::MAX } else { own.len() });
+        Ok(Some((Finished { scenario, output, above, checks, idle, without, gain }, run.regions)))
     }
 
-    /// The same options on the files and operands of other scenarios, if one of them is idle.
-    fn rescues(&self, kept: &Kept, contrasts: &BTreeMap<String, Option<Output>>) -> Vec<Scenario> {
-        let (step, mut seen) = (kept.scenario.last(), BTreeSet::new());
-        let is_idle = effective(&kept.run, contrasts).len() < contrasts.len();
-        let is_fit = |it: &&Arc<Kept>| {
-            is_idle
-                && it.run.succeeds()
-                && it.scenario.last().command == step.command
-                && seen.insert(it.scenario.files.clone())
-        };
-        let mut others = Vec::from_iter(self.all.iter().filter(is_fit));
-        others
-            .sort_by_key(|it| std::cmp::Reverse(it.scenario.files.len() + it.scenario.steps.len()));
-        let graft = |other: &Arc<Kept>| {
-            let mut scenario =
-                Scenario { variables: kept.scenario.variables.clone(), ..other.scenario.clone() };
-            for (path, entry) in &kept.scenario.files {
-                scenario.files.entry(path.clone()).or_insert(entry.clone());
-            }
-            scenario.last_mut().options.clone_from(&step.options);
-            scenario
-        };
-        others.into_iter().take(MOST_RESCUES).map(graft).collect()
+    fn output(
+        &self,
+        scenario: &Scenario,
+        known: &RefCell<HashMap<Scenario, Option<Output>>>,
+    ) -> Result<Option<Output>, Error> {
+        if !known.borrow().contains_key(scenario) {
+            let output = self.program.run(scenario, 0, PATIENCE)?.output().cloned();
+            known.borrow_mut().insert(scenario.clone(), output);
+        }
+        Ok(known.borrow()[scenario].clone())
     }
-}
 
-fn effective(run: &Run, contrasts: &BTreeMap<String, Option<Output>>) -> Vec<String> {
-    let changing = contrasts.iter().filter(|(_, without)| without.as_ref() != run.output());
-    changing.map(|(name, _)| name.clone()).collect()
+    /// What its command gives for other operands.
+    fn siblings(&self, scenario: &Scenario) -> Vec<&Output> {
+        let step = scenario.last();
+        let is_one =
+            |other: &Step| other.command == step.command && other.operands != step.operands;
+        let others = self.all.iter().filter(|it| it.run.succeeds() && is_one(it.scenario.last()));
+        others.filter_map(|it| it.run.output()).collect()
+    }
 }
 
 /// Puts runs of one name into one test, if they start from the same files and leave them alone.
 fn gathered(names: Vec<String>, finished: Vec<Finished>) -> Vec<Transcript> {
-    let mut tests: Vec<(Transcript, bool)> = Vec::new();
-    for (name, Finished { scenario, output, above, checks, .. }) in names.into_iter().zip(finished)
+    let (mut tests, mut gains) = (Vec::<(Transcript, bool)>::new(), Vec::new());
+    for (name, Finished { scenario, output, above, checks, gain, .. }) in
+        names.into_iter().zip(finished)
     {
         let is_plain = scenario.steps.len() == 1 && output.files.is_empty();
         let takes_it = |(test, has_room): &&mut (Transcript, bool)| {
@@ -292,12 +277,19 @@ fn gathered(names: Vec<String>, finished: Vec<Finished>) -> Vec<Transcript> {
                 test.above.extend(above);
                 *has_room = test.checks.len() < MOST_GATHERED;
             }
-            None => tests.push((Transcript { name, scenario, checks, above }, is_plain)),
+            None => {
+                tests.push((Transcript { name, scenario, checks, above }, is_plain));
+                gains.push(gain);
+            }
         }
     }
     let mut tests = Vec::from_iter(tests.into_iter().map(|(test, _)| test));
     names::tell_apart(&mut tests);
-    tests
+    let mut seen = BTreeSet::new();
+    let stays = |(test, gain): &(Transcript, usize)| {
+        seen.insert(test.name.clone()) || *gain >= LEAST_GAIN_IF_NAMELESS || test.checks.len() > 1
+    };
+    tests.into_iter().zip(gains).filter(stays).map(|(test, _)| test).collect()
 }
 
 /// Its program is then unlikely to look at any other.

@@ -6,7 +6,7 @@ use testwright_target_common::Error;
 
 use crate::lore::{Lore, Sample};
 use crate::program::{Output, Program, Run, as_text};
-use crate::scenario::{Entry, MISSING_FILE, NO_COLOR, Scenario};
+use crate::scenario::{Entry, MISSING_FILE, NO_COLOR, OUTPUT_FILE, Scenario};
 use crate::search::{PATIENCE, cost};
 
 const MOST_ATTEMPTS: usize = 80;
@@ -32,17 +32,21 @@ pub(crate) fn shrink(
         let finer = (!is_late).then(|| plainer(&scenario, lore)).into_iter().flatten();
         let Some(other) = smaller(&scenario).into_iter().chain(finer).nth(position) else { break };
         let tried = program.run(&other, 0, PATIENCE)?;
-        let was_unused = position < smaller(&scenario).len() && tried.output() == run.output();
-        if (was_unused || cost(&other, &tried) < cost(&scenario, &run)) && keeps(&other, &tried)? {
+        let was_unused = position < smaller(&scenario).len()
+            && tried.output().map(Output::gist) == run.output().map(Output::gist);
+        if (was_unused || cost(lore, &other, &tried) < cost(lore, &scenario, &run))
+            && keeps(&other, &tried)?
+        {
             (scenario, run) = (other, tried);
         } else {
             position += 1;
         }
     }
-    if let Some(other) = run.output().and_then(|output| with_missing_file(&scenario, output)) {
+    for other in run.output().map(|it| with_telling_names(&scenario, it)).unwrap_or_default() {
         let tried = program.run(&other, 0, PATIENCE)?;
         if keeps(&other, &tried)? {
             (scenario, run) = (other, tried);
+            break;
         }
     }
     if run.output().is_some_and(Output::has_colours) {
@@ -56,16 +60,23 @@ pub(crate) fn shrink(
     Ok((scenario, run))
 }
 
-/// With a name that says so for the file which the program did not find.
-fn with_missing_file(scenario: &Scenario, output: &Output) -> Option<Scenario> {
-    let mut other = scenario.clone();
-    let mut values = other.last_mut().values_mut().filter(|it| !scenario.files.contains_key(*it));
-    MISSING_FILE.clone_into(values.next_back().filter(|_| output.misses_a_file())?);
-    drop(values);
-    Some(other)
+/// With a name that says so for the file which the program did not find, or which it has made.
+fn with_telling_names(scenario: &Scenario, output: &Output) -> Vec<Scenario> {
+    let is_missing = output.stderr.to_lowercase().contains("no such file");
+    let names: &[&str] =
+        if is_missing { &[MISSING_FILE, "missing/out.txt"] } else { &[OUTPUT_FILE] };
+    let is_meant = |value: &String| {
+        !scenario.files.contains_key(value) && (is_missing || output.files.contains_key(value))
+    };
+    let renamed = |name: &&str| {
+        let mut other = scenario.clone();
+        (*name).clone_into(other.last_mut().values_mut().rfind(|it| is_meant(it))?);
+        Some(other).filter(|other| other != scenario)
+    };
+    names.iter().map_while(renamed).collect()
 }
 
-/// Each lacks one part.
+/// Each lacks one part, or the content of one file.
 fn smaller(scenario: &Scenario) -> Vec<Scenario> {
     let mut all = Vec::new();
     let mut add = |change: &dyn Fn(&mut Scenario)| {
@@ -85,6 +96,16 @@ fn smaller(scenario: &Scenario) -> Vec<Scenario> {
         }
     }
     scenario.files.keys().for_each(|path| add(&|it| drop(it.files.remove(path))));
+    for (path, entry) in &scenario.files {
+        let empty = match entry {
+            Entry::File(_) if scenario.texts().all(|it| it != path) => Entry::File(Vec::new()),
+            Entry::StandIn(_, code) => Entry::StandIn(String::new(), *code),
+            _ => continue,
+        };
+        if empty != *entry {
+            add(&|it| drop(it.files.insert(path.clone(), empty.clone())));
+        }
+    }
     all
 }
 

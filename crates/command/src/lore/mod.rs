@@ -1,6 +1,7 @@
 //! What a project's texts tell of its program's inputs.
 
 mod samples;
+pub(crate) mod usages;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,6 +15,8 @@ pub(crate) use samples::{Sample, TREE};
 
 /// How far above an unreached region the condition may stand that leads to it.
 const LINES_ABOVE: u32 = 2;
+
+const LINES_OF_AN_OPTION: u32 = 4;
 
 const LONGEST_WORD: usize = 24;
 
@@ -33,7 +36,7 @@ pub struct Texts {
     /// By the names that spans give them, line by line.
     sources: BTreeMap<String, BTreeMap<u32, Line>>,
     /// In Markdown.
-    documents: Vec<String>,
+    pub(crate) documents: Vec<String>,
 }
 
 #[derive(Default)]
@@ -78,6 +81,19 @@ impl Texts {
         self.documents.push(markdown);
     }
 
+    /// The words that stand just before a call such as `hide` or `MarkHidden`.
+    pub(crate) fn hidden_options(&self) -> BTreeSet<&str> {
+        let hides =
+            |line: &Line| line.names.iter().any(|it| it == "hide" || it.ends_with("hidden"));
+        let marks = self.sources.values().flat_map(|lines| {
+            lines.iter().filter(|(_, line)| hides(line)).map(move |(number, _)| (lines, *number))
+        });
+        let near =
+            marks.flat_map(|(lines, at)| lines.range(at.saturating_sub(LINES_OF_AN_OPTION)..=at));
+        let words = near.flat_map(|(_, line)| &line.literals).map(String::as_str);
+        words.filter(|word| word.len() > 2 && is_option(&format!("--{word}"))).collect()
+    }
+
     /// The lines on which the way into a region is decided.
     pub(crate) fn before(&self, region: &Span) -> impl Iterator<Item = &Line> {
         let lines = region.line.saturating_sub(LINES_ABOVE)..=region.line;
@@ -119,11 +135,15 @@ pub(crate) fn folded(name: &str) -> String {
     name.replace(['_', '-'], "").to_lowercase()
 }
 
-/// It names nothing outside a test's folder.
 pub(crate) fn is_word(text: &str) -> bool {
+    is_value(text) && !text.contains(char::is_whitespace)
+}
+
+/// It is short, and names nothing outside a test's folder.
+pub(crate) fn is_value(text: &str) -> bool {
     (1..=LONGEST_WORD).contains(&text.len())
-        && !text.contains(|it: char| it.is_whitespace() || it.is_control())
-        && !text.starts_with(['/', '~'])
+        && !text.contains(char::is_control)
+        && text.split(' ').all(|word| !word.starts_with(['/', '~']))
         && !["..", "%s", "%v", "%d", "://"].iter().any(|it| text.contains(it))
 }
 
@@ -136,7 +156,7 @@ pub(crate) fn is_option(text: &str) -> bool {
 
 pub(crate) fn is_variable(text: &str) -> bool {
     VARIABLE.is_match(text)
-        && !FOLDER_VARIABLES.contains(&text)
+        && FOLDER_VARIABLES.iter().all(|(name, _)| *name != text)
         && !RESERVED
             .iter()
             .any(|start| text.starts_with(start) && (*start != "GO" || !text.contains('_')))

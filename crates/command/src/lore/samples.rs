@@ -38,7 +38,7 @@ pub(crate) const TREE: [(&str, Option<&str>); 6] = [
     ("docs/Guide.md", Some("")),
     ("docs/old/notes.md", Some("")),
     (".hidden", Some("")),
-    ("empty", None),
+    ("photos", None),
     ("docs", None),
 ];
 

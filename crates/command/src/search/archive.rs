@@ -1,35 +1,30 @@
 //! Keeps the plainest scenario for each region, each option and each crash.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::cost;
 use crate::Task;
-use crate::lore::Sample;
+use crate::lore::Lore;
 use crate::program::{Crash, Program, Run, Trouble};
-use crate::scenario::{Entry, OUTPUT_FILE, Scenario};
+use crate::scenario::{Part, Scenario};
 
-/// What a reader is asked to take in, in about the unit of one character.
-const OPTION_COST: usize = 24;
-const OPERAND_COST: usize = 6;
-const FILE_COST: usize = 12;
-const VARIABLE_COST: usize = 30;
-const STEP_COST: usize = 60;
-
-/// For content that makes no sense in its file, as against a step that writes the real thing.
-const MISPLACED_COST: usize = 200;
-
-/// So that what a success runs is never credited to a failure.
-const FAILURE_COST: usize = 1000;
-
-/// A test of it would show nothing, or nothing that its last option has caused.
-const MUTE_COST: usize = 600;
+/// For a scenario with a part that its outcome does not depend on.
 const IDLE_COST: usize = 300;
 
 pub(crate) struct Kept {
     pub scenario: Scenario,
     pub run: Run,
     pub cost: usize,
+    /// It gives the same without this.
+    pub idle: Option<Part>,
+}
+
+impl Kept {
+    /// Whether a test of it would show what each of its parts is for.
+    pub fn is_telling(&self) -> bool {
+        self.idle.is_none() && self.run.output().is_some_and(|it| !it.is_mute())
+    }
 }
 
 pub(crate) struct Archive {
@@ -40,8 +35,8 @@ pub(crate) struct Archive {
     pub crashes: BTreeMap<String, (Crash, Scenario)>,
     wanted: Vec<bool>,
     forbidden: Vec<bool>,
-    /// For the hash of each output, the fewest options and variables that have given it.
-    outputs: BTreeMap<u64, usize>,
+    /// All that have run, each with the gist of its output.
+    outputs: HashMap<Scenario, Option<u64>>,
 }
 
 impl Archive {
@@ -52,34 +47,42 @@ impl Archive {
             crashes: BTreeMap::new(),
             wanted: task.wanted.to_vec(),
             forbidden: task.forbidden.to_vec(),
-            outputs: BTreeMap::new(),
+            outputs: HashMap::new(),
         }
     }
 
-    /// Says whether it has reached a new region.
-    pub fn offer(&mut self, scenario: Scenario, run: Run) -> bool {
-        if !self.allows(&run) {
+    pub fn knows(&self, scenario: &Scenario) -> bool {
+        self.outputs.contains_key(scenario)
+    }
+
+    /// Notes a run, and says whether it is worth an offer. Its contrasts should run before that.
+    pub fn note(&mut self, lore: &Lore, scenario: &Scenario, run: &Run) -> bool {
+        self.outputs.insert(scenario.clone(), run.output().map(|output| output.gist()));
+        if !self.allows(run) {
             return false;
         }
+        let price = cost(lore, scenario, run);
         if let Some(Trouble::Crashed(crash)) = &run.trouble {
             let key = crash.location.clone().unwrap_or(crash.message.clone());
             let known = self.crashes.entry(key).or_insert((crash.clone(), scenario.clone()));
-            if cost(&scenario, &run) < cost(&known.1, &run) {
+            if price < cost(lore, &known.1, run) {
                 *known = (crash.clone(), scenario.clone());
             }
         }
-        let Some(output) = run.output() else { return false };
-        if run.outputs[..run.outputs.len() - 1].iter().any(|earlier| earlier.code != 0) {
-            return false;
-        }
-        let settings = scenario.settings().count();
-        let hash = BuildHasherDefault::<DefaultHasher>::default()
-            .hash_one((output, &scenario.last().command));
-        let fewest = self.outputs.entry(hash).or_insert(settings);
-        *fewest = settings.min(*fewest);
-        let cost = cost(&scenario, &run) + IDLE_COST * usize::from(*fewest < settings);
+        let beats = |known: Option<&Arc<Kept>>| known.is_none_or(|known| price < known.cost);
+        run.output().is_some()
+            && run.outputs.iter().rev().skip(1).all(|earlier| earlier.code == 0)
+            && (run.regions.iter().any(|it| beats(self.by_region[*it as usize].as_ref()))
+                || options_shown(scenario, run).any(|key| beats(self.by_option.get(&key))))
+    }
 
-        let (kept, mut is_new) = (Arc::new(Kept { scenario, run, cost }), false);
+    /// Says whether it has reached a new region.
+    pub fn offer(&mut self, lore: &Lore, scenario: Scenario, run: Run) -> bool {
+        let mut contrasts = scenario.contrasts(run.succeeds()).into_iter();
+        let idle = contrasts.find(|(_, it)| self.outputs.get(it) == self.outputs.get(&scenario));
+        let cost = cost(lore, &scenario, &run) + IDLE_COST * usize::from(idle.is_some());
+        let kept = Arc::new(Kept { scenario, run, cost, idle: idle.map(|(part, _)| part) });
+        let mut is_new = false;
         for region in &kept.run.regions {
             let known = &mut self.by_region[*region as usize];
             is_new |= known.is_none();
@@ -87,10 +90,7 @@ impl Archive {
                 *known = Some(Arc::clone(&kept));
             }
         }
-        let step = kept.scenario.last();
-        let is_help = step.option_names().any(is_built_in);
-        for name in step.option_names().chain([""]).filter(|_| kept.run.succeeds() && !is_help) {
-            let key = (step.command.clone(), name.to_owned());
+        for key in options_shown(&kept.scenario, &kept.run) {
             let known = self.by_option.entry(key).or_insert(Arc::clone(&kept));
             if cost < known.cost {
                 *known = Arc::clone(&kept);
@@ -126,42 +126,12 @@ pub(crate) fn is_built_in(option: &str) -> bool {
     ["help", "h", "version"].contains(&option.trim_start_matches('-'))
 }
 
-/// How much its test would burden a reader.
-pub(crate) fn cost(scenario: &Scenario, run: &Run) -> usize {
-    let oddness = |text: &str| {
-        text.chars().map(|it| if it.is_ascii_alphanumeric() { 1 } else { 2 }).sum::<usize>()
-    };
-    let of_content =
-        |content: &[u8]| if Sample::is_stock(content) { 4 } else { 20 + content.len() / 2 };
-    let of_file = |(path, entry): (&String, &Entry)| {
-        let is_given = scenario.texts().any(|it| it == path);
-        FILE_COST
-            + path.len() / 4
-            + match entry.content() {
-                Some([]) => usize::from(is_given) * FILE_COST,
-                Some(content) if Sample::is_misplaced(path, content) => MISPLACED_COST,
-                content => content.map_or(0, of_content),
-            }
-    };
-    let mut cost = scenario.files.iter().map(of_file).sum::<usize>();
-    cost += scenario.variables.values().map(|it| VARIABLE_COST + oddness(it)).sum::<usize>();
-    for step in &scenario.steps {
-        cost += STEP_COST + step.options.len() * OPTION_COST + step.operands.len() * OPERAND_COST;
-        let values = step.options.iter().flat_map(|option| &option[1..]).chain(&step.operands);
-        cost += values
-            .filter(|it| !scenario.files.contains_key(*it))
-            .map(|it| oddness(it))
-            .sum::<usize>();
-        // A file is the usual way, and says by its name what it holds.
-        cost += if step.input.is_empty() { 0 } else { 2 * FILE_COST + of_content(&step.input) };
-    }
-    cost + run.output().map_or(0, |output| {
-        usize::from(output.code != 0) * FAILURE_COST
-            + usize::from(output.is_mute()) * MUTE_COST
-            // A program that is given nothing to work on shows little of what it does.
-            + usize::from(output.code == 0 && scenario.contents().next().is_none()) * 3 * FILE_COST
-            // A reader should see which argument names what is written.
-            + scenario.texts().filter(|it| output.files.contains_key(*it) && !scenario.files.contains_key(*it) && *it != OUTPUT_FILE).count() * FILE_COST
-            + (output.stdout.len() / 100).min(OPTION_COST)
-    })
+fn options_shown<'a>(
+    scenario: &'a Scenario,
+    run: &Run,
+) -> impl Iterator<Item = (Vec<String>, String)> + use<'a> {
+    let step = scenario.last();
+    let shows = run.succeeds() && !step.option_names().any(is_built_in);
+    let names = step.option_names().chain([""]).filter(move |_| shows);
+    names.map(|name| (step.command.clone(), name.to_owned()))
 }

@@ -4,10 +4,12 @@
 
 mod archive;
 mod contents;
+mod cost;
+mod leads;
 mod mutate;
 mod values;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use rand::SeedableRng;
@@ -15,11 +17,12 @@ use rand::rngs::SmallRng;
 use testwright_target_common::{Error, parallel};
 
 use crate::Task;
-use crate::help::{self, Command};
-use crate::lore::Lore;
-use crate::program::Program;
+use crate::help::{self, Command, Parameter};
+use crate::lore::{Lore, usages};
+use crate::program::{Program, Run};
 use crate::scenario::{Scenario, Step};
-pub(crate) use archive::{Archive, Kept, cost, is_built_in};
+pub(crate) use archive::{Archive, Kept, is_built_in};
+pub(crate) use cost::cost;
 use mutate::Mutator;
 
 const BATCH: usize = 32;
@@ -64,20 +67,23 @@ pub(crate) struct Found {
 }
 
 pub(crate) fn search(program: &Program, task: &Task) -> Result<Found, Error> {
-    let started = Instant::now();
-    let mut archive = Archive::new(program, task);
-    let (commands, help) = learn(program, &mut archive)?;
+    let (started, mut archive) = (Instant::now(), Archive::new(program, task));
+    let (mut commands, help) = learn(program)?;
     let timeout = match task.budget {
         Budget::Time(_) => (started.elapsed() * 10 / commands.len() as u32).max(LEAST_TIMEOUT),
         Budget::Runs(_) => PATIENCE / 5,
     };
+    add_hidden_options(program, task, &mut commands[0])?;
     let lore = Lore::new(task.texts, task.dictionary, &help);
+    let texts = task.texts.documents.iter().chain([&help]).map(String::as_str);
+    let usages = usages::learn(&program.name, texts, &mut commands);
     let random = SmallRng::seed_from_u64(task.seed);
     let mut mutator = Mutator::new(program, task.texts, &commands, &lore, random);
-    let mut waiting = VecDeque::from(mutator.openings());
+    mutator.waiting.extend(commands.iter().map(|it| asking_for_help(&it.words, None)));
+    mutator.open(usages);
     let options: usize = commands.iter().map(|command| command.options.len()).sum();
     let plateau = PLATEAU + PLATEAU_PER_OPTION * options as u64;
-    let (mut runs, mut last_gain, mut tried) = (0, 0, BTreeSet::new());
+    let (mut runs, mut last_gain) = (0, 0);
     loop {
         let spent = match task.budget {
             Budget::Time(time) => started.elapsed().div_duration_f64(time.mul_f64(SHARE_OF_SEARCH)),
@@ -90,18 +96,22 @@ pub(crate) fn search(program: &Program, task: &Task) -> Result<Found, Error> {
             break;
         }
         mutator.look_at(&archive);
-        let drawn = std::iter::repeat_with(|| {
-            waiting.pop_front().unwrap_or_else(|| mutator.next(&archive))
-        });
-        let fresh = drawn.take(4 * BATCH).filter(|scenario| tried.insert(scenario.clone()));
-        let batch = Vec::from_iter(fresh.take(BATCH));
-        let outcomes = parallel::map(task.jobs, &batch, |it| program.run(it, 0, timeout))?;
-        runs += batch.len().max(1) as u64;
-        for (scenario, run) in batch.into_iter().zip(outcomes) {
-            mutator.note(&scenario, &run);
-            if archive.offer(scenario, run) {
-                last_gain = runs;
+        let drawn = std::iter::repeat_with(|| mutator.next(&archive)).take(4 * BATCH);
+        let mut batch = unknown(&archive, drawn).take(BATCH).collect::<Vec<_>>();
+        runs += u64::from(batch.is_empty());
+        // A scenario is offered once it is known which of its parts are idle.
+        let mut contenders: Vec<(Scenario, Run)> = Vec::new();
+        while !batch.is_empty() || !contenders.is_empty() {
+            let outcomes = parallel::map(task.jobs, &batch, |it| program.run(it, 0, timeout))?;
+            runs += batch.len() as u64;
+            let mut ran = Vec::from_iter(batch.into_iter().zip(outcomes));
+            ran.iter().for_each(|(scenario, run)| mutator.note(scenario, run));
+            ran.retain(|(scenario, run)| archive.note(&lore, scenario, run));
+            for (scenario, run) in std::mem::replace(&mut contenders, ran) {
+                last_gain = if archive.offer(&lore, scenario, run) { runs } else { last_gain };
             }
+            let contrasts = contenders.iter().flat_map(|(it, run)| it.contrasts(run.succeeds()));
+            batch = unknown(&archive, contrasts.map(|(_, scenario)| scenario)).collect();
         }
     }
     let deadline = match task.budget {
@@ -111,16 +121,30 @@ pub(crate) fn search(program: &Program, task: &Task) -> Result<Found, Error> {
     Ok(Found { commands, lore, archive, runs, deadline })
 }
 
+/// Each once.
+fn unknown(
+    archive: &Archive,
+    scenarios: impl Iterator<Item = Scenario>,
+) -> impl Iterator<Item = Scenario> {
+    let mut seen = BTreeSet::new();
+    scenarios.filter(move |scenario| !archive.knows(scenario) && seen.insert(scenario.clone()))
+}
+
+fn asking_for_help(command: &[String], option: Option<&str>) -> Scenario {
+    let options = option.into_iter().chain(["--help"]).map(|name| vec![name.to_owned()]).collect();
+    Scenario::of(Step { command: command.to_vec(), options, ..Step::default() })
+}
+
+fn answer(program: &Program, scenario: &Scenario) -> Result<String, Error> {
+    let run = program.run(scenario, 0, PATIENCE)?;
+    Ok(run.output().map(|it| format!("{}\n{}", it.stdout, it.stderr)).unwrap_or_default())
+}
+
 /// Asks the program and each of its subcommands for help. It also gives all that they say.
-fn learn(program: &Program, archive: &mut Archive) -> Result<(Vec<Command>, String), Error> {
+fn learn(program: &Program) -> Result<(Vec<Command>, String), Error> {
     let (mut commands, mut texts) = (vec![Command::default()], Vec::<String>::new());
     while let Some(Command { words, about, .. }) = commands.get(texts.len()).cloned() {
-        let options = vec![vec!["--help".to_owned()]];
-        let scenario = Scenario::of(Step { command: words.clone(), options, ..Step::default() });
-        let run = program.run(&scenario, 0, PATIENCE)?;
-        let text =
-            run.output().map(|it| format!("{}\n{}", it.stdout, it.stderr)).unwrap_or_default();
-        archive.offer(scenario, run);
+        let text = answer(program, &asking_for_help(&words, None))?;
         let (command, mut below) = help::parse(&program.name, &words, &text);
         commands[texts.len()] = Command { about, ..command };
         if !texts.contains(&text) {
@@ -131,4 +155,22 @@ fn learn(program: &Program, archive: &mut Archive) -> Result<(Vec<Command>, Stri
         texts.push(text);
     }
     Ok((commands, texts.join("\n")))
+}
+
+/// Those switches that its help leaves out, and that its parser takes while it refuses others.
+fn add_hidden_options(program: &Program, task: &Task, command: &mut Command) -> Result<(), Error> {
+    let with = |option| answer(program, &asking_for_help(&[], option));
+    let names = task.texts.hidden_options().into_iter().map(|word| format!("--{word}"));
+    let names = Vec::from_iter(names.filter(|name| command.option(name).is_none()));
+    let help = with(None)?;
+    if names.is_empty() || with(Some("--no-such-option"))? == help {
+        return Ok(());
+    }
+    for name in &names {
+        if with(Some(name))? == help {
+            let (name, aliases) = (name.clone(), vec![name.clone()]);
+            command.options.push(Parameter { name, aliases, ..Parameter::default() });
+        }
+    }
+    Ok(())
 }

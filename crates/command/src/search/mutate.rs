@@ -1,7 +1,7 @@
 //! Draws the next scenario: an option that is still untried, a way into a region that lies next to a
 //! reached one, or any change to a scenario that has been kept.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use rand::Rng;
@@ -12,30 +12,34 @@ use super::archive::{Archive, Kept, is_built_in};
 use super::values::{self, Kind};
 use crate::help::{Command, Parameter};
 use crate::lore::{self, Line, Lore, Texts};
-use crate::program::{Program, Run, Trouble};
-use crate::scenario::{Entry, Scenario, Step, is_inside, name_of};
+use crate::program::{Program, Run, Trouble, as_text};
+use crate::scenario::{Entry, Scenario, Step, is_inside, name_of, stand_in_at};
 
 /// An option gets this many values in turn, beyond those that its help names.
 const FIRST_ATTEMPTS: usize = 3;
 
+/// And up to so many, until one shows what it does.
+const MOST_ATTEMPTS: usize = 8;
+
 /// What has made the program wait this often is left alone.
 const MOST_TIMEOUTS: u32 = 2;
 
-const MOST_STEPS: usize = 4;
+pub(super) const MOST_STEPS: usize = 4;
 const MOST_OPTIONS: usize = 4;
-
-/// So many of the likeliest samples open the search of each command.
-const OPENING_SAMPLES: usize = 3;
 
 pub(super) struct Mutator<'a> {
     pub lore: &'a Lore,
     pub random: SmallRng,
+    pub commands: &'a [Command],
+    /// They go before any that is drawn.
+    pub waiting: VecDeque<Scenario>,
+    /// How often each lead has been followed.
+    pub followed: BTreeMap<String, usize>,
+    pub kept: Vec<Arc<Kept>>,
     program: &'a Program,
     texts: &'a Texts,
-    commands: &'a [Command],
     /// The regions in the order of their places.
     order: Vec<usize>,
-    kept: Vec<Arc<Kept>>,
     /// Each unreached region, with the scenario that has come up to it.
     frontier: Vec<(usize, Arc<Kept>)>,
     /// By the positions of a command and of its option.
@@ -54,29 +58,21 @@ impl<'a> Mutator<'a> {
     ) -> Self {
         let mut order = Vec::from_iter(0..program.regions.len());
         order.sort_by_key(|at| &program.regions[*at]);
-        let (kept, frontier, attempts, timeouts) = Default::default();
-        Self { lore, random, program, texts, commands, order, kept, frontier, attempts, timeouts }
-    }
-
-    /// The ways in which each command is most likely to be used.
-    pub fn openings(&mut self) -> Vec<Scenario> {
-        let mut openings = Vec::new();
-        for command in self.commands {
-            let bare = Scenario::of(Step { command: command.words.clone(), ..Step::default() });
-            let mut in_tree = bare.clone();
-            values::plant(&mut in_tree, |_| true);
-            openings.extend([bare.clone(), in_tree]);
-            for (attempt, sample) in self.lore.samples.iter().take(OPENING_SAMPLES).enumerate() {
-                let (mut named, mut piped) = (bare.clone(), bare.clone());
-                named.files.insert(sample.name.clone(), Entry::File(sample.content.clone()));
-                piped.last_mut().input.clone_from(&sample.content);
-                openings.push(self.completed(piped, command, attempt, false));
-                openings.push(self.completed(named.clone(), command, attempt, true));
-                named.last_mut().operands.push(sample.name.clone());
-                openings.push(named);
-            }
+        let (waiting, followed, kept, frontier, attempts, timeouts) = Default::default();
+        Self {
+            lore,
+            random,
+            commands,
+            waiting,
+            followed,
+            kept,
+            program,
+            texts,
+            order,
+            frontier,
+            attempts,
+            timeouts,
         }
-        openings
     }
 
     pub fn look_at(&mut self, archive: &Archive) {
@@ -94,34 +90,38 @@ impl<'a> Mutator<'a> {
 
     pub fn note(&mut self, scenario: &Scenario, run: &Run) {
         let step = &scenario.steps[run.outputs.len().min(scenario.steps.len() - 1)];
-        for name in step.option_names().chain([""]) {
-            let count = self.timeouts.entry((step.command.clone(), name.to_owned())).or_default();
+        for key in suspects(scenario, step) {
+            let count = self.timeouts.entry(key).or_default();
             match run.trouble {
                 Some(Trouble::TimedOut) => *count += 1,
                 None if run.succeeds() => *count = count.saturating_sub(1),
                 _ => {}
             }
         }
+        self.follow(scenario, run);
     }
 
     pub fn next(&mut self, archive: &Archive) -> Scenario {
         let mut drawn = std::iter::repeat_n((), 20).map(|()| {
-            let scenario = match self.random.random_range(0..10) {
-                0..5 if let Some(scenario) = self.with_untried_option(archive) => scenario,
-                0..4 if let Some(scenario) = self.toward_frontier() => scenario,
+            let mut scenario = match self.random.random_range(0..12) {
+                _ if let Some(scenario) = self.waiting.pop_front() => scenario,
+                0..6 if let Some(scenario) = self.with_untried_option(archive) => scenario,
+                0..3 if let Some(scenario) = self.enlivened() => scenario,
+                0..7 if let Some(scenario) = self.toward_frontier() => scenario,
                 _ => self.any_change(),
             };
-            let step = scenario.last();
-            let key = |name: &str| (step.command.clone(), name.to_owned());
-            let waits = |name| self.timeouts.get(&key(name)).is_some_and(|it| *it >= MOST_TIMEOUTS);
-            let is_fit = !step.option_names().chain([""]).any(waits);
+            // An option that takes a program takes all that follows for its arguments.
+            let takes_the_rest = |it: &Vec<String>| Kind::named(name_of(it)) == Some(Kind::Program);
+            scenario.last_mut().options.sort_by_key(takes_the_rest);
+            let waits = |key| self.timeouts.get(&key).is_some_and(|it| *it >= MOST_TIMEOUTS);
+            let is_fit = !suspects(&scenario, scenario.last()).into_iter().any(waits);
             is_fit.then_some(scenario)
         });
         drawn.find_map(|it| it).unwrap_or(Scenario::of(Step::default()))
     }
 
     /// With the options and the operands that the command needs, or with all its operands.
-    fn completed(
+    pub fn completed(
         &mut self,
         mut scenario: Scenario,
         command: &Command,
@@ -151,8 +151,11 @@ impl<'a> Mutator<'a> {
                 .map(move |(own, option)| ((at, own), command, option))
         });
         let attempts = |key: &(usize, usize)| self.attempts.get(key).copied().unwrap_or(0);
-        let is_due = |(key, _, option): &(_, _, &Parameter)| {
-            attempts(key) < option.choices.len() + option.examples.len() + FIRST_ATTEMPTS
+        let is_due = |(key, command, option): &(_, &Command, &Parameter)| {
+            let best = archive.by_option.get(&(command.words.clone(), option.name.clone()));
+            let most =
+                if best.is_some_and(|it| it.is_telling()) { FIRST_ATTEMPTS } else { MOST_ATTEMPTS };
+            attempts(key) < option.choices.len() + option.examples.len() + most
                 && !is_built_in(&option.name)
         };
         let (key, command, option) = options.filter(is_due).min_by_key(|it| attempts(&it.0))?;
@@ -164,11 +167,15 @@ impl<'a> Mutator<'a> {
             attempt > 0 && (option.placeholders.is_empty() || self.random.random_ratio(1, 4));
         let base = is_varied.then(|| self.success_of(command)).flatten().or(plainest);
         let mut scenario = base.map_or_else(|| self.fresh(command), |it| it.scenario.clone());
+        // What walks through folders needs some files to choose from.
+        if scenario.files.keys().any(|path| scenario.texts().all(|it| it != path)) && attempt > 0 {
+            values::plant(&mut scenario, |_| true);
+        }
         self.add_option(&mut scenario, option, attempt);
         Some(scenario)
     }
 
-    fn success_of(&mut self, command: &Command) -> Option<Arc<Kept>> {
+    pub fn success_of(&mut self, command: &Command) -> Option<Arc<Kept>> {
         let is_one =
             |it: &&Arc<Kept>| it.run.succeeds() && it.scenario.last().command == command.words;
         self.kept.iter().filter(is_one).choose(&mut self.random).cloned()
@@ -211,7 +218,12 @@ impl<'a> Mutator<'a> {
 
     fn use_literal(&mut self, scenario: &mut Scenario, literal: &str) {
         let choice = self.random.random_range(0..8);
-        if lore::is_option(literal) && choice > 0 {
+        // Go's parser takes two dashes where its help shows one.
+        let spellings = [Some(literal), literal.strip_prefix('-').filter(|it| it.starts_with('-'))];
+        let command = self.command_of(scenario);
+        if let Some(option) = spellings.into_iter().flatten().find_map(|it| command.option(it)) {
+            self.add_option(scenario, option, choice);
+        } else if lore::is_option(literal) && choice > 0 {
             let value = (choice > 4).then(|| self.word(scenario));
             scenario
                 .last_mut()
@@ -222,7 +234,7 @@ impl<'a> Mutator<'a> {
             scenario.variables.insert(literal.to_owned(), value);
         } else if lore::is_file(literal) && choice > 1 {
             self.add_file(scenario, literal);
-        } else if !lore::is_word(literal) || choice == 0 {
+        } else if !lore::is_value(literal) || choice == 0 {
             self.change_content(scenario, Some(literal).filter(|it| it.len() < 80));
         } else if choice == 1 {
             let operands = &mut scenario.last_mut().operands;
@@ -295,7 +307,7 @@ impl<'a> Mutator<'a> {
         }
     }
 
-    fn add_option(&mut self, scenario: &mut Scenario, option: &Parameter, attempt: usize) {
+    pub fn add_option(&mut self, scenario: &mut Scenario, option: &Parameter, attempt: usize) {
         let mut words = vec![option.name.clone()];
         for position in 0..option.placeholders.len() {
             let value = self.value(scenario, option, position, attempt);
@@ -313,7 +325,7 @@ impl<'a> Mutator<'a> {
     }
 
     /// Takes over an option of another scenario, with its variables and the files that it may name.
-    fn mix(&mut self, scenario: &mut Scenario, other: &Scenario) {
+    pub fn mix(&mut self, scenario: &mut Scenario, other: &Scenario) {
         let given = BTreeSet::from_iter(scenario.last().option_names().map(str::to_owned));
         let options = other.last().options.iter().filter(|it| !given.contains(name_of(it)));
         let option = options.choose(&mut self.random).filter(|_| given.len() < MOST_OPTIONS);
@@ -326,7 +338,7 @@ impl<'a> Mutator<'a> {
     }
 
     /// Goes on with another run, which may show what the earlier ones have stored.
-    fn add_step(&mut self, scenario: &mut Scenario) {
+    pub fn add_step(&mut self, scenario: &mut Scenario) {
         let command = &self.commands[self.random.random_range(..self.commands.len())];
         let known = self.kept.iter().filter(|it| it.scenario.last().command == command.words);
         let next = match known.choose(&mut self.random).cloned().filter(|_| self.random.random()) {
@@ -344,7 +356,7 @@ impl<'a> Mutator<'a> {
         scenario.steps.push(step);
     }
 
-    fn change_operand(&mut self, scenario: &mut Scenario, command: &Command, attempt: usize) {
+    pub fn change_operand(&mut self, scenario: &mut Scenario, command: &Command, attempt: usize) {
         let at = self.random.random_range(..=scenario.last().operands.len());
         let unknown =
             Parameter { placeholders: vec![self.pick(&["file", "word"])], ..Parameter::default() };
@@ -358,7 +370,13 @@ impl<'a> Mutator<'a> {
         }
     }
 
-    fn add_file(&mut self, scenario: &mut Scenario, path: &str) {
+    pub fn add_file(&mut self, scenario: &mut Scenario, path: &str) {
+        if stand_in_at(path).is_some() {
+            let output = if self.random.random() { Vec::new() } else { self.sample().content };
+            let output = as_text(&output).unwrap_or_default().to_owned();
+            let code = u8::from(self.random.random_ratio(1, 4));
+            return drop(scenario.files.insert(path.to_owned(), Entry::StandIn(output, code)));
+        }
         let is_folder = self.random.random_ratio(if path.contains('.') { 1 } else { 3 }, 5);
         let entry =
             if is_folder { Entry::Folder } else { Entry::File(self.content_for(path, scenario)) };
@@ -378,21 +396,33 @@ impl<'a> Mutator<'a> {
         }
     }
 
-    fn change_content(&mut self, scenario: &mut Scenario, hint: Option<&str>) {
-        let Scenario { files, steps, .. } = scenario;
-        let inputs = steps.iter_mut().map(|step| &mut step.input).filter(|it| !it.is_empty());
-        let in_files = files.values_mut().filter_map(|entry| match entry {
-            Entry::File(content) => Some(content),
-            _ => None,
-        });
-        match inputs.chain(in_files).choose(&mut self.random) {
+    pub fn change_content(&mut self, scenario: &mut Scenario, hint: Option<&str>) {
+        let stand_ins = scenario.files.values_mut().filter(|it| matches!(it, Entry::StandIn(..)));
+        if let Some(Entry::StandIn(output, code)) = stand_ins.choose(&mut self.random) {
+            let changed = self.changed(output.as_bytes(), hint);
+            match hint.and_then(|it| it.parse().ok()) {
+                Some(other) => *code = other,
+                None => as_text(&changed).unwrap_or_default().clone_into(output),
+            }
+            return;
+        }
+        match scenario.contents_mut().choose(&mut self.random) {
             Some(content) => *content = self.changed(content, hint),
             None => scenario.last_mut().input = self.sample().content,
         }
     }
 
-    fn command_of(&self, scenario: &Scenario) -> &'a Command {
+    pub fn command_of(&self, scenario: &Scenario) -> &'a Command {
         let own = self.commands.iter().find(|it| it.words == scenario.last().command);
         own.unwrap_or(&self.commands[0])
     }
+}
+
+/// What may have made a step wait: a stand-in under its first option, or else its command or any option.
+fn suspects(scenario: &Scenario, step: &Step) -> Vec<(Vec<String>, String)> {
+    let names = match scenario.stand_ins().next() {
+        Some(name) => vec![format!("{name} {}", step.option_names().next().unwrap_or_default())],
+        None => step.option_names().chain([""]).map(str::to_owned).collect(),
+    };
+    names.into_iter().map(|name| (step.command.clone(), name)).collect()
 }

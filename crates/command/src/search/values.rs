@@ -7,11 +7,15 @@ use super::mutate::Mutator;
 use crate::help::Parameter;
 use crate::lore::{self, Sample, TREE};
 use crate::program::as_text;
-use crate::scenario::{Entry, MISSING_FILE, OUTPUT_FILE, Scenario};
+use crate::scenario::{Entry, MISSING_FILE, OUTPUT_FILE, STAND_INS, Scenario};
 
 pub(super) const NUMBERS: [&str; 10] = ["2", "1", "0", "3", "8", "16", "100", "-1", "1.5", "1,2"];
+/// What a stand-in prints at first.
+pub(super) const USUAL_ANSWER: &str = "docs\n";
 const WORDS: [&str; 12] =
     ["pear", "notes", "md", "a", "x", ",", ";", "true", "false", "*.md", "1-2", ""];
+const CHARACTERS: [&str; 6] = [";", "'", "\t", ",", " ", "|"];
+const SIZES: [&str; 6] = ["2", "+10b", "1k", "-1M", "16", "2KiB"];
 const DURATIONS: [&str; 4] = ["1h", "30s", "2d", "2020-03-14"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,33 +24,35 @@ pub(super) enum Kind {
     Output,
     Folder,
     Number,
+    Size,
     Duration,
+    Character,
+    Program,
     Word,
 }
 
 /// The first whose words are in a placeholder or a name decides.
-const KINDS: [(Kind, &str); 5] = [
+const KINDS: [(Kind, &str); 8] = [
+    (Kind::Character, "delimiter delim separator sep quote escape char"),
+    (Kind::Program, "cmd command exec program editor pager shell"),
+    (Kind::Size, "size bytes"),
     (Kind::Output, "output out dest destination export outfile"),
     (Kind::Folder, "dir directory folder outdir root"),
     (Kind::Input, "file files filename path paths input input1 input2 src source config conf"),
-    (Kind::Duration, "duration dur date time timeout interval"),
-    (
-        Kind::Number,
-        "n num number int uint count size depth limit index length width len port float",
-    ),
+    (Kind::Duration, "duration dur date time timeout interval within"),
+    (Kind::Number, "n num number int uint count depth limit index length width len port float"),
 ];
 
 impl Kind {
+    pub fn named(name: &str) -> Option<Self> {
+        let words = Vec::from_iter(name.split(|it: char| !it.is_alphanumeric()));
+        let kind = KINDS.iter().find(|(_, known)| known.split(' ').any(|it| words.contains(&it)));
+        kind.map(|it| it.0)
+    }
+
     pub fn of(parameter: &Parameter, position: usize) -> Self {
-        let kind_of = |name: &str| {
-            let words = Vec::from_iter(name.split(|it: char| !it.is_alphanumeric()));
-            KINDS
-                .iter()
-                .find(|(_, known)| known.split(' ').any(|it| words.contains(&it)))
-                .map(|it| it.0)
-        };
-        let own = parameter.placeholders.get(position).and_then(|it| kind_of(it));
-        match (own, kind_of(&parameter.name)) {
+        let own = parameter.placeholders.get(position).and_then(|it| Self::named(it));
+        match (own, Self::named(&parameter.name)) {
             _ if !parameter.choices.is_empty() => Self::Word,
             (Some(Self::Input), Some(named @ (Self::Output | Self::Folder))) => named,
             (own, named) => own.or(named).unwrap_or(Self::Word),
@@ -64,9 +70,9 @@ impl Mutator<'_> {
         attempt: usize,
     ) -> String {
         let kind = Kind::of(parameter, position);
-        let is_text = matches!(kind, Kind::Word | Kind::Number | Kind::Duration);
+        let is_text = !matches!(kind, Kind::Input | Kind::Output | Kind::Folder);
         let listed = parameter.choices.iter().chain(parameter.examples.iter().filter(|_| is_text));
-        let listed = Vec::from_iter(listed.filter(|it| lore::is_word(it)));
+        let listed = Vec::from_iter(listed.filter(|it| lore::is_value(it)));
         if let Some(value) = listed.get(attempt) {
             return value.to_string();
         }
@@ -88,8 +94,11 @@ impl Mutator<'_> {
             Kind::Input => self.input(scenario, attempt == 0),
             Kind::Output => self.pick(&[OUTPUT_FILE, OUTPUT_FILE, "out"]),
             Kind::Folder => self.folder(scenario),
+            Kind::Size => SIZES[attempt % SIZES.len()].to_owned(),
+            Kind::Character => self.character(scenario, attempt),
+            Kind::Program => self.pick(&["echo", "echo", "make all"][..attempt.min(2) + 1]),
             Kind::Number => self.pick(&NUMBERS),
-            Kind::Duration => self.pick(&DURATIONS),
+            Kind::Duration => DURATIONS[attempt % DURATIONS.len()].to_owned(),
             Kind::Word => self.word(scenario),
         }
     }
@@ -119,11 +128,22 @@ impl Mutator<'_> {
     fn word_of(&mut self, scenario: &Scenario) -> Option<String> {
         let heads = scenario.contents().filter_map(as_text).filter_map(|text| text.lines().next());
         let whole = scenario.contents().filter_map(as_text);
-        let names = scenario.files.keys().map(String::as_str);
+        let names =
+            scenario.files.keys().map(String::as_str).filter(|it| !it.starts_with(STAND_INS));
         let texts = Vec::from_iter(heads.chain(whole).chain(names));
         let words = texts.choose(&mut self.random)?.split(|it: char| !it.is_alphanumeric());
         let words = Vec::from_iter(words.filter(|it| lore::is_word(it)));
         words.choose(&mut self.random).map(|it| it.to_string())
+    }
+
+    /// It may take the place of the commas in the input.
+    fn character(&mut self, scenario: &mut Scenario, attempt: usize) -> String {
+        let character = self.pick(&CHARACTERS[..attempt.min(CHARACTERS.len() - 1) + 1]);
+        for content in scenario.contents_mut().filter(|_| attempt % 2 == 1) {
+            let changed = as_text(content).map(|text| text.replace(',', &character));
+            changed.inspect(|text| text.as_bytes().clone_into(content));
+        }
+        character
     }
 
     fn input(&mut self, scenario: &mut Scenario, is_usual: bool) -> String {
@@ -142,10 +162,10 @@ impl Mutator<'_> {
     }
 
     fn folder(&mut self, scenario: &mut Scenario) -> String {
-        let name = self.pick(&["docs", "docs", ".", "empty"]);
+        let name = self.pick(&["docs", "docs", ".", "photos"]);
         let is_below = |path: &str| name == "." || path.starts_with(&name);
         plant(scenario, is_below);
-        if name != "empty" && self.random.random() {
+        if name != "photos" && self.random.random() {
             let sample = &self.lore.samples[0];
             let path = format!("{name}/{}", sample.name).trim_start_matches("./").to_owned();
             scenario.files.entry(path).or_insert(Entry::File(sample.content.clone()));

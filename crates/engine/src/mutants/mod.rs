@@ -30,6 +30,9 @@ const MOST_GROWTH: f64 = 0.2;
 /// A suite of a few cases may still gain a few more.
 const LEAST_ROOM: usize = 90;
 
+/// A service's rules show only after some requests, which take lines.
+const ROOM_PER_ROUTE: usize = 30;
+
 /// Those that it has beside its steps.
 const LINES_OF_A_TEST: usize = 4;
 
@@ -82,7 +85,7 @@ pub fn sharpen(
     recall_spare_cases(context, &mut crew, cases, &spare, &mut fates)?;
     let size: usize = (0..cases.len()).map(|at| size(&cases[at], &cases[..at])).sum();
     let room = (size as f64 * MOST_GROWTH) as usize;
-    let room = room.max(LEAST_ROOM);
+    let room = room.max(LEAST_ROOM) + ROOM_PER_ROUTE * context.api.routes.routes.len();
 
     let alive =
         fates.iter().filter(|(_, fate)| **fate == Fate::Survived).map(|(mutant, _)| *mutant);

@@ -103,6 +103,9 @@ pub(crate) fn account(
         };
         let skipped = |code, detail| (Status::Skipped, Some(Reason::new(code, detail)));
         let (status, reason) = match choice {
+            Choice::Selected if let Some(why) = part.subject.unit().bars_tests() => {
+                (Status::Untested, Some(Reason::new("unverified", why)))
+            }
             Choice::Selected => evidence.judge(id, item, &regions),
             Choice::Unselected => skipped("not-selected", "`only` and `file` name other functions"),
             Choice::Excluded => skipped("excluded", "`skip` matches it"),

@@ -87,6 +87,11 @@ impl Part {
         self.items().filter(|(.., choice)| *choice == Choice::Selected).count()
     }
 
+    /// Its share of the budget for functions.
+    pub(crate) fn weight(&self) -> usize {
+        if self.subject.unit().bars_tests().is_some() { 0 } else { self.selected_count() }
+    }
+
     pub(crate) fn package(&self) -> &str {
         &self.package
     }

@@ -112,7 +112,7 @@ fn look_after(
 ) -> Result<(), Error> {
     let on_denial = launch.on_denial.take();
     let may_have_children =
-        policy.confinement == Confinement::Unconfined || !policy.freedoms.programs.is_empty();
+        policy.confinement == Confinement::Unconfined || policy.freedoms.allow_children();
     let group = may_have_children.then(Group::new).transpose()?;
     let (pid, handover) = start::start(policy, launch, group.as_ref().map(Group::id))?;
     let _reaper = Reaper { pid, group, shared };

@@ -1,10 +1,10 @@
 //! What a whole program has looked for, in its own folders and in those above them.
 //!
 //! Many programs look for a file of settings in each folder up to the root. That is told from a
-//! look at a fixed path by the name, which such a search also tries in the program's own folder and
-//! in another above it.
+//! look at a fixed path by the name, which such a search also tries in another folder above, and in
+//! the program's own unless it lists that.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +20,7 @@ pub struct Lookups {
     own: RefCell<BTreeMap<PathBuf, bool>>,
     /// Each with its part below the folder that was searched.
     above: RefCell<BTreeMap<PathBuf, PathBuf>>,
+    pub has_listed_own: Cell<bool>,
 }
 
 impl Lookups {
@@ -47,7 +48,7 @@ impl Lookups {
     pub fn denials(&self) -> Vec<Denial> {
         let (own, above) = (self.own.borrow(), self.above.borrow());
         let is_searched = |rest: &PathBuf| {
-            own.keys().any(|it| it.ends_with(rest))
+            (self.has_listed_own.get() || own.keys().any(|it| it.ends_with(rest)))
                 && above.values().filter(|it| *it == rest).count() > 1
         };
         let stray = above.iter().filter(|(_, rest)| !is_searched(rest));

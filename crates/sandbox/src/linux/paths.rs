@@ -3,6 +3,7 @@
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
+use super::group::SHELL;
 use super::scratch::Scratch;
 use crate::{Error, Policy, ProjectFiles};
 
@@ -61,6 +62,7 @@ pub struct Paths {
     /// Those of the roots in which the supervisor lets only `project_files` be read.
     project: Vec<PathBuf>,
     project_files: ProjectFiles,
+    listable: Vec<PathBuf>,
     pub scratch: Scratch,
 }
 
@@ -69,6 +71,7 @@ impl Paths {
         let scratch =
             Scratch::new(&policy.scratch).map_err(Error::during("find the scratch folder"))?;
         let given = policy.readable.iter().chain(&policy.freedoms.programs).map(PathBuf::as_path);
+        let given = given.chain(policy.freedoms.scripts.then_some(Path::new(SHELL)));
         let roots =
             SYSTEM_FILES.iter().map(Path::new).chain(given).chain([program, &policy.scratch]);
         let mut readable = spellings(roots);
@@ -76,7 +79,9 @@ impl Paths {
         readable.extend(project.iter().cloned());
         readable.sort();
         readable.dedup();
-        Ok(Self { readable, project, project_files: policy.project.clone(), scratch })
+        let listable = policy.freedoms.listable.iter().map(PathBuf::as_path);
+        let listable = spellings(listable.chain(KERNEL_FOLDERS.map(Path::new)));
+        Ok(Self { readable, project, listable, project_files: policy.project.clone(), scratch })
     }
 
     /// Adds the child's own folder in `/proc`, whose name is known only once it runs.
@@ -112,7 +117,7 @@ impl Paths {
 
     /// Any other folder may have other entries on the day when the written test runs.
     pub fn may_list(&self, path: &Path) -> bool {
-        self.scratch.is_own(path) || KERNEL_FOLDERS.iter().any(|folder| path.starts_with(folder))
+        self.scratch.is_own(path) || self.listable.iter().any(|folder| path.starts_with(folder))
     }
 
     pub fn may_write(&self, path: &Path) -> bool {

@@ -26,6 +26,7 @@ const NAMESPACES: c_int = CLONE_NEWNS
 pub struct Programs {
     /// With their links resolved.
     startable: Vec<PathBuf>,
+    starts_scripts: bool,
     starts: Cell<u32>,
 }
 
@@ -33,13 +34,14 @@ impl Programs {
     pub fn new(freedoms: &Freedoms) -> Self {
         Self {
             startable: freedoms.programs.iter().filter_map(|it| it.canonicalize().ok()).collect(),
+            starts_scripts: freedoms.scripts,
             starts: Cell::new(0),
         }
     }
 
     /// Whether the child may have children.
     pub fn are_several(&self) -> bool {
-        !self.startable.is_empty()
+        self.starts_scripts || !self.startable.is_empty()
     }
 
     /// `None` if the call is not allowed by these rules.
@@ -53,7 +55,13 @@ impl Programs {
             SYS_clone => *first as c_int & (NAMESPACES | CLONE_PARENT) == 0 && self.may_start(),
             #[cfg(target_arch = "x86_64")]
             SYS_fork | SYS_vfork => self.may_start(),
-            SYS_execve => self.startable.contains(&named()?),
+            SYS_execve => match named()? {
+                script if self.starts_scripts && caller.paths.scratch.is_own(&script) => {
+                    request.lookups.note_own(&script);
+                    true
+                }
+                program => self.startable.contains(&program),
+            },
             // Go asks for this first, and does without it.
             SYS_pidfd_open if self.are_several() => return Some(Verdict::Return(ENOSYS)),
             SYS_chdir => may_enter(named()?),

@@ -40,6 +40,8 @@ pub fn decide(request: &Request) -> Option<Verdict> {
     let is_local = |ip: IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
     match *call {
         libc::SYS_socket => open(arguments.map(|argument| argument as c_int)),
+        // Each call that names a destination comes here, so even a pair for datagrams reaches no other.
+        libc::SYS_socketpair if arguments[0] as c_int == libc::AF_UNIX => Some(Verdict::Continue),
         libc::SYS_setsockopt => {
             Some(match JOINING.contains(&(arguments[1] as c_int, arguments[2] as c_int)) {
                 true => Verdict::Deny(Denial {

@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixDatagram, UnixListener, UnixStream};
 use std::process::Command;
 use std::{env, fs};
@@ -116,4 +117,20 @@ fn a_whole_program_may_search_upwards_but_not_look_at_a_fixed_path() {
     assert!(finished.missed.contains(&yard.path(".apprc")), "{finished:?}");
     let denied = Vec::from_iter(finished.denials.iter().map(|it| it.detail.clone()));
     assert_eq!(denied, [yard.path("shop-cache").display().to_string()]);
+}
+
+#[test]
+fn a_script_of_its_own_is_confined_too_and_the_shell_starts_no_other_way() {
+    subject(|_| {
+        assert!(!Command::new("../scratch/own/script").status().unwrap().success());
+        Command::new("/bin/sh").status().unwrap_err();
+    });
+    let mut yard = Yard::new();
+    let script = yard.path("scratch/own/script");
+    fs::write(&script, "#!/bin/sh\necho text >\"$0.made\"\necho dead >../outside/canary\n")
+        .unwrap();
+    fs::set_permissions(&script, fs::Permissions::from_mode(0o755)).unwrap();
+    yard.policy.freedoms.scripts = true;
+    assert_eq!(yard.denied(), [Effect::Write, Effect::Process]);
+    assert_eq!((yard.canary(), script.with_extension("made").exists()), ("alive".into(), true));
 }

@@ -6,7 +6,6 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"go/types"
 	"os"
 	"path"
 	"path/filepath"
@@ -39,35 +38,6 @@ func (b *builder) adoptHelpers(files, names []string) {
 			}
 		}
 	}
-}
-
-// callOfHelper gives nil if the catalog no longer has one of its types.
-func (b *builder) callOfHelper(helper *ast.FuncDecl) *Function {
-	if helper.Type.Results.NumFields() == 0 {
-		return nil
-	}
-	results := helper.Type.Results.List
-	name, isPointer := strings.CutPrefix(types.ExprString(results[0].Type), "*")
-	value := b.typesByName[name]
-	if value == nil {
-		return nil
-	}
-	function := &Function{Form: formCall, Label: helper.Name.Name, Cost: answerCost, Value: value.id, Results: []int{value.id}}
-	function.Pointer, function.Errs = isPointer, len(results) > 1
-	function.Nilable = isPointer || value.Kind == kindHandle || value.Kind == kindInterface && !isAny(value.source)
-	var holes []string
-	for _, field := range helper.Type.Params.List {
-		ty := b.typesByName[types.ExprString(field.Type)]
-		if ty == nil {
-			return nil
-		}
-		for _, param := range field.Names {
-			holes = append(holes, holeAt(len(holes)))
-			function.Params = append(function.Params, Param{Name: param.Name, Type: ty.id})
-		}
-	}
-	function.Template = helper.Name.Name + "(" + strings.Join(holes, ", ") + ")"
-	return function
 }
 
 // importFor gives the catalog those imports of the file that the text uses.

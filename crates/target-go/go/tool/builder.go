@@ -88,9 +88,12 @@ func buildCatalog(request CatalogRequest) (*builder, error) {
 	if len(request.Graph) > 0 {
 		imports = append(imports, addMockingSources(alone, sources)...)
 	}
-	w, err := load(request.Target, imports...)
+	w, err := load(request.Target, slices.Concat(imports, alone.helperPackages())...)
 	if err != nil {
-		return nil, err
+		// The helpers of its tests need not compile.
+		if w, err = load(request.Target, imports...); err != nil {
+			return nil, err
+		}
 	}
 	subject, err := w.checkSubject()
 	if err != nil {
@@ -117,6 +120,7 @@ func buildCatalog(request CatalogRequest) (*builder, error) {
 	}
 	b.addScalars()
 	b.adoptHelpers(request.Ours, request.Helpers)
+	b.addOwnHelpers(slices.Concat(request.Ours, request.Ignored))
 	b.inheritSupertypes()
 	b.dropUnreachable()
 	mocker.link()

@@ -130,6 +130,8 @@ type Function struct {
 	Observer string `json:"observer,omitempty"`
 	Role     string `json:"role,omitempty"`
 	Cost     int    `json:"cost"`
+	// Borrowed: it is a helper of the project's own tests.
+	Borrowed bool `json:"borrowed,omitempty"`
 	// Sends: it sends a request to a router.
 	Sends bool `json:"sends,omitempty"`
 	// Conditions are templates. The search gives a mock no answer of which one is false.

@@ -39,6 +39,7 @@ type listing struct {
 	GoFiles, CgoFiles, Imports    []string
 	TestGoFiles, XTestGoFiles     []string
 	Deps, IgnoredGoFiles          []string
+	TestImports                   []string
 	ImportMap                     map[string]string
 }
 
@@ -61,7 +62,7 @@ type checked struct {
 
 func load(target Target, more ...string) (*world, error) {
 	const fields = "-json=ImportPath,Name,Dir,Export,Standard,Module,GoFiles,CgoFiles,Imports," +
-		"TestGoFiles,XTestGoFiles,Deps,IgnoredGoFiles,ImportMap"
+		"TestGoFiles,XTestGoFiles,Deps,IgnoredGoFiles,TestImports,ImportMap"
 	copies, err := readOverlay(target.Copies)
 	if err != nil {
 		return nil, err

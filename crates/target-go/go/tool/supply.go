@@ -14,6 +14,8 @@ const (
 	mostVariables = 8
 	// About what a record with one short literal costs.
 	costOfARecord = 6
+	// As a stub's answer it stands for a history, which makes the better test where it can be had.
+	costOfASentinel = 8
 )
 
 // supply adds ways to make a value that some function takes.
@@ -147,6 +149,9 @@ func (b *builder) addVariables(model *Type) {
 			function := Function{Template: name, Form: formConstant, Label: variable.Name(), Private: isPrivate}
 			if hasReferences(variable.Type()) {
 				function.Cost = 2
+			}
+			if isError(ty) {
+				function.Cost = costOfASentinel
 			}
 			b.add(function, nil, variable.Type())
 		}

@@ -23,8 +23,8 @@ use crate::verify::Compiler;
 use crate::{Error, embedded};
 
 const HELPER: &str = include_str!("helper.go.txt");
-const IMPORTS: [&str; 8] =
-    ["flag", "os", "os/exec", "path/filepath", "runtime", "sort", "strings", "testing"];
+const IMPORTS: [&str; 9] =
+    ["flag", "os", "os/exec", "path/filepath", "runtime", "sort", "strconv", "strings", "testing"];
 
 /// Names the file of its tests.
 const STEM: &str = "testcommand";
@@ -50,7 +50,7 @@ pub fn is_file(file: &Path) -> bool {
 impl testwright_seam::Command for Main {
     fn build(&self) -> Result<Program, TargetError> {
         let (package, listing) = (&self.0, &self.0.listing);
-        if !suite::tests_with_set_up(package).is_empty() {
+        if suite::has_set_up(package) {
             let why =
                 "each run would repeat the TestMain or init of its tests, without their variables";
             return Err(TargetError::Unsupported(why.to_owned()));

@@ -1,7 +1,7 @@
 //! Spells a test of a command line in Go.
 
-use heck::ToUpperCamelCase;
-use testwright_command::{Check, Entry, Stream, Syntax, Transcript};
+use heck::{ToLowerCamelCase, ToUpperCamelCase};
+use testwright_command::{Argument, Check, Statement, Stream, Syntax, Transcript, statements};
 use testwright_lexer::{GO, Grammar};
 
 use crate::source::{quote, unquote};
@@ -24,34 +24,37 @@ impl Syntax for GoSyntax {
         format!("TestMain_{}", words.to_upper_camel_case())
     }
 
-    fn test(&self, name: &str, Transcript { scenario, checks, above, .. }: &Transcript) -> String {
+    fn test(&self, name: &str, transcript: &Transcript) -> String {
         let mut lines = vec!["cli := newCommandLine(t)".to_owned()];
-        let above = Vec::from_iter(above.iter().map(|name| quote(name))).join(", ");
-        lines.extend((!above.is_empty()).then(|| format!("cli.requireNoneAbove({above})")));
-        for (path, entry) in &scenario.files {
-            lines.push(match entry {
-                Entry::File(content) => format!("cli.write({}, {})", quote(path), bytes(content)),
-                Entry::Folder => format!("cli.mkdir({})", quote(path)),
-                Entry::Link(target) => format!("cli.symlink({}, {})", quote(target), quote(path)),
-            });
-        }
-        for (name, value) in &scenario.variables {
-            lines.push(format!("cli.setenv({}, {})", quote(name), quote(value)));
-        }
-        for (at, (step, checks)) in scenario.steps.iter().zip(checks).enumerate() {
-            lines.extend((lines.len() > 1).then(String::new));
-            lines.extend(
-                (!step.input.is_empty()).then(|| format!("cli.stdin({})", bytes(&step.input))),
-            );
-            let arguments = Vec::from_iter(step.arguments().map(quote)).join(", ");
-            lines.push(format!("got {} cli.run({arguments})", if at == 0 { ":=" } else { "=" }));
-            lines.extend(checks.iter().map(assertion));
-        }
+        lines.extend(statements(transcript).iter().map(|statement| match statement {
+            Statement::Blank => String::new(),
+            Statement::Call(method, all) => {
+                let arguments = Vec::from_iter(all.iter().map(argument)).join(", ");
+                format!("cli.{}({arguments})", method.to_lower_camel_case())
+            }
+            Statement::Run { arguments, is_first } => {
+                format!(
+                    "got {} cli.run({})",
+                    if *is_first { ":=" } else { "=" },
+                    argument(arguments)
+                )
+            }
+            Statement::Check(check) => assertion(check),
+        }));
         let indented = |line: &String| format!("{}\n", format!("\t{line}").trim_end());
         format!(
             "func {name}(t *testing.T) {{\n{}}}\n",
             String::from_iter(lines.iter().map(indented))
         )
+    }
+}
+
+fn argument(argument: &Argument) -> String {
+    match argument {
+        Argument::Text(text) => quote(text),
+        Argument::Texts(all) => Vec::from_iter(all.iter().map(|it| quote(it))).join(", "),
+        Argument::Content(content) => bytes(content),
+        Argument::Number(number) => number.to_string(),
     }
 }
 

@@ -37,10 +37,11 @@ pub struct Instrumented {
 
 /// Builds it as the package's test binary. The functions that the compiler refuses become unusable.
 ///
-/// If the package's own tests set something up, it runs under that, unless they cannot run confined.
+/// It has the package's own tests if they set something up or lend a helper, unless they cannot run confined.
 pub fn build(package: &Arc<Package>, catalog: &Catalog, api: &mut Api) -> Result<Image, Error> {
-    let tests = crate::suite::tests_with_set_up(package);
-    if !tests.is_empty() {
+    let tests = crate::suite::own_tests(package);
+    let borrows = catalog.functions.iter().any(|function| function.borrowed);
+    if !tests.is_empty() && (borrows || crate::suite::has_set_up(package)) {
         let mut tried = api.clone();
         let image = build_with(package, catalog, &mut tried, tests).map(Arc::new);
         if let Some(image) = image.ok().filter(|it| it.start().is_ok()).and_then(Arc::into_inner) {

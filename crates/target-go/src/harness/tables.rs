@@ -86,11 +86,11 @@ pub fn thunk(catalog: &Catalog, position: usize) -> (String, String) {
     }
     body += &mock::requirements(function);
     let code = function.fill(|at| format!("_{at}"));
-    if ["(t, ", "(t)", "t.TempDir()", "t.Setenv("]
+    if ["(t, ", "(t)", ", t)", ", t, ", "t.TempDir()", "t.Setenv("]
         .iter()
         .any(|usage| function.template.contains(usage))
     {
-        body += "t := _tw.T\n_ = t\n";
+        body += if function.borrowed { "t := _tw.NewT()\n_ = t\n" } else { "t := _tw.T\n_ = t\n" };
     }
     let count = function.results.len() + usize::from(function.errs);
     let results: Vec<_> = (0..count).map(|at| format!("_result{at}")).collect();

@@ -75,12 +75,17 @@ pub fn read(package: &Package) -> Neighbours {
     neighbours
 }
 
-/// The names of the package's own test files, if one of them has a `TestMain` or an `init`.
-pub fn tests_with_set_up(package: &Package) -> Vec<String> {
-    let Neighbours { files, names, .. } = read(package);
+/// The names of the package's own test files.
+pub fn own_tests(package: &Package) -> Vec<String> {
+    let files = read(package).files;
     let is_own = |name: &&String| !files.contains_key(&package.listing.dir.join(name));
-    let sets_up = names.contains("TestMain") || names.contains("init");
-    package.listing.test_files().filter(|_| sets_up).filter(is_own).cloned().collect()
+    package.listing.test_files().filter(is_own).cloned().collect()
+}
+
+/// Whether one of them has a `TestMain` or an `init`.
+pub fn has_set_up(package: &Package) -> bool {
+    let names = read(package).names;
+    names.contains("TestMain") || names.contains("init")
 }
 
 impl<'a> Files<'a> {

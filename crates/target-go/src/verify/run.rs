@@ -119,6 +119,7 @@ impl Executable for Binary<'_> {
             let counters = scratch.path().join("counters");
             files::create_folder(&counters)?;
             policy.freedoms.programs.push(launch.program.clone());
+            policy.freedoms.scripts = true;
             launch.args.push(format!("-test.gocoverdir={}", counters.display()).into());
             launch.env.push(("GOCOVERDIR".into(), counters.into()));
         }

@@ -5,6 +5,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -28,6 +29,8 @@ struct Classes {
     module: Arc<Module>,
     /// Their folder in the cache.
     name: &'static str,
+    /// What the project's own classes need, and any of its tests that lend helpers.
+    class_path: Vec<PathBuf>,
     description: Description,
 }
 
@@ -60,13 +63,17 @@ pub fn build(module: &Arc<Module>, catalog: &mut Catalog, api: &mut Api) -> Resu
         }
     }
     api::explain_missing_values(api);
-    Ok(Image { classes: Classes::new(module, "probed", api, regions.len())?, regions })
+    let mut class_path = module.class_path(&[]);
+    class_path
+        .extend(module.listing.test_classes.iter().filter(|_| catalog.borrows_helpers).cloned());
+    Ok(Image { classes: Classes::new(module, "probed", class_path, api, regions.len())?, regions })
 }
 
 impl Classes {
     fn new(
         module: &Arc<Module>,
         name: &'static str,
+        class_path: Vec<PathBuf>,
         api: &Api,
         regions: usize,
     ) -> Result<Arc<Self>, Error> {
@@ -86,12 +93,12 @@ impl Classes {
         };
         // Each look into a folder is a trip to the sandbox's supervisor, and a framework loads
         // thousands of classes. So the folders come last, for the resources in them.
-        let mut paths = [vec![module.ask("pack", name.into())?], module.class_path(&[])].concat();
+        let mut paths = [vec![module.ask("pack", name.into())?], class_path.clone()].concat();
         paths.sort_by_key(|path| path.is_dir());
         let lines =
             String::from_iter(paths.iter().map(|path| format!("path\t{}\n", path.display())));
         files::write(&module.cache.join(format!("{name}.paths")), lines)?;
-        Ok(Arc::new(Self { module: Arc::clone(module), name, description }))
+        Ok(Arc::new(Self { module: Arc::clone(module), name, class_path, description }))
     }
 
     fn start(self: &Arc<Self>) -> Result<Runner, Error> {
@@ -107,7 +114,7 @@ impl testwright_host::Image for Classes {
     /// The runtime takes the surroundings from each request.
     fn launch(&self, _: u32, confinement: Confinement) -> Result<Start, Error> {
         let Self { module, name, .. } = self;
-        let (policy, mut launch, scratch) = module.confine(0, &module.class_path(&[]))?;
+        let (policy, mut launch, scratch) = module.confine(0, &self.class_path)?;
         launch
             .args
             .extend((!self.description.api.routes.routes.is_empty()).then(|| NO_LOGS.into()));
@@ -176,12 +183,12 @@ impl testwright_seam::Image for Image {
             change: String,
             empties: bool,
         }
-        let Classes { module, description, .. } = &*self.classes;
+        let Classes { module, class_path, description, .. } = &*self.classes;
         let planted: Vec<Planted> = module.ask("mutate", Value::Null)?;
         let spans = module.spans(planted.iter().map(|it| &it.line));
         let mutant = |(span, Planted { change, empties, .. })| Mutant { span, change, empties };
         let mutants = spans.into_iter().zip(planted).map(mutant).collect();
-        let classes = Classes::new(module, "mutated", &description.api, 0)?;
+        let classes = Classes::new(module, "mutated", class_path.clone(), &description.api, 0)?;
         Ok(Some(Box::new(Mutated { classes, mutants })))
     }
 }

@@ -21,6 +21,9 @@ impl Writer<'_> {
         let kind = self.printer.catalog[ty].kind;
         match claim {
             _ if self.is_request(actual) => self.request(actual, Some(claim)),
+            _ if let Some((mock, calls)) = self.verification(actual, claim) => {
+                self.verify_mock(mock, calls)
+            }
             Claim::Equals(expected) if ty == ERROR => self.check_error(actual, expected),
             Claim::Equals(Expr::Literal(Literal { value: Value::Bool(holds), .. }))
                 if kind == Kind::Bool =>

@@ -97,7 +97,9 @@ impl Dialect for Printer<'_> {
                 Some(Claim::Equals(Expr::expected(ty, value)))
             }
             Kind::Optional => Some(Claim::Matches(value.clone())),
-            _ if self.api.routes.senders.iter().any(|it| self.catalog[*it].value == ty) => {
+            _ if self.api.routes.senders.iter().any(|it| self.catalog[*it].value == ty)
+                || self.catalog.functions.iter().any(|it| it.verifies && it.value == ty) =>
+            {
                 Some(Claim::Matches(value.clone()))
             }
             _ => None,

@@ -47,6 +47,11 @@ impl Printer<'_> {
         };
         let tells = |step: &Step| match step {
             Step::Check(_, Claim::Succeeds(function)) => validates(*function),
+            Step::Check(actual, claim)
+                if let Some((_, calls)) = Writer::new(self).verification(actual, claim) =>
+            {
+                calls.contains('.')
+            }
             Step::Check(_, claim) => {
                 !matches!(claim, Claim::NotNull | Claim::HasType(_) | Claim::Fails(_))
             }

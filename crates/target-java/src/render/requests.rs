@@ -1,4 +1,4 @@
-//! Prints a request and its reply in the fluent style of Spring's `MockMvc`.
+//! Prints a request and its reply in the fluent style of Spring's `MockMvc`, and what mocks received.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
@@ -143,6 +143,32 @@ impl Writer<'_> {
         if self.has_sent && !mocks.is_empty() {
             self.lines.push(format!("clearInvocations({});", Vec::from_iter(mocks).join(", ")));
         }
+    }
+
+    /// The mock and the calls that it has received, if that is what a check is about.
+    pub(super) fn verification<'e>(
+        &self,
+        actual: &'e Expr,
+        claim: &'e Claim,
+    ) -> Option<(&'e Expr, &'e str)> {
+        let Expr::Call(function, args) = actual else { return None };
+        let record = match claim {
+            Claim::Matches(value) | Claim::Equals(Expr::Literal(Literal { value, .. })) => {
+                value.parts()
+            }
+            _ => &[],
+        };
+        self.printer.catalog[*function]
+            .verifies
+            .then(|| (&args[0], record.first().map_or("", text)))
+    }
+
+    /// The runtime calls it `mock`.
+    pub(super) fn verify_mock(&mut self, mock: &Expr, calls: &str) {
+        let name = self.value(mock, Place::Alone);
+        self.verify(&String::from_iter(
+            calls.lines().map(|it| it.replacen("mock", &name, 1) + "\n"),
+        ));
     }
 
     fn verify(&mut self, calls: &str) {

@@ -146,11 +146,11 @@ impl Files<'_> {
             file.imports().filter(|it| !is_spare(&it.name)).map(|it| it.path.clone()),
         );
         let words = BTreeSet::from_iter(file.parts.iter().flat_map(|part| &part.words));
+        let is_mocking = uses(&file, "MockMvc") || calls(text, "mock");
         for word in words.into_iter().filter(|word| file.imports().all(|it| it.name != **word)) {
             // The static methods of Spring and Mockito have names that variables and stubs have too.
-            let is_meant = |path: &&String| {
-                !path.starts_with("static ") || uses(&file, "MockMvc") && calls(text, word)
-            };
+            let is_meant =
+                |path: &&String| !path.starts_with("static ") || is_mocking && calls(text, word);
             let of_catalog = self.printer.catalog.imports.get(word).filter(is_meant);
             let own = self.printer.style.junit.import(word).or(of_catalog.cloned());
             let is_needed = |path: &String| {

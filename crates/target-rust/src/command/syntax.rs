@@ -1,6 +1,6 @@
 //! Spells a test of a command line in Rust.
 
-use testwright_command::{Check, Entry, Stream, Syntax, Transcript};
+use testwright_command::{Argument, Check, Statement, Stream, Syntax, Transcript, statements};
 use testwright_lexer::{Grammar, RUST};
 
 use crate::code::Code;
@@ -43,31 +43,31 @@ impl Syntax for RustSyntax {
         if syn::parse_str::<syn::Ident>(&words).is_ok() { words } else { format!("run_{words}") }
     }
 
-    fn test(&self, name: &str, Transcript { scenario, checks, above, .. }: &Transcript) -> String {
+    fn test(&self, name: &str, transcript: &Transcript) -> String {
         let mut lines = vec!["let mut cli = Cli::new();".to_owned()];
-        let above = Vec::from_iter(above.iter().map(|name| quote(name))).join(", ");
-        lines.extend((!above.is_empty()).then(|| format!("cli.require_none_above(&[{above}]);")));
-        for (path, entry) in &scenario.files {
-            lines.push(match entry {
-                Entry::File(content) => format!("cli.write({}, {});", quote(path), bytes(content)),
-                Entry::Folder => format!("cli.mkdir({});", quote(path)),
-                Entry::Link(target) => format!("cli.symlink({}, {});", quote(target), quote(path)),
-            });
-        }
-        for (name, value) in &scenario.variables {
-            lines.push(format!("cli.setenv({}, {});", quote(name), quote(value)));
-        }
-        for (step, checks) in scenario.steps.iter().zip(checks) {
-            lines.extend((lines.len() > 1).then(String::new));
-            lines.extend(
-                (!step.input.is_empty()).then(|| format!("cli.stdin({});", bytes(&step.input))),
-            );
-            let arguments = Vec::from_iter(step.arguments().map(quote)).join(", ");
-            lines.push(format!("let output = cli.run(&[{arguments}]);"));
-            lines.extend(checks.iter().map(assertion));
-        }
+        lines.extend(statements(transcript).iter().map(|statement| match statement {
+            Statement::Blank => String::new(),
+            Statement::Call(method, all) => {
+                format!("cli.{method}({});", Vec::from_iter(all.iter().map(argument)).join(", "))
+            }
+            Statement::Run { arguments, .. } => {
+                format!("let output = cli.run({});", argument(arguments))
+            }
+            Statement::Check(check) => assertion(check),
+        }));
         let indented = |line: &String| format!("{}\n", format!("    {line}").trim_end());
         format!("#[test]\nfn {name}() {{\n{}}}\n", String::from_iter(lines.iter().map(indented)))
+    }
+}
+
+fn argument(argument: &Argument) -> String {
+    match argument {
+        Argument::Text(text) => quote(text),
+        Argument::Texts(all) => {
+            format!("&[{}]", Vec::from_iter(all.iter().map(|it| quote(it))).join(", "))
+        }
+        Argument::Content(content) => bytes(content),
+        Argument::Number(number) => number.to_string(),
     }
 }
 

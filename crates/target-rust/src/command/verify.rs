@@ -122,6 +122,7 @@ impl Tests<'_> {
         launch.env.push(("LLVM_PROFILE_FILE".into(), profiles.join("%p.profraw").into()));
         let mut policy = self.unit.policy(scratch.path(), MEMORY_BYTES, self.machine.confinement);
         policy.freedoms.programs.push(self.program.to_owned());
+        policy.freedoms.scripts = true;
         let finished = testwright_sandbox::run(&policy, launch, trial.timeout)?;
         // A program that was killed as it wrote its profile has failed its test anyway.
         let covered = trial.measures.then(|| self.mapping.covered(&files::entries(&profiles)).ok());

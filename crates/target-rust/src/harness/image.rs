@@ -55,10 +55,11 @@ impl testwright_host::Image for Image {
     }
 
     fn launch(&self, surroundings: u32, confinement: Confinement) -> Result<Start, Error> {
-        let folder = self.unit.cache.join("scratch");
+        let folder = self.unit.scratch_parent("scratch");
         files::create_folder(&folder)?;
         // A value that depends on the length of a temporary path must come out unstable.
-        let padding = "_".repeat(surroundings as usize % 8 * 24);
+        let step = if self.unit.privacy.freedoms().loopback { 6 } else { 24 };
+        let padding = "_".repeat(surroundings as usize % 8 * step);
         let scratch = TempDir::with_prefix_in(padding, &folder)
             .map_err(Error::io("create a folder in", &folder))?;
         let policy = self.unit.policy(scratch.path(), MEMORY_BYTES, confinement);
@@ -79,8 +80,8 @@ impl testwright_host::Image for Image {
     }
 
     fn is_portable(&self, text: &str) -> bool {
-        // The Debug text of a file gives its descriptor, and how the process was started.
-        !self.unit.is_located_by(text) && !text.contains("File { fd: ")
+        // The Debug text of a file or a socket gives its descriptor, which other tests may take.
+        !self.unit.is_located_by(text) && ![" fd: ", "Fd("].iter().any(|it| text.contains(it))
     }
 
     fn whole_result(&self, returns: Returns, failed: bool, payload: Value) -> Value {

@@ -171,6 +171,15 @@ impl Unit {
         }
     }
 
+    /// A path in the cache is too long for a socket, where a test's real one will not be.
+    pub fn scratch_parent(&self, in_cache: &str) -> PathBuf {
+        if self.privacy.freedoms().loopback {
+            std::env::temp_dir()
+        } else {
+            self.cache.join(in_cache)
+        }
+    }
+
     /// Whether the text names a folder that would be another in any other checkout or build.
     pub fn is_located_by(&self, text: &str) -> bool {
         let folders = [&self.workspace_root, &self.package_root, &self.builder.cache];

@@ -13,6 +13,7 @@ use crate::catalog::Catalog;
 use crate::command::Binary;
 use crate::project::{Unit, UnitKind};
 use crate::render::Style;
+use crate::suite::NO_UNIT_TESTS;
 use crate::verify::{Machine, Variant};
 use crate::{api, tokens};
 
@@ -69,6 +70,11 @@ impl seam::Unit for CargoUnit {
 
     fn is_of_an_application(&self) -> bool {
         self.unit.package.is_application()
+    }
+
+    fn bars_tests(&self) -> Option<&'static str> {
+        (self.unit.kind == UnitKind::Binary && !self.unit.unit_tests_possible)
+            .then_some(NO_UNIT_TESTS)
     }
 
     fn unread(&self) -> Box<dyn Subject> {

@@ -130,7 +130,7 @@ impl<'a> Layout<'a> {
             return Err(format!("{} is not a source file of the package", host.display()));
         };
         if !self.unit.unit_tests_possible {
-            return Err("`cargo test` runs no tests inside this crate".to_owned());
+            return Err(super::NO_UNIT_TESTS.to_owned());
         }
         let borrowed =
             self.borrowed_sources.get_or_init(|| self.unit.sources_of_integration_tests());

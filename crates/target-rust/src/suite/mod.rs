@@ -35,6 +35,8 @@ pub(crate) use layout::{Layout, Place};
 pub use parts::split;
 pub use read_back::{parse_test, programs};
 
+pub const NO_UNIT_TESTS: &str = "`cargo test` runs no tests inside this crate";
+
 /// The format of Rust's test files.
 pub struct Rust;
 

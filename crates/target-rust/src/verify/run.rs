@@ -106,8 +106,8 @@ impl<'a> Binaries<'a> {
         runs_ignored: bool,
     ) -> Result<(Finished, BTreeSet<Span>), Error> {
         let (unit, number) = (self.unit, trial.surroundings);
-        // A path in the cache is too long for a socket, where the test's real one will not be.
-        let folder = if number == 0 { env::temp_dir() } else { unit.cache.join("verify/scratch") };
+        let folder =
+            if number == 0 { env::temp_dir() } else { unit.scratch_parent("verify/scratch") };
         let scratch =
             tempfile::tempdir_in(&folder).map_err(Error::io("create a folder in", &folder))?;
         // The child could not make a file under a fixed name.

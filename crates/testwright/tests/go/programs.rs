@@ -59,6 +59,9 @@ fn a_command_is_run_as_its_user_runs_it() {
     for words in ["\"-upper\"", "PEAR 12", "cli.stdin(", "cli.read(", "cli.wantCode(got, 1)"] {
         assert!(written.contains(words), "{words} in {written}");
     }
+    for words in ["cli.standIn(\"git\"", "git branch --show-current"] {
+        assert!(written.contains(words), "{words} in {written}");
+    }
     assert!(!written.contains("-today"), "{written}");
 }
 
@@ -77,6 +80,7 @@ fn what_lies_downstream_has_a_stand_in_that_the_test_reads() {
         ("TestWeigh", r#""WEIGH\n""#),
         ("TestCheck", "func() time.Time {"),
         ("TestDouble", "drain("),
+        ("TestPass", "validPass(t)"),
     ] {
         assert!(
             tests_of(&report, test).contains(expected),

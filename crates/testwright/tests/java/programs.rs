@@ -1,4 +1,4 @@
-//! A service behind Spring's dispatcher, command lines, a system property and a socket.
+//! A service behind Spring's dispatcher, command lines, a system property, a socket and collaborators.
 
 use crate::fixture::{Finished, TESTWRIGHT, assert_all_covered};
 use crate::project;
@@ -14,8 +14,9 @@ fn programs_are_tested_as_their_users_run_them() {
         let output = fixture.command(TESTWRIGHT, &Vec::from_iter(args.split(' '))).output();
         Finished::from(output.unwrap()).expect(0).report()
     };
-    let report = generate("--executions 5000");
-    assert!(report.dropped_tests.is_empty() && report.findings.is_empty(), "{report:#?}");
+    let report = generate("--executions 8000");
+    let is_expected = report.findings.iter().all(|it| it.function == "Rates.euro");
+    assert!(report.dropped_tests.is_empty() && is_expected, "{report:#?}");
     let whole = "Notes.add Notes.show Notes.remove Guard.preHandle Words.convert Greeter.sign";
     assert_all_covered(&report, &Vec::from_iter(whole.split(' ')));
 
@@ -31,6 +32,10 @@ fn programs_are_tested_as_their_users_run_them() {
         "Files.readAllBytes(",
         r#"withProperty("greeter.formal", true, "#,
         "socket.sent()",
+        "ReflectionTestUtils.setField(signup, ",
+        "verify(users).save(new Signup.User(",
+        r#"assertEquals(List.of("GET /rates/EUR"), server.requests);"#,
+        "Tickets.genuine()",
     ] {
         assert!(written.contains(expected), "{expected} is not in:\n{written}");
     }

@@ -124,11 +124,10 @@ impl Run<'_> {
         let Package { name, mut parts, stale, .. } = package;
         let Baseline { mut censuses, covered, .. } = baseline;
         censuses.resize_with(parts.len(), Census::default);
-        let of_functions: usize = parts.iter().map(Part::selected_count).sum();
         // The command lines together weigh as much as all functions.
         let count = parts.iter().filter(|part| programs::is_selected(part, self.settings)).count();
-        let of_command = of_functions / count.max(1);
-        let weight = of_functions + of_command * count;
+        let of_command = parts.iter().map(Part::selected_count).sum::<usize>() / count.max(1);
+        let weight = parts.iter().map(Part::weight).sum::<usize>() + of_command * count;
         let mut ledger = Ledger {
             allowance: Allowance::new(self.settings, weight),
             known: BTreeSet::new(),
@@ -165,7 +164,7 @@ impl Run<'_> {
             return self.add_tests(part, &*image, census, ledger);
         }
         // Its share of the budget goes to the later subjects.
-        ledger.allowance.share(part.selected_count());
+        ledger.allowance.share(part.weight());
         let Self { root, observer, report, .. } = self;
         self.changes.extend(update::without_search(
             part,
@@ -183,7 +182,7 @@ impl Run<'_> {
         part: &mut Part,
         ledger: &Ledger,
     ) -> Result<Option<Box<dyn Image>>, Error> {
-        if part.selected_count() == 0 || self.observer.is_interrupted() {
+        if part.weight() == 0 || self.observer.is_interrupted() {
             return Ok(None);
         }
         let mut image = part.instrument(self.observer)?;
@@ -212,7 +211,7 @@ impl Run<'_> {
             mutated = mutants::build(part, image, self.settings, self.observer, &mut self.report)?;
         }
         let mutated = mutated.as_deref();
-        let share = ledger.allowance.share(part.selected_count());
+        let share = ledger.allowance.share(part.weight());
         let budget = less_verification(share, wanted.iter().filter(|wanted| **wanted).count());
         if self.observer.is_interrupted() {
             return Ok(Evidence::default());

@@ -11,7 +11,7 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The calls that mocks have received during one request, each as Mockito would verify it. */
+/** The calls that mocks have received, each as Mockito would verify it. */
 public final class Invocations {
   /** What such a method was asked shows in the reply, and a test need not say how often. */
   private static final Pattern QUERY =
@@ -27,6 +27,13 @@ public final class Invocations {
 
   Invocations(UnaryOperator<String> steady) {
     this.steady = steady;
+  }
+
+  /** For a mock that is added under the name {@code mock}. */
+  public static Invocations ofOneMock() {
+    Invocations calls = new Invocations(text -> text);
+    calls.watch("mock");
+    return calls;
   }
 
   public static boolean isCommand(String method) {
@@ -61,7 +68,7 @@ public final class Invocations {
   }
 
   /** One call a line. After a failure, a mock that was not called has a line with only its name. */
-  String take(boolean hasFailed) {
+  public String take(boolean hasFailed) {
     watched.stream().filter(it -> hasFailed && !called.contains(it)).forEach(lines::add);
     String text = String.join("\n", lines);
     lines.clear();

@@ -4,6 +4,9 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 
 /** The threads that programs have left behind. */
 final class Strays {
@@ -17,6 +20,21 @@ final class Strays {
 
   Strays() {
     known.addAll(Thread.getAllStackTraces().keySet());
+  }
+
+  /** Makes something whose threads are no program's. */
+  static <T> T apart(Callable<T> maker) {
+    FutureTask<T> task = new FutureTask<>(maker);
+    new Thread(Thread.currentThread().getThreadGroup().getParent(), task).start();
+    // To wait would look like a hang.
+    while (!task.isDone()) {
+      Thread.yield();
+    }
+    try {
+      return task.get();
+    } catch (InterruptedException | ExecutionException failed) {
+      throw new NoClassDefFoundError("" + failed);
+    }
   }
 
   /** Stops those that can be stopped, and says whether the last program has left any. */

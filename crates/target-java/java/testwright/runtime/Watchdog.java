@@ -55,7 +55,7 @@ final class Watchdog extends Thread {
   private boolean isLoading() {
     return Arrays.stream(watched.getStackTrace())
         .map(StackTraceElement::getMethodName)
-        .anyMatch(name -> name.equals("<clinit>") || name.equals("loadClass"));
+        .anyMatch(name -> name.matches("<clinit>|loadClass|apart"));
   }
 
   private static boolean pause() {

@@ -25,7 +25,7 @@ final class Beans {
   static final String INJECTED = "Autowired|Inject|Resource|PersistenceContext|Value";
 
   /** The classes through which code reaches a database, a file or another service. */
-  private static final Pattern OUTWARD =
+  static final Pattern OUTWARD =
       Pattern.compile(
           "java/net/(http/.*|URL|\\w*Socket)|java/nio/file/Files|java/io/File\\w*|javax?/sql/.*"
               + "|.*/(EntityManager|RestTemplate|RestClient|WebClient)[^/]*|(okhttp3|feign|com/amazonaws|software/amazon)/.*"
@@ -107,7 +107,7 @@ final class Beans {
         .filter(it -> builder.module.classes.find(internalName(it)) != null);
   }
 
-  private boolean isOutward(TypeElement type) {
+  boolean isOutward(TypeElement type) {
     return steps(type)
         .anyMatch(it -> it instanceof MethodInsnNode call && OUTWARD.matcher(call.owner).matches());
   }

@@ -66,19 +66,27 @@ final class Builder {
   final Set<TypeElement> own = new LinkedHashSet<>();
 
   final Members members;
+  final Upstreams upstreams;
 
   private final Set<String> keys = new HashSet<>();
   private final Set<String> errors = new HashSet<>();
   private final Set<Integer> wanted = new LinkedHashSet<>();
   private final Set<Integer> given = new HashSet<>();
   private final Deque<Runnable> waiting = new ArrayDeque<>();
+  private final Beans beans;
+  private final Mocks mocks;
+  private final Collaborators collaborators;
   private final Supply supply;
   private final Views views;
 
   Builder(Module module) {
     this.module = module;
     List<String> options =
-        List.of("-classpath", module.classPath(), "--release", "" + module.layout.release());
+        List.of(
+            "-classpath",
+            module.withTestClasses(module.classPath()),
+            "--release",
+            "" + module.layout.release());
     JavacTask task = Compiler.task(options, List.of(), new DiagnosticCollector<>());
     elements = task.getElements();
     types = task.getTypes();
@@ -107,7 +115,11 @@ final class Builder {
     callers = new Callers(module.classes);
     texts = new Texts(this);
     members = new Members(this);
-    supply = new Supply(this);
+    upstreams = new Upstreams(this);
+    beans = new Beans(this);
+    mocks = new Mocks(this, beans);
+    collaborators = new Collaborators(this, beans, mocks);
+    supply = new Supply(this, collaborators);
     views = new Views(this);
   }
 
@@ -115,7 +127,9 @@ final class Builder {
     own.forEach(members::declare);
     own.forEach(members::start);
     CommandLines.offer(this);
-    SpringMvc.offer(this);
+    SpringMvc.offer(this, beans, mocks);
+    own.forEach(collaborators::offerInjections);
+    OwnHelpers.offer(this);
     drain();
     Stubs stubs = new Stubs(this);
     for (int round = 0; round < 2; round++) {
@@ -242,6 +256,7 @@ final class Builder {
 
   private boolean fits(Catalog.Type given, Catalog.Type type) {
     return given == type
+        || given.mirror == null && given.supertypes.stream().anyMatch(it -> table.get(it) == type)
         || type.kind != Kind.PLAIN
             && type.mirror != null
             && given.mirror instanceof DeclaredType

@@ -19,6 +19,7 @@ import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
 import testwright.runtime.Ambient;
 import testwright.runtime.Blame;
+import testwright.runtime.Clients;
 import testwright.runtime.Operands;
 import testwright.runtime.Orders;
 import testwright.runtime.Probe;
@@ -152,6 +153,7 @@ final class CallSites {
         site.bsmArgs[1] = throughBridge(owner, (Handle) site.bsmArgs[1]);
       }
     }
+    shareClients(method);
     hookClocks(method);
     apply(method, AMBIENT);
     guardSizes(method);
@@ -190,6 +192,16 @@ final class CallSites {
     }
     apply(method, CLOCKS);
     return method.instructions.size() > size;
+  }
+
+  private static void shareClients(MethodNode method) {
+    for (AbstractInsnNode step : method.instructions.toArray()) {
+      String key = step instanceof MethodInsnNode call ? call.owner + "." + call.name : "";
+      if (key.matches("java/net/http/HttpClient(.newHttpClient|.Builder.build)")) {
+        method.instructions.set(
+            step, Code.hook(Clients.class, key.endsWith(".build") ? "build" : "plain"));
+      }
+    }
   }
 
   /** A method reference is no call that a hook could stand beside. */

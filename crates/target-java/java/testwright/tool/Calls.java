@@ -176,6 +176,7 @@ final class Calls {
         builder.add(equality);
       }
       builder.add(function(replacePlain(-1, text)));
+      builder.upstreams.offerCalls(() -> function(replacePlain(-1, text)));
       properties
           .readBy(bodies)
           .forEach(key -> properties.offer(function(replacePlain(-1, text)), key));
@@ -328,6 +329,8 @@ final class Calls {
               && function.params.get(0).changes;
       function.endsLines = builder.texts.endsLines.test(bodies);
       function.isNullable = isHidden && !isConstructor;
+      function.givesNull =
+          isConstructor && Collaborators.injectedFields(owner.asElement()).findAny().isPresent();
       function.isCommand =
           !isConstructor
               && (COMMANDS.matcher(name).matches() || receiver == null && kind == Kind.VOID);

@@ -98,6 +98,7 @@ final class Catalog {
     boolean dispatches;
     boolean isNamedByLabel;
     boolean isRouter;
+    boolean verifies;
     String scope;
     String observer;
     String role;
@@ -134,4 +135,5 @@ final class Catalog {
   final List<String> patterns = new ArrayList<>();
   final Routes routes = new Routes(new ArrayList<>(), new ArrayList<>());
   boolean comparesJson;
+  boolean borrowsHelpers;
 }

@@ -23,7 +23,7 @@ import org.objectweb.asm.tree.InvokeDynamicInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import testwright.runtime.Invocations;
 
-/** What Mockito needs to be told about the beans that a test replaces. */
+/** What Mockito needs to be told about the objects that a test replaces. */
 final class Mocks {
   /** It is a field of the test's class. */
   record Mock(String name, DeclaredType type) {}
@@ -61,14 +61,22 @@ final class Mocks {
   /** Null if there can be none. */
   Mock of(DeclaredType type, String wish) {
     TypeElement element = (TypeElement) type.asElement();
-    boolean isValue = !TypeTable.standardName(type).isEmpty() && !element.getKind().isInterface();
-    if (!hasMockito
-        || isValue
-        || element.getKind() == ElementKind.ENUM
-        || Names.NOWHERE.equals(builder.names.scope(type))) {
-      return null;
-    }
-    return mocks.computeIfAbsent(type.toString(), it -> new Mock(claim(element, wish), type));
+    return canMock(type)
+        ? mocks.computeIfAbsent(type.toString(), it -> new Mock(claim(element, wish), type))
+        : null;
+  }
+
+  boolean canMock(DeclaredType type) {
+    ElementKind kind = type.asElement().getKind();
+    return hasMockito
+        && (TypeTable.standardName(type).isEmpty() || kind.isInterface())
+        && kind != ElementKind.ENUM
+        && !Names.NOWHERE.equals(builder.names.scope(type));
+  }
+
+  /** Whether a test would verify the calls of any. */
+  static boolean takeCommands(List<ExecutableElement> methods) {
+    return methods.stream().anyMatch(it -> Invocations.isCommand(it.getSimpleName().toString()));
   }
 
   /** That of a real bean. It is the same in all tests, and hides no mock. */

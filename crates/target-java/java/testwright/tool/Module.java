@@ -30,8 +30,10 @@ final class Module {
       String compilePath,
       Map<String, String> sources,
       List<String> testSources,
+      List<String> testClasses,
       int release,
       List<String> temporaryFolder,
+      boolean isJupiter,
       String cache) {}
 
   final Layout layout;
@@ -69,6 +71,12 @@ final class Module {
   String classPath() {
     Stream<List<String>> parts = Stream.of(layout.classes(), layout.siblings(), layout.libraries());
     return String.join(File.pathSeparator, parts.flatMap(List::stream).toList());
+  }
+
+  String withTestClasses(String classPath) {
+    return String.join(
+        File.pathSeparator,
+        Stream.concat(Stream.of(classPath), layout.testClasses().stream()).toList());
   }
 
   /** The file of a class that is under test, as the module names it. Otherwise null. */

@@ -26,13 +26,21 @@ final class MvcReader {
       return call == node ? Map.of("Do", request) : Map.of("Check", List.of(request));
     }
     // What the mocks were given is a part of the reply.
-    return start(node).matches("(verify|verifyNoInteractions|clearInvocations)\\(\\)")
-        ? Map.of()
-        : null;
+    return verified(node) != null || start(node).equals("clearInvocations()") ? Map.of() : null;
   }
 
+  /** The mock whose calls a statement verifies, or null. */
+  static Node verified(Node node) {
+    Node first = node;
+    while (first.head().startsWith(".") && !first.children().isEmpty()) {
+      first = first.children().get(0);
+    }
+    return first.head().matches("verify(NoInteractions)?\\(\\)") ? first.children().get(0) : null;
+  }
+
+  /** The stubbing of a mock that is an argument stays as it is. */
   static Node template(Node node) {
-    return isStubbing(node) ? onRouter(node, "$0") : node;
+    return isStubbing(node) && !node.toString().contains("head=$0") ? onRouter(node, "$0") : node;
   }
 
   private static boolean isStubbing(Node node) {

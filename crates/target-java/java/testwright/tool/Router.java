@@ -3,7 +3,6 @@ package testwright.tool;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
@@ -17,7 +16,6 @@ import javax.lang.model.util.ElementFilter;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.LdcInsnNode;
 import org.objectweb.asm.tree.MethodInsnNode;
-import testwright.runtime.Invocations;
 
 /** One {@code MockMvc}: some controllers with the project's advice, filters and interceptors. */
 final class Router {
@@ -118,8 +116,7 @@ final class Router {
           mock.type().getTypeArguments().isEmpty() ? "" : "@SuppressWarnings(\"unchecked\")\n";
       maker.members.put(mock.name(), lint + "private final " + mocks.declaration(mock));
       fields.append(mocks.declaration(mock));
-      boolean takesCommands =
-          called(mock).anyMatch(it -> Invocations.isCommand(it.getSimpleName().toString()));
+      boolean takesCommands = Mocks.takeCommands(called(mock).toList());
       handed.append(".with(\"%s\", %1$s, %s)".formatted(mock.name(), takesCommands));
       called(mock)
           .flatMap(it -> Stream.ofNullable(mocks.usualAnswer(mock, it, samples)))
@@ -153,16 +150,7 @@ final class Router {
     String header = "private " + type + " " + name + (mayThrow ? "() throws Exception" : "()");
     maker.members.put(name, Stubs.block(header, inlined(statements)));
     maker.checked.addAll(mayThrow ? List.of("Exception") : List.of());
-    addSamples(maker, maker.members.get(name));
-  }
-
-  /** Gives a function the samples that its source calls. In a thunk, a local class holds them. */
-  private void addSamples(Catalog.Function function, String source) {
-    Map<String, String> used = samples.calledBy(source);
-    function.members.putAll(used);
-    function.thunk =
-        "class Local { %s java.lang.Object run() throws java.lang.Throwable { %s } } return new Local().run();"
-            .formatted(String.join(" ", used.values()), function.thunk);
+    samples.giveTo(maker, maker.members.get(name));
   }
 
   /** The statements that build the dispatcher from its parts, and return it. */
@@ -265,7 +253,7 @@ final class Router {
                 builder.names.spell(stubbing.mock().type()),
                 stubbing.mock().name(),
                 stubbing.template());
-    addSamples(function, stubbing.template());
+    samples.giveTo(function, stubbing.template());
     builder.add(function);
   }
 

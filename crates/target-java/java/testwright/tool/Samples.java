@@ -32,6 +32,7 @@ final class Samples {
   private final Documents documents;
   private final String area;
   private final Set<TypeElement> begun = new HashSet<>();
+  private boolean isPublic = true;
 
   /** They stand in this package. */
   Samples(Builder builder, String area) {
@@ -70,8 +71,26 @@ final class Samples {
     return element == null ? null : template.replace("#", element);
   }
 
+  /**
+   * Gives a function those that its source calls, if any. In its thunk a local class holds them.
+   */
+  boolean giveTo(Catalog.Function function, String source) {
+    Map<String, String> used = calledBy(source);
+    function.members.putAll(used);
+    function.thunk =
+        "class Local { %s java.lang.Object run() throws java.lang.Throwable { %s } } return new Local().run();"
+            .formatted(String.join(" ", used.values()), function.thunk);
+    function.home = used.isEmpty() || function.home != null ? function.home : area;
+    return !used.isEmpty();
+  }
+
+  /** That of a test which calls any. */
+  String scope() {
+    return isPublic ? Names.ANYWHERE : area;
+  }
+
   /** The sources of those that a source calls, and of those that they call, by their names. */
-  Map<String, String> calledBy(String source) {
+  private Map<String, String> calledBy(String source) {
     Map<String, String> called = new TreeMap<>();
     methods.forEach(
         (name, own) -> {
@@ -176,6 +195,7 @@ final class Samples {
         .orElseGet(
             () ->
                 member.name().equals("id")
+                        && builder.elements.getTypeElement(Wiring.UTILITIES) != null
                         && !member.places().get(0).getModifiers().contains(Modifier.FINAL)
                     ? builder.names.spell(Wiring.UTILITIES)
                         + ".setField(sample, \"id\", "
@@ -249,6 +269,7 @@ final class Samples {
   }
 
   private boolean isVisible(String scope) {
+    isPublic &= !area.equals(scope);
     return scope == Names.ANYWHERE || scope.equals(area);
   }
 }

@@ -56,16 +56,16 @@ final class SpringMvc {
   final Beans beans;
   final Mocks mocks;
 
-  private SpringMvc(Builder builder) {
+  private SpringMvc(Builder builder, Beans beans, Mocks mocks) {
     this.builder = builder;
-    beans = new Beans(builder);
-    mocks = new Mocks(builder, beans);
+    this.beans = beans;
+    this.mocks = mocks;
   }
 
-  static void offer(Builder builder) {
+  static void offer(Builder builder, Beans beans, Mocks mocks) {
     if (builder.elements.getTypeElement(SERVLET + "MockMvc") != null
         && builder.elements.getTypeElement("org.springframework.web.servlet.View") != null) {
-      new SpringMvc(builder).offer();
+      new SpringMvc(builder, beans, mocks).offer();
     }
   }
 

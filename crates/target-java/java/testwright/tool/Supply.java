@@ -44,14 +44,16 @@ final class Supply {
   private static final int LONGEST_LIST = 3;
 
   private final Builder builder;
+  private final Collaborators collaborators;
   private final Recipes recipes;
   private final Containers containers;
   private final Lambdas lambdas;
   private final SpringClients clients;
   private final Set<Element> foreign = new LinkedHashSet<>();
 
-  Supply(Builder builder) {
+  Supply(Builder builder, Collaborators collaborators) {
     this.builder = builder;
+    this.collaborators = collaborators;
     recipes = new Recipes(builder);
     containers = new Containers(builder);
     lambdas = new Lambdas(builder);
@@ -85,7 +87,10 @@ final class Supply {
       offerListings(builder, 0, start, "}", array, array.getComponentType());
     } else if (type.kind == Kind.PLAIN) {
       offerConversions(type);
-    } else if (type.mirror instanceof DeclaredType declared && !clients.offer(declared)) {
+    } else if (type.mirror instanceof DeclaredType declared
+        && !clients.offer(declared)
+        && !builder.upstreams.offerClient(declared)
+        && !collaborators.offer(declared)) {
       offerForClass(declared);
     }
   }

@@ -178,6 +178,9 @@ final class TestReader {
     if (statement instanceof VariableTree variable) {
       return Map.of("Let", List.of(List.of(variable.getName().toString()), node));
     }
+    if (MvcReader.verified(node) != null) {
+      return Map.of("Check", List.of(new Node("verify()", List.of(MvcReader.verified(node)))));
+    }
     if (!node.head().startsWith("assert") || arguments.isEmpty()) {
       return Map.of("Do", node);
     }

@@ -62,7 +62,9 @@ final class ThunkWriter {
 
   Verdicts compile() throws IOException {
     String classPath =
-        module.layout.compilePath() + File.pathSeparator + System.getProperty("testwright.runtime");
+        module.withTestClasses(module.layout.compilePath())
+            + File.pathSeparator
+            + System.getProperty("testwright.runtime");
     Rewriter.empty(module.cached("plain-thunks"));
     for (int round = 0; round < MOST_ROUNDS; round++) {
       Map<String, String> texts = new TreeMap<>();

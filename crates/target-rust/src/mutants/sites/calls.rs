@@ -79,6 +79,9 @@ impl Finder<'_> {
         let bypass = match name.starts_with("trim") {
             _ if shape.keeps_type => Some((false, "__x")),
             true => Some((true, "&__x[..]")),
+            false if ["to_lowercase", "to_uppercase"].contains(&&*name) => {
+                Some((true, "__x.to_string()"))
+            }
             false => adjusts.then_some((true, "*__x")),
         };
         if let Some((borrows, code)) = bypass {

@@ -302,7 +302,10 @@ impl Visit<'_> for Finder<'_> {
             }
             Expr::Call(call) => self.call(call),
             Expr::MethodCall(call) => self.method_call(call),
-            Expr::Lit(literal) => self.literal(literal),
+            Expr::Lit(literal) => self.literal(literal, 1),
+            Expr::Range(range) if let Some(Expr::Lit(end)) = range.end.as_deref() => {
+                self.literal(end, -1);
+            }
             Expr::If(branch) => self.branch(branch),
             Expr::Match(choice) => self.arms(&choice.arms),
             Expr::While(repetition) => {

@@ -65,13 +65,15 @@ impl Finder<'_> {
         self.visit_expr(&unary.expr);
     }
 
-    pub(super) fn literal(&mut self, literal: &syn::ExprLit) {
+    /// A number moves by the step.
+    pub(super) fn literal(&mut self, literal: &syn::ExprLit, step: i8) {
         let other = match &literal.lit {
             Lit::Bool(truth) => Some((!truth.value).to_string()),
             Lit::Int(integer) => (integer.base10_parse::<u128>().ok())
-                .map(|value| format!("{}{}", value.wrapping_add(1), integer.suffix())),
+                .and_then(|value| value.checked_add_signed(step.into()))
+                .map(|value| format!("{value}{}", integer.suffix())),
             Lit::Float(float) => (float.base10_parse::<f64>().ok())
-                .map(|value| format!("{:?}{}", value + 1.0, float.suffix())),
+                .map(|value| format!("{:?}{}", value + f64::from(step), float.suffix())),
             _ => None,
         };
         if let Some(other) = other {
