@@ -25,7 +25,9 @@ const DAWDLING: &str = "\nn=0; while [ $n -lt 15000 ]; do n=$((n + 1)); done\n";
 
 /// Gives the scratch folder, and the scenario's own within it.
 pub(crate) fn make(scenario: &Scenario, surroundings: u32) -> Result<(TempDir, PathBuf), Error> {
-    let other = Some(PathBuf::from(OTHER_FILE_SYSTEM)).filter(|_| surroundings % 4 != 3);
+    // A container often lets nothing be started from the other one.
+    let is_other = surroundings % 4 != 3 && scenario.stand_ins().next().is_none();
+    let other = is_other.then(|| PathBuf::from(OTHER_FILE_SYSTEM));
     let mut places = other.into_iter().chain([std::env::temp_dir()]);
     let scratch = places.find_map(|place| TempDir::new_in(place.canonicalize().ok()?).ok());
     let scratch = scratch.ok_or(io::ErrorKind::PermissionDenied.into());

@@ -39,7 +39,7 @@ pub struct Freedoms {
     /// It may start the shell scripts in its own temporary folder, likewise.
     pub scripts: bool,
     /// Nothing runs after it in its process, and its working folder is its own. So it may change
-    /// that folder and its umask, and look further up for a name that it also looks for in there.
+    /// that folder and its umask, and search the folders above it for a name.
     pub is_whole_program: bool,
 }
 

@@ -11,7 +11,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use testwright_model::target::Change;
 use testwright_sandbox::{Confinement, Launch, Policy};
-use testwright_target_common::privacy::Privacy;
+use testwright_target_common::privacy::{Privacy, Repository};
 use testwright_target_common::{Snapshot, environment, files, tool};
 
 use crate::Error;
@@ -20,7 +20,7 @@ use crate::mock::NO_INLINING;
 use crate::toolchain::Toolchain;
 
 pub const LISTED_FIELDS: &str =
-    "-json=ImportPath,Name,Dir,Module,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Error";
+    "-json=ImportPath,Name,Dir,Module,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,TestImports,Error";
 
 /// What go says of each module in `-coverpkg` that the package does not use.
 const IDLE_PATTERN: &str = "warning: no packages being tested depend on";
@@ -48,6 +48,7 @@ pub struct Listing {
     cgo_files: Vec<String>,
     test_go_files: Vec<String>,
     x_test_go_files: Vec<String>,
+    test_imports: Vec<String>,
     pub error: Option<ListingError>,
 }
 
@@ -144,11 +145,17 @@ impl Package {
         self.toolchain.ask(&self.listing.dir, name, request)
     }
 
-    /// The names of those in its folder.
+    /// The names of those in its folder, and the paths of those that its tests import.
     pub fn ignored_files(&self) -> Vec<String> {
         let files = files::entries(&self.listing.dir).into_iter();
         let ignored = files.filter(|file| self.privacy.repository.is_private(file));
-        ignored.filter_map(|file| Some(file.file_name()?.to_str()?.to_owned())).collect()
+        let names = ignored.filter_map(|file| Some(file.file_name()?.to_str()?.to_owned()));
+        let Listing { module, test_imports, .. } = &self.listing;
+        let below = test_imports.iter().filter_map(|it| it.strip_prefix(&module.path)?.strip_prefix('/'));
+        let imported = Vec::from_iter(below.flat_map(|it| files::entries(&module.dir.join(it))));
+        let repository = Repository::scan(&self.root, imported.iter().filter(|it| it.is_file()).cloned());
+        let paths = imported.iter().filter(|file| repository.is_private(file));
+        names.chain(paths.map(|file| file.display().to_string())).collect()
     }
 
     /// The source with the imports that it uses, as gofmt prints it.

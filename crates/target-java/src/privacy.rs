@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use testwright_target_common::privacy::{Inputs, Privacy};
+use testwright_target_common::privacy::{Inputs, Privacy, Repository};
 
 use crate::build::{Build, Listing, has_manifest};
 use crate::module::{files_below, sources_of};
@@ -39,6 +39,10 @@ pub fn of(build: &Build, listing: &Listing) -> Privacy {
             own.extend(originals);
         }
     }
+    // The compiler copies the constants of an ignored test class into the helpers that use them.
+    let tests = files_below(&listing.test_folder, "java");
+    let repository = Repository::scan(&build.root, [build.original(&listing.test_folder)]);
+    own.extend(tests.into_iter().filter(|it| repository.is_private(&build.original(it))));
     own.sort();
     own.dedup();
     let is_for_tests = |jar: &PathBuf| {

@@ -6,7 +6,7 @@ use testwright_target_common::privacy::Moments;
 
 use crate::help::patterns;
 use crate::program::{Output, Program, as_text};
-use crate::scenario::{Scenario, Step};
+use crate::scenario::{CALLS, Scenario, Step};
 use crate::search::{PATIENCE, is_built_in};
 
 /// They meet each day of the week and each month.
@@ -177,8 +177,11 @@ impl Judge<'_> {
         let is_beside =
             |one: &String, other: &String| !one.starts_with(other) && !other.starts_with(one);
         let is_listing = found.iter().any(|one| found.iter().any(|other| is_beside(one, other)));
+        // So do the calls of children, which may run side by side.
+        let is_unordered =
+            is_listing || stream == Stream::File(CALLS.to_owned()) && text.lines().count() > 1;
         let whole = [
-            Some(Check::Equals(stream.clone(), text.to_owned())).filter(|_| !is_listing),
+            Some(Check::Equals(stream.clone(), text.to_owned())).filter(|_| !is_unordered),
             Some(Check::Lines(stream.clone(), sorted(text))).filter(|_| text.lines().count() > 1),
         ];
         if let Some(check) = whole.into_iter().flatten().find(|it| is_whole && self.always(it)) {

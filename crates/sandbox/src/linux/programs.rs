@@ -5,11 +5,14 @@
 //! that dies with us.
 
 use std::cell::Cell;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use libc::*;
 
 use super::caller::LastLink;
+use super::group::SHELL;
 use super::verdict::{Request, Verdict};
 use crate::Freedoms;
 
@@ -58,7 +61,7 @@ impl Programs {
             SYS_execve => match named()? {
                 script if self.starts_scripts && caller.paths.scratch.is_own(&script) => {
                     request.lookups.note_own(&script);
-                    true
+                    is_for_the_shell(&script)
                 }
                 program => self.startable.contains(&program),
             },
@@ -79,4 +82,12 @@ impl Programs {
     fn may_start(&self) -> bool {
         self.are_several() && self.starts.replace(self.starts.get() + 1) < MOST_STARTS
     }
+}
+
+/// Or is missing. The kernel would start any other interpreter without asking us.
+fn is_for_the_shell(script: &Path) -> bool {
+    let line = format!("#!{SHELL}\n");
+    let mut start = vec![0; line.len()];
+    let read = |start| File::open(script).and_then(|mut file| file.read_exact(start));
+    !script.is_file() || read(&mut start).is_ok() && start == line.as_bytes()
 }

@@ -148,7 +148,7 @@ impl Request<'_> {
 
     fn list(&self) -> Decision {
         let folder = self.caller.opened(self.number(0))?;
-        if self.caller.paths.scratch.is_own(&folder) {
+        if self.caller.is_whole_program && self.caller.paths.scratch.is_own(&folder) {
             self.lookups.has_listed_own.set(true);
         }
         Ok(allow_if(self.caller.paths.may_list(&folder), Effect::List, &folder))

@@ -126,7 +126,6 @@ func uniqueFolder(kind string, number int) string {
 
 // resetAmbient undoes what a program did, and sets the clock for the next.
 func resetAmbient(setting int) {
-	cleanUp()
 	resetEnvironment()
 	resetMachine()
 	for filesInUse = 0; folders > 0; folders-- {

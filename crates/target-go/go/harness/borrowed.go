@@ -22,7 +22,7 @@ func NewT() *testing.T {
 	return t
 }
 
-func cleanUp() {
+func cleanUpAfterHelpers() {
 	for ; len(lent) > 0; lent = lent[:len(lent)-1] {
 		field := reflect.ValueOf(lent[len(lent)-1]).Elem().FieldByName("cleanups")
 		cleanups, _ := opened(field).Interface().([]func())

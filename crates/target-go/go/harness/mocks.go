@@ -157,6 +157,7 @@ func (standIn) Cleanup(cleanup func()) { cleanups = append(cleanups, cleanup) }
 
 // cleanUp does what the end of a test does.
 func (e *execution) cleanUp() {
+	cleanUpAfterHelpers()
 	for ; len(cleanups) > 0; cleanups = cleanups[:len(cleanups)-1] {
 		cleanups[len(cleanups)-1]()
 	}

@@ -14,6 +14,11 @@ import (
 
 var namesATest = regexp.MustCompile(`^(Test|Benchmark|Example|Fuzz)`)
 
+// The search can neither vary what these give a helper, nor see all that it might do.
+const wildCalls = `os\.(Getenv|LookupEnv|Environ|Expand|User|Remove|Rename|Truncate)|time\.(Now|Since|Until)|(exec|syscall|rand|uuid|gofakeit|faker)\.`
+
+const ofAForeignFile = "<foreign>"
+
 // helperPackages gives those import paths.
 func (w *world) helperPackages() []string {
 	return slices.DeleteFunc(slices.Clone(w.TestImports), func(path string) bool {
@@ -23,32 +28,85 @@ func (w *world) helperPackages() []string {
 
 // addOwnHelpers comes once the catalog has all its types. The foreign files are ours, or may be secret.
 func (b *builder) addOwnHelpers(foreign []string) {
-	for _, name := range b.TestGoFiles {
-		if !slices.Contains(foreign, name) {
-			b.addHelpersIn(b.listing, name)
-		}
-	}
+	b.addHelpersIn(b.listing, b.TestGoFiles, foreign)
 	for _, path := range b.helperPackages() {
 		if listed := b.listings[path]; listed != nil && !slices.Contains(listed.Deps, b.ImportPath) {
-			for _, name := range listed.GoFiles {
-				b.addHelpersIn(listed, name)
-			}
+			b.addHelpersIn(listed, listed.GoFiles, foreign)
 		}
 	}
 }
 
-func (b *builder) addHelpersIn(listed *listing, name string) {
-	file, err := b.parse(filepath.Join(listed.Dir, name), nil)
-	if err != nil {
-		return
+// mentions has, for each name that some files declare, the names and selectors in its declaration.
+type mentions map[string][]string
+
+func (m mentions) add(file *ast.File, more ...string) {
+	note := func(name string, node ast.Node) {
+		m[name] = append(m[name], more...)
+		ast.Inspect(node, func(node ast.Node) bool {
+			switch node.(type) {
+			case *ast.Ident, *ast.SelectorExpr:
+				m[name] = append(m[name], types.ExprString(node.(ast.Expr)))
+			}
+			return true
+		})
 	}
-	for _, helper := range (checked{files: []*ast.File{file}}).functions() {
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.FuncDecl:
+			if node.Recv == nil {
+				note(node.Name.Name, node)
+			} else {
+				note(strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*"), node)
+			}
+		case *ast.TypeSpec:
+			note(node.Name.Name, node)
+		case *ast.ValueSpec:
+			for _, name := range node.Names {
+				note(name.Name, node)
+			}
+		default:
+			return true
+		}
+		return false
+	})
+}
+
+func (m mentions) reach(name string, wild *regexp.Regexp, seen map[string]bool) bool {
+	isNew := !seen[name]
+	seen[name] = true
+	return wild.MatchString(name) || isNew && slices.ContainsFunc(m[name], func(other string) bool { return m.reach(other, wild, seen) })
+}
+
+func (b *builder) addHelpersIn(listed *listing, names, foreign []string) {
+	var files []*ast.File
+	all, pattern := mentions{}, wildCalls
+	for _, path := range b.helperPackages() {
+		pattern += "|" + regexp.QuoteMeta(filepath.Base(path)) + `\.`
+	}
+	for _, name := range names {
+		path := filepath.Join(listed.Dir, name)
+		file, err := b.parse(path, nil)
+		if err != nil {
+			return
+		}
+		if slices.Contains(foreign, path) || listed == b.listing && slices.Contains(foreign, name) {
+			all.add(file, ofAForeignFile)
+		} else {
+			all.add(file)
+			files = append(files, file)
+		}
+	}
+	wild := regexp.MustCompile("^(" + ofAForeignFile + "|" + pattern + ")")
+	for _, helper := range (checked{files: files}).functions() {
 		isVisible := listed == b.listing || helper.Name.IsExported()
 		if !isVisible || helper.Recv != nil || helper.Type.TypeParams != nil || namesATest.MatchString(helper.Name.Name) {
 			continue
 		}
 		function := b.callOfHelper(helper)
 		if function == nil || b.Types[function.Value].Literal || b.Types[function.Value].Kind == kindError {
+			continue
+		}
+		if all.reach(helper.Name.Name, wild, map[string]bool{}) {
 			continue
 		}
 		if listed != b.listing {

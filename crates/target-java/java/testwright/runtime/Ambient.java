@@ -55,6 +55,9 @@ public final class Ambient {
   /** The clock and chance are a function of the surroundings, as a search needs them. */
   static boolean isSimulated;
 
+  /** The program has asked for its server on loopback. */
+  static boolean hasUpstream;
+
   /** What would outlast a test is refused. Only a project's own tests are trusted with it. */
   static boolean isStrict = true;
 
@@ -193,6 +196,7 @@ public final class Ambient {
     sources = 0;
     looks = 0;
     mayExit = false;
+    hasUpstream = false;
     chance = null;
   }
 

@@ -27,6 +27,11 @@ public final class Upstream {
 
   public static Upstream answer(int status, String body) {
     Probe.spend(STEPS);
+    if (Ambient.hasUpstream) {
+      // A written test has only one.
+      throw Halt.because(Protocol.END_MISMATCHED, "");
+    }
+    Ambient.hasUpstream = true;
     present = new Upstream(status, body);
     return present;
   }
