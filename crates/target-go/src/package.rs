@@ -151,9 +151,11 @@ impl Package {
         let ignored = files.filter(|file| self.privacy.repository.is_private(file));
         let names = ignored.filter_map(|file| Some(file.file_name()?.to_str()?.to_owned()));
         let Listing { module, test_imports, .. } = &self.listing;
-        let below = test_imports.iter().filter_map(|it| it.strip_prefix(&module.path)?.strip_prefix('/'));
+        let below =
+            test_imports.iter().filter_map(|it| it.strip_prefix(&module.path)?.strip_prefix('/'));
         let imported = Vec::from_iter(below.flat_map(|it| files::entries(&module.dir.join(it))));
-        let repository = Repository::scan(&self.root, imported.iter().filter(|it| it.is_file()).cloned());
+        let repository =
+            Repository::scan(&self.root, imported.iter().filter(|it| it.is_file()).cloned());
         let paths = imported.iter().filter(|file| repository.is_private(file));
         names.chain(paths.map(|file| file.display().to_string())).collect()
     }

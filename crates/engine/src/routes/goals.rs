@@ -162,6 +162,7 @@ impl Judging {
             is_new |= cost < self.cheapest[goal];
             self.cheapest[goal] = self.cheapest[goal].min(cost);
         }
+        outcome.regions.sort_unstable();
         Ok(is_new)
     }
 

@@ -35,6 +35,9 @@ fn a_service_is_tested_through_its_routes_and_a_change_to_them_is_seen() {
         assert!(has(parts), "{parts:?} in {}", fixture.written(&report));
     }
 
+    // A request that meets the goals of two routes is shrunk like any other.
+    assert!(!has(&[r#""email":"@""#]), "{}", fixture.written(&report));
+
     fixture.replace("library/router.go", "\tmux.HandleFunc(\"GET /loans\", a.list)\n", "");
     fixture.replace("library/config.go", "\"21\"", "\"14\"");
     let differences = run(&fixture, &["diff", "HEAD", "-p", "./library"], 1).differences;

@@ -103,7 +103,9 @@ final class Collaborators {
     return true;
   }
 
-  /** Where Mockito's null would be no answer of a real one, a method of the test gives the others. */
+  /**
+   * Where Mockito's null would be no answer of a real one, a method of the test gives the others.
+   */
   private Catalog.Function maker(
       DeclaredType type, List<ExecutableElement> called, Samples samples) {
     TypeElement element = (TypeElement) type.asElement();
@@ -123,7 +125,8 @@ final class Collaborators {
     if (!isPlain) {
       boolean mayThrow = called.stream().anyMatch(it -> !it.getThrownTypes().isEmpty());
       String body =
-          String.join("\n\t", mocks.declaration(mock), String.join("\n\t", answers), "return made;");
+          String.join(
+              "\n\t", mocks.declaration(mock), String.join("\n\t", answers), "return made;");
       maker.checked.addAll(mayThrow ? List.of("Exception") : List.of());
       maker.thunk = body;
       if (samples.giveTo(maker, body)) {
@@ -132,7 +135,8 @@ final class Collaborators {
       maker.members.put(
           name,
           "private %s %s() %s{\n\t%s\n}"
-              .formatted(builder.names.spell(type), name, mayThrow ? "throws Exception " : "", body));
+              .formatted(
+                  builder.names.spell(type), name, mayThrow ? "throws Exception " : "", body));
     }
     return maker;
   }
