@@ -56,7 +56,7 @@ pub fn compare(old: &Program, new: &Program, task: &Task) -> Result<Compared, Er
     let explained = parallel::map(task.jobs, &candidates, |scenario| {
         let keeps =
             |scenario: &Scenario, after: &Run| Ok(differ(&old.run(scenario, 0, PATIENCE)?, after));
-        difference(old, new, shrink(new, &found.lore, (*scenario).clone(), None, &keeps)?.0)
+        difference(old, new, shrink(new, &found, (*scenario).clone(), None, &keeps)?.0)
     })?;
     let mut seen = BTreeSet::new();
     let is_new = |it: &Difference| {

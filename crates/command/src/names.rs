@@ -18,7 +18,7 @@ const LEAST_ALIKE: usize = 3;
 
 /// The verbs with which a help text says what an option does.
 const VERBS: &str = "add allow append apply check choose compare compute concatenate convert count \
-    create decode delete disable display drop emit enable encode exclude filter find follow force format \
+    create decode delete disable display drop emit enable encode exclude execute export filter find follow force format \
     generate group hide ignore import include invert join keep limit list make mark match merge omit \
     output pad parse partition perform prefix print read remove rename replace report reverse run save \
     search select separate set show skip slice sort split start stop strip suppress take treat trim \

@@ -136,7 +136,9 @@ impl Judge<'_> {
     fn checks(&self) -> Vec<Check> {
         let first = self.outputs[0];
         let mut checks = Vec::new();
-        for stream in [Stream::Stdout, Stream::Stderr] {
+        // A program may time its children, and warn by the speed of the machine.
+        let may_warn = first.code == 0 && first.files.contains_key(CALLS);
+        for stream in [Stream::Stdout].into_iter().chain((!may_warn).then_some(Stream::Stderr)) {
             let is_loud =
                 |output: &Output| text_of(output, &stream).is_some_and(|it| !it.is_empty());
             // Silence is worth a check where an option has brought it about.

@@ -121,7 +121,7 @@ pub(crate) fn crashes(
                 matches!(&run.trouble, Some(Trouble::Crashed(it)) if (it.kind, &it.location) == (crash.kind, &crash.location)),
             )
         };
-        let (scenario, run) = shrink(program, &found.lore, scenario.clone(), None, &is_same)?;
+        let (scenario, run) = shrink(program, found, scenario.clone(), None, &is_same)?;
         let Some(Trouble::Crashed(crash)) = run.trouble else { return Ok(None) };
         let mut checks = vec![vec![Check::Code(0)]; scenario.steps.len() - 1];
         checks.push(vec![Check::Survives]);
@@ -195,8 +195,9 @@ impl Finisher<'_> {
         let keeps = |scenario: &Scenario, run: &Run| {
             Ok(is_good(scenario, run) && idle_parts(scenario, run)?.is_subset(&were_idle))
         };
-        let Found { lore, deadline, .. } = self.found;
-        let (scenario, run) = shrink(self.program, lore, kept.scenario.clone(), *deadline, &keeps)?;
+        let Self { program, found, .. } = self;
+        let (scenario, run) =
+            shrink(program, found, kept.scenario.clone(), found.deadline, &keeps)?;
         let Some(output) = run.output().cloned() else { return Ok(None) };
         let gain = own.difference(&run.earlier_regions).count();
         let may_idle = |part: &Part| {
@@ -206,7 +207,8 @@ impl Finisher<'_> {
                 && !output.is_mute()
         };
         let is_void = output.code == 0 && output.is_mute() && gain < LEAST_GAIN_IF_MUTE;
-        if is_void || !idle_parts(&scenario, &run)?.iter().all(may_idle) {
+        let are_idle = idle_parts(&scenario, &run)?;
+        if is_void || !are_idle.iter().all(may_idle) {
             return Ok(None);
         }
 
@@ -223,7 +225,8 @@ impl Finisher<'_> {
         let passes = |other: &Output| checks[checks.len() - 1].iter().all(|it| holds(it, other));
         let mut idle = without.iter().filter(|(_, other)| other.as_ref().is_some_and(passes));
         let (idle, more) = (idle.next().map(|(part, _)| part.clone()), idle.next());
-        if more.is_some() || !idle.iter().all(may_idle) {
+        // A part that changes only what cannot be checked would pass for one that changes nothing.
+        if more.is_some() || idle.as_ref().is_some_and(|part| !are_idle.contains(part)) {
             return Ok(None);
         }
         let (above, gain) = (run.above, if option.is_some() { usize::MAX } else { own.len() });
@@ -236,7 +239,7 @@ impl Finisher<'_> {
         known: &RefCell<HashMap<Scenario, Option<Output>>>,
     ) -> Result<Option<Output>, Error> {
         if !known.borrow().contains_key(scenario) {
-            let output = self.program.run(scenario, 0, PATIENCE)?.output().cloned();
+            let output = self.program.run(scenario, 0, self.found.timeout)?.output().cloned();
             known.borrow_mut().insert(scenario.clone(), output);
         }
         Ok(known.borrow()[scenario].clone())

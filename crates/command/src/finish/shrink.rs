@@ -7,7 +7,7 @@ use testwright_target_common::Error;
 use crate::lore::{Lore, Sample};
 use crate::program::{Output, Program, Run, as_text};
 use crate::scenario::{Entry, MISSING_FILE, NO_COLOR, OUTPUT_FILE, Scenario};
-use crate::search::{PATIENCE, cost};
+use crate::search::{Found, PATIENCE, cost};
 
 const MOST_ATTEMPTS: usize = 80;
 
@@ -19,7 +19,7 @@ type Keeps<'a> = &'a dyn Fn(&Scenario, &Run) -> Result<bool, Error>;
 /// Gives the plainest scenario that it has found and that `keeps` accepts, with its run.
 pub(crate) fn shrink(
     program: &Program,
-    lore: &Lore,
+    Found { lore, timeout, .. }: &Found,
     mut scenario: Scenario,
     deadline: Option<Instant>,
     keeps: Keeps,
@@ -31,7 +31,7 @@ pub(crate) fn shrink(
         let is_late = deadline.is_some_and(|it| Instant::now() > it);
         let finer = (!is_late).then(|| plainer(&scenario, lore)).into_iter().flatten();
         let Some(other) = smaller(&scenario).into_iter().chain(finer).nth(position) else { break };
-        let tried = program.run(&other, 0, PATIENCE)?;
+        let tried = program.run(&other, 0, *timeout)?;
         let was_unused = position < smaller(&scenario).len()
             && tried.output().map(Output::gist) == run.output().map(Output::gist);
         if (was_unused || cost(lore, &other, &tried) < cost(lore, &scenario, &run))
@@ -43,7 +43,7 @@ pub(crate) fn shrink(
         }
     }
     for other in run.output().map(|it| with_telling_names(&scenario, it)).unwrap_or_default() {
-        let tried = program.run(&other, 0, PATIENCE)?;
+        let tried = program.run(&other, 0, *timeout)?;
         if keeps(&other, &tried)? {
             (scenario, run) = (other, tried);
             break;
@@ -52,7 +52,7 @@ pub(crate) fn shrink(
     if run.output().is_some_and(Output::has_colours) {
         let mut other = scenario.clone();
         other.variables.insert(NO_COLOR.to_owned(), "1".to_owned());
-        let tried = program.run(&other, 0, PATIENCE)?;
+        let tried = program.run(&other, 0, *timeout)?;
         if tried.output().is_some_and(|it| !it.has_colours()) && keeps(&other, &tried)? {
             (scenario, run) = (other, tried);
         }

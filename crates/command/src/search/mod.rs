@@ -62,6 +62,8 @@ pub(crate) struct Found {
     pub lore: Lore,
     pub archive: Archive,
     pub runs: u64,
+    /// A variation that takes longer is of no use, since the search has found quicker ones.
+    pub timeout: Duration,
     /// When shrinking has to end.
     pub deadline: Option<Instant>,
 }
@@ -118,7 +120,7 @@ pub(crate) fn search(program: &Program, task: &Task) -> Result<Found, Error> {
         Budget::Time(time) => Some(started + time),
         Budget::Runs(_) => None,
     };
-    Ok(Found { commands, lore, archive, runs, deadline })
+    Ok(Found { commands, lore, archive, runs, timeout: timeout * 2, deadline })
 }
 
 /// Each once.

@@ -3,6 +3,7 @@
 //! A child can change a path between this check and the kernel's use of it. So a call continues
 //! only if Landlock checks it again, if it changes nothing, or if the decision rests on registers.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use libc::*;
@@ -79,7 +80,8 @@ impl Request<'_> {
             SYS_fchmodat => self.set_mode(self.locate(self.at(0), LastLink::Follow)?, 2),
             FCHMODAT2 => self.set_mode(self.locate(self.at(0), self.last_link(3))?, 2),
             SYS_utimensat => self.set_times(),
-            SYS_fchown | SYS_fsetxattr | SYS_fremovexattr => {
+            SYS_fchown => self.keep_owner(),
+            SYS_fsetxattr | SYS_fremovexattr => {
                 Ok(deny(Effect::Write, &caller.opened(self.number(0))?))
             }
             SYS_fchownat | SYS_mknodat => self.refuse_write(self.at(0)),
@@ -213,6 +215,15 @@ impl Request<'_> {
 
     fn set_mode(&self, path: PathBuf, mode_argument: usize) -> Decision {
         self.change(&path, &Change::Mode(self.arguments[mode_argument] as u32))
+    }
+
+    /// Code that replaces a file gives the new one the owner of the old, which changes nothing here.
+    fn keep_owner(&self) -> Decision {
+        let path = self.caller.opened(self.number(0))?;
+        let stays = |at: usize, id: u32| self.number(at) == -1 || self.number(at) as u32 == id;
+        let is_idle = path.metadata().is_ok_and(|it| stays(1, it.uid()) && stays(2, it.gid()));
+        let is_own = self.caller.paths.scratch.is_own(&path);
+        Ok(if is_idle && is_own { Verdict::Return(0) } else { deny(Effect::Write, &path) })
     }
 
     fn set_times(&self) -> Decision {

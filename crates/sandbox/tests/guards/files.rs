@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{
-    DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, chown, symlink,
+    DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, chown, fchown, symlink,
 };
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
@@ -122,6 +122,17 @@ fn the_working_folder_is_read_only() {
         ["write project/log.txt", "write project/data", "write project/data"]
     );
     assert_eq!(fs::read_to_string(yard.path("project/data")).unwrap(), "data");
+}
+
+#[test]
+fn an_own_file_may_be_given_its_owner_and_no_other() {
+    subject(|_| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let owner = file.as_file().metadata().unwrap().uid();
+        fchown(&file, Some(owner), None).unwrap();
+        fchown(&file, Some(owner + 1), None).unwrap_err();
+    });
+    assert_eq!(Yard::new().described().len(), 1);
 }
 
 #[test]
