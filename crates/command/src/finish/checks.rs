@@ -1,5 +1,7 @@
 //! Repeats a scenario in other surroundings, and says what a test can expect of it.
 
+use std::collections::BTreeSet;
+
 use testwright_model::Value;
 use testwright_target_common::Error;
 use testwright_target_common::privacy::Moments;
@@ -9,8 +11,8 @@ use crate::program::{Output, Program, as_text};
 use crate::scenario::{CALLS, Scenario, Step};
 use crate::search::{PATIENCE, is_built_in};
 
-/// They meet each day of the week and each month.
-const REPEATS_WITH_CLOCK: u32 = 24;
+/// They meet each day of the week and each month, and most of what chance can give.
+const MOST_REPEATS: u32 = 24;
 
 /// Of a longer text, a test has some lines.
 const MOST_LINES: usize = 14;
@@ -25,6 +27,7 @@ const MOST_LINES_OF_A_COMPLAINT: usize = 2;
 const MOST_FILES: usize = 3;
 
 patterns! {
+    FRACTION = r"\d\.\d";
     // Times and lengths of time, places in the source, and bytes that are no text.
     PASSING = r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:[\d:.,+Z-]+|\b\d\d?:\d\d:\d\d[\d.]*|\b\d+\.\d+ ?(?:[nµum]?s|seconds)\b|\b\d+ ?[nµum]s\b|\.(?:go|rs):\d+|\u{fffd}+";
 }
@@ -62,7 +65,9 @@ pub(crate) fn steady_checks(
         if run.trouble.is_some() {
             return Ok(None);
         }
-        count = count.max(if run.reads_clock { REPEATS_WITH_CLOCK } else { 0 });
+        let is_fickle =
+            runs.first().is_some_and(|first: &Vec<_>| words(first) != words(&run.outputs));
+        count = count.max(if run.reads_clock || is_fickle { MOST_REPEATS } else { 0 });
         runs.push(run.outputs);
     }
     let mut all = Vec::new();
@@ -84,6 +89,17 @@ pub(crate) fn steady_checks(
             && (contrasts.is_empty()
                 || contrasts.iter().any(|it| !last.iter().all(|check| holds(check, it))));
     Ok(is_telling.then_some(all))
+}
+
+/// Those that it prints or writes. Others in another run are a sign of chance.
+fn words(outputs: &[Output]) -> BTreeSet<&str> {
+    let texts = outputs.iter().flat_map(|output| {
+        let files = output.files.values().flatten().filter_map(|it| as_text(it));
+        files.chain([&*output.stdout])
+    });
+    let all = texts.flat_map(|text| text.split(|it: char| !it.is_ascii_alphabetic()));
+    // The shorter ones are units.
+    all.filter(|word| word.len() > 2).collect()
 }
 
 pub(crate) fn holds(check: &Check, output: &Output) -> bool {
@@ -194,7 +210,10 @@ impl Judge<'_> {
         let parts = parts.filter(|it| {
             it.chars().filter(|it| it.is_alphanumeric()).count() >= SHORTEST_EXCERPT / 2
         });
-        let parts = parts.filter(|it| it.len() >= SHORTEST_EXCERPT);
+        // In a text that varies, a fraction is a measurement, even one that has repeated itself.
+        let varies = self.outputs.iter().any(|it| text_of(it, &stream) != Some(text));
+        let parts =
+            parts.filter(|it| it.len() >= SHORTEST_EXCERPT && !(varies && FRACTION.is_match(it)));
         let parts = parts.map(|it| start_of(it).to_owned());
         let mut checks = Vec::new();
         for check in parts.map(|part| Check::Contains(stream.clone(), part)) {

@@ -19,7 +19,7 @@ use testwright_target_common::{Error, parallel};
 use crate::Task;
 use crate::help::{self, Command, Parameter};
 use crate::lore::{Lore, usages};
-use crate::program::{Program, Run};
+use crate::program::{Program, Run, Trouble};
 use crate::scenario::{Scenario, Step};
 pub(crate) use archive::{Archive, Kept, is_built_in};
 pub(crate) use cost::cost;
@@ -72,7 +72,9 @@ pub(crate) fn search(program: &Program, task: &Task) -> Result<Found, Error> {
     let (started, mut archive) = (Instant::now(), Archive::new(program, task));
     let (mut commands, help) = learn(program)?;
     let timeout = match task.budget {
-        Budget::Time(_) => (started.elapsed() * 10 / commands.len() as u32).max(LEAST_TIMEOUT),
+        Budget::Time(_) => {
+            (started.elapsed() * 10 / commands.len() as u32).clamp(LEAST_TIMEOUT, PATIENCE / 2)
+        }
         Budget::Runs(_) => PATIENCE / 5,
     };
     add_hidden_options(program, task, &mut commands[0])?;
@@ -85,13 +87,20 @@ pub(crate) fn search(program: &Program, task: &Task) -> Result<Found, Error> {
     mutator.open(usages);
     let options: usize = commands.iter().map(|command| command.options.len()).sum();
     let plateau = PLATEAU + PLATEAU_PER_OPTION * options as u64;
+    let deadline = match task.budget {
+        Budget::Time(time) => Some(started + time),
+        Budget::Runs(_) => None,
+    };
+    // What does not even answer a request for help is waiting for something that no test gives.
+    let is_waiting = help.trim().is_empty() && started.elapsed() >= PATIENCE;
     let (mut runs, mut last_gain) = (0, 0);
     loop {
         let spent = match task.budget {
             Budget::Time(time) => started.elapsed().div_duration_f64(time.mul_f64(SHARE_OF_SEARCH)),
             Budget::Runs(most) => runs as f64 / most as f64,
         };
-        let is_over = spent >= 1.0 || runs > 2 * last_gain + plateau || (task.is_interrupted)();
+        let is_over =
+            is_waiting || spent >= 1.0 || runs > 2 * last_gain + plateau || (task.is_interrupted)();
         let reached = archive.reached();
         (task.progress)(Progress { runs, reached, spent: if is_over { 1.0 } else { spent } });
         if is_over {
@@ -104,7 +113,13 @@ pub(crate) fn search(program: &Program, task: &Task) -> Result<Found, Error> {
         // A scenario is offered once it is known which of its parts are idle.
         let mut contenders: Vec<(Scenario, Run)> = Vec::new();
         while !batch.is_empty() || !contenders.is_empty() {
-            let outcomes = parallel::map(task.jobs, &batch, |it| program.run(it, 0, timeout))?;
+            let outcomes = parallel::map(task.jobs, &batch, |scenario| {
+                let is_late = deadline.is_some_and(|it| Instant::now() > it);
+                match is_late || (task.is_interrupted)() {
+                    true => Ok(Run { trouble: Some(Trouble::Unfit), ..Run::default() }),
+                    false => program.run(scenario, 0, timeout),
+                }
+            })?;
             runs += batch.len() as u64;
             let mut ran = Vec::from_iter(batch.into_iter().zip(outcomes));
             ran.iter().for_each(|(scenario, run)| mutator.note(scenario, run));
@@ -116,10 +131,6 @@ pub(crate) fn search(program: &Program, task: &Task) -> Result<Found, Error> {
             batch = unknown(&archive, contrasts.map(|(_, scenario)| scenario)).collect();
         }
     }
-    let deadline = match task.budget {
-        Budget::Time(time) => Some(started + time),
-        Budget::Runs(_) => None,
-    };
     Ok(Found { commands, lore, archive, runs, timeout: timeout * 2, deadline })
 }
 
@@ -164,8 +175,11 @@ fn add_hidden_options(program: &Program, task: &Task, command: &mut Command) -> 
     let with = |option| answer(program, &asking_for_help(&[], option));
     let names = task.texts.hidden_options().into_iter().map(|word| format!("--{word}"));
     let names = Vec::from_iter(names.filter(|name| command.option(name).is_none()));
+    if names.is_empty() {
+        return Ok(());
+    }
     let help = with(None)?;
-    if names.is_empty() || with(Some("--no-such-option"))? == help {
+    if with(Some("--no-such-option"))? == help {
         return Ok(());
     }
     for name in &names {
