@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run testwright on each crate of its own workspace, without their tests, and print the coverage that it reports.
 
-The copy is that of the last commit when the script first ran. Each report is saved, and a crate that has one is not run again.
+The copy is of the last commit when the script first ran. A crate whose report has been saved is not run again.
 """
 
 import json
