@@ -8,7 +8,7 @@ use testwright_target_common::privacy::Moments;
 
 use crate::help::patterns;
 use crate::program::{Output, Program, as_text};
-use crate::scenario::{CALLS, Scenario, Step};
+use crate::scenario::{CALLS, Scenario, Step, stand_in_at};
 use crate::search::{PATIENCE, is_built_in};
 
 /// They meet each day of the week and each month, and most of what chance can give.
@@ -186,21 +186,13 @@ impl Judge<'_> {
         let is_whole = text.lines().count() <= most
             && text.chars().count() <= MOST_CHARACTERS
             && self.pieces(text) == [text];
-        // Files that the program has found by itself come in an order that no test can count on.
-        let is_found = |path: &&String| {
-            let name = path.rsplit('/').next().unwrap_or(path);
-            text.contains(name) && self.step.arguments().all(|it| it != *path)
-        };
-        let found = Vec::from_iter(self.scenario.files.keys().filter(is_found));
-        let is_beside =
-            |one: &String, other: &String| !one.starts_with(other) && !other.starts_with(one);
-        let is_listing = found.iter().any(|one| found.iter().any(|other| is_beside(one, other)));
-        // So do the calls of children, which may run side by side.
-        let is_unordered =
-            is_listing || stream == Stream::File(CALLS.to_owned()) && text.lines().count() > 1;
+        // Children may run side by side.
+        let is_unordered = self.lists_files(text)
+            || stream == Stream::File(CALLS.to_owned()) && text.lines().count() > 1;
+        let has_lines = text.lines().count() > 1 && !text.lines().any(|it| self.lists_files(it));
         let whole = [
             Some(Check::Equals(stream.clone(), text.to_owned())).filter(|_| !is_unordered),
-            Some(Check::Lines(stream.clone(), sorted(text))).filter(|_| text.lines().count() > 1),
+            Some(Check::Lines(stream.clone(), sorted(text))).filter(|_| has_lines),
         ];
         if let Some(check) = whole.into_iter().flatten().find(|it| is_whole && self.always(it)) {
             return vec![check];
@@ -214,7 +206,7 @@ impl Judge<'_> {
         let varies = self.outputs.iter().any(|it| text_of(it, &stream) != Some(text));
         let parts =
             parts.filter(|it| it.len() >= SHORTEST_EXCERPT && !(varies && FRACTION.is_match(it)));
-        let parts = parts.map(|it| start_of(it).to_owned());
+        let parts = parts.filter(|it| !self.lists_files(it)).map(|it| start_of(it).to_owned());
         let mut checks = Vec::new();
         for check in parts.map(|part| Check::Contains(stream.clone(), part)) {
             checks.extend((self.always(&check) && !checks.contains(&check)).then_some(check));
@@ -232,6 +224,20 @@ impl Judge<'_> {
         checks.retain(|check| Some(sharers(check)) == fewest);
         checks.truncate(if is_complaint || is_help { 1 } else { MOST_EXCERPTS });
         checks
+    }
+
+    /// Files that the program has found by itself come in an order that no test can count on.
+    fn lists_files(&self, text: &str) -> bool {
+        let is_found = |path: &&String| {
+            let name = path.rsplit('/').next().unwrap_or(path);
+            text.contains(name)
+                && stand_in_at(path).is_none()
+                && self.step.arguments().all(|it| it != *path)
+        };
+        let found = Vec::from_iter(self.scenario.files.keys().filter(is_found));
+        let is_beside =
+            |one: &String, other: &String| !one.starts_with(other) && !other.starts_with(one);
+        found.iter().any(|one| found.iter().any(|other| is_beside(one, other)))
     }
 
     /// What is left of a text between the parts that will not be the same in another run or release.

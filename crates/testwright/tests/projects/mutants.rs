@@ -16,7 +16,7 @@ fn a_boundary_is_pinned_despite_mutants_that_loop_or_do_not_compile() {
     fixture.assert_passes(&report, &[]);
 
     // Those of `label` that compile are among them, and those of the `const fn`.
-    assert_eq!((report.mutants.total, report.mutants.untried), (31, 0));
+    assert_eq!((report.mutants.total, report.mutants.untried), (32, 0));
     let killed: usize = report.tests.iter().map(|test| test.killed_mutants).sum();
     assert_eq!(killed, report.mutants.killed);
     assert_eq!(report.mutants.survivors, []);
