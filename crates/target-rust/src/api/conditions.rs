@@ -39,7 +39,7 @@ struct Scan {
     exports: BTreeMap<String, BTreeSet<All>>,
     /// The name of the item that is being read.
     owner: String,
-    /// The variants, fields and methods with conditions of their own, by their owner and name.
+    /// The variants, fields, constants and methods with conditions of their own, by their owner and name.
     members: BTreeMap<String, BTreeMap<String, All>>,
 }
 
@@ -176,6 +176,19 @@ impl Visit<'_> for Scan {
                 scan.enter_branches(&call.mac);
             }
         });
+    }
+
+    fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
+        if let syn::Type::Path(ty) = &*block.self_ty
+            && let Some(last) = ty.path.segments.last()
+        {
+            self.owner = last.ident.to_string();
+        }
+        visit::visit_item_impl(self, block);
+    }
+
+    fn visit_impl_item_const(&mut self, constant: &syn::ImplItemConst) {
+        self.declare_member(&constant.ident, &constant.attrs);
     }
 
     fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {

@@ -43,6 +43,11 @@ fn ordinary_code_gets_tests_that_other_builds_compile() {
     assert_status(&report, Status::Tested, &names);
     assert!(fixture.written(&report).contains("#[cfg(unix)]\nfn separator"), "{report:#?}");
     assert!(fixture.written(&report).contains("#[cfg(not(windows))]\nfn root"), "{report:#?}");
+    let gated = "#[cfg(target_os = \"linux\")]\nfn ";
+    assert!(
+        report.tests.iter().any(|it| it.source.contains(gated) && it.source.contains("POWER")),
+        "{report:#?}"
+    );
     let reason = function(&report, "is_zero").reason.as_deref();
     assert_eq!(reason, Some("no-instance: no type was found for `impl Sealed`"));
     fixture.cargo(&["test", "--features", "terse"]);
