@@ -57,7 +57,7 @@ func send(router http.Handler, request, body string, headers ...string) reply {
 	router.ServeHTTP(recorder, sent)
 
 	var unusual []string
-	for name, values := range recorder.Header() {
+	for name, values := range recorder.Result().Header {
 		if header := name + ": " + strings.Join(values, ", "); !usualHeader.MatchString(header) {
 			unusual = append(unusual, header)
 		}
