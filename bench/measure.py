@@ -85,11 +85,11 @@ def generate(testwright: Path, crate: Path, flags: Sequence[str], timeout: float
 
 
 def report_of(testwright: Path, arguments: Sequence[str], crate: Path, environment: Mapping[str, str]) -> Json:
-    """Run testwright in `crate` and return its report, whether or not it found differences."""
+    """Run testwright in `crate` and return its report, whether it found differences, or nothing to test."""
     command = [str(testwright), *arguments, "--json"]
     variables = os.environ | dict(environment)
     done = subprocess.run(command, cwd=crate, env=variables, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    if done.returncode not in (0, 1):
+    if done.returncode not in (0, 1, 4):
         raise JudgeError(f"testwright ended with status {done.returncode}\n{done.stderr[-3000:]}")
     report: Json = json.loads(done.stdout)
     return report

@@ -7,6 +7,7 @@ The copy is of the last commit when the script first ran. A crate whose report h
 import json
 import random
 import shutil
+import time
 from pathlib import Path
 
 import judge
@@ -37,8 +38,9 @@ def main() -> int:
     for name in random.Random(0).sample(names, len(names)):
         saved = args.work / f"workspace-{name}.json"
         if not saved.exists():
-            run = measure.generate(args.testwright, folder / "crates" / name, ["--dry-run", *args.flags])
-            saved.write_text(json.dumps(run.required_report() | {"seconds": round(run.seconds)}))
+            started, command = time.monotonic(), ["generate", "--dry-run", *args.flags]
+            fresh = measure.report_of(args.testwright, command, folder / "crates" / name, {})
+            saved.write_text(json.dumps(fresh | {"seconds": round(time.monotonic() - started)}))
         report = json.loads(saved.read_text())
         percent, regions = measure.reported_percent(report), report["coverage"]["total"]
         covered, total = covered + percent * regions, total + regions
