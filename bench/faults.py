@@ -14,9 +14,10 @@ import json
 import re
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import releases
 from judge import Json, JudgeError
@@ -41,6 +42,11 @@ class Attempt:
     seconds: float = 0
 
 
+Entry = TypeVar("Entry")
+# Given a fault, the binary and the work folder, it says whether the attempt succeeds, and gives its detail.
+Trial = Callable[[Entry, Attempt, Path, Path], tuple[bool, str]]
+
+
 def check_witness(fault: Fault, work: Path) -> tuple[bool, str]:
     crates = sorted(set(re.findall(r"(?<![\w:.])([a-z_]+)::", fault.witness)))
     imports = "".join(f"extern crate {name};\n" for name in crates)
@@ -54,7 +60,8 @@ def check_witness(fault: Fault, work: Path) -> tuple[bool, str]:
 
 def measure(fault: Fault, attempt: Attempt, testwright: Path, work: Path) -> tuple[bool, str]:
     crate = work / "faults" / fault.name / "subject"
-    releases.lay_out(fault.variant("faulty", work), fault.variant("fixed", work), crate, work)
+    releases.lay_out(fault.variant("faulty", work), fault.variant("fixed", work), crate)
+    releases.share_runtimes(crate, work)
     command = ["diff", "HEAD", "--write"] if attempt.way == "diff" else ["generate"]
     flags = ["--time", attempt.budget, *attempt.flags]
     report = report_of(testwright, [*command, *flags], crate, releases.BUILD_ENVIRONMENT)
@@ -127,16 +134,19 @@ def cause(fault: Fault, report: Json, work: Path) -> str:
     return f"{code}: the tests run {covered} of {total} regions of the fixed functions, and none notices the fix"
 
 
-def run(fault: Fault, attempt: Attempt, testwright: Path, work: Path) -> None:
+def try_fault(fault: Fault, attempt: Attempt, testwright: Path, work: Path) -> tuple[bool, str]:
+    return check_witness(fault, work) if attempt.way == "witness" else measure(fault, attempt, testwright, work)
+
+
+def run(fault: Entry, attempt: Attempt, trial: Trial[Entry], testwright: Path, work: Path) -> None:
     started = time.monotonic()
     try:
-        is_witness = attempt.way == "witness"
-        outcome = check_witness(fault, work) if is_witness else measure(fault, attempt, testwright, work)
+        outcome = trial(fault, attempt, testwright, work)
     except JudgeError as error:
         print(error, file=sys.stderr)
         outcome = False, f"error: {str(error).splitlines()[0]}"
     (attempt.success, attempt.detail), attempt.seconds = outcome, round(time.monotonic() - started, 1)
-    progress(f"{fault.name}, {attempt.way} ({attempt.seconds:.0f} s in all): {cell(attempt)}")
+    progress(f"{attempt.fault}, {attempt.way} ({attempt.seconds:.0f} s in all): {cell(attempt)}")
 
 
 def cell(attempt: Attempt) -> str:
@@ -144,15 +154,15 @@ def cell(attempt: Attempt) -> str:
     return f"{'yes' if attempt.success else 'no'}{budget}: {attempt.detail}".removesuffix(": ")
 
 
-def main() -> int:
-    faults = releases.read_faults()
-    parser = argument_parser(__doc__)
+def count(faults: Mapping[str, Entry], trial: Trial[Entry], description: str | None, results: str) -> int:
+    """Try the faults of any language as the command line asks, and print the table."""
+    parser = argument_parser(description)
     parser.add_argument("--faults", default=",".join(faults), help="names, separated by commas (default: all)")
     parser.add_argument("--ways", default="diff,generate", help=f"some of {', '.join(WAYS)} (default: %(default)s)")
     parser.add_argument(
         "--times", default="120s", help="budgets such as 10s,120s; each is for what the earlier ones missed"
     )
-    parser.add_argument("--resume", action="store_true", help="keep the attempts that faults.json has, errors apart")
+    parser.add_argument("--resume", action="store_true", help=f"keep the attempts that {results} has, errors apart")
     parser.add_argument("flags", nargs="*", help="for testwright")
     args = parser.parse_args()
     names, ways, budgets = args.faults.split(","), args.ways.split(","), args.times.split(",")
@@ -160,7 +170,7 @@ def main() -> int:
         parser.error(f"unknown: {', '.join(unknown)}")
 
     args.work.mkdir(parents=True, exist_ok=True)
-    saved = args.work / "faults.json"
+    saved = args.work / results
     attempts = [Attempt(**row) for row in json.loads(saved.read_text())] if args.resume and saved.exists() else []
     attempts = [attempt for attempt in attempts if not attempt.detail.startswith("error:")]
     last: dict[tuple[str, str], Attempt] = {}
@@ -171,7 +181,7 @@ def main() -> int:
         attempt = next((one for one in attempts if (one.fault, one.way, one.budget, one.flags) == key), None)
         if attempt is None:
             attempts.append(attempt := Attempt(*key))
-            run(faults[name], attempt, args.testwright, args.work)
+            run(faults[name], attempt, trial, args.testwright, args.work)
             saved.with_suffix(".partial").write_text(json.dumps([asdict(one) for one in attempts], indent=2))
             saved.with_suffix(".partial").replace(saved)
         last[name, way] = attempt
@@ -185,4 +195,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    exit_with(main)
+    exit_with(lambda: count(releases.read_faults(), try_fault, __doc__, "faults.json"))

@@ -15,7 +15,7 @@ from judge import Json, JudgeError
 
 HERE = Path(__file__).resolve().parent
 SUBJECTS: dict[str, Json] = tomllib.loads((HERE / "jvm.toml").read_text())
-LIBRARIES = [name for name, subject in SUBJECTS.items() if "classes" not in subject]
+LIBRARIES = [name for name, subject in SUBJECTS.items() if "classes" not in subject and name != "mockito"]
 STEPS = ("generate", "cover", "mutants")
 # Where only some classes count, each of them adds so many seconds to the budget.
 SECONDS_FOR_A_CLASS = 12

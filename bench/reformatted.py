@@ -1,20 +1,25 @@
 #!/usr/bin/env python3
 """Checks that `testwright diff` finds no difference between each subject and a reformatted copy of it.
 
-The copy is narrower, has tabs, and has every line moved down. Flags after -- go to testwright.
+The copy has another width and indentation, and every line moved down. Flags after -- go to testwright.
 """
 
 import json
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 import judge
+import judge_jvm
+import jvm_table
 import releases
 import subjects
 from judge import Json, JudgeError
 from measure import argument_parser, exit_with, print_table, progress, report_of
 
 STYLE = "max_width=60,hard_tabs=true,use_small_heuristics=Off"
+JAVA_FORMATTER = "com.google.googlejavaformat:google-java-format:1.28.0:all-deps"
+JAVA_STYLE = "--replace --aosp --skip-sorting-imports --skip-removing-unused-imports --skip-reflowing-long-strings"
 COLUMNS = ("differences", "functions compared", "executions", "seconds of search")
 
 
@@ -29,12 +34,27 @@ def compare(name: str, testwright: Path, flags: Sequence[str], work: Path) -> Js
     for path in sources:
         (copy / path).write_text(f"// Moved down.\n\n{(copy / path).read_text()}")
     crate = work / "reformatted" / name
-    releases.lay_out(original, copy, crate, work)
+    releases.lay_out(original, copy, crate)
+    releases.share_runtimes(crate, work)
     return report_of(testwright, ["diff", "HEAD", *subjects.feature_flags(name), *flags], crate, {})
 
 
+def compare_java(name: str, testwright: Path, flags: Sequence[str], work: Path) -> Json:
+    original, copy, project = (work / "reformatted" / f"{name}{end}" for end in ("-original", "-sources", ""))
+    for folder in (original, copy, project):
+        shutil.rmtree(folder, ignore_errors=True)
+    jvm_table.judge("fetch", name, original)
+    shutil.copytree(original, copy)
+    sources = sorted(copy.glob("src/main/java/**/*.java"))
+    judge.run("java", "-XX:TieredStopAtLevel=1", "-jar", judge_jvm.jar(JAVA_FORMATTER), *JAVA_STYLE.split(), *sources)
+    for path in sources:
+        path.write_bytes(b"// Moved down.\n\n" + path.read_bytes())
+    releases.lay_out(original, copy, project)
+    return report_of(testwright, ["diff", "HEAD", *flags], project, {})
+
+
 def measure(name: str, testwright: Path, flags: Sequence[str], work: Path) -> Json:
-    report = compare(name, testwright, flags, work)
+    report = (compare_java if name in jvm_table.SUBJECTS else compare)(name, testwright, flags, work)
     for difference in report["differences"]:
         progress(f"{name}: {difference['before']} -> {difference['after']} in\n{difference['test']}")
     return {
@@ -47,7 +67,8 @@ def measure(name: str, testwright: Path, flags: Sequence[str], work: Path) -> Js
 
 def main() -> int:
     parser = argument_parser(__doc__)
-    parser.add_argument("--subjects", default=",".join(subjects.CORPUS), help="separated by commas (default: all)")
+    parser.add_argument("--subjects", default=",".join(subjects.CORPUS), help="a,b,... (default: the crates)")
+    parser.add_argument("--java", dest="subjects", action="store_const", const=",".join(jvm_table.LIBRARIES))
     parser.add_argument("--resume", action="store_true", help="keep the rows that reformatted.json has")
     parser.add_argument("flags", nargs="*", help="for testwright")
     args = parser.parse_args()

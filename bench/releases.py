@@ -124,14 +124,17 @@ def git(repository: Path, *arguments: str) -> None:
     judge.run("git", *identity, *arguments, cwd=repository, env=os.environ | dates)
 
 
-def lay_out(before: Path, after: Path, repository: Path, work: Path) -> None:
+def lay_out(before: Path, after: Path, repository: Path) -> None:
     """Make `repository` hold `before` as its only commit and `after` as its work tree. Its builds stay."""
     shutil.rmtree(repository / ".git", ignore_errors=True)
     subjects.restore(after, repository)
     git(repository, "init", "--quiet")
     git(before, f"--git-dir={repository / '.git'}", "--work-tree=.", "add", "--force", "--", ".", ":(exclude)target")
     git(repository, "commit", "--quiet", "--message", "Before")
-    # The harness's runtime is cached by its source and the toolchain, so one build serves all subjects.
+
+
+def share_runtimes(repository: Path, work: Path) -> None:
+    """The harness's runtime is cached by its source and the toolchain, so one build serves all subjects."""
     own, shared = repository / "target/testwright/runtimes", work / "runtimes"
     shared.mkdir(exist_ok=True)
     if not own.exists():
