@@ -45,6 +45,15 @@ impl Runner {
         })
     }
 
+    /// Writes so far before the end of the image's room, which a target and its runtime may share.
+    pub fn write_tail(&self, distance: usize, bytes: &[u8]) {
+        self.memory.write(self.image.description().memory_size() - distance, bytes);
+    }
+
+    pub fn read_tail(&self, distance: usize, length: usize) -> Vec<u8> {
+        self.memory.read(self.image.description().memory_size() - distance, length)
+    }
+
     fn run_until_death(&mut self, programs: &[Program], detail: Detail) -> Result<Batch, Error> {
         let mut whole = Batch::default();
         while whole.executed < programs.len() {

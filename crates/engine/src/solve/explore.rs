@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use testwright_model::{HarnessError, Program, RegionId};
+use testwright_model::{Arg, HarnessError, Param, Program, RegionId, Shape, Value};
 use testwright_solver::{Answer, Term, Terms};
-use testwright_trace::{Branch, Side, Trace};
+use testwright_trace::{Branch, Owner, Side, Trace};
 
 use super::query::{Query, path_to};
 use super::{Attempt, QUICK_CONFLICTS, Verdict};
@@ -141,7 +141,13 @@ impl Attempt<'_, '_> {
         }
         let exact = path_to(goal, earlier, |_| true, terms);
         let answer = self.solved(program, trace, &exact, conflicts, terms);
-        self.note(chance.region, answer.as_ref().err().cloned().unwrap_or(Verdict::NotConfirmed));
+        let verdict = match &answer {
+            Err(Verdict::NoValues) if self.is_only_way(chance, program, trace) => {
+                Verdict::Infeasible
+            }
+            other => other.as_ref().err().cloned().unwrap_or(Verdict::NotConfirmed),
+        };
+        self.note(chance.region, verdict);
         let found = match answer {
             Ok(found) => Some(found),
             Err(Verdict::TooHard) => {
@@ -164,6 +170,30 @@ impl Attempt<'_, '_> {
         Ok(found)
     }
 
+    /// Whether all calls of the gap's function run just as this one did, so that a condition which
+    /// cannot hold here never does.
+    fn is_only_way(&self, chance: &Chance, program: &Program, trace: &Trace) -> bool {
+        let (api, spans) = (self.context.api, self.context.task.regions);
+        let [call] = &program.calls[..] else { return false };
+        let is_scalar = |arg: &Arg| {
+            matches!(arg.literal(), Some(Value::Bool(_) | Value::Signed(_) | Value::Unsigned(_)))
+        };
+        // Tests keep such a number to 32 bits.
+        let is_narrowed =
+            |it: &Param| matches!(api[it.ty].shape, Shape::Int { pointer_sized: true, .. });
+        let own = &trace.branches[chance.at];
+        let is_fixed = |it: &Branch| {
+            it.constraint == Term::TRUE && it.owner != Owner::Tracer && it.site != own.site
+        };
+        api[call.function].item.is_some_and(|item| api[item].span == self.gap.focus)
+            && call.args.iter().all(is_scalar)
+            && !api[call.function].params.iter().any(is_narrowed)
+            && self.gap.entered_by(chance.side, spans).is_some()
+            && trace.given_up.is_none()
+            && !trace.is_partial
+            && trace.branches.iter().filter(|it| !is_fixed(it)).count() == 1
+    }
+
     fn solved(
         &mut self,
         program: &Program,
@@ -175,9 +205,9 @@ impl Attempt<'_, '_> {
         let query = Query { conditions, inputs: &trace.inputs, values: &trace.values, conflicts };
         match self.answer(&query, terms) {
             Answer::Solved(model) => {
-                self.with_values(program, &trace.inputs, &model, terms).ok_or(Verdict::Infeasible)
+                self.with_values(program, &trace.inputs, &model, terms).ok_or(Verdict::NoValues)
             }
-            Answer::Impossible => Err(Verdict::Infeasible),
+            Answer::Impossible => Err(Verdict::NoValues),
             Answer::Unknown => Err(Verdict::TooHard),
         }
     }

@@ -26,6 +26,7 @@ use crate::search::Island;
 use crate::{Context, Control};
 pub use agreement::{Agreement, compare_with_harness};
 pub use gaps::{Gap, Gaps};
+use resize::{FURTHER, USUAL};
 pub use verdict::Verdict;
 
 /// What a query may take at first, and once everything else has been tried.
@@ -66,15 +67,17 @@ enum Tactic {
     Resize,
     /// Take other ways at earlier branches, on which the gap may depend.
     Detour,
+    Lengthen,
     Patient,
 }
 
-const TACTICS: [Tactic; 6] = [
+const TACTICS: [Tactic; 7] = [
     Tactic::Direct,
     Tactic::OtherPaths,
     Tactic::Rebuild,
     Tactic::Resize,
     Tactic::Detour,
+    Tactic::Lengthen,
     Tactic::Patient,
 ];
 
@@ -199,9 +202,10 @@ impl Attempt<'_, '_> {
                 self.explore(&short, 5, false, QUICK_CONFLICTS)
             }
             Tactic::Rebuild => first.iter().try_for_each(|program| self.rebuild(program)),
-            Tactic::Resize => {
+            Tactic::Resize | Tactic::Lengthen => {
+                let growth = if matches!(tactic, Tactic::Resize) { &USUAL } else { &FURTHER };
                 let resized: Vec<_> =
-                    first.iter().flat_map(|program| self.resized(program)).collect();
+                    first.iter().flat_map(|program| self.resized(program, growth)).collect();
                 self.explore(&resized, 2 * resized.len(), false, QUICK_CONFLICTS)
             }
             Tactic::Detour => self.explore(&programs, 24, true, QUICK_CONFLICTS),

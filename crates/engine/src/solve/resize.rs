@@ -6,16 +6,30 @@ use super::Attempt;
 use super::inputs::part;
 use crate::{edit, literals, ownership};
 
-/// By how much a text or a list grows. Most checksums need four or eight free bytes.
-const GROWTH: [usize; 6] = [1, 2, 4, 6, 9, 16];
-const MORE_DIGITS: [usize; 2] = [3, 7];
 const MOST_RESIZED: usize = 3;
 
-/// How many times an object is changed, in a program that makes more calls.
-const MORE_CALLS: [usize; 4] = [1, 2, 3, 4];
+pub struct Growth {
+    /// What a text or a list gains.
+    elements: &'static [usize],
+    /// The lengths that the numbers in a text get.
+    digits: &'static [usize],
+    /// How many more times an object is changed.
+    calls: &'static [usize],
+}
+
+/// Most checksums need four or eight free bytes. The largest integers of each width have these digits.
+pub const USUAL: Growth =
+    Growth { elements: &[1, 2, 4, 6, 9, 16], digits: &[3, 5, 10, 19], calls: &[1, 2, 3, 4] };
+
+/// A parser that refuses leading zeros needs the very length of its number.
+pub const FURTHER: Growth = Growth {
+    elements: &[3, 5, 7, 8, 12, 24, 32, 64],
+    digits: &[2, 4, 6, 7, 8, 9, 11, 12, 13, 14, 15, 16, 17, 18, 20, 38],
+    calls: &[6, 8],
+};
 
 impl Attempt<'_, '_> {
-    pub(super) fn resized(&mut self, program: &Program) -> Vec<Program> {
+    pub(super) fn resized(&mut self, program: &Program, growth: &Growth) -> Vec<Program> {
         let api = self.context.api;
         let mut found = Vec::new();
         for (call, argument) in edit::literals(program) {
@@ -28,16 +42,15 @@ impl Attempt<'_, '_> {
         for (call, argument, path, ty) in found.iter().rev().take(MOST_RESIZED) {
             let mut copy = program.clone();
             let Some(value) = part(&mut copy, *call, *argument, path).cloned() else { continue };
-            for other in self.other_lengths(program, &value, *ty) {
+            for other in self.other_lengths(program, &value, *ty, growth) {
                 part(&mut copy, *call, *argument, path)
                     .into_iter()
                     .for_each(|it| it.clone_from(&other));
                 programs.push(copy.clone());
             }
         }
-        programs.extend(
-            MORE_CALLS.into_iter().filter_map(|count| self.with_more_calls(program, count)),
-        );
+        programs
+            .extend(growth.calls.iter().filter_map(|count| self.with_more_calls(program, *count)));
         programs.retain(|it| {
             let mut values = it.calls.iter().flat_map(|call| &call.args).filter_map(Arg::literal);
             ownership::is_valid(api, it) && values.all(literals::fits)
@@ -72,35 +85,28 @@ impl Attempt<'_, '_> {
     }
 
     /// What is added repeats the end, so that a parser takes the same path through it.
-    fn other_lengths(&mut self, program: &Program, value: &Value, ty: TypeId) -> Vec<Value> {
-        fn stretched<T: Clone>(items: &[T], filler: T) -> impl Iterator<Item = Vec<T>> {
-            let last = items.last().cloned().unwrap_or(filler);
-            let shorter = items.split_last().map(|(_, rest)| rest.to_vec());
-            GROWTH
-                .into_iter()
-                .map(move |more| [items, &vec![last.clone(); more]].concat())
-                .chain(shorter)
-        }
+    fn other_lengths(
+        &mut self,
+        program: &Program,
+        value: &Value,
+        ty: TypeId,
+        growth: &Growth,
+    ) -> Vec<Value> {
         match (value, &self.context.api[ty].shape) {
             (Value::Text(text), _) => {
                 let characters: Vec<char> = text.chars().collect();
-                let with_digits = |more: usize| {
-                    let runs = characters.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-                    runs.flat_map(|run| {
-                        [vec!['1'; if run[0].is_ascii_digit() { more } else { 0 }], run.to_vec()]
-                    })
-                    .flatten()
-                    .collect()
-                };
-                let all = stretched(&characters, '1').chain(MORE_DIGITS.map(with_digits));
-                all.filter(|other| *other != characters)
-                    .map(|it| Value::Text(it.into_iter().collect()))
-                    .collect()
+                let numbers = growth.digits.iter().flat_map(|it| with_digits(&characters, *it));
+                let mut all = Vec::from_iter(stretched(&characters, '1', growth).chain(numbers));
+                all.dedup();
+                // A solved text cannot be shrunk.
+                all.sort_by_key(Vec::len);
+                all.retain(|other| *other != characters);
+                all.into_iter().map(|it| Value::Text(it.into_iter().collect())).collect()
             }
-            (Value::Bytes(bytes), _) => stretched(bytes, 1).map(Value::Bytes).collect(),
+            (Value::Bytes(bytes), _) => stretched(bytes, 1, growth).map(Value::Bytes).collect(),
             (Value::List(parts), Shape::List { element, .. }) => {
                 let filler = self.island.builder(program).source().generate(*element, "");
-                stretched(parts, filler).map(Value::List).collect()
+                stretched(parts, filler, growth).map(Value::List).collect()
             }
             _ => Vec::new(),
         }
@@ -114,4 +120,22 @@ impl Attempt<'_, '_> {
         (0..count)
             .try_fold(program.clone(), |longer, _| builder.insert_change(longer, object.source()?))
     }
+}
+
+fn stretched<T: Clone>(items: &[T], filler: T, growth: &Growth) -> impl Iterator<Item = Vec<T>> {
+    let last = items.last().cloned().unwrap_or(filler);
+    let shorter = items.split_last().map(|(_, rest)| rest.to_vec());
+    let longer = move |more: &usize| [items, &vec![last.clone(); *more]].concat();
+    growth.elements.iter().map(longer).chain(shorter)
+}
+
+/// The text with all its numbers at this length, and with each of the first few alone at it.
+fn with_digits(text: &[char], length: usize) -> Vec<Vec<char>> {
+    let runs = Vec::from_iter(text.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
+    let numbers = Vec::from_iter((0..runs.len()).filter(|at| runs[*at][0].is_ascii_digit()));
+    let lengthened = |chosen: &[usize]| {
+        let run = |at| if chosen.contains(&at) { vec!['1'; length] } else { runs[at].to_vec() };
+        (0..runs.len()).flat_map(run).collect()
+    };
+    [&numbers[..]].into_iter().chain(numbers.chunks(1).take(MOST_RESIZED)).map(lengthened).collect()
 }

@@ -9,10 +9,11 @@ pub enum Verdict {
     Constant,
     NotInterpreted(String),
     Floats,
-    Infeasible,
+    NoValues,
     NoCalls,
     NotConfirmed,
     TooHard,
+    Infeasible,
 }
 
 impl Verdict {
@@ -27,7 +28,10 @@ impl Verdict {
                 return Reason::new("not-interpreted", format!("the interpreter gave up: {cause}"));
             }
             Self::Floats => ("floats", "it depends on floats, which are not solved for"),
-            Self::Infeasible => ("infeasible", "no values take it, on the paths that were tried"),
+            Self::NoValues => {
+                ("no-values", "no values take it, on the paths and at the lengths that were tried")
+            }
+            Self::Infeasible => ("infeasible", "no arguments of its function take it"),
             Self::NoCalls => (
                 "no-calls",
                 "it needs an object in a state to which no short sequence of calls leads",

@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod tests;
+mod tracer;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
@@ -16,6 +17,7 @@ use testwright_model::{Api, Harness, Mutant, MutantHarness, Reason, RegionId, Sp
 use testwright_sandbox::{Confinement, Output, Policy};
 use testwright_target_common::files;
 use testwright_target_common::privacy::discreet;
+use testwright_trace::Tracer;
 
 use crate::catalog::Catalog;
 use crate::module::{Line, Module};
@@ -24,7 +26,9 @@ use crate::{Error, api};
 /// Without settings of its own, Logback would write several lines for each request.
 const NO_LOGS: &str = "-Dslf4j.provider=org.slf4j.helpers.NOP_FallbackServiceProvider";
 
-/// The classes with probes, or those with mutants.
+const TRACED: &str = "traced";
+
+/// The classes with probes, those with mutants, or those that are traced.
 struct Classes {
     module: Arc<Module>,
     /// Their folder in the cache.
@@ -85,7 +89,9 @@ impl Classes {
             blocks: (0..regions).map(|at| vec![RegionId::new(at)]).collect(),
             table: Vec::new(),
             // As the runtime's `Novelty` uses it.
-            room: 8 * regions + 2 * api.functions.len(),
+            room: 8 * regions
+                + 2 * api.functions.len()
+                + if name == TRACED { tracer::BYTES } else { 0 },
             survives_denials: true,
             changes_surroundings: true,
             dynamic_types: types.rev().map(|(at, ty)| (ty.name.clone(), TypeId::new(at))).collect(),
@@ -190,6 +196,22 @@ impl testwright_seam::Image for Image {
         let mutants = spans.into_iter().zip(planted).map(mutant).collect();
         let classes = Classes::new(module, "mutated", class_path.clone(), &description.api, 0)?;
         Ok(Some(Box::new(Mutated { classes, mutants })))
+    }
+
+    fn has_tracer(&self) -> bool {
+        true
+    }
+
+    fn start_tracers(&self, count: usize) -> Result<Vec<Box<dyn Tracer>>, TargetError> {
+        let Classes { module, class_path, description, .. } = &*self.classes;
+        module.ask::<bool>("trace", Value::Null)?;
+        let (api, regions) = (&description.api, self.regions.len());
+        let classes = Classes::new(module, TRACED, class_path.clone(), api, regions)?;
+        let start = |_| {
+            let tracer = tracer::Tracer { runner: classes.start()?, classes: Arc::clone(&classes) };
+            Ok(Box::new(tracer) as Box<dyn Tracer>)
+        };
+        (0..count).map(start).collect()
     }
 }
 

@@ -85,6 +85,7 @@ final class Interpreter {
     Object[] arguments = new Object[in.getInt()];
     Object result;
     Blame.Verdict verdict = null;
+    Trace.call = returned;
     try {
       if (!gather(arguments)) {
         return Protocol.END_STOPPED;
@@ -123,7 +124,9 @@ final class Interpreter {
 
   private Object invoke(int position, Table.Function function, Object[] arguments)
       throws Throwable {
+    Trace.beforeCall(arguments);
     Object result = world.thunks(position).call(position, arguments);
+    Trace.afterCall(arguments, result);
     String changed = function.isCommand() ? world.statics.restore(Statics.WHOLLY) : null;
     if (changed != null) {
       Ambient.refuse("change the static field " + changed + ", which its test could not put back");
@@ -140,6 +143,9 @@ final class Interpreter {
       given[at] = wanted[at];
       if (kind == Protocol.ARGUMENT_LITERAL) {
         arguments[at] = literals.read(wanted[at], world);
+        if (Trace.isOn()) {
+          new Inputs(table, at).bind(arguments, at, wanted[at]);
+        }
       } else if (kind == Protocol.ARGUMENT_NULL) {
         hasNull = true;
       } else {

@@ -1,6 +1,7 @@
 package testwright.runtime;
 
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * The hooks through which instrumented code reports its regions and its work.
@@ -9,6 +10,10 @@ import java.util.Arrays;
  * operands would tell the search nothing, the instrumenter passes the complement of the first.
  */
 public final class Probe {
+  /** The hooks of the relations, in the order of their opcodes. */
+  public static final List<String> RELATIONS =
+      List.of("equal", "unequal", "less", "notLess", "greater", "notGreater");
+
   static final long STEPS = 400_000;
   static final long PATIENT_STEPS = 100_000_000;
 
@@ -149,6 +154,10 @@ public final class Probe {
       counts = realCounts;
       Operands.isListening = Operands.wantsHints || Operands.wantsComparisons;
     }
+  }
+
+  static boolean isMuted() {
+    return mutings > 0;
   }
 
   static void spend(long work) {

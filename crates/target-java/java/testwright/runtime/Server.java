@@ -37,6 +37,9 @@ public final class Server {
     Probe.open(table.regions);
     Mutants.open(table.mutants);
     Novelty.open(part(Protocol.AT_TABLE, memory.capacity()), table.regions, table.functions.size());
+    if (table.isTraced) {
+      Trace.open(memory);
+    }
   }
 
   /** The arguments are the files of the table. */
@@ -121,7 +124,9 @@ public final class Server {
     }
     worlds[place].enter();
     begin(surroundings, variation);
+    Trace.begin();
     int end = interpreter.run(worlds[place], detail, hasValues());
+    Trace.end();
     if (Thread.interrupted()) {
       Halt.because(Protocol.END_DENIED, "leave its thread interrupted");
     }

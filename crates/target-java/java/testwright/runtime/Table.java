@@ -54,6 +54,9 @@ final class Table {
   int regions;
   int mutants;
 
+  /** The classes keep terms beside their values. */
+  boolean isTraced;
+
   Table(String... files) throws IOException {
     for (String file : files) {
       for (String line : Files.readAllLines(Path.of(file))) {
@@ -66,6 +69,7 @@ final class Table {
     switch (cells[0]) {
       case "regions" -> regions = Integer.parseInt(cells[1]);
       case "mutants" -> mutants = Integer.parseInt(cells[1]);
+      case "traced" -> isTraced = true;
       case "source" -> sources.add(cells[1]);
       case "path" -> classPath.add(Path.of(cells[1]).toUri().toURL());
       case "static" -> statics.add(new Field(cells[1], cells[2]));

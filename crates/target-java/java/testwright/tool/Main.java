@@ -70,6 +70,7 @@ public final class Main {
       case "catalog" -> catalog();
       case "probe" -> new Rewriter(module).probe();
       case "mutate" -> new Rewriter(module).mutate();
+      case "trace" -> new Rewriter(module).trace();
       case "thunks" -> new ThunkWriter(module, catalog()).compile();
       case "pack" -> Rewriter.pack(module, with.getAsString());
       case "compile" -> module.compiler.compile(gson.fromJson(with, Compiler.Job.class));

@@ -34,10 +34,6 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
    */
   record Region(String file, int line, int ordinal, String condition) {}
 
-  /** The hooks of the relations, in the order of their opcodes. */
-  private static final List<String> RELATIONS =
-      List.of("equal", "unequal", "less", "notLess", "greater", "notGreater");
-
   private final List<Region> regions = new ArrayList<>();
   private final Map<String, Integer> counts = new HashMap<>();
   private String file;
@@ -141,7 +137,7 @@ final class Probes implements Rewriter.Pass<Probes.Region> {
       probe.add(
           Code.of(
               isSilent ? ~region : region,
-              Code.hook(Probe.class, RELATIONS.get(relation(opcode)))));
+              Code.hook(Probe.class, Probe.RELATIONS.get(relation(opcode)))));
     } else {
       boolean isSame = opcode == Opcodes.IFNULL || opcode == Opcodes.IF_ACMPEQ;
       probe = opcode >= Opcodes.IFNULL ? Code.of(Code.op(Opcodes.ACONST_NULL)) : Code.of();

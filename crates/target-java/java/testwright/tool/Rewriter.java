@@ -15,10 +15,12 @@ import java.util.jar.JarFile;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.objectweb.asm.ClassTooLargeException;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.MethodTooLargeException;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.MethodNode;
+import org.objectweb.asm.tree.analysis.AnalyzerException;
 
 /** Writes the instrumented copies of a module's classes into its cache. */
 final class Rewriter {
@@ -60,11 +62,14 @@ final class Rewriter {
     Files.deleteIfExists(jar);
     try (var out = new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(jar)))) {
       out.setLevel(0);
-      for (Path folder : Stream.of("thunks", pass, "libraries").map(module::cached).toList()) {
+      Set<String> names = new HashSet<>();
+      for (Path folder : Stream.of(pass, "thunks", "libraries").map(module::cached).toList()) {
         try (Stream<Path> paths = Files.walk(folder)) {
           for (Path path : paths.filter(Files::isRegularFile).toList()) {
-            out.putNextEntry(new ZipEntry(folder.relativize(path).toString()));
-            Files.copy(path, out);
+            if (names.add(folder.relativize(path).toString())) {
+              out.putNextEntry(new ZipEntry(folder.relativize(path).toString()));
+              Files.copy(path, out);
+            }
           }
         }
       }
@@ -88,6 +93,41 @@ final class Rewriter {
     Mutator mutator = new Mutator();
     rewriteAll("mutated", "mutants", mutator);
     return mutator.planted();
+  }
+
+  /** Adds shadows to the classes with probes, and to the thunks. */
+  boolean trace() throws IOException {
+    empty(module.cached("traced"));
+    Classes probed = new Classes(Stream.of("probed", "thunks").map(it -> "" + module.cached(it)));
+    for (ClassNode original : probed.all()) {
+      Set<String> spared = new HashSet<>();
+      while (!trace(probed.copyOf(original), spared)) {
+        // One more method runs on plain values.
+      }
+    }
+    Files.writeString(module.cached("traced.table"), Files.readString(module.cached("probed.table")) + "traced\n");
+    return true;
+  }
+
+  private boolean trace(ClassNode type, Set<String> spared) throws IOException {
+    for (MethodNode method : type.methods) {
+      String key = method.name + method.desc;
+      try {
+        if (method.instructions.size() > 0 && !method.name.equals("<clinit>") && !spared.contains(key)) {
+          new Shadows(module.classes, type, method).rewrite();
+        }
+      } catch (AnalyzerException | IndexOutOfBoundsException unusual) {
+        return !spared.add(key);
+      }
+    }
+    try {
+      save("traced", type);
+      return true;
+    } catch (MethodTooLargeException large) {
+      return !spared.add(large.getMethodName() + large.getDescriptor());
+    } catch (ClassTooLargeException large) {
+      return !spared.addAll(type.methods.stream().map(it -> it.name + it.desc).toList());
+    }
   }
 
   void hookThunks() throws IOException {
