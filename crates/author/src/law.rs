@@ -218,7 +218,7 @@ impl Statement<'_> {
         }
     }
 
-    /// Nothing for the premise that a value is equal to itself, which only NaN does not meet.
+    /// Nothing for the premise that a value is equal to itself or its twin, as nearly all are.
     fn condition(&self, condition: Condition) -> Option<String> {
         Some(match condition {
             Condition::Same { first, second, expected } => {
@@ -230,7 +230,7 @@ impl Statement<'_> {
                 let call = self.dialect.write(&Expr::Call(function, vec![state]));
                 self.truth(Term::Variable(0), call, expected)
             }
-            Condition::Truth { step, .. } if matches!(self.law.steps[step].args[..], [a, b] if a == b) =>
+            Condition::Truth { step, .. } if matches!(self.law.steps[step].args[..], [a, b] if a == b || matches!(b, Term::Twin(_))) =>
             {
                 return None;
             }

@@ -35,8 +35,6 @@ pub struct Facts {
     pub raising: &'static [&'static str],
     /// What code says to learn the width of a pointer, the size of a type or a feature of the processor.
     pub about_the_processor: &'static [&'static str],
-    /// `template` works on it.
-    pub has_templates: bool,
 }
 
 const RUST: Facts = Facts {
@@ -56,7 +54,6 @@ const RUST: Facts = Facts {
         "_feature_detected!",
         "cfg!(target_",
     ],
-    has_templates: true,
 };
 
 const GO: Facts = Facts {
@@ -76,7 +73,6 @@ const GO: Facts = Facts {
         ".IntSize",
         "cpu.X86",
     ],
-    has_templates: true,
 };
 
 const JAVA: Facts = Facts {
@@ -90,7 +86,6 @@ const JAVA: Facts = Facts {
     // An exception that is thrown on purpose is a call's error, and no panic.
     raising: &[],
     about_the_processor: &["nativeOrder("],
-    has_templates: false,
 };
 
 impl Language {

@@ -61,7 +61,7 @@ pub(crate) fn lenses(uri: &Uri, documents: &Documents, running: Option<&Scope>) 
             |action: Action| command(action, format!("{}{suffix}", action.title()), uri, &scope);
         let commands = match running.filter(|it| it.holds(&scope) && scope.holds(it)) {
             Some(running) => vec![cancel(running)],
-            None => possible(&scope).map(offer).collect(),
+            None => Action::ALL.into_iter().map(offer).collect(),
         };
         let start = Position::new(scope.function.map_or(0, |function| function.line), 0);
         let lens = |command| CodeLens {
@@ -91,7 +91,7 @@ pub(crate) fn actions(
         for scope in here.into_iter().chain([file]) {
             let title = |action: Action| format!("{} for {}", action.title(), scope.name());
             commands
-                .extend(possible(&scope).map(|action| command(action, title(action), uri, &scope)));
+                .extend(Action::ALL.into_iter().map(|action| command(action, title(action), uri, &scope)));
         }
     }
     let wrap = |command: Command| {
@@ -112,11 +112,6 @@ pub(crate) fn actions(
         })
     };
     commands.into_iter().filter_map(wrap).collect()
-}
-
-fn possible(scope: &Scope) -> impl Iterator<Item = Action> + use<> {
-    let has_templates = Language::of(&scope.file).is_some_and(|it| it.facts().has_templates);
-    Action::ALL.into_iter().filter(move |it| has_templates || *it != Action::Template)
 }
 
 /// The scope of the whole file, and its functions.

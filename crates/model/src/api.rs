@@ -104,8 +104,10 @@ pub struct Function {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     Equality,
-    /// Gives one of three variants: less, a tie, greater.
+    /// Gives less, a tie or greater: as one of three variants, or as the sign of a number.
     Order,
+    /// As `Order`, but it may tie two values that are not equal.
+    LooseOrder,
     /// As `Order`, but fails for two values that have none.
     PartialOrder,
     /// Whether two values have the same hash.
@@ -117,6 +119,15 @@ pub enum Role {
     ExactSize,
     /// An iterator's items as a list, up to [`Role::MOST_ITEMS`].
     Items,
+    /// A clone that shares no state with its source.
+    Copy,
+    /// Writes a value out and reads it back.
+    Reserialize,
+    /// This and the next three are true of a value that keeps the contract of their name.
+    UnequalToStrangers,
+    TellsOfNext,
+    ThrowsAtEnd,
+    CountsItems,
     /// Gives back a literal, so that a program can lend it out and look at it afterwards.
     Holder,
     /// Gives a second handle on a [sink](crate::Sharing::Sink), for a call that keeps what it is given.
@@ -131,6 +142,12 @@ pub enum Role {
 
 impl Role {
     pub const MOST_ITEMS: usize = 32;
+
+    /// Its function takes one value and only checks a contract. Its item is the one to blame.
+    pub fn is_a_check(self) -> bool {
+        use Role::*;
+        matches!(self, Copy | Reserialize | UnequalToStrangers | TellsOfNext | ThrowsAtEnd | CountsItems)
+    }
 }
 
 /// How a function of one argument shows that argument's state, best first.
@@ -244,7 +261,7 @@ impl Function {
     /// It is no use as a maker or a taker of values.
     pub fn only_serves_its_role(&self) -> bool {
         self.role.is_some() && self.item.is_none() && self.observer.is_none()
-            || self.role == Some(Role::Excerpt)
+            || self.role.is_some_and(|role| role == Role::Excerpt || role.is_a_check())
     }
 }
 

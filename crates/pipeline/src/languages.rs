@@ -1,7 +1,7 @@
 //! Joins each language of the registry to its target. Nothing else in a run names a target.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use testwright_languages::Language;
 use testwright_model::target::Change;
@@ -22,10 +22,20 @@ pub(crate) fn open(settings: &Settings) -> Result<Box<dyn Project>, Error> {
     let confinement =
         if settings.unconfined { Confinement::Unconfined } else { Confinement::Confined };
     match Language::of_project(&settings.path) {
+        _ if !settings.class.is_empty() => open_java(settings, confinement),
         Language::Rust => open_cargo(settings, confinement),
         Language::Go => open_go(settings, confinement),
         Language::Java => open_java(settings, confinement),
     }
+}
+
+/// Whether it is the qualified name of a class that a run at this path could find.
+pub(crate) fn is_java_class(name: &str, path: &Path) -> bool {
+    let last = name.rsplit('.').next().unwrap_or(name);
+    name.starts_with(char::is_lowercase)
+        && last.starts_with(char::is_uppercase)
+        && (["java.", "javax."].iter().any(|it| name.starts_with(it))
+            || Language::of_project(path) == Language::Java)
 }
 
 /// Takes tests that a reviewer has declined back out of a run's changes.
@@ -98,6 +108,7 @@ fn open_java(settings: &Settings, confinement: Confinement) -> Result<Box<dyn Pr
         modules: settings.package.clone(),
         workspace: settings.workspace,
         profiles: settings.features.clone(),
+        classes: settings.class.clone(),
         offline: settings.offline,
         confinement,
         jobs: settings.jobs_or_default(),

@@ -4,11 +4,19 @@ use testwright_author::skeleton::Skeleton;
 use testwright_model::consult::{Briefing, Goal, Verdict};
 use testwright_model::mock::Request;
 use testwright_model::target::TargetError;
-use testwright_model::{FunctionId, ItemId};
+use testwright_model::{Api, FunctionId, ItemId};
 use testwright_suite::{Sketch, Written};
 
 /// Each is `None` in a language that lacks it.
 pub trait Abilities {
+    /// Says what the next image is for, if that is not to generate tests.
+    fn aim(&mut self, _purpose: Purpose) {}
+
+    /// Whether its code uses a dependency that its users may leave out.
+    fn has_optional_dependencies(&self) -> Result<bool, TargetError> {
+        Ok(false)
+    }
+
     fn mocker(&mut self) -> Option<&mut dyn Mocker> {
         None
     }
@@ -20,6 +28,15 @@ pub trait Abilities {
     fn adviser(&mut self) -> Option<&mut dyn Adviser> {
         None
     }
+}
+
+/// A harness for tests gives up on a program that no test should have. These want to see more.
+#[derive(Clone, Copy)]
+pub enum Purpose<'a> {
+    /// A program goes on after an error, to show what that has left behind.
+    Laws,
+    /// Every end of a call counts, and a function may do all that its namesake in the `other` may.
+    Comparison { other: &'a Api, with_optional_dependencies: bool },
 }
 
 /// For `--mock` and `--mock-only`.

@@ -16,7 +16,7 @@ mod printer;
 mod project;
 mod subject;
 
-pub use abilities::{Abilities, Adviser, Mocker, Templater};
+pub use abilities::{Abilities, Adviser, Mocker, Purpose, Templater};
 pub use command::Command;
 pub use image::{Image, Mutated, Properties};
 pub use printer::{Extent, Printer};

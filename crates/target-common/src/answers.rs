@@ -1,6 +1,6 @@
 //! What a language model's answer changes in an API, and the program that tries it.
 
-use testwright_model::{Api, Arg, Call, Function, FunctionId, Item, Param, Program, TypeId, Value};
+use testwright_model::{Api, Arg, Call, End, Function, FunctionId, Item, Param, Program, TypeId, Value};
 
 /// How an answer gives one argument.
 pub enum Given {
@@ -65,5 +65,43 @@ pub fn revive_items(api: &mut Api) {
         if lacks_a_value(&api.items[item.index()]) {
             api.items[item.index()].uncallable = None;
         }
+    }
+}
+
+/// What to tell a model whose code for a `variable`, or for its last value, is in this trouble. Its
+/// server need not learn where things lie on this machine.
+pub fn complaint(variable: &str, trouble: &str) -> String {
+    let subject = if variable.is_empty() { "It".to_owned() } else { format!("The code for `{variable}`") };
+    without_folders(&format!("{subject} {trouble}"))
+}
+
+/// How the run of an answer has gone wrong, in words that go on from a sentence's subject.
+pub fn trouble(end: &End) -> String {
+    match end {
+        End::Panicked(panic) => return format!("panics: {}", panic.text()),
+        End::Denied { .. } => "attempts an effect that the sandbox denies.",
+        End::Hung { .. } => "takes too long, or waits for ever.",
+        End::OutOfMemory => "needs too much memory.",
+        _ => "ends the process.",
+    }
+    .to_owned()
+}
+
+pub fn without_folders(complaint: &str) -> String {
+    let shorten = |word: &str| match word.starts_with('/') && word.matches('/').count() > 1 {
+        true => word.rsplit('/').next().unwrap_or_default().to_owned(),
+        false => word.to_owned(),
+    };
+    complaint.split_inclusive([' ', '\t', '\n', '"', '(']).map(shorten).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_complaint_names_no_folder() {
+        let complaint = "open \"/home/a/b.txt\": no (/srv/x/y.go:3) in a/b or /c";
+        assert_eq!(without_folders(complaint), "open \"b.txt\": no (y.go:3) in a/b or /c");
     }
 }

@@ -1,6 +1,6 @@
 //! Gives the engine the catalog in the model's terms. Types and functions keep their positions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::{
     Api, Field, Function, FunctionId, Item, ItemId, Mode, Param, Reason, Returns, Route, Scope,
@@ -45,11 +45,40 @@ pub fn describe(catalog: &Catalog) -> Api {
     api
 }
 
+/// Lets each function raise, change and take as null all that it may in the other version. Those are
+/// estimates from bytecode, which an edit can tip, and a difference in them is no new signature.
+pub fn align(catalog: &mut Catalog, api: &mut Api, other: &Api) {
+    let by_key = BTreeMap::from_iter(other.functions.iter().map(|it| (&it.key, it)));
+    let raising = other.functions.iter().filter(|it| it.returns.error.is_some() && it.role.is_none());
+    let raising = BTreeSet::from_iter(raising.filter_map(|it| Some(other[it.item?].path())));
+    for (own, function) in catalog.functions.iter_mut().zip(&mut api.functions) {
+        let Some(namesake) = by_key.get(&function.key) else {
+            let path = function.item.map(|item| api.items[item.index()].path());
+            own.raises |= own.role.is_none() && path.is_some_and(|it| raising.contains(&it));
+            function.returns.error = own.raises.then_some(ERROR);
+            continue;
+        };
+        own.raises |= namesake.returns.error.is_some();
+        function.returns.error = own.raises.then_some(ERROR);
+        for ((own, param), theirs) in own.params.iter_mut().zip(&mut function.params).zip(&namesake.params) {
+            own.changes |= theirs.mode == Mode::Exclusive;
+            own.is_nullable |= theirs.nullable;
+            *param = self::param(own);
+        }
+    }
+}
+
+/// Gives the API the functions that have been appended to the catalog.
+pub fn extend(api: &mut Api, catalog: &Catalog) {
+    let (packages, new) = (packages(catalog), &catalog.functions[api.functions.len()..]);
+    api.functions.extend(new.iter().map(|it| function(catalog, it, &packages)));
+}
+
 /// Gives a reason to each item none of whose usable functions can get all its arguments.
 pub fn explain_missing_values(api: &mut Api) {
     let has = obtainable(api, [], |_| true);
     let mut lacks = vec![None; api.items.len()];
-    for (_, function) in api.usable_functions() {
+    for (_, function) in api.usable_functions().filter(|(_, it)| !it.only_serves_its_role()) {
         let lacking = function.params.iter().find(|it| !has[it.ty.index()] && !it.nullable);
         if let Some(lack) = function.item.map(|item| &mut lacks[item.index()]) {
             *lack = Some(lacking.map(|it| it.ty).filter(|_| *lack != Some(None)));
@@ -120,10 +149,6 @@ fn shape(catalog: &Catalog, ty: &catalog::Type, entries: &mut Vec<Type>) -> Shap
 }
 
 fn function(catalog: &Catalog, function: &catalog::Function, packages: &[&String]) -> Function {
-    let param = |param: &catalog::Param| {
-        let mode = if param.changes { Mode::Exclusive } else { Mode::Shared };
-        Param { nullable: param.is_nullable, ..Param::new(&param.name, param.ty, mode) }
-    };
     let names =
         function.params.iter().map(|it| format!("{} as {}", catalog[it.ty].name, it.declared));
     let scope = packages.iter().position(|it| Some(*it) == function.scope.as_ref());
@@ -147,6 +172,11 @@ fn function(catalog: &Catalog, function: &catalog::Function, packages: &[&String
         cost: function.cost,
         usable: true,
     }
+}
+
+fn param(param: &catalog::Param) -> Param {
+    let mode = if param.changes { Mode::Exclusive } else { Mode::Shared };
+    Param { nullable: param.is_nullable, ..Param::new(&param.name, param.ty, mode) }
 }
 
 fn plain_type(name: String, shape: Shape) -> Type {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use testwright_model::{FunctionId, Observer, Reason, Role, Routes, Sharing, TypeId};
 use testwright_target_common::dictionary::Found;
 
@@ -34,6 +34,9 @@ pub struct Catalog {
     pub compares_json: bool,
     /// Some of its functions are helpers of the project's own tests.
     pub borrows_helpers: bool,
+    /// So many of its last functions have been added since the tool gave it.
+    #[serde(skip)]
+    pub added: usize,
 }
 
 #[derive(Clone, Deserialize)]
@@ -97,8 +100,9 @@ pub struct Type {
     pub supertypes: Vec<TypeId>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Form {
+    #[default]
     Call,
     /// It means the same wherever it stands after its arguments.
     Pure,
@@ -109,7 +113,7 @@ pub enum Form {
     Conversion,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Function {
     pub item: Option<usize>,
     /// With `$0`, `$1` and so on for its arguments.
@@ -154,7 +158,7 @@ pub struct Function {
     pub members: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Param {
     pub name: String,
     pub ty: TypeId,

@@ -47,6 +47,11 @@ impl JUnit {
         self.version >= (5, 2)
     }
 
+    /// The annotation that switches a test off.
+    pub fn disabling(self) -> &'static str {
+        if self.generation == Generation::Jupiter { "Disabled" } else { "Ignore" }
+    }
+
     /// Whether `assertEquals` takes a primitive beside a box.
     pub fn compares_boxes(self) -> bool {
         self.version >= (5, 4)
@@ -73,6 +78,7 @@ impl JUnit {
         let is_claim = |claim: &str| claims.split(' ').any(|it| it == claim);
         Some(match word {
             "Test" => format!("{own}.Test"),
+            _ if word == self.disabling() => format!("{own}.{word}"),
             "Rule" => "org.junit.Rule".to_owned(),
             "TemporaryFolder" => "org.junit.rules.TemporaryFolder".to_owned(),
             "TempDir" => "org.junit.jupiter.api.io.TempDir".to_owned(),

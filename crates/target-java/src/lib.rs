@@ -9,6 +9,7 @@
 mod api;
 mod build;
 mod catalog;
+mod consult;
 mod harness;
 mod jdk;
 mod junit;

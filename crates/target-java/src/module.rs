@@ -93,9 +93,11 @@ pub fn files_below(folder: &Path, extension: &str) -> Vec<PathBuf> {
 }
 
 impl Module {
-    pub fn new(shared: Arc<Shared>, listing: Listing, cache: PathBuf) -> Result<Self, Error> {
+    /// With `aimed` classes, no others are under test.
+    pub fn new(shared: Arc<Shared>, listing: Listing, cache: PathBuf, aimed: &[String]) -> Result<Self, Error> {
         let (build, junit, name) = (&shared.build, JUnit::of(&listing), &listing.name);
-        let release = release_of(&listing).unwrap_or(OLDEST_RELEASE);
+        let own_release = || release_of(&listing).unwrap_or(OLDEST_RELEASE);
+        let release = if aimed.is_empty() { own_release() } else { shared.kit.jdk.version };
         if release < OLDEST_RELEASE {
             return Err(Error::Unsupported(format!(
                 "{name} is compiled for Java {release}; set its release to {OLDEST_RELEASE} or later"
@@ -118,7 +120,7 @@ impl Module {
         let layout = json!({
             "classes": listing.classes, "siblings": siblings, "libraries": libraries,
             "compile_path": class_path(&listing.path_for_compiling_tests()),
-            "sources": copies, "test_sources": tests,
+            "aimed": aimed, "sources": copies, "test_sources": tests,
             "test_classes": Vec::from_iter(listing.test_classes.iter().filter(|it| it.is_dir())),
             "is_jupiter": junit.unwrap_or(JUnit::USUAL).generation == Generation::Jupiter, "release": release, "cache": cache,
             "temporary_folder": junit.unwrap_or(JUnit::USUAL).temporary_folder(),
@@ -259,6 +261,7 @@ impl Module {
             ),
         ];
         launch.args.extend(properties.map(Into::into));
+        launch.args.extend(self.listing.opened_packages().map(Into::into));
         Ok((policy, launch, scratch))
     }
 }

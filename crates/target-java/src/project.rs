@@ -28,6 +28,8 @@ pub struct Selection {
     pub workspace: bool,
     /// Maven's.
     pub profiles: Vec<String>,
+    /// Qualified names. With any, only these are under test, whether or not they have sources.
+    pub classes: Vec<String>,
     pub offline: bool,
     pub confinement: Confinement,
     pub jobs: usize,
@@ -47,6 +49,9 @@ pub struct JavaProject {
 impl JavaProject {
     pub fn open(selection: &Selection) -> Result<Self, TargetError> {
         let path = selection.path.canonicalize().map_err(Error::io("find", &selection.path))?;
+        if build::locate(&path).is_err() && !selection.classes.is_empty() {
+            return Ok(Self::of_jdk(selection)?);
+        }
         let (_, root) = build::locate(&path)?;
         let name = root.file_name().unwrap_or_default().to_string_lossy().replace(':', "");
         let key = files::digest([root.as_os_str().as_encoded_bytes()]);
@@ -56,6 +61,21 @@ impl JavaProject {
             _lock: Some(lock),
             ..Self::list(Selection { path, ..selection.clone() }, cache)?
         })
+    }
+
+    /// An empty project, whose Maven only has to fetch what the tool needs.
+    fn of_jdk(selection: &Selection) -> Result<Self, Error> {
+        let cache = kit::cache()?.join("jdk");
+        let (lock, path) = (files::lock(&cache)?, cache.join("empty"));
+        files::write(&path.join("pom.xml"), "<project/>")?;
+        let selection = Selection { path, ..selection.clone() };
+        let build = Build::new(&selection, &cache)?;
+        files::create_folder(&build.copy)?;
+        let (folder, test_folder) = (build.copy.clone(), build.copy.join("tests"));
+        let listing = Listing { name: "the JDK".to_owned(), folder, test_folder, ..Listing::default() };
+        let (jdk, build, listings) = (Jdk::find()?, Arc::new(build), vec![listing]);
+        let (snapshot, shared) = Default::default();
+        Ok(Self { build, jdk, cache, selection, listings, snapshot, shared, _lock: Some(lock) })
     }
 
     fn list(selection: Selection, cache: PathBuf) -> Result<Self, Error> {
@@ -83,6 +103,31 @@ impl JavaProject {
         Ok(Self { build, jdk, cache, selection, listings, snapshot, shared, _lock: None })
     }
 
+    fn module(&self, listing: &Listing) -> Result<Module, Error> {
+        let cache = self.cache.join("modules").join(files::digest([&listing.name]));
+        Module::new(self.shared()?, listing.clone(), cache, &self.selection.classes)
+    }
+
+    /// The first that sees all the selected classes. One that has them as its own comes first.
+    fn module_with_classes(&self) -> Result<Module, Error> {
+        let file = self.selection.classes[0].replace('.', "/") + ".class";
+        let mut listings = Vec::from_iter(&self.listings);
+        listings.sort_by_key(|it| !it.classes.iter().any(|folder| folder.join(&file).is_file()));
+        let mut missing: Vec<String> = Vec::new();
+        for listing in listings {
+            let module = self.module(listing)?;
+            missing = module.ask("missing", serde_json::Value::Null)?;
+            if missing.is_empty() {
+                return Ok(module);
+            }
+        }
+        Err(Error::Usage(format!(
+            "neither the JDK nor the class path has a public class `{}`; give its qualified name, \
+             as in java.util.LinkedList",
+            missing.join("` or `")
+        )))
+    }
+
     fn shared(&self) -> Result<Arc<Shared>, Error> {
         if let Some(shared) = self.shared.get() {
             return Ok(Arc::clone(shared));
@@ -104,13 +149,18 @@ impl Project for JavaProject {
     }
 
     fn packages(&self) -> Vec<String> {
-        self.listings.iter().map(|listing| listing.name.clone()).collect()
+        match &self.selection.classes[..] {
+            [] => self.listings.iter().map(|listing| listing.name.clone()).collect(),
+            classes => vec![classes.join(" and ")],
+        }
     }
 
     fn build(&self, package: usize) -> Result<Vec<Box<dyn Unit>>, TargetError> {
-        let listing = self.listings[package].clone();
-        let cache = self.cache.join("modules").join(files::digest([&listing.name]));
-        Ok(vec![Box::new(JavaUnit(Arc::new(Module::new(self.shared()?, listing, cache)?)))])
+        let module = match self.selection.classes.is_empty() {
+            true => self.module(&self.listings[package])?,
+            false => self.module_with_classes()?,
+        };
+        Ok(vec![Box::new(JavaUnit(Arc::new(module)))])
     }
 
     fn sources(&self) -> Arc<dyn Sources> {

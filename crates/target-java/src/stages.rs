@@ -3,13 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
+use testwright_author::skeleton::Skeleton;
+use testwright_model::consult::{Briefing, Goal, Verdict};
+use testwright_target_common::answers;
+use crate::harness::Aim;
 use testwright_author::{Dialect, Step, Test};
 use testwright_lexer::{JAVA, Kind};
 use testwright_model::target::{Census, TargetError, Token};
-use testwright_model::{Api, Dictionary, Harness, Reason, Secrets, Span, Value};
-use testwright_seam::{Abilities, Coverage, Extent, Image, Subject, Unit};
-use testwright_suite::{Draft, Family, Measured, Parsed, Suite, Writer, Written};
+use testwright_model::{Api, Dictionary, FunctionId, Harness, Reason, Secrets, Span, Value};
+use testwright_seam::{Abilities, Adviser, Coverage, Extent, Image, Purpose, Subject, Templater, Unit};
+use testwright_suite::{Draft, Family, Measured, Parsed, Sketch, Suite, Writer, Written};
 use testwright_target_common::dictionary::{self, Found, Limits};
 
 use crate::catalog::Catalog;
@@ -17,7 +21,7 @@ use crate::junit::JUnit;
 use crate::module::Module;
 use crate::render::{Printer, Style};
 use crate::suite::{self, Files};
-use crate::{Error, api, harness, patterns, verify};
+use crate::{Error, api, consult, harness, patterns, verify};
 
 #[derive(Clone)]
 pub struct JavaUnit(pub Arc<Module>);
@@ -27,6 +31,7 @@ struct JavaSubject {
     catalog: Catalog,
     api: Api,
     style: Style,
+    aim: Aim,
 }
 
 /// Stands for the harness of a module whose tests could not be run.
@@ -36,7 +41,7 @@ impl JavaUnit {
     fn subject(&self, catalog: Catalog) -> Box<dyn Subject> {
         let style =
             Style::new(&self.0.sources, self.0.junit.unwrap_or(JUnit::USUAL), self.0.release);
-        Box::new(JavaSubject { unit: self.clone(), api: api::describe(&catalog), catalog, style })
+        Box::new(JavaSubject { unit: self.clone(), api: api::describe(&catalog), catalog, style, aim: Aim::Tests })
     }
 }
 
@@ -129,8 +134,8 @@ impl Subject for JavaSubject {
 
     fn instrument(&mut self) -> Result<Box<dyn Image>, TargetError> {
         let module = &self.unit.0;
-        if module.junit.is_some() {
-            return Ok(Box::new(harness::build(module, &mut self.catalog, &mut self.api)?));
+        if module.junit.is_some() || self.aim != Aim::Tests {
+            return Ok(Box::new(harness::build(module, &mut self.catalog, &mut self.api, self.aim)?));
         }
         let why = suite::lack_of_junit(module);
         if !module.shared.has_junit {
@@ -145,7 +150,54 @@ impl Subject for JavaSubject {
     }
 }
 
-impl Abilities for JavaSubject {}
+impl Abilities for JavaSubject {
+    fn aim(&mut self, purpose: Purpose) {
+        self.aim = match purpose {
+            Purpose::Laws => Aim::Laws,
+            Purpose::Comparison { other, with_optional_dependencies } => {
+                api::align(&mut self.catalog, &mut self.api, other);
+                if with_optional_dependencies { Aim::Comparison } else { Aim::BareComparison }
+            }
+        };
+    }
+
+    fn has_optional_dependencies(&self) -> Result<bool, TargetError> {
+        let listing = &self.unit.0.listing;
+        let jars = Vec::from_iter(listing.optional.iter().filter(|it| listing.class_path.contains(it)));
+        Ok(self.unit.0.ask("uses", json!(jars))?)
+    }
+
+    fn templater(&mut self) -> Option<&mut dyn Templater> {
+        Some(self)
+    }
+
+    fn adviser(&mut self) -> Option<&mut dyn Adviser> {
+        Some(self)
+    }
+}
+
+impl Templater for JavaSubject {
+    fn sketches(&self, skeletons: &[Skeleton]) -> Vec<Sketch> {
+        skeletons.iter().map(|it| self.writing().sketch(it)).collect()
+    }
+}
+
+impl Adviser for JavaSubject {
+    fn adopt_helpers(&mut self, tests: &[Written]) -> Result<(), TargetError> {
+        consult::adopt(&mut self.catalog, tests);
+        api::extend(&mut self.api, &self.catalog);
+        answers::revive_items(&mut self.api);
+        Ok(())
+    }
+
+    fn brief(&mut self, _: &[Written]) -> Result<Briefing, TargetError> {
+        Ok(consult::brief(&self.unit.0, &self.catalog))
+    }
+
+    fn accept(&mut self, goal: Goal, code: &str) -> Result<Verdict, TargetError> {
+        Ok(consult::accept(&self.unit.0, &mut self.catalog, &mut self.api, goal, code)?)
+    }
+}
 
 impl Coverage for JavaSubject {
     fn census(&self) -> Result<Census, TargetError> {
@@ -159,8 +211,8 @@ impl Suite for JavaSubject {
         self.writing().draft(test)
     }
 
-    fn writer(&self, _: Family) -> Box<dyn Writer + '_> {
-        Box::new(Files { module: &self.unit.0, printer: self.writing() })
+    fn writer(&self, family: Family) -> Box<dyn Writer + '_> {
+        Box::new(Files { module: &self.unit.0, printer: self.writing(), family })
     }
 
     fn measure(&self, _update: bool) -> Result<Measured, Error> {
@@ -168,7 +220,7 @@ impl Suite for JavaSubject {
     }
 
     fn has_laws(&self) -> bool {
-        suite::generated_files(&self.unit.0).values().any(|text| text.contains("// Law: "))
+        suite::files(&self.unit.0, Family::Generated).values().any(|text| text.contains("// Law: "))
     }
 
     fn parse(&self, tests: &[Written]) -> Result<Vec<Option<Parsed<'_>>>, Error> {
@@ -188,7 +240,12 @@ impl testwright_seam::Printer for JavaSubject {
         if extent == Extent::Statements || extent == Extent::Snippet && !needs_test {
             return self.writing().statements(test);
         }
-        Files { module: &self.unit.0, printer: self.writing() }.show(&self.writing().print(test))
+        let (module, printer) = (&*self.unit.0, self.writing());
+        Files { module, printer, family: Family::Generated }.show(&printer.print(test))
+    }
+
+    fn describe_call(&self, function: FunctionId) -> Option<String> {
+        consult::describe_call(&self.catalog, function)
     }
 }
 

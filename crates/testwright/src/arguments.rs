@@ -154,6 +154,9 @@ pub(crate) struct LawFlags {
     /// Check two types, modules or functions of one interface against each other
     #[arg(long, num_args = 2, value_names = ["A", "B"], action = clap::ArgAction::Set, conflicts_with = "proptest")]
     compare: Vec<String>,
+    /// Aim at this Java class of the JDK or of the class path, such as java.util.LinkedList
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["proptest", "compare"])]
+    class: Vec<String>,
     #[command(flatten)]
     run: RunFlags,
     /// With --proptest, show the diff and write nothing into the project
@@ -297,6 +300,7 @@ impl From<LawFlags> for Settings {
         Self {
             dry_run: flags.dry_run,
             fail_on_findings: flags.fail_on_findings,
+            class: flags.class,
             ..flags.run.over(flags.common.into())
         }
     }

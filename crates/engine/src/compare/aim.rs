@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use testwright_model::{ItemId, Span};
+use testwright_model::{ItemId, RegionId, Span};
 
 use super::{Both, Version};
 
@@ -11,6 +11,8 @@ pub struct Aim {
     pub regions: Vec<Span>,
     /// For each region.
     pub edited: Vec<bool>,
+    /// For each edited region, a number that it shares with those of its function in both versions.
+    pub changes: Vec<Option<usize>>,
     /// For each region, the innermost item of its own version that holds it.
     pub owners: Both<Vec<Option<ItemId>>>,
     /// For each item.
@@ -30,15 +32,30 @@ impl Aim {
                 items
             },
         );
+        let mut names = BTreeMap::new();
+        let sides = versions.as_ref().zip(owners.as_ref().zip(edited.as_ref()));
+        let changes = sides.map(|(version, (owners, edited))| {
+            let change = |((span, owner), edited): ((&Span, &Option<ItemId>), &bool)| {
+                let name = || owner.map_or_else(|| span.file.clone(), |it| version.api[it].path());
+                let next = names.len();
+                edited.then(|| *names.entry(name()).or_insert(next))
+            };
+            Vec::from_iter(version.regions.iter().zip(owners).zip(edited).map(change))
+        });
         // No file has such a name, so nothing takes these for the neighbours of new regions.
         let apart = |span: &Span| Span { file: format!("\0{}", span.file), ..span.clone() };
         let old_regions = versions.old.regions.iter().map(apart);
         Self {
             regions: versions.new.regions.iter().cloned().chain(old_regions).collect(),
             edited: [edited.new, edited.old].concat(),
+            changes: [changes.new, changes.old].concat(),
             owners,
             edited_items,
         }
+    }
+
+    pub fn edited_regions(&self) -> impl Iterator<Item = RegionId> {
+        (0..self.edited.len()).filter(|at| self.edited[*at]).map(RegionId::new)
     }
 
     /// For each region, whether it lies in an edited function or in one of these callers.

@@ -1,15 +1,14 @@
 //! The API that both versions have, and the translation of its programs for the old one.
 
-use std::collections::BTreeMap;
-use std::mem::discriminant;
-
 use testwright_model::{
-    Api, Arg, Call, Function, FunctionId, Observer, Outcome, Program, RegionId, Shape, TypeId,
+    Api, Arg, Call, Function, FunctionId, Observer, Outcome, Program, RegionId, Role, Shape, TypeId,
     Value, Variant,
 };
 
+use super::namesakes::{self, Counterpart};
 use super::{Both, Task};
 use crate::graph::Graph;
+use crate::literals::Integers;
 use crate::{Use, ownership};
 
 pub struct Bridge {
@@ -17,27 +16,20 @@ pub struct Bridge {
     pub joint: Api,
     pub old: Api,
     /// For each function of the new version.
-    counterparts: Vec<Option<FunctionId>>,
+    counterparts: Vec<Option<Counterpart>>,
     /// For each type of the new version.
     observers: Vec<Vec<FunctionId>>,
-    /// For each region of the new version, and then of the old.
-    edited: Vec<bool>,
+    /// As the aim has them.
+    changes: Vec<Option<usize>>,
     first_old_region: u32,
 }
 
 impl Bridge {
-    pub fn new(task: &Task, edited: Vec<bool>) -> Self {
+    pub fn new(task: &Task, changes: Vec<Option<usize>>) -> Self {
         let (old, mut joint) = (task.versions.old.api.clone(), task.versions.new.api.clone());
-        let by_key: BTreeMap<&str, FunctionId> =
-            old.usable_functions().map(|(id, function)| (function.key.as_str(), id)).collect();
-        let (new, mut counterparts) = (task.versions.new.api, Vec::new());
-        for function in &mut joint.functions {
-            let namesake = by_key.get(function.key.as_str()).copied();
-            let counterpart = namesake.filter(|id| {
-                function.usable && fits(Both { old: (&old, &old[*id]), new: (new, function) })
-            });
+        let counterparts = namesakes::pair(task.versions.as_ref().map(|version| version.api));
+        for (function, counterpart) in joint.functions.iter_mut().zip(&counterparts) {
             function.usable = counterpart.is_some();
-            counterparts.push(counterpart);
         }
         withdraw_literals(&mut joint, &old, &counterparts);
         let observers = choose_observers(&mut joint, &task.uses.new);
@@ -46,13 +38,13 @@ impl Bridge {
             old,
             counterparts,
             observers,
-            edited,
+            changes,
             first_old_region: task.versions.new.regions.len() as u32,
         }
     }
 
     pub fn counterpart(&self, function: FunctionId) -> Option<FunctionId> {
-        self.counterparts[function.index()]
+        self.counterparts[function.index()].as_ref().map(|it| it.function)
     }
 
     pub fn observers(&self, ty: TypeId) -> &[FunctionId] {
@@ -62,9 +54,11 @@ impl Bridge {
     /// The same program for the old version, if that can take its literals and its loans.
     pub fn translate(&self, program: &Program) -> Option<Program> {
         let call = |call: &Call| {
-            let function = self.counterpart(call.function)?;
-            let params = self.old[function].params.iter().zip(&self.joint[call.function].params);
-            let args = call.args.iter().zip(params).map(|(arg, (old, new))| match arg {
+            let Counterpart { function, order } = self.counterparts[call.function.index()].as_ref()?;
+            let (function, own) = (*function, &self.joint[call.function].params);
+            let places = order.iter().zip(&self.old[function].params);
+            let places = places.map(|(at, old)| (&call.args[*at], old, &own[*at]));
+            let args = places.map(|(arg, old, new)| match arg {
                 Arg::Literal(value) if self.old[old.ty].literal => {
                     self.literal(Both { old: old.ty, new: new.ty }, value).map(Arg::Literal)
                 }
@@ -92,7 +86,11 @@ impl Bridge {
     }
 
     pub fn edited_regions(&self, outcomes: &Both<Outcome>) -> Vec<RegionId> {
-        self.regions(outcomes).filter(|region| self.edited[region.index()]).collect()
+        self.regions(outcomes).filter(|region| self.change_at(*region).is_some()).collect()
+    }
+
+    pub fn change_at(&self, region: RegionId) -> Option<usize> {
+        self.changes[region.index()]
     }
 
     /// Variants and fields go by name, since their order may have changed.
@@ -119,6 +117,10 @@ impl Bridge {
                 (fields.len() == values.len()).then_some(Value::Variant(position as u32, fields))
             }
             (Shape::List { .. } | Shape::Variants(_), ..) => None,
+            (old @ Shape::Int { .. }, Shape::Int { .. }, _) => {
+                let kept = Integers::read(value).map(|number| Integers::of(old).value(number));
+                Some(value.clone()).filter(|_| old == shapes.new || kept.as_ref() == Some(value))
+            }
             (old, new, _) => (old == new).then(|| value.clone()),
         }
     }
@@ -130,24 +132,8 @@ fn namesake(old: &[Variant], new: &[Variant], own: &Variant) -> Option<usize> {
     old.iter().position(|variant| is_record || variant.name == own.name)
 }
 
-/// Whether namesakes take their arguments alike, and give results that can be compared.
-fn fits(functions: Both<(&Api, &Function)>) -> bool {
-    let modes = functions.map(|(_, function)| function.params.iter().map(|param| param.mode));
-    let ways_to_fail = functions
-        .map(|(_, function)| (function.returns.is_fallible(), function.returns.error.is_some()));
-    let values = functions.map(|(api, function)| &api[api.referent(function.returns.value)]);
-    let are_alike = match (&values.old.shape, &values.new.shape) {
-        (Shape::Int { signed: old, .. }, Shape::Int { signed: new, .. }) => old == new,
-        (Shape::Variants(_), Shape::Variants(_)) | (Shape::Abstract(_), Shape::Abstract(_)) => {
-            values.old.name == values.new.name
-        }
-        (old, new) => discriminant(old) == discriminant(new) || values.old.name == values.new.name,
-    };
-    modes.old.eq(modes.new) && ways_to_fail.old == ways_to_fail.new && are_alike
-}
-
 /// A record whose fields have changed cannot be written for both versions, so calls must make it.
-fn withdraw_literals(joint: &mut Api, old: &Api, counterparts: &[Option<FunctionId>]) {
+fn withdraw_literals(joint: &mut Api, old: &Api, counterparts: &[Option<Counterpart>]) {
     fn field_names(shape: &Shape) -> Option<Vec<&str>> {
         let Shape::Variants(variants) = shape else { return None };
         let [only] = &variants[..] else { return None };
@@ -156,8 +142,8 @@ fn withdraw_literals(joint: &mut Api, old: &Api, counterparts: &[Option<Function
         Some(names)
     }
     for (function, counterpart) in joint.functions.iter().zip(counterparts) {
-        let old_params = counterpart.iter().flat_map(|id| &old[*id].params);
-        for (param, old_param) in function.params.iter().zip(old_params) {
+        let places = counterpart.iter().flat_map(|it| it.order.iter().zip(&old[it.function].params));
+        for (param, old_param) in places.map(|(at, old)| (&function.params[*at], old)) {
             let (ty, old_ty) = (&mut joint.types[param.ty.index()], &old[old_param.ty]);
             let names = field_names(&ty.shape).zip(field_names(&old_ty.shape));
             ty.literal &= old_ty.literal && names.is_none_or(|(new, old)| new == old);
@@ -179,7 +165,13 @@ fn choose_observers(joint: &mut Api, uses: &[Use]) -> Vec<Vec<FunctionId>> {
         let has_state = graph.changers(ty).iter().any(|taker| joint[taker.function].item.is_some());
         if others.is_empty() && !has_state { texts } else { others }
     };
-    let observers: Vec<_> = (0..joint.types.len()).map(TypeId::new).map(of_type).collect();
+    let mut observers: Vec<_> = (0..joint.types.len()).map(TypeId::new).map(of_type).collect();
+    // A contract that only one version keeps is a difference too.
+    for (id, function) in joint.usable_functions().filter(|(id, _)| graph.may_call(*id)) {
+        if function.role.is_some_and(Role::is_a_check) {
+            observers[function.params[0].ty.index()].push(id);
+        }
+    }
     for function in joint.functions.iter_mut().filter(|function| is_derived_text(function)) {
         function.usable = false;
     }

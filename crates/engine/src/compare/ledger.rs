@@ -17,8 +17,10 @@ const PATHS: usize = 4;
 pub struct Ledger {
     /// The items that were called in both versions.
     pub compared: BTreeSet<ItemId>,
-    /// The items that ended a program which ran edited code or seemed to differ.
-    pub callers: BTreeSet<ItemId>,
+    /// The items that ended a program, each with a change that it ran. Without one, it seemed to differ.
+    pub callers: BTreeSet<(Option<usize>, ItemId)>,
+    /// The edited regions that a suspect ran, and no change of another function beside them.
+    pub telling: BTreeSet<RegionId>,
     /// The edited regions that ran.
     pub reached: BTreeSet<RegionId>,
     /// An effect that kept a call of the item from being compared.
@@ -59,7 +61,7 @@ impl Ledger {
         }
         self.compared.extend((0..=last).filter_map(item));
         let edited = bridge.edited_regions(outcomes);
-        self.callers.extend(item(last).filter(|_| !edited.is_empty()));
+        self.callers.extend(edited.iter().filter_map(|it| Some((bridge.change_at(*it), item(last)?))));
         self.reached.extend(edited);
     }
 
@@ -72,10 +74,14 @@ impl Ledger {
         contrast: Contrast,
         outcomes: &Both<Outcome>,
     ) {
-        self.callers.extend(bridge.joint[subject].item);
+        self.callers.extend(bridge.joint[subject].item.map(|item| (None, item)));
+        let edited = bridge.edited_regions(outcomes);
+        if edited.iter().all(|it| bridge.change_at(*it) == bridge.change_at(edited[0])) {
+            self.telling.extend(&edited);
+        }
         let signature = (subject, program.calls[program.calls.len() - 1].function, contrast.kinds);
         let path = bridge.regions(outcomes).map(RegionId::index).sum::<usize>() % PATHS;
-        let slots = bridge.edited_regions(outcomes).into_iter().map(Slot::Edited);
+        let slots = edited.into_iter().map(Slot::Edited);
         let suspect = Arc::new(Suspect { cost: program.cost(&bridge.joint), program });
         for slot in slots.chain([Slot::Path(path)]) {
             self.offer(signature, slot, &suspect);
@@ -86,6 +92,7 @@ impl Ledger {
         self.compared.extend(other.compared);
         self.callers.extend(other.callers);
         self.reached.extend(other.reached);
+        self.telling.extend(other.telling);
         self.denials.extend(other.denials);
         for (signature, slots) in other.suspects {
             slots.iter().for_each(|(slot, suspect)| self.offer(signature, *slot, suspect));

@@ -10,6 +10,7 @@ mod contrast;
 mod examine;
 mod gaps;
 mod ledger;
+mod namesakes;
 mod pair;
 mod parting;
 mod rounds;
@@ -120,7 +121,7 @@ pub struct Gap {
 pub fn compare(task: &Task, control: &Control) -> Result<Compared, HarnessError> {
     let schedule = Schedule::start(task.budget, task.jobs);
     let aim = Aim::new(&task.versions);
-    let bridge = Arc::new(Bridge::new(task, aim.edited.clone()));
+    let bridge = Arc::new(Bridge::new(task, aim.changes.clone()));
 
     (control.progress)(Progress { phase: Phase::Searching, executions: 0, reached: 0 });
     let searched = rounds::search(task, &bridge, &aim, control)?;

@@ -1,10 +1,11 @@
 //! Searches in rounds: the first over the whole API, the others over what leads to edited code.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use testwright_model::{Arg, Call, Dictionary, Harness, HarnessError, ItemId, Program};
+use testwright_model::{Arg, Call, Dictionary, Harness, HarnessError, ItemId, Program, RegionId};
 
 use super::Task;
 use super::aim::Aim;
@@ -25,13 +26,7 @@ const SEARCH_SHARE: f64 = 0.85;
 const SURVEY_SHARE: f64 = 0.3;
 
 /// A round with less than this share of the search would end before it had caught up.
-const LEAST_SHARE: f64 = 0.15;
-
-/// The search ends after so many rounds in a row that taught it nothing.
-const MOST_IDLE_ROUNDS: usize = 2;
-
-/// One is enough if every edit has run and there is something to report.
-const FEWEST_IDLE_ROUNDS: usize = 1;
+const LEAST_SHARE: f64 = 0.08;
 
 pub struct Searched {
     pub ledger: Ledger,
@@ -47,27 +42,28 @@ pub fn search(
     control: &Control,
 ) -> Result<Searched, HarnessError> {
     let started = Instant::now();
-    let edited = aim.edited.iter().filter(|edited| **edited).count();
-    let has_edits = edited > 0;
+    let has_edits = aim.edited.contains(&true);
     let mut ledger = Ledger::default();
     let budget = part(task.budget, if has_edits { SURVEY_SHARE } else { 1.0 });
     let survey = crate::Task { budget, ..task.joint(bridge, aim) };
     let mut found = round(task, bridge, &survey, &mut ledger, 0, control)?;
-    let (mut executions, mut idle_rounds) = (found.executions, 0);
+    let (mut executions, mut is_idle) = (found.executions, false);
     let mut dictionary = task.dictionary.clone();
     for number in 1.. {
         let left = share_left(task.budget, started.elapsed(), executions);
-        let is_explained = ledger.reached.len() == edited && !ledger.suspects().is_empty();
-        let patience = if is_explained { FEWEST_IDLE_ROUNDS } else { MOST_IDLE_ROUNDS };
-        let is_done = !has_edits || idle_rounds >= patience || left < LEAST_SHARE;
+        let open = Vec::from_iter(aim.edited_regions().filter(|it| !ledger.telling.contains(it)));
+        let is_done = !has_edits || is_idle && open.is_empty() || left < LEAST_SHARE;
         if is_done || control.interrupted.load(Ordering::Relaxed) {
             break;
         }
         add_inputs(&mut dictionary, &found, aim);
+        let (mut callers, may_lack_some) = callers(bridge, &ledger, &open);
+        let takes_all = callers.is_empty() || may_lack_some && number % 2 == 0;
+        callers.extend(open.iter().filter_map(|it| *aim.owners.new.get(it.index())?));
         let aimed = crate::Task {
             dictionary: &dictionary,
-            wanted: aim.wanted(&ledger.callers),
-            uses: aimed_uses(task, aim, &ledger),
+            wanted: aim.wanted(&callers),
+            uses: aimed_uses(task, &callers, takes_all),
             seed: task.seed.wrapping_add(number << 32),
             budget: part(task.budget, left),
             ..task.joint(bridge, aim)
@@ -75,7 +71,10 @@ pub fn search(
         let known = ledger.size();
         found = round(task, bridge, &aimed, &mut ledger, executions, control)?;
         executions += found.executions;
-        idle_rounds = if ledger.size() > known { 0 } else { idle_rounds + 1 };
+        is_idle = ledger.size() == known;
+        if found.executions == 0 {
+            break;
+        }
     }
     Ok(Searched { ledger, found, executions })
 }
@@ -128,12 +127,17 @@ fn compare_constants(twin: &mut Twin, bridge: &Bridge) -> Result<(), HarnessErro
     Ok(())
 }
 
-/// Until a way to the edits is known, any function may be one.
-fn aimed_uses(task: &Task, aim: &Aim, ledger: &Ledger) -> Vec<Use> {
+/// The items that lead to the changes with open regions, or to any if there are none. Also says
+/// whether one of those regions has never run, so that others may lead there.
+fn callers(bridge: &Bridge, ledger: &Ledger, open: &[RegionId]) -> (BTreeSet<ItemId>, bool) {
+    let changes = BTreeSet::from_iter(open.iter().map(|region| bridge.change_at(*region)));
+    let known = ledger.callers.iter().filter(|it| open.is_empty() || changes.contains(&it.0));
+    (known.map(|(_, item)| *item).collect(), open.iter().any(|it| !ledger.reached.contains(it)))
+}
+
+fn aimed_uses(task: &Task, callers: &BTreeSet<ItemId>, takes_all: bool) -> Vec<Use> {
     let aimed = |(position, given): (usize, &Use)| {
-        let leads_to_edits = aim.edited_items.new[position]
-            || ledger.callers.contains(&ItemId::new(position))
-            || ledger.callers.is_empty();
+        let leads_to_edits = takes_all || callers.contains(&ItemId::new(position));
         if *given == Use::Test && !leads_to_edits { Use::Support } else { *given }
     };
     task.uses.new.iter().enumerate().map(aimed).collect()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use testwright_model::law::{Condition, Law, Relation, Step, Term};
-use testwright_model::{Api, FunctionId, Mode, Observer, Param, Shape};
+use testwright_model::{Api, FunctionId, Mode, Observer, Param, Role, Shape};
 
 use super::kinds::{self, Kind};
 use super::templates::{Hole, Slot, Standing, Template};
@@ -126,6 +126,7 @@ impl<'a> Binder<'a> {
             }
             Slot::F | Slot::G => is_function,
             Slot::Role(role) => function.role == Some(role),
+            Slot::AnyOrder => matches!(function.role, Some(Role::Order | Role::LooseOrder)),
             Slot::Observer(observer) => function.observer == Some(observer),
         }
     }

@@ -3,7 +3,7 @@
 use rand::Rng;
 use rand::seq::{IndexedMutRandom, IndexedRandom};
 use testwright_model::law::{Law, Term, Variable};
-use testwright_model::{Api, Arg, Comparison, Shape, TypeId, Value};
+use testwright_model::{Api, Arg, Comparison, Program, Shape, TypeId, Value};
 
 use super::samples::{self, Sample};
 use super::trial::Instance;
@@ -32,8 +32,8 @@ impl<'a> Drawer<'a> {
             self.follow_precedent(&mut given);
         }
         let mut instance = Vec::with_capacity(given.len());
-        for (variable, given) in self.law.variables.iter().zip(given) {
-            let sample = given.or_else(|| self.sample(variable, &instance))?;
+        for given in given {
+            let sample = given.or_else(|| self.sample(instance.len(), &instance))?;
             instance.push(sample);
         }
         Some(instance)
@@ -44,7 +44,7 @@ impl<'a> Drawer<'a> {
         let at = self.builder.random.random_range(0..instance.len().max(1));
         let variable = self.law.variables.get(at)?;
         instance[at] = match self.one_in(4) {
-            true => self.sample(variable, parent)?,
+            true => self.sample(at, parent)?,
             false => self.neighbour(variable, &parent[at])?,
         };
         Some(instance)
@@ -71,6 +71,7 @@ impl<'a> Drawer<'a> {
         for (term, sample) in step.args.iter().zip(args) {
             if let Term::Variable(index) = *term
                 && self.law.variables[index].made == sample.arg.source().is_some()
+                && sample.arg != Arg::Null
             {
                 given[index] = Some(sample.clone());
             }
@@ -78,7 +79,8 @@ impl<'a> Drawer<'a> {
         Some(())
     }
 
-    fn sample(&mut self, variable: &Variable, others: &[Sample]) -> Option<Sample> {
+    fn sample(&mut self, at: usize, others: &[Sample]) -> Option<Sample> {
+        let variable = &self.law.variables[at];
         let peers = others.iter().zip(&self.law.variables);
         let peers: Vec<_> = peers
             .filter(|(_, peer)| (peer.ty, peer.made) == (variable.ty, variable.made))
@@ -90,12 +92,23 @@ impl<'a> Drawer<'a> {
                 _ => {}
             }
         }
+        if !variable.made && self.takes_null(at) && self.one_in(8) {
+            return Some(Sample { program: Program::default(), arg: Arg::Null });
+        }
         if !variable.made {
             return Some(Sample::literal(self.literal(variable, others)));
         }
         let all = &self.lab.states.get(&variable.ty)?.samples;
         let among = if self.one_in(8) { &all[..all.len().min(SIMPLEST)] } else { all };
         among.choose(self.builder.random).cloned()
+    }
+
+    /// Only a comparison asks what becomes of null. To other laws it would be noise.
+    fn takes_null(&self, variable: usize) -> bool {
+        let steps = self.law.steps.iter();
+        let mut uses = steps.flat_map(|it| it.args.iter().zip(&self.lab.api[it.function].params));
+        !self.lab.mirror.is_empty()
+            && uses.all(|(term, param)| *term != Term::Variable(variable) || param.nullable)
     }
 
     fn literal(&mut self, variable: &Variable, others: &[Sample]) -> Value {

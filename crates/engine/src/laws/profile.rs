@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use testwright_model::law::{Law, Relation, Step, Term, Variable};
-use testwright_model::{Api, FunctionId, HarnessError, ItemId, Observer, TypeId, Value};
+use testwright_model::{Api, FunctionId, HarnessError, ItemId, Observer, Role, TypeId, Value};
 
 use super::instances::Drawer;
 use super::script::Question;
@@ -46,9 +46,9 @@ pub fn functions(context: &Context) -> Vec<FunctionId> {
     let mut chosen: Vec<_> = best.into_values().map(|(.., id)| id).collect();
     let receivers: Vec<TypeId> =
         chosen.iter().filter_map(|id| api[*id].params.first()).map(|param| param.ty).collect();
-    let helpers = api.usable_functions().filter(|(_, function)| {
-        function.item.is_none()
-            && (function.role.is_some() || function.observer.is_some())
+    let helpers = api.usable_functions().filter(|(id, function)| {
+        let is_check = function.role.is_some_and(Role::is_a_check) && graph.may_call(*id);
+        (is_check || function.item.is_none() && (function.role.is_some() || function.observer.is_some()))
             && !function.is_step_of_replacement()
             && function.params.first().is_some_and(|param| receivers.contains(&param.ty))
     });

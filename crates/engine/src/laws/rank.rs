@@ -14,37 +14,45 @@ use super::templates::Standing;
 const SAME_TEMPLATE: f64 = 0.88;
 const SAME_FUNCTION: f64 = 0.95;
 
+/// A law that would nearly always hold even if it were false tells little.
+const FEEBLE_POWER: f64 = 0.05;
+
 /// Functions that were found to stand for each other, each under the first of its group.
 #[derive(Default)]
 struct Aliases(BTreeMap<FunctionId, FunctionId>);
 
-/// From 0 to about 10. An unexplained and rare exception to a strong law is the most surprising.
+/// From 0 to about 10. It takes next to nothing from the counts, which differ from seed to seed.
 pub fn surprise(lab: &Lab, examination: &Examination) -> f64 {
     let weight = f64::from(examination.template.weight);
-    let power = examination.power(lab).max(0.05);
+    let power = if examination.power(lab) < FEEBLE_POWER { 0.3 } else { 1.0 };
     let costs = examination.law.steps.iter().map(|step| lab.api[step.function].cost);
     let plainness = 1.0 / f64::from(costs.max().unwrap_or(1).max(1)).sqrt();
-    let strength = weight * power.sqrt() * plainness;
+    let strength = weight * power * plainness;
     match examination.class() {
         Class::Common if examination.law.contract => 100.0,
-        Class::Universal => strength,
-        Class::Conditional => 0.6 * strength * (1.0 - examination.overall().violation() / 2.0),
-        Class::Common => strength * (1.0 - (examination.within().violation() / power).min(1.0)),
+        Class::Universal | Class::Common => strength,
+        Class::Conditional => 0.6 * strength,
     }
 }
 
 /// Breaches first, then laws with exceptions, then universal ones, each the most surprising first.
 pub fn rank(lab: &Lab, mut laws: Vec<Examination>) -> Vec<Examination> {
-    laws.sort_by(|a, b| surprise(lab, b).total_cmp(&surprise(lab, a)));
+    laws.sort_by_cached_key(place);
     let implied: Vec<bool> =
         laws.iter().map(|law| laws.iter().any(|other| implies(other, law))).collect();
     let mut implied = implied.into_iter();
     laws.retain(|_| implied.next() == Some(false));
-    drop_repeats(&mut laws);
+    drop_repeats(lab, &mut laws);
+    laws.sort_by_cached_key(place);
     let (universal, special) = laws.into_iter().partition(|law| law.class() == Class::Universal);
     let mut ranked = spread(lab, special);
     ranked.extend(spread(lab, universal));
     ranked
+}
+
+/// Of laws that are equally good, the one about the functions that are defined first is taken.
+fn place(Examination { law, .. }: &Examination) -> impl Ord + use<> {
+    (law.steps.clone(), law.template, law.right)
 }
 
 fn implies(stronger: &Examination, law: &Examination) -> bool {
@@ -72,7 +80,7 @@ fn implies(stronger: &Examination, law: &Examination) -> bool {
 }
 
 /// Keeps one of the laws that differ only in functions that stand for each other.
-fn drop_repeats(laws: &mut Vec<Examination>) {
+fn drop_repeats(lab: &Lab, laws: &mut Vec<Examination>) {
     let mut aliases = Aliases::default();
     let is_alias = |law: &Examination| {
         law.template.standing == Standing::Alias && law.class() == Class::Universal
@@ -90,12 +98,16 @@ fn drop_repeats(laws: &mut Vec<Examination>) {
         let law = &examination.law;
         let mut functions: Vec<_> =
             law.steps.iter().map(|step| aliases.first(step.function)).collect();
+        if law.contract {
+            let own = law.steps.iter().map(|step| step.function);
+            functions = own.filter(|it| law.steps.len() == 1 || !lab.mirror.is_empty() || lab.api[*it].role.is_some()).collect();
+        }
         if examination.template.symmetric {
             functions.sort();
         }
         let right = (law.relation == Relation::Equal).then_some(law.right);
         let key = (law.template, functions, right, examination.class() == Class::Universal);
-        is_alias(examination) || law.contract || seen.insert(key)
+        is_alias(examination) || seen.insert(key)
     });
 }
 

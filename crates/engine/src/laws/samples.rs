@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use testwright_model::{
-    Api, Arg, Call, Detail, End, FunctionId, HarnessError, Mode, Program, ScopeId, Shape, TypeId,
+    Api, Arg, Call, Detail, End, FunctionId, HarnessError, Mode, Param, Program, ScopeId, Shape, TypeId,
     Value,
 };
 
@@ -140,7 +140,13 @@ pub fn states(
         let outcomes = bench.run(&programs, Detail::Regions)?;
         let works = proposed.drain(..).zip(outcomes).filter(|(sample, outcome)| {
             let failed = |at: usize| outcome.calls[at].failed;
+            let has_raised = |(at, call): (usize, &Call)| {
+                let returns = api[call.function].returns;
+                let is_taken = sample.program.is_used(at) || sample.arg == Arg::Error(at);
+                failed(at) && returns.error.is_some() && !returns.is_in_band() && !is_taken
+            };
             outcome.end == End::Completed
+                && !sample.program.calls.iter().enumerate().any(has_raised)
                 && sample.arg.source().map(failed) == Some(matches!(sample.arg, Arg::Error(_)))
         });
         states.extend(works.map(|(sample, _)| sample));
@@ -177,7 +183,11 @@ pub fn vary(builder: &mut Builder, sample: &Sample, ty: TypeId) -> Option<Sample
 }
 
 fn make(builder: &mut Builder, ty: TypeId) -> Option<Sample> {
-    let maker = *builder.graph.makers(ty).choose(builder.random)?;
+    // The subject's own subtypes have to keep the contracts too.
+    let (api, graph) = (builder.api, builder.graph);
+    let subtype = builder.subtype(&Param::new("", ty, Mode::Shared));
+    let own = subtype.filter(|it| graph.makers(*it).iter().any(|it| api[it.function].item.is_some()));
+    let maker = *graph.makers(own.unwrap_or(ty)).choose(builder.random)?;
     let mut program = Program::default();
     let arg = builder.make(&mut program, maker, 1)?;
     Some(Sample { program, arg })

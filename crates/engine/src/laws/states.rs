@@ -126,8 +126,11 @@ fn chains(context: &Context, found: &Found, ty: TypeId) -> Vec<(Observer, Chain)
             _ => {}
         }
     }
-    chains
-        .sort_by_key(|(kind, chain)| (*kind == Observer::Getter, chain.len(), api[chain[0]].cost));
+    chains.sort_by_key(|(kind, chain)| {
+        let function = &api[chain[0]];
+        let is_flag = *kinds::shape(api, function.returns.value) == Shape::Bool;
+        (*kind == Observer::Getter, !is_flag, chain.len(), function.cost)
+    });
     chains
 }
 

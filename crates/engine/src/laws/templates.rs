@@ -8,7 +8,7 @@ use Relation::{
     AtMost, Bounds, Constant, Counts, Equal, OppositeTruth, Returns, Reversed, SameTruth, Shifted,
     TellsTie, TellsZero, True,
 };
-use Slot::{Exclusive, F, G, M, N, P, Q};
+use Slot::{AnyOrder, Exclusive, F, G, M, N, P, Q};
 
 pub struct Template {
     pub name: &'static str,
@@ -52,6 +52,8 @@ pub enum Slot {
     F,
     G,
     Role(Role),
+    /// An order, whether or not it has to agree with equality.
+    AnyOrder,
     Observer(Observer),
 }
 
@@ -81,6 +83,8 @@ pub enum Hole {
 const EQ: Slot = Slot::Role(Role::Equality);
 const ORDER: Slot = Slot::Role(Role::Order);
 const PARTIAL_ORDER: Slot = Slot::Role(Role::PartialOrder);
+const COPY: Slot = Slot::Role(Role::Copy);
+const RESERIALIZE: Slot = Slot::Role(Role::Reserialize);
 const ITEMS: Slot = Slot::Role(Role::Items);
 
 const fn truth(step: usize, expected: bool) -> Condition {
@@ -105,15 +109,31 @@ pub const TEMPLATES: &[Template] = &[
         &[(PARTIAL_ORDER, &[X, X]), (PARTIAL_ORDER, &[Y, Y]), (PARTIAL_ORDER, &[X, Y]), (ORDER, &[X, Y])],
         (R(2), Equal, R(3))).given(BOTH_TRUE),
     contract("order-reverses", "swapping two values reverses their order",
-        &[(ORDER, &[X, Y]), (ORDER, &[Y, X])], (R(0), Reversed, R(1))),
+        &[(AnyOrder, &[X, Y]), (AnyOrder, &[Y, X])], (R(0), Reversed, R(1))),
     contract("order-transitive", "the order is transitive",
-        &[(ORDER, &[X, Y]), (ORDER, &[Y, Z]), (ORDER, &[X, Z])], (R(2), Equal, R(0))).given(ASCENDING),
+        &[(AnyOrder, &[X, Y]), (AnyOrder, &[Y, Z]), (AnyOrder, &[X, Z])], (R(2), Equal, R(0))).given(ASCENDING),
     contract("equal-symmetric", "equality is symmetric",
         &[(EQ, &[X, Y]), (EQ, &[Y, X])], (R(0), Equal, R(1))),
     contract("equal-transitive", "equality is transitive",
         &[(EQ, &[X, Y]), (EQ, &[Y, Z]), (EQ, &[X, Z])], (R(2), True, R(2))).given(BOTH_TRUE),
     contract("clone-equal", "a clone is equal to its source",
         &[(EQ, &[X, X]), (Slot::Role(Role::Clone), &[X]), (EQ, &[R(1), X])], (R(2), True, R(2))).given(FIRST_TRUE),
+    contract("copy-equal", "a clone is equal to its source",
+        &[(EQ, &[S, T]), (COPY, &[S]), (EQ, &[R(1), S])], (R(2), True, R(2))).given(FIRST_TRUE),
+    contract("copy-apart", "a change to a clone leaves its source alone",
+        &[(COPY, &[S]), (M, &[R(0), A])], (S, Equal, T)),
+    contract("serializes", "a serializable value can be written and read back",
+        &[(RESERIALIZE, &[X])], (R(0), True, R(0))),
+    contract("serialized-equal", "a value that is read back is equal to the one that was written",
+        &[(EQ, &[S, T]), (RESERIALIZE, &[S]), (EQ, &[R(1), S])], (R(2), True, R(2))).given(FIRST_TRUE),
+    contract("equal-strangers", "a value equals neither null nor an unrelated object",
+        &[(Slot::Role(Role::UnequalToStrangers), &[X])], (R(0), True, R(0))),
+    contract("tells-of-next", "an iterator tells whether it has a next item, and keeps that item",
+        &[(Slot::Role(Role::TellsOfNext), &[X])], (R(0), True, R(0))),
+    contract("throws-at-end", "an iterator throws NoSuchElementException at its end",
+        &[(Slot::Role(Role::ThrowsAtEnd), &[X])], (R(0), True, R(0))).after(&["tells-of-next"]),
+    contract("counts-its-items", "the size is the number of items",
+        &[(Slot::Role(Role::CountsItems), &[X])], (R(0), True, R(0))).after(&["tells-of-next"]),
     contract("size-hint", "the size hint bounds the number of items",
         &[(Slot::Role(Role::SizeHint), &[S]), (ITEMS, &[S])], (R(0), Bounds, R(1))),
     contract("exact-size", "the length is the number of items",

@@ -70,7 +70,9 @@ impl Trial {
     pub fn verdict(&self, api: &Api, question: Question) -> Option<bool> {
         let law = question.law;
         // Of two implementations, the first has returned where the second panics.
+        let is_check = matches!(&law.steps[..], [only] if api[only.function].role.is_some_and(Role::is_a_check));
         let must_return = law.relation == Relation::Returns
+            || is_check && law.contract
             || is_comparison(law) && self.script.steps.last() == Some(&self.outcome.calls.len());
         if must_return && self.panicked_in_step() {
             return Some(false);
@@ -253,6 +255,7 @@ impl Operand<'_> {
     fn ordering(&self) -> Option<u32> {
         match self.payload {
             Value::Variant(index, _) if !self.failed => Some(*index),
+            Value::Signed(sign) if !self.failed => Some((sign.signum() + 1) as u32),
             _ => None,
         }
     }

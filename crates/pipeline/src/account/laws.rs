@@ -65,5 +65,5 @@ fn blamed<'a>(api: &'a Api, inferred: &Inferred) -> Option<&'a Item> {
     let functions = inferred.law.steps.iter().map(|step| &api[step.function]);
     let with_items = functions.filter_map(|function| Some((function.role, &api[function.item?])));
     let is_yardstick = |role| matches!(role, Some(Role::Items | Role::Equality));
-    with_items.max_by_key(|(role, _)| !is_yardstick(*role)).map(|(_, item)| item)
+    with_items.max_by_key(|(role, _)| (!is_yardstick(*role), role.is_some())).map(|(_, item)| item)
 }

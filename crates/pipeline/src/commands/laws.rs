@@ -6,11 +6,12 @@ use testwright_engine::{Budget, Control, Inquiry, Laws, Task};
 use testwright_model::law::{Class, Inferred};
 use testwright_model::report::{Report, Test};
 use testwright_model::target::{Change, TargetError};
-use testwright_seam::Image;
+use testwright_seam::{Image, Purpose};
 use testwright_suite::Verified;
 
 use crate::account::laws::note;
 use crate::configure::check_sandbox;
+use crate::languages::is_java_class;
 use crate::package::Part;
 use crate::paths::report_path;
 use crate::search::uses;
@@ -43,6 +44,7 @@ pub fn laws(
     options: &LawOptions,
     observer: Observer,
 ) -> Result<Report, Error> {
+    let settings = &aimed(settings, options);
     let mut report =
         Report { dry_run: settings.dry_run, ..Report::new(settings.seed_or_default()) };
     report.notes.extend(check_sandbox(settings)?);
@@ -63,6 +65,7 @@ pub fn laws(
             let budget =
                 budget(settings, functions).scaled(part.selected_count() as f64 / functions as f64);
             let challenge = options.challenge.then_some(&mut report.notes);
+            part.subject.abilities().aim(Purpose::Laws);
             let image = part.instrument(observer)?;
             let (laws, took) =
                 infer(&part, &*image, inquiry, challenge, budget, settings, observer)?;
@@ -105,6 +108,19 @@ pub fn laws(
     report.files = write(&*project, &changes, settings, &mut report.notes)?;
     report.interrupted = observer.is_interrupted();
     publisher.publish(report, &*project.sources())
+}
+
+/// Two classes that are compared need not be the project's own either.
+fn aimed(settings: &Settings, options: &LawOptions) -> Settings {
+    let mut aimed = settings.clone();
+    let compared = options.compare.iter().flat_map(|(first, second)| [first, second]);
+    if compared.clone().all(|name| is_java_class(name, &settings.path)) {
+        aimed.class.extend(compared.cloned());
+    }
+    if aimed.only.is_empty() && aimed.file.is_empty() {
+        aimed.only = settings.class.iter().map(|name| name.replace('$', ".") + ".*").collect();
+    }
+    aimed
 }
 
 fn concerns(inquiry: Inquiry, part: &Part) -> bool {

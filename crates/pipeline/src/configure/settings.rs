@@ -43,6 +43,9 @@ pub struct Settings {
     pub standing_skip: Vec<String>,
     #[serde(deserialize_with = "one_or_many")]
     pub file: Vec<PathBuf>,
+    /// The Java classes at which `laws` is aimed, by their qualified names.
+    #[serde(skip)]
+    pub class: Vec<String>,
     pub private: bool,
     pub fresh: bool,
     pub update: bool,
@@ -116,7 +119,7 @@ impl Settings {
     /// These settings, with those of the configuration wherever they say nothing.
     pub(crate) fn over(self, configured: Self) -> Self {
         let sets_budget = self.time.is_some() || self.executions.is_some();
-        let sets_functions = !self.only.is_empty() || !self.file.is_empty();
+        let sets_functions = !self.only.is_empty() || !self.file.is_empty() || !self.class.is_empty();
         let sets_packages = self.workspace || !self.package.is_empty();
         Self {
             path: self.path,
@@ -128,6 +131,7 @@ impl Settings {
             only: if sets_functions { self.only } else { configured.only },
             file: if sets_functions { self.file } else { configured.file },
             skip: self.skip,
+            class: self.class,
             standing_skip: configured.skip,
             private: self.private || configured.private,
             fresh: self.fresh || configured.fresh,

@@ -119,6 +119,7 @@ fn in_java() {
     files::write(&path.join("src/main/java/shop/Shop.java"), include_str!("Shop.java.in")).unwrap();
     let (modules, profiles) = Default::default();
     let selection = java::Selection {
+        classes: Vec::new(),
         path,
         modules,
         workspace: false,

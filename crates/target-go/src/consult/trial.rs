@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use testwright_model::{Call, Detail, End, Harness, Outcome, Program, Value};
 use testwright_sandbox::Confinement;
+use testwright_target_common::answers;
 
 use super::Wanted;
 use super::helper::Helper;
@@ -46,7 +47,7 @@ pub fn run(
         Ok(()) => execute(&own, &catalog, calls, wanted)?,
         Err(objection) => Err(objection),
     };
-    Ok(judged.map_err(|complaint| without_folders(&complaint)))
+    Ok(judged.map_err(|complaint| answers::without_folders(&complaint)))
 }
 
 /// Verification would drop every test that uses a helper to which go vet objects.
@@ -88,8 +89,7 @@ fn execute(
         let is_literal = !wanted.name.is_empty() && catalog.types[function.value].literal;
         match value_of(catalog, function, outcome) {
             Ok(value) => literals.push((is_literal && value.is_known()).then_some(value)),
-            Err(trouble) if wanted.name.is_empty() => return Ok(Err(format!("It {trouble}"))),
-            Err(trouble) => return Ok(Err(format!("The code for `{}` {trouble}", wanted.name))),
+            Err(trouble) => return Ok(Err(answers::complaint(&wanted.name, &trouble))),
         }
     }
     Ok(Ok(literals))
@@ -99,13 +99,7 @@ fn execute(
 fn value_of(catalog: &Catalog, function: &Function, outcome: Outcome) -> Result<Value, String> {
     let whole = match outcome.end {
         End::Completed => outcome.calls.into_iter().next().map_or(Value::Unknown, |it| it.result),
-        End::Panicked(panic) => return Err(format!("panics: {}", panic.text())),
-        End::Denied { .. } => return Err("attempts an effect that the sandbox denies.".to_owned()),
-        End::Hung { .. } => return Err("takes too long, or waits for ever.".to_owned()),
-        End::OutOfMemory => return Err("needs too much memory.".to_owned()),
-        End::Aborted { .. } | End::Stopped | End::Mismatched => {
-            return Err("ends the process.".to_owned());
-        }
+        end => return Err(answers::trouble(&end)),
     };
     match whole {
         _ if !function.is_fallible() => Ok(whole),
@@ -116,25 +110,5 @@ fn value_of(catalog: &Catalog, function: &Function, outcome: Outcome) -> Result<
             _ => "fails with an error.".to_owned(),
         }),
         _ => Err("gives nil.".to_owned()),
-    }
-}
-
-/// The model's server need not learn where things lie on this machine.
-fn without_folders(complaint: &str) -> String {
-    let shorten = |word: &str| match word.starts_with('/') && word.matches('/').count() > 1 {
-        true => word.rsplit('/').next().unwrap_or_default().to_owned(),
-        false => word.to_owned(),
-    };
-    complaint.split_inclusive([' ', '\t', '\n', '"', '(']).map(shorten).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_complaint_names_no_folder() {
-        let complaint = "open \"/home/a/b.txt\": no (/srv/x/y.go:3) in a/b or /c";
-        assert_eq!(without_folders(complaint), "open \"b.txt\": no (y.go:3) in a/b or /c");
     }
 }

@@ -146,13 +146,20 @@ fn listing(project: Node) -> Option<Listing> {
     let added = build.descendants().filter(|it| it.has_tag_name("source"));
     let added = added.filter_map(|it| Some(folder.join(it.text()?))).filter(|it| it.is_dir());
     let class_path = files::read(&folder.join(CLASS_PATH)).unwrap_or_default();
+    let class_path = Vec::from_iter(std::env::split_paths(&class_path));
+    let dependencies = child(project, "dependencies").into_iter().flat_map(|it| it.children());
+    let optional = dependencies
+        .filter(|it| text(*it, "optional") == Some("true") || text(*it, "scope") == Some("provided"))
+        .filter_map(|it| Some(Path::new(text(it, "artifactId")?).join(text(it, "version")?)))
+        .flat_map(|place| class_path.iter().filter(move |jar| jar.with_file_name("").ends_with(&place)));
     Some(Listing {
+        optional: optional.cloned().collect(),
         name: text(project, "artifactId")?.to_owned(),
         source_folders: path("sourceDirectory").into_iter().chain(added).collect(),
         test_folder: path("testSourceDirectory")?,
         classes: vec![path("outputDirectory")?],
         test_classes: vec![path("testOutputDirectory")?],
-        class_path: std::env::split_paths(&class_path).collect(),
+        class_path,
         included_tests: included.unwrap_or_else(|| USUAL_TESTS.map(str::to_owned).into()),
         excluded_tests: patterns("excludes"),
         test_options: options

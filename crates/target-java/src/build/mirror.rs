@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::Regex;
+use testwright_suite::Family;
 use testwright_target_common::files;
 
 use crate::{Error, suite};
@@ -77,7 +78,7 @@ fn survey(root: &Path, folder: &Path, found: &mut BTreeMap<PathBuf, String>) {
             if !(is_output && !has_manifest(&path) || path.is_symlink() && is_cycle()) {
                 survey(root, &path, found);
             }
-        } else if path.is_file() && suite::read_generated(&path).is_none() {
+        } else if path.is_file() && suite::read_own(&path, Family::Generated).is_none() {
             found.insert(own, files::stamp(&path));
         }
     }

@@ -54,6 +54,8 @@ pub struct Listing {
     /// What they are compiled against, and what the main code is, where that differs.
     pub test_compile_path: Option<Vec<PathBuf>>,
     pub compile_path: Vec<PathBuf>,
+    /// The jars that its users may leave out.
+    pub optional: Vec<PathBuf>,
     /// Through this other modules get its classes.
     pub jar: Option<PathBuf>,
     pub runs_jupiter: bool,
@@ -84,6 +86,14 @@ impl Listing {
     /// With its own classes.
     pub fn path_for_compiling_tests(&self) -> Vec<PathBuf> {
         [&self.classes[..], self.test_compile_path.as_ref().unwrap_or(&self.class_path)].concat()
+    }
+
+    /// The options by which the build opens packages of the JDK to its tests.
+    pub fn opened_packages(&self) -> impl Iterator<Item = String> {
+        let words = Vec::from_iter(self.test_options.iter().flat_map(|it| it.splitn(2, '=')));
+        let opens = words.iter().enumerate().filter(|(_, word)| **word == "--add-opens");
+        let packages = opens.filter_map(|(at, _)| words.get(at + 1)?.split('=').next());
+        Vec::from_iter(packages.map(|it| format!("--add-opens={it}=ALL-UNNAMED"))).into_iter()
     }
 
     /// The test of whether the build runs a class file, which starts with the folders of its package.

@@ -10,16 +10,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use testwright_host::{Description, Runner, Start};
 use testwright_model::target::TargetError;
-use testwright_model::{Api, Harness, Mutant, MutantHarness, Reason, RegionId, Span, TypeId};
+use testwright_model::{Api, Harness, Mutant, MutantHarness, Reason, RegionId, Role, Span, TypeId};
 use testwright_sandbox::{Confinement, Output, Policy};
 use testwright_target_common::files;
 use testwright_target_common::privacy::discreet;
 use testwright_trace::Tracer;
 
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Function};
 use crate::module::{Line, Module};
 use crate::{Error, api};
 
@@ -27,6 +27,16 @@ use crate::{Error, api};
 const NO_LOGS: &str = "-Dslf4j.provider=org.slf4j.helpers.NOP_FallbackServiceProvider";
 
 const TRACED: &str = "traced";
+
+/// What a harness is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Aim {
+    Tests,
+    Laws,
+    Comparison,
+    /// The same, without the module's optional dependencies.
+    BareComparison,
+}
 
 /// The classes with probes, those with mutants, or those that are traced.
 struct Classes {
@@ -49,7 +59,7 @@ struct Mutated {
 }
 
 /// The functions that the compiler refuses become unusable, and the others learn their lints.
-pub fn build(module: &Arc<Module>, catalog: &mut Catalog, api: &mut Api) -> Result<Image, Error> {
+pub fn build(module: &Arc<Module>, catalog: &mut Catalog, api: &mut Api, aim: Aim) -> Result<Image, Error> {
     #[derive(Deserialize)]
     struct Verdicts {
         refused: BTreeMap<usize, String>,
@@ -57,8 +67,10 @@ pub fn build(module: &Arc<Module>, catalog: &mut Catalog, api: &mut Api) -> Resu
     }
     let regions = module.regions()?.spans.clone();
     api.conditions.clone_from(&module.regions()?.conditions);
-    let Verdicts { refused, allows } = module.ask("thunks", Value::Null)?;
+    let left_out = if aim == Aim::BareComparison { &module.listing.optional[..] } else { &[] };
+    let Verdicts { refused, allows } = module.ask("thunks", amendments(catalog, left_out, aim))?;
     allows.into_iter().for_each(|(function, lints)| catalog.functions[function].allows = lints);
+    catalog.functions.iter_mut().filter(|it| it.role.is_some_and(Role::is_a_check) && it.template.contains('<')).for_each(|it| _ = it.allows.insert("unchecked".to_owned()));
     refused.keys().for_each(|function| api.functions[*function].usable = false);
     let called = BTreeSet::from_iter(api.usable_functions().filter_map(|(_, it)| it.item));
     for (function, message) in refused {
@@ -68,9 +80,29 @@ pub fn build(module: &Arc<Module>, catalog: &mut Catalog, api: &mut Api) -> Resu
     }
     api::explain_missing_values(api);
     let mut class_path = module.class_path(&[]);
+    class_path.retain(|jar| !left_out.contains(jar));
     class_path
         .extend(module.listing.test_classes.iter().filter(|_| catalog.borrows_helpers).cloned());
     Ok(Image { classes: Classes::new(module, "probed", class_path, api, regions.len())?, regions })
+}
+
+/// As the tool's `Amendments` has them.
+fn amendments(catalog: &Catalog, left_out: &[PathBuf], aim: Aim) -> Value {
+    let changed = |function: &Function| {
+        let changing = (0..u64::BITS - 1).zip(&function.params).filter(|(_, it)| it.changes);
+        changing.fold(0u64, |bits, (at, _)| bits | 1 << at)
+    };
+    let mode = match aim {
+        Aim::Tests => None,
+        Aim::Laws => Some("goes-on"),
+        Aim::Comparison | Aim::BareComparison => Some("strict"),
+    };
+    json!({
+        "added": catalog.functions[catalog.functions.len() - catalog.added..],
+        "supports": catalog.supports, "imports": catalog.imports,
+        "changed": Vec::from_iter(catalog.functions.iter().map(changed)),
+        "left_out": left_out, "modes": Vec::from_iter(mode),
+    })
 }
 
 impl Classes {

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `I` | an input: call, argument, type, term, and a list for its path |
 //! | `B` | a branch: site, call, constraint, whether through floats, and a list of sides, each a number, a term and a region |
-//! | `<`, `>` | a cell and its term, before or after the watched call |
+//! | `[`, `]` | a cell and its term, before or after the watched call |
 //! | any other | a term: its width and three operands |
 
 use std::sync::Arc;
@@ -123,10 +123,10 @@ impl Record<'_> {
                 });
             }
             b'B' => self.read_branch()?,
-            b'<' | b'>' => {
+            b'[' | b']' => {
                 let ([cell], term) = (self.take()?, self.term()?);
                 let Trace { before, after, .. } = &mut self.trace;
-                if kind == b'<' { before } else { after }.insert(cell, term);
+                if kind == b'[' { before } else { after }.insert(cell, term);
             }
             symbol => {
                 let node = self.read_node(symbol, terms)?;

@@ -114,7 +114,7 @@ impl Writer<'_> {
         self.check_throw(call, &class, message);
     }
 
-    fn check_throw(&mut self, call: &Expr, class: &str, message: Option<String>) {
+    pub(super) fn check_throw(&mut self, call: &Expr, class: &str, message: Option<String>) {
         let name = class.strip_suffix(".class").unwrap_or("Throwable");
         let asserted = |message| format!("assertEquals({message}, error.getMessage());");
         if !self.printer.junit().has_assert_throws() {

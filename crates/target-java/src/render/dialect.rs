@@ -26,6 +26,10 @@ const RESERVED: &str = "abstract assert boolean break byte case catch char class
 const INHERITED: &str =
     "toString hashCode equals clone finalize getClass wait notify notifyAll fail toList";
 
+pub fn is_reserved(name: &str) -> bool {
+    RESERVED.split_whitespace().any(|it| it == name)
+}
+
 impl Dialect for Printer<'_> {
     fn api(&self) -> &Api {
         self.api
@@ -124,7 +128,10 @@ impl Dialect for Printer<'_> {
             Named::Fixture if words.contains("_with_") || words.contains("_from_") => lower,
             Named::Fixture => format!("new{camel}"),
             Named::Law => format!("law{camel}"),
-            Named::Skeleton(item) => self.stem(item) + "Cases",
+            Named::Skeleton(item) => {
+                let types = self.api[item].signature.replace("[]", " array").to_upper_camel_case();
+                format!("{}{types}Cases", self.stem(item))
+            }
             Named::Test(id) => {
                 let label = || self.catalog[id].label.to_lower_camel_case();
                 let item = self.api[id].item.filter(|_| !self.catalog[id].is_named_by_label);
@@ -141,7 +148,7 @@ impl Dialect for Printer<'_> {
             }
         };
         match (name.starts_with(char::is_alphabetic), named) {
-            (true, _) => (!is_among(RESERVED, &name)).then_some(name),
+            (true, _) => (!is_reserved(&name)).then_some(name),
             (false, Named::Variable | Named::Column) => None,
             (false, _) => Some(format!("test{name}")),
         }

@@ -4,6 +4,7 @@ mod checks;
 mod dialect;
 mod expressions;
 mod requests;
+mod skeleton;
 mod statements;
 mod tables;
 mod tidy;
@@ -20,6 +21,7 @@ use testwright_suite::Draft;
 use crate::api;
 use crate::catalog::{Catalog, Kind};
 use crate::junit::{Generation, JUnit};
+pub use dialect::is_reserved;
 use statements::Writer;
 pub use wrap::Style;
 

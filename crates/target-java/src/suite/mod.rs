@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use testwright_lexer::{JAVA, Kind as Lexeme};
 use testwright_suite::{
-    Draft, Format, Joining, Kind, MARK, Part, Revision, TestFile, Texts, Toolchain, Writer,
+    Draft, Family, Format, Joining, Kind, MARK, Part, Revision, TestFile, Texts, Toolchain, Writer,
     is_current_format, with_line_ending,
 };
 use testwright_target_common::files;
@@ -20,6 +20,8 @@ use crate::render::{Printer, allowance};
 use crate::verify::Compiler;
 pub use read_back::parse;
 
+const TEMPLATE_MARK: &str = "Laid out by testwright: fill in the cases. This file is yours.";
+
 /// The format of Java's test files.
 pub struct Java;
 
@@ -27,18 +29,30 @@ pub struct Java;
 pub struct Files<'a> {
     pub module: &'a Module,
     pub printer: Printer<'a>,
+    pub family: Family,
 }
 
 /// The text of a file of ours that this version may change.
-pub fn read_generated(path: &Path) -> Option<String> {
+pub fn read_own(path: &Path, family: Family) -> Option<String> {
     let name = path.file_name()?.to_str()?;
-    (name.contains("Generated") && Java.is_test_file(path)).then_some(())?;
-    files::read(path).ok().filter(|text| is_current_format(text))
+    (name.contains(infix(family)) && Java.is_test_file(path)).then_some(())?;
+    files::read(path).ok().filter(|text| match family {
+        Family::Generated => is_current_format(text),
+        Family::Templates => Java.is_template(text),
+    })
 }
 
-pub fn generated_files(module: &Module) -> Texts {
+/// What follows the name of a class in that of its tests.
+fn infix(family: Family) -> &'static str {
+    match family {
+        Family::Generated => "Generated",
+        Family::Templates => "Cases",
+    }
+}
+
+pub fn files(module: &Module, family: Family) -> Texts {
     let all = files_below(&module.test_folder, "java").into_iter();
-    all.filter_map(|path| Some((path.clone(), read_generated(&path)?))).collect()
+    all.filter_map(|path| Some((path.clone(), read_own(&path, family)?))).collect()
 }
 
 pub fn lack_of_junit(module: &Module) -> String {
@@ -59,8 +73,8 @@ impl Format for Java {
         path.to_string_lossy().ends_with("Test.java")
     }
 
-    fn is_template(&self, _: &str) -> bool {
-        false
+    fn is_template(&self, text: &str) -> bool {
+        text.contains(TEMPLATE_MARK)
     }
 
     fn without_unused_imports(&self, rest: &TestFile, whole: &TestFile, _: &TestFile) -> String {
@@ -81,6 +95,10 @@ impl Files<'_> {
         .unwrap_or(members)
     }
 
+    fn mark(&self) -> &'static str {
+        if self.family == Family::Generated { MARK } else { TEMPLATE_MARK }
+    }
+
     /// A name that is another's file is passed over.
     fn file_for(&self, source: &str) -> PathBuf {
         let package = self.printer.catalog.packages.get(source).map_or("", String::as_str);
@@ -89,14 +107,14 @@ impl Files<'_> {
         let numbers =
             (1..).map(|number| if number == 1 { String::new() } else { number.to_string() });
         let mut paths = numbers.map(|number| {
-            files::normalize(&folder.join(format!("{class}Generated{number}Test.java")))
+            files::normalize(&folder.join(format!("{class}{}{number}Test.java", infix(self.family))))
         });
         let is_blank = |path: &Path| {
             files::read(path)
                 .is_ok_and(|text| text.trim_start_matches('\u{feff}').trim().is_empty())
         };
         paths
-            .find(|path| !path.exists() || is_blank(path) || read_generated(path).is_some())
+            .find(|path| !path.exists() || is_blank(path) || read_own(path, self.family).is_some())
             .unwrap_or_default()
     }
 
@@ -169,7 +187,7 @@ impl Files<'_> {
         };
         let rest = file.without_parts(|part| part.kind == Kind::Import);
         // Without a package, the imports follow our mark.
-        let at = rest.find(MARK).map_or(0, |at| at + MARK.len()).max(file.preamble_end);
+        let at = rest.find(self.mark()).map_or(0, |at| at + self.mark().len()).max(file.preamble_end);
         let pieces = [
             Some(format!("{}\n", &rest[..at])),
             block(true),
@@ -197,7 +215,7 @@ impl Writer for Files<'_> {
     /// It repeats the licence of the file that it tests, which the build may ask of every file.
     fn preamble(&self, file: &Path) -> Result<String, Error> {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let name = format!("{}.java", stem.rsplit_once("Generated").unwrap_or_default().0);
+        let name = format!("{}.java", stem.rsplit_once(infix(self.family)).unwrap_or_default().0);
         let mut sources =
             self.module.sources.iter().filter(|(path, _)| Path::new(path).ends_with(&name));
         let source =
@@ -210,7 +228,7 @@ impl Writer for Files<'_> {
         let licence =
             if is_licence && !notice.contains('\u{fffd}') { notice + "\n" } else { String::new() };
         Ok(with_line_ending(
-            format!("{licence}// {MARK}\n\n{}}}\n", self.opening(file)),
+            format!("{licence}// {}\n\n{}}}\n", self.mark(), self.opening(file)),
             source.contains("\r\n"),
         ))
     }
@@ -254,7 +272,7 @@ impl Writer for Files<'_> {
     }
 
     fn toolchains(&self) -> Vec<Box<dyn Toolchain + '_>> {
-        vec![Box::new(Compiler::new(self.module))]
+        vec![Box::new(Compiler::new(self.module, self.family))]
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::json;
-use testwright_suite::{Compiled, Complaint, Location, Objection, Texts, Toolchain};
+use testwright_suite::{Compiled, Complaint, Family, Location, Objection, Texts, Toolchain};
 use testwright_target_common::files;
 
 use super::jvm::Launcher;
@@ -17,6 +17,7 @@ use crate::{Error, junit, kit, suite};
 
 pub struct Compiler<'a> {
     module: &'a Module,
+    family: Family,
     launcher: OnceCell<Launcher>,
     /// No generated file needs another, so one is compiled again only once its text has changed.
     compiled: RefCell<BTreeMap<PathBuf, (String, Vec<Complaint>)>>,
@@ -33,8 +34,8 @@ struct Said {
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(module: &'a Module) -> Self {
-        Self { module, launcher: OnceCell::new(), compiled: RefCell::default() }
+    pub fn new(module: &'a Module, family: Family) -> Self {
+        Self { module, family, launcher: OnceCell::new(), compiled: RefCell::default() }
     }
 
     fn javac(
@@ -105,7 +106,7 @@ impl Toolchain for Compiler<'_> {
     }
 
     fn files(&self) -> Result<Texts, Error> {
-        Ok(suite::generated_files(self.module))
+        Ok(suite::files(self.module, self.family))
     }
 
     fn lint(&self, texts: &Texts) -> Result<Vec<Complaint>, Error> {

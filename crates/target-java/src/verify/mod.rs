@@ -7,7 +7,7 @@ mod run;
 use std::path::Path;
 
 use serde_json::Value;
-use testwright_suite::{Built, Measured};
+use testwright_suite::{Built, Family, Measured};
 
 use crate::Error;
 use crate::module::Module;
@@ -18,11 +18,11 @@ pub use build::Compiler;
 pub fn measure(module: &Module) -> Result<Measured, Error> {
     let name = &module.listing.name;
     let has_tests =
-        !run::own_classes(module).is_empty() || !suite::generated_files(module).is_empty();
+        !run::own_classes(module).is_empty() || !suite::files(module, Family::Generated).is_empty();
     let mut measured = Measured::default();
     match module.junit {
         Some(_) if has_tests => {
-            measured = Built::new(&Compiler::new(module), &Java)?.run(&module.test_folder)?
+            measured = Built::new(&Compiler::new(module, Family::Generated), &Java)?.run(&module.test_folder)?
         }
         None if module.shared.has_junit => measured.notes.push(suite::lack_of_junit(module)),
         _ => {}

@@ -9,14 +9,15 @@ mod values;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use testwright_engine::Budget;
 use testwright_engine::compare::{Both, Compared};
-use testwright_model::Case;
+use testwright_model::{Case, Span};
 use testwright_model::report::{Comparison, Report, Technique};
 use testwright_model::target::{Change, Checkout, Sources, TargetError};
 use testwright_sandbox::cpu_time;
-use testwright_seam::{Project, Subject, Unit};
+use testwright_seam::{Project, Purpose, Subject, Unit};
 
 use crate::configure::feature_set::FeatureSet;
 use crate::configure::filter::Filter;
@@ -28,6 +29,12 @@ use crate::write::publish::Publisher;
 use crate::write::write;
 use crate::{Error, Observer, Settings, Stage, languages, verify};
 use git::Revision;
+
+const WITHOUT_OPTIONAL: &str = "without optional dependencies";
+
+/// The names of the passes over a subject that has optional dependencies, and their shares of its budget.
+const WITH_AND_WITHOUT: &[(Option<&str>, f64)] =
+    &[(Some("with all dependencies"), 0.75), (Some(WITHOUT_OPTIONAL), 0.25)];
 
 /// With `keeps_tests`, the tests that pass in the work tree are verified and written.
 pub fn diff(
@@ -94,7 +101,7 @@ struct Pass<'a> {
     /// The files in which the versions differ.
     changed_files: Vec<PathBuf>,
     /// The functions that `skip` names, in files with whole paths.
-    excluded: Vec<testwright_model::Span>,
+    excluded: Vec<Span>,
     changes: Vec<Change>,
 }
 
@@ -167,14 +174,6 @@ impl Run<'_> {
                     continue;
                 }
             };
-            if self.observer.is_interrupted() {
-                break;
-            }
-            self.observer.begin(Stage::Instrumenting, &old_name);
-            let old_image = old.instrument().map_err(|error| self.at_revision(error))?;
-            let image = part.instrument(self.observer)?;
-
-            let (started, cpu_at_start) = (Instant::now(), cpu_time());
             let tokens = Both { old: old_unit.tokens(), new: part.subject.unit().tokens() };
             let edits = edits::edits(&tokens);
             if !edits.any(|edits| !edits.is_empty())
@@ -185,29 +184,61 @@ impl Run<'_> {
                     "{subject} has changed in formatting and comments at most, so the search was brief"
                 ));
             }
-            let request = subjects::Request {
-                part: &part,
-                old: &*old,
-                images: Both { old: &*old_image, new: &*image },
-                edits,
-                filter: &pass.filter,
-                budget,
-            };
-            let compared = subjects::compare(request, pass.settings, self.observer)?;
-            allowance.spend(started.elapsed(), compared.executions);
-            self.report.search.cpu_seconds += cpu_time().saturating_sub(cpu_at_start).as_secs_f64();
-            let cases = self.note_comparison(&part, &*old, compared);
-            if self.keeps_tests && !cases.is_empty() {
-                self.observer.begin(Stage::Verifying, &subject);
-                let verified = verify::regardless_of_coverage(&part, &*image, &cases, &[], &[])?;
-                let (report, root) = (&mut self.report, pass.projects.new.root());
-                pass.changes.extend(verify::note(report, root, verified, |_| Technique::default()));
+            let has_optional = part.subject.abilities().has_optional_dependencies()?
+                || old.abilities().has_optional_dependencies()?;
+            let set = self.set.clone();
+            for &(name, share) in if has_optional { WITH_AND_WITHOUT } else { &[(None, 1.0)] } {
+                if self.observer.is_interrupted() {
+                    break;
+                }
+                self.set = name.map(str::to_owned).or(set.clone());
+                let sets = &mut self.comparison.feature_sets;
+                sets.extend(name.map(str::to_owned).filter(|it| !sets.contains(it)));
+                let (time, executions) =
+                    self.subject(pass, &mut part, &mut *old, &edits, budget.scaled(share))?;
+                allowance.spend(time, executions);
             }
+            self.set = set;
         }
         if !self.report.packages.contains(&name) {
             self.report.packages.push(name);
         }
         Ok(())
+    }
+
+    /// Gives what it has spent.
+    fn subject(
+        &mut self,
+        pass: &mut Pass,
+        part: &mut Part,
+        old: &mut dyn Subject,
+        edits: &Both<Vec<Span>>,
+        budget: Budget,
+    ) -> Result<(Duration, u64), Error> {
+        let with_optional_dependencies = self.set.as_deref() != Some(WITHOUT_OPTIONAL);
+        let earlier = old.api().clone();
+        old.abilities().aim(Purpose::Comparison { other: part.subject.api(), with_optional_dependencies });
+        part.subject.abilities().aim(Purpose::Comparison { other: &earlier, with_optional_dependencies });
+        let name = format!("{} at {}", part.name(), self.revision.name);
+        self.observer.begin(Stage::Instrumenting, &name);
+        let old_image = old.instrument().map_err(|error| self.at_revision(error))?;
+        let image = part.instrument(self.observer)?;
+
+        let (started, cpu_at_start) = (Instant::now(), cpu_time());
+        let images = Both { old: &*old_image, new: &*image };
+        let request = subjects::Request { part, old, images, edits, filter: &pass.filter, budget };
+        let compared = subjects::compare(request, pass.settings, self.observer)?;
+        let spent = (started.elapsed(), compared.executions);
+        self.report.search.cpu_seconds += cpu_time().saturating_sub(cpu_at_start).as_secs_f64();
+        let cases = self.note_comparison(part, old, compared);
+        // The project's tests run with all its dependencies.
+        if self.keeps_tests && with_optional_dependencies && !cases.is_empty() {
+            self.observer.begin(Stage::Verifying, &part.name());
+            let verified = verify::regardless_of_coverage(part, &*image, &cases, &[], &[])?;
+            let (report, root) = (&mut self.report, pass.projects.new.root());
+            pass.changes.extend(verify::note(report, root, verified, |_| Technique::default()));
+        }
+        Ok(spent)
     }
 
     fn build_old(&mut self, pass: &Pass, name: &str) -> Result<Vec<Box<dyn Unit>>, Error> {

@@ -19,7 +19,7 @@ pub(super) struct Request<'a> {
     pub(super) part: &'a Part,
     pub(super) old: &'a dyn Subject,
     pub(super) images: Both<&'a dyn Image>,
-    pub(super) edits: Both<Vec<Span>>,
+    pub(super) edits: &'a Both<Vec<Span>>,
     pub(super) filter: &'a Filter,
     pub(super) budget: Budget,
 }

@@ -109,7 +109,7 @@ final class Interpreter {
           fault == thrown ? Blame.judge(thrown, table, function, hasNull) : Blame.Verdict.FAULT;
       boolean isBehaviour = verdict == Blame.Verdict.MEANT || verdict == Blame.Verdict.ANNOUNCED;
       if (!isBehaviour || !mayRaise) {
-        boolean counts = verdict == Blame.Verdict.FAULT || Mutants.active != Protocol.MUTANT_NONE;
+        boolean counts = verdict == Blame.Verdict.FAULT || Mutants.active != Protocol.MUTANT_NONE || table.isStrict;
         return counts ? Protocol.END_PANICKED : Protocol.END_MISMATCHED;
       }
       result = thrown;
@@ -136,7 +136,7 @@ final class Interpreter {
 
   /** Says whether the program can go on. After an exception, a test can only look at that. */
   private boolean gather(Object[] arguments) throws Literals.Mismatch, ClassNotFoundException {
-    boolean mayGoOn = returned == 0 || !raised[returned - 1];
+    boolean mayGoOn = table.goesOn || returned == 0 || !raised[returned - 1];
     for (int at = 0; at < arguments.length; at++) {
       int kind = in.get();
       wanted[at] = in.getInt();
@@ -175,7 +175,7 @@ final class Interpreter {
       } else {
         recorder.recordError((Throwable) result, verdict == Blame.Verdict.MEANT);
       }
-      noteChanges(verdict == null ? function.changed() : 0, arguments);
+      noteChanges(verdict == null || table.goesOn ? function.changed() : 0, arguments);
     }
     shared.put(Protocol.AT_FAILED + returned, (byte) (hasFailed ? 1 : 0));
     shared.putInt(Protocol.AT_RETURNED, ++returned);

@@ -57,6 +57,12 @@ final class Table {
   /** The classes keep terms beside their values. */
   boolean isTraced;
 
+  /** A program goes on after an exception. */
+  boolean goesOn;
+
+  /** An exception counts even if it only shows that a function was misused. */
+  boolean isStrict;
+
   Table(String... files) throws IOException {
     for (String file : files) {
       for (String line : Files.readAllLines(Path.of(file))) {
@@ -70,6 +76,8 @@ final class Table {
       case "regions" -> regions = Integer.parseInt(cells[1]);
       case "mutants" -> mutants = Integer.parseInt(cells[1]);
       case "traced" -> isTraced = true;
+      case "goes-on" -> goesOn = true;
+      case "strict" -> isStrict = true;
       case "source" -> sources.add(cells[1]);
       case "path" -> classPath.add(Path.of(cells[1]).toUri().toURL());
       case "static" -> statics.add(new Field(cells[1], cells[2]));

@@ -92,13 +92,13 @@ final class Trace {
 
   static void beforeCall(Object[] arguments) {
     if (isOn() && call == watchedCall && watchedBefore >= 0) {
-      Cells.record('<', arguments[watchedBefore], loosened);
+      Cells.record('[', arguments[watchedBefore], loosened);
     }
   }
 
   static void afterCall(Object[] arguments, Object result) {
     if (isOn() && call == watchedCall) {
-      Cells.record('>', watchedAfter < 0 ? result : arguments[watchedAfter], null);
+      Cells.record(']', watchedAfter < 0 ? result : arguments[watchedAfter], null);
     }
   }
 

@@ -50,7 +50,7 @@ final class Builder {
 
   /** The printer spells literals with these. */
   private static final String PRINTED_CLASSES =
-      "Arrays Collections HashSet List Map Optional Set StandardCharsets";
+      "Arrays BiConsumer Collections Consumer HashSet List Map Optional Set StandardCharsets";
 
   final Catalog catalog = new Catalog();
   final Module module;
@@ -66,6 +66,7 @@ final class Builder {
   final Set<TypeElement> own = new LinkedHashSet<>();
 
   final Members members;
+  final Proxies proxies;
   final Upstreams upstreams;
 
   private final Set<String> keys = new HashSet<>();
@@ -100,6 +101,11 @@ final class Builder {
             module.fileOf(node), elements.getPackageOf(type).getQualifiedName() + "");
       }
     }
+    List<TypeElement> aimed = module.borrowed.aimed.stream().map(this::find).toList();
+    if (!own.containsAll(aimed)) {
+      own.clear();
+      own.addAll(aimed);
+    }
     names = new Names(elements, outermost, catalog.imports);
     Function<String, TypeMirror> standard = name -> names.standard(name).asType();
     generics =
@@ -115,6 +121,7 @@ final class Builder {
     callers = new Callers(module.classes);
     texts = new Texts(this);
     members = new Members(this);
+    proxies = new Proxies(this);
     upstreams = new Upstreams(this);
     beans = new Beans(this);
     mocks = new Mocks(this, beans);
@@ -137,6 +144,7 @@ final class Builder {
       drain();
     }
     views.offerThroughParts();
+    members.offerContracts();
     link();
     members.explainGaps();
     catalog.dictionaries.addAll(module.sources.dictionaries);
@@ -153,6 +161,12 @@ final class Builder {
   /** By its name in bytecode. Null if javac cannot see it. */
   TypeElement find(String internalName) {
     return elements.getTypeElement(internalName.replace('/', '.').replace('$', '.'));
+  }
+
+  /** Whether the class is under test although the module has no source of it. */
+  boolean isBorrowed(Element type) {
+    ClassNode node = module.classes.find(binaryName(type.asType()).replace('.', '/'));
+    return own.contains(type) && node != null && !module.isOwn(node);
   }
 
   /** As {@code Class.forName} takes it. */

@@ -46,12 +46,14 @@ final class Calls {
     properties = new SystemProperties(builder);
   }
 
-  /** Null for a method that has no source here. */
+  /** Null for a method that nobody wrote, or that is a library's. */
   Sources.Declaration declaration(ExecutableElement method) {
-    return builder.module.sources.find(
-        method.getEnclosingElement().toString(),
-        method.getSimpleName().toString(),
-        method.getParameters().stream().map(it -> it.asType().toString()));
+    Sources.Declaration written =
+        builder.module.sources.find(
+            method.getEnclosingElement().toString(),
+            method.getSimpleName().toString(),
+            method.getParameters().stream().map(it -> it.asType().toString()));
+    return written == null ? builder.module.borrowed.declaration(builder, method) : written;
   }
 
   List<String> parameterNames(ExecutableElement method) {
@@ -81,6 +83,13 @@ final class Calls {
         if (isGivenByToken(method, variable)
             && builder.generics.choose(method.getTypeParameters(), open)) {
           new Call(owner, method, item, open).offer();
+        }
+        for (TypeMirror proxied : builder.proxies.typesFor(method, variable)) {
+          Map<Element, TypeMirror> bound = new HashMap<>(outer);
+          bound.put(variable, proxied);
+          if (builder.generics.choose(method.getTypeParameters(), bound)) {
+            new Call(owner, method, item, bound).offer();
+          }
         }
       }
     }
@@ -173,6 +182,7 @@ final class Calls {
       if (is("equals", 1)) {
         Catalog.Function equality = function(List.of(owner));
         equality.role = "Equality";
+        equality.raises = false;
         builder.add(equality);
       }
       builder.add(function(replacePlain(-1, text)));
@@ -342,6 +352,7 @@ final class Calls {
         function.template = "$0.hashCode() == $1.hashCode()";
         function.value = builder.table.enter(builder.table.parse("boolean"));
         function.role = "SameHash";
+        function.raises = false;
         builder.addParam(function, "other", owner);
       } else if (is("compareTo", 1)
           || is("compare", 2) && builder.table.argumentsAs(owner, "Comparator") != null) {
@@ -349,6 +360,9 @@ final class Calls {
             kind == Kind.INT
                 ? builder.names.adapt("Integer.signum(") + function.template + ")"
                 : function.template;
+        if (is("compareTo", 1) && kind == Kind.INT && function.params.get(1).ty == function.params.get(0).ty) {
+          function.role = Contracts.mayTieUnequal(builder, source) ? "LooseOrder" : "Order";
+        }
       } else if (onlyLooks && kind != Kind.VOID && kind != Kind.OPAQUE) {
         function.observer = name.equals("toString") ? builder.texts.kindOf(owner) : "Getter";
       }

@@ -117,6 +117,9 @@ final class Catalog {
     /** Its template names a support although it calls an item. */
     transient boolean needsSupports;
 
+    /** It only checks a contract of its item. */
+    transient boolean isCheck;
+
     transient boolean isCommand;
     transient boolean givesNull;
     transient List<String> documented = new ArrayList<>();

@@ -71,6 +71,17 @@ final class Classes {
     all.forEach((name, code) -> enter(folders.get(name), code));
   }
 
+  /** These, and more that come from no folder. */
+  Classes with(Collection<byte[]> others) throws IOException {
+    if (others.isEmpty()) {
+      return this;
+    }
+    Classes all = new Classes(Stream.empty());
+    nodes.keySet().forEach(name -> all.enter(folders.get(name), bytes.get(name)));
+    others.forEach(code -> all.enter("", code));
+    return all;
+  }
+
   /** One that may be rewritten. */
   ClassNode copyOf(ClassNode type) {
     return parse(bytes.get(type.name));

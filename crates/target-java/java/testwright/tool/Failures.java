@@ -85,7 +85,8 @@ final class Failures {
         }
       }
     }
-    for (Matcher tag = TAG.matcher(source == null ? "" : source.doc()); tag.find(); ) {
+    boolean isUndocumented = source != null && source.doc() == null;
+    for (Matcher tag = TAG.matcher(source == null || isUndocumented ? "" : source.doc()); tag.find(); ) {
       document(function, exception(tag.group(1)));
     }
     if (isStandard(method)) {
@@ -95,6 +96,10 @@ final class Failures {
     }
     function.raises =
         !function.documented.isEmpty() || !function.checked.isEmpty() || raises.test(bodies);
+    if (isUndocumented) {
+      function.raises |= source.parameters().stream().anyMatch(Sources.Parameter::isNullable);
+      function.documented.add(RuntimeException.class.getName());
+    }
     for (Catalog.Param param : function.params) {
       if (builder.table.get(param.ty).kind == Kind.INT) {
         function.tolerated.addAll(OF_POSITIONS);

@@ -12,6 +12,7 @@ import java.io.PrintStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -71,7 +72,11 @@ public final class Main {
       case "probe" -> new Rewriter(module).probe();
       case "mutate" -> new Rewriter(module).mutate();
       case "trace" -> new Rewriter(module).trace();
-      case "thunks" -> new ThunkWriter(module, catalog()).compile();
+      case "missing" -> module.borrowed.missing;
+      case "uses" -> module.uses(List.of(gson.fromJson(with, String[].class)));
+      case "answer" -> new Answer(module, gson.fromJson(with, Answer.Request.class)).examine();
+      case "thunks" ->
+          new ThunkWriter(module, catalog(), gson.fromJson(with, Amendments.class)).compile();
       case "pack" -> Rewriter.pack(module, with.getAsString());
       case "compile" -> module.compiler.compile(gson.fromJson(with, Compiler.Job.class));
       case "parse" -> TestReader.read(gson.fromJson(with, TestReader.Request.class));

@@ -23,6 +23,9 @@ import testwright.runtime.Kind;
 
 /** Enters the items of the classes under test, and offers the members of each of their types. */
 final class Members {
+  /** A borrowed class has an item for each method that it inherits, too. */
+  private record Member(Element owner, ExecutableElement method) {}
+
   /** For so many types of one generic class, its members are entered. */
   private static final int MOST_INSTANCES = 5;
 
@@ -31,7 +34,8 @@ final class Members {
 
   private final Builder builder;
   private final Calls calls;
-  private final Map<ExecutableElement, Integer> items = new LinkedHashMap<>();
+  private final List<DeclaredType> expanded = new ArrayList<>();
+  private final Map<Member, Integer> items = new LinkedHashMap<>();
   private final Map<Element, Set<String>> instances = new HashMap<>();
 
   Members(Builder builder) {
@@ -49,7 +53,26 @@ final class Members {
 
   /** Null if nobody wrote it. */
   Integer item(ExecutableElement method) {
-    return items.get(method);
+    return item(method.getEnclosingElement(), method);
+  }
+
+  private Integer item(Element owner, ExecutableElement method) {
+    Member declared = new Member(method.getEnclosingElement(), method);
+    return items.getOrDefault(new Member(owner, method), items.get(declared));
+  }
+
+  void offerContracts() {
+    for (DeclaredType type : List.copyOf(expanded)) {
+      Map<String, Integer> own = new LinkedHashMap<>();
+      items.forEach(
+          (member, item) -> {
+            if (member.owner().equals(type.asElement())
+                && builder.catalog.items.get(item).uncallable == null) {
+              own.putIfAbsent(member.method().toString(), item);
+            }
+          });
+      new Contracts(builder, type, own).offer();
+    }
   }
 
   /** Makes an item of each method that somebody wrote. */
@@ -57,7 +80,7 @@ final class Members {
     String area = builder.names.packageOf(type);
     String owner =
         type.getQualifiedName().toString().substring(area.isEmpty() ? 0 : area.length() + 1);
-    List<ExecutableElement> all = executables(type).toList();
+    List<ExecutableElement> all = executables(type);
     for (ExecutableElement method :
         type.getKind() == ElementKind.ANNOTATION_TYPE ? List.<ExecutableElement>of() : all) {
       Sources.Declaration declared = calls.declaration(method);
@@ -84,7 +107,7 @@ final class Members {
       if (Names.NOWHERE.equals(scope)) {
         item.uncallable = new Catalog.Reason("private", "a test cannot call it without reflection");
       }
-      items.put(method, builder.catalog.items.size());
+      items.put(new Member(type, method), builder.catalog.items.size());
       builder.catalog.items.add(item);
     }
   }
@@ -122,10 +145,10 @@ final class Members {
         return;
       }
       offerConstructors(type);
-      Stream.concat(
-              ElementFilter.methodsIn(element.getEnclosedElements()).stream(), inherited(element))
+      expanded.add(type);
+      Stream.concat(ElementFilter.methodsIn(executables(element)).stream(), inherited(element))
           .filter(method -> !isStatic(method))
-          .forEach(method -> calls.offer(type, method, items.get(method)));
+          .forEach(method -> calls.offer(type, method, item(element, method)));
       ElementFilter.fieldsIn(element.getEnclosedElements()).stream()
           .filter(field -> !isStatic(field))
           .forEach(field -> offerField(type, field));
@@ -142,11 +165,13 @@ final class Members {
   void explainGaps() {
     Set<Integer> called =
         builder.catalog.functions.stream()
+            .filter(it -> !it.isCheck)
             .map(it -> it.item)
             .collect(Collectors.toCollection(HashSet::new));
     builder.catalog.routes.routes().forEach(route -> called.add(route.handler));
     items.forEach(
-        (method, position) -> {
+        (member, position) -> {
+          ExecutableElement method = member.method();
           Catalog.Item item = builder.catalog.items.get(position);
           if (called.contains(position)) {
             // A private method may be that of a subcommand.
@@ -168,7 +193,7 @@ final class Members {
   private void offerConstructors(DeclaredType type) {
     if (canMake((TypeElement) type.asElement())) {
       ElementFilter.constructorsIn(type.asElement().getEnclosedElements())
-          .forEach(constructor -> calls.offer(type, constructor, items.get(constructor)));
+          .forEach(constructor -> calls.offer(type, constructor, item(constructor)));
     }
   }
 
@@ -178,10 +203,10 @@ final class Members {
     for (ExecutableElement method : ElementFilter.methodsIn(type.getEnclosedElements())) {
       boolean isWanted =
           wantsAll
-              ? items.containsKey(method) || type.getKind() != ElementKind.ENUM
+              ? item(method) != null || type.getKind() != ElementKind.ENUM
               : isOf(method.getReturnType(), type);
       if (isStatic(method) && isWanted) {
-        calls.offer(raw, method, items.get(method));
+        calls.offer(raw, method, item(method));
       }
     }
     offerConstants(type, wantsAll);
@@ -271,9 +296,12 @@ final class Members {
         && constructor.getModifiers().contains(Modifier.PRIVATE);
   }
 
-  private static Stream<ExecutableElement> executables(TypeElement type) {
-    return type.getEnclosedElements().stream()
-        .filter(ExecutableElement.class::isInstance)
-        .map(ExecutableElement.class::cast);
+  private List<ExecutableElement> executables(TypeElement type) {
+    return builder.isBorrowed(type)
+        ? Borrowed.executables(builder, type)
+        : type.getEnclosedElements().stream()
+            .filter(ExecutableElement.class::isInstance)
+            .map(ExecutableElement.class::cast)
+            .toList();
   }
 }

@@ -5,6 +5,10 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.jar.JarFile;
+import org.objectweb.asm.tree.MethodInsnNode;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -20,6 +24,7 @@ final class Module {
    * @param classes the folders of its own classes
    * @param siblings those of the project's other modules
    * @param compilePath all that its tests are compiled against
+   * @param aimed if there are any, the only classes under test
    * @param sources for each file as the module names it, the copy to read
    * @param temporaryFolder the field through which its tests get one, and the expression for that
    */
@@ -28,6 +33,7 @@ final class Module {
       List<String> siblings,
       List<String> libraries,
       String compilePath,
+      List<String> aimed,
       Map<String, String> sources,
       List<String> testSources,
       List<String> testClasses,
@@ -37,23 +43,32 @@ final class Module {
       String cache) {}
 
   final Layout layout;
+
+  /** Those that are rewritten. */
+  final Classes project;
+
+  /** The same, and the borrowed ones. */
   final Classes classes;
+
+  final Borrowed borrowed;
   final Compiler compiler = new Compiler();
   final Sources sources;
 
   Module(Layout layout) throws IOException {
     this.layout = layout;
-    classes = new Classes(Stream.concat(layout.classes().stream(), layout.siblings().stream()));
+    project = new Classes(Stream.concat(layout.classes().stream(), layout.siblings().stream()));
     sources = new Sources(layout.sources());
     if (lacksLines()) {
       compileWithLines();
     }
+    borrowed = new Borrowed(layout, project);
+    classes = project.with(borrowed.code.values());
   }
 
   /** A build may leave out the numbers of lines, and the names of files. */
   boolean lacksLines() {
     List<MethodNode> bodies =
-        classes.all().stream()
+        project.all().stream()
             .filter(this::isOwn)
             .flatMap(type -> type.methods.stream())
             .filter(it -> it.instructions.size() > 0)
@@ -85,7 +100,22 @@ final class Module {
   }
 
   boolean isOwn(ClassNode type) {
-    return layout.classes().contains(classes.folderOf(type));
+    return layout.classes().contains(project.folderOf(type));
+  }
+
+  /** Whether its code calls anything in one of these jars. */
+  boolean uses(List<String> jars) throws IOException {
+    Set<String> entries = new HashSet<>();
+    for (String path : jars.stream().filter(it -> it.endsWith(".jar")).toList()) {
+      try (JarFile jar = new JarFile(path)) {
+        jar.stream().forEach(entry -> entries.add(entry.getName()));
+      }
+    }
+    return project.all().stream()
+        .filter(this::isOwn)
+        .flatMap(type -> type.methods.stream())
+        .flatMap(method -> Stream.of(method.instructions.toArray()))
+        .anyMatch(it -> it instanceof MethodInsnNode call && entries.contains(call.owner + ".class"));
   }
 
   /** The endings of the files in other languages from which some of its classes come. */
@@ -111,6 +141,6 @@ final class Module {
     Path folder = cached("with-lines");
     Rewriter.empty(folder);
     compiler.compile(new Compiler.Job(texts, classPath(), layout.release(), folder.toString()));
-    classes.replaceBy(new Classes(Stream.of(folder.toString())));
+    project.replaceBy(new Classes(Stream.of(folder.toString())));
   }
 }

@@ -28,7 +28,7 @@ final class Names {
 
   /** What the printer writes by itself. */
   private static final List<String> RESERVED =
-      List.of("Test", "ParameterizedTest", "CsvSource", "TempDir", "Rule", "TemporaryFolder");
+      List.of("Test", "ParameterizedTest", "CsvSource", "TempDir", "Rule", "TemporaryFolder", "Disabled", "Ignore");
 
   private static final List<String> PACKAGES =
       List.of(
@@ -52,6 +52,7 @@ final class Names {
           "util.concurrent.atomic",
           "util.concurrent.locks",
           "lang.reflect",
+          "lang.annotation",
           "security");
 
   private static final Pattern CLASS_OR_TEXT =

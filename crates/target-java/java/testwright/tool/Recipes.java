@@ -105,6 +105,25 @@ final class Recipes {
       IllegalStateException | new IllegalStateException($0) | String message | wide
       IOException | new IOException($0) | String message
       Type | $0 | Class<?> type
+      Type | ArrayList.class.getGenericSuperclass()
+      Type | List.class.getTypeParameters()[0]
+      ParameterizedType | ((ParameterizedType) ArrayList.class.getGenericSuperclass())
+      Method | Object.class.getMethod("toString") | | any wide
+      Method | Object.class.getMethod("equals", Object.class) | | any
+      Method | Runnable.class.getMethod("run") | | any
+      Method | List.class.getMethod("get", int.class) | | any
+      Method | List.class.getMethod("iterator") | | any
+      Method | String.class.getMethod("indexOf", String.class, int.class) | | any
+      Method | String.class.getMethod("format", String.class, Object[].class) | | any
+      Method | Closeable.class.getMethod("close") | | any
+      Field | Integer.class.getField("MAX_VALUE") | | any wide
+      Field | StreamTokenizer.class.getField("sval") | | any
+      Constructor<?> | Object.class.getConstructor() | | any wide
+      Constructor<?> | StringBuilder.class.getConstructor(String.class) | | any
+      Annotation | Runnable.class.getAnnotation(FunctionalInterface.class)
+      ClassLoader | Thread.currentThread().getContextClassLoader()
+      ClassLoader | ClassLoader.getSystemClassLoader().getParent() | | rare
+      StackTraceElement | new StackTraceElement($0, $1, $2, $3) | String className, String method, String file, int line
       """;
 
   /** The same for what takes one of these types first, with the kind of an observer as its mark. */
@@ -122,6 +141,8 @@ final class Recipes {
       long | $0.getTime() | Date self | Getter
       long | $0.getTimeInMillis() | Calendar self | Getter
       String | $0.toLanguageTag() | Locale self | Text
+      String | $0.getName() | Method self | Getter
+      String | $0.getName() | Field self | Getter
       String | $0.getTypeName() | Type self | Text
       String | $0.getName() | Class<?> self | Text
       String | $0.getAlgorithm() | MessageDigest self | Getter

@@ -42,8 +42,8 @@ final class Rewriter {
 
   Rewriter(Module module) {
     this.module = module;
-    statics = new StaticUses(module.classes);
-    sites = new CallSites(module.classes);
+    statics = new StaticUses(module.project);
+    sites = new CallSites(module.project);
   }
 
   static void empty(Path folder) throws IOException {
@@ -114,7 +114,7 @@ final class Rewriter {
       String key = method.name + method.desc;
       try {
         if (method.instructions.size() > 0 && !method.name.equals("<clinit>") && !spared.contains(key)) {
-          new Shadows(module.classes, type, method).rewrite();
+          new Shadows(module.project, type, method).rewrite();
         }
       } catch (AnalyzerException | IndexOutOfBoundsException unusual) {
         return !spared.add(key);
@@ -148,7 +148,7 @@ final class Rewriter {
 
   private void rewriteAll(String folder, String counted, Pass<?> pass) throws IOException {
     empty(module.cached(folder));
-    for (ClassNode original : module.classes.all()) {
+    for (ClassNode original : module.project.all()) {
       Set<String> spared = new HashSet<>();
       while (!rewrite(folder, original, pass, spared)) {
         // One more method is left as it is.
@@ -162,7 +162,7 @@ final class Rewriter {
   /** A method may not grow past 64 KiB. It says false after adding one that would to the spared. */
   private boolean rewrite(String folder, ClassNode original, Pass<?> pass, Set<String> spared)
       throws IOException {
-    ClassNode type = module.classes.copyOf(original);
+    ClassNode type = module.project.copyOf(original);
     String file = module.fileOf(original);
     int before = pass.planted().size();
     for (MethodNode method : List.copyOf(type.methods)) {
@@ -214,7 +214,7 @@ final class Rewriter {
     try {
       ClassNode type = Classes.parse(code);
       boolean isShadowed =
-          module.classes.find(type.name) != null
+          module.project.find(type.name) != null
               || Files.exists(module.cached("libraries/" + type.name + ".class"));
       if (type.methods.stream().filter(sites::hookClocks).count() > 0 && !isShadowed) {
         save("libraries", type);

@@ -26,6 +26,7 @@ import javax.tools.DiagnosticCollector;
 final class Sources {
   record Parameter(String name, boolean isNullable) {}
 
+  /** A method without a source has null for its Javadoc. */
   record Declaration(
       String file, long line, long endLine, List<Parameter> parameters, String doc) {}
 

@@ -128,7 +128,8 @@ final class Supply {
             .map(Element::asType)
             .filter(this::isPublic)
             .filter(it -> builder.table.argumentsAs(it, "Enum") != null);
-    Stream.concat(parseAll(PLAIN_VALUES), enums.limit(1))
+    Stream.of(parseAll(PLAIN_VALUES), enums.limit(1), builder.proxies.types.stream())
+        .flatMap(it -> it)
         .filter(source -> builder.types.isAssignable(source, plain.mirror))
         .forEach(
             source -> {

@@ -13,6 +13,7 @@ import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import testwright.runtime.Kind;
 
 /**
@@ -32,6 +33,7 @@ final class ThunkWriter {
 
   private final Module module;
   private final Catalog catalog;
+  private final Amendments amendments;
   private final Verdicts verdicts = new Verdicts(new TreeMap<>(), new TreeMap<>());
 
   /** The functions of each class, by its qualified name. */
@@ -40,9 +42,10 @@ final class ThunkWriter {
   /** For each line of each class, the functions that need it. */
   private final Map<String, List<List<Integer>>> owners = new HashMap<>();
 
-  ThunkWriter(Module module, Catalog catalog) {
+  ThunkWriter(Module module, Catalog found, Amendments amendments) {
     this.module = module;
-    this.catalog = catalog;
+    this.amendments = amendments;
+    catalog = amendments.applyTo(found);
     Map<String, Integer> counts = new HashMap<>();
     for (int at = 0; at < catalog.functions.size(); at++) {
       Catalog.Function function = catalog.functions.get(at);
@@ -62,7 +65,8 @@ final class ThunkWriter {
 
   Verdicts compile() throws IOException {
     String classPath =
-        module.withTestClasses(module.layout.compilePath())
+        Stream.of(module.withTestClasses(module.layout.compilePath()).split(File.pathSeparator))
+.filter(it -> !amendments.leftOut().contains(it)).collect(Collectors.joining(File.pathSeparator))
             + File.pathSeparator
             + System.getProperty("testwright.runtime");
     Rewriter.empty(module.cached("plain-thunks"));
@@ -84,11 +88,13 @@ final class ThunkWriter {
         Files.write(module.cached("functions.table"), table());
         return verdicts;
       }
-      for (Compiler.Complaint error :
-          complaints.stream().filter(Compiler.Complaint::isError).toList()) {
-        if (ownersOf(error).isEmpty()) {
-          throw new IOException(error.file() + ":" + error.line() + ": " + error.message());
-        }
+      List<Compiler.Complaint> errors = complaints.stream().filter(Compiler.Complaint::isError).toList();
+      // A bad import goes with the functions that need it.
+      if (errors.stream().allMatch(it -> ownersOf(it).isEmpty())) {
+        Compiler.Complaint first = errors.get(0);
+        throw new IOException(first.file() + ":" + first.line() + ": " + first.message());
+      }
+      for (Compiler.Complaint error : errors) {
         ownersOf(error)
             .forEach(function -> verdicts.refused().putIfAbsent(function, error.message()));
       }
@@ -205,7 +211,7 @@ final class ThunkWriter {
 
   /** As the runtime's {@code Table} reads it. */
   private List<String> table() {
-    List<String> lines = new ArrayList<>();
+    List<String> lines = new ArrayList<>(amendments.modes());
     module.sources.files.keySet().forEach(file -> lines.add("source\t" + file));
     catalog.errors.forEach(error -> lines.add("error\t" + error.binaryName()));
     for (Catalog.Type type : catalog.types) {
@@ -224,15 +230,11 @@ final class ThunkWriter {
     groups.forEach((name, functions) -> functions.forEach(function -> classes.put(function, name)));
     for (int at = 0; at < catalog.functions.size(); at++) {
       Catalog.Function function = catalog.functions.get(at);
-      long changed = 0;
-      for (int index = 0; index < Math.min(function.params.size(), Long.SIZE); index++) {
-        changed |= function.params.get(index).changes ? 1L << index : 0;
-      }
       lines.add(
           line(
               "function",
               classes.get(at),
-              changed,
+              amendments.changed().get(at),
               function.isNullable,
               function.isCommand,
               function.givesNull,

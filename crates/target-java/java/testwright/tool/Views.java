@@ -94,7 +94,7 @@ final class Views {
         && !type.isLiteral
         && type.name.equals(builder.names.spell(declared))) {
       builder.members.expand(declared, false);
-      if (!recipes.offerLooks(declared)) {
+      if (!recipes.offerLooks(declared) && !builder.proxies.offerCalls(declared)) {
         offerForClass(type, declared);
       }
     }

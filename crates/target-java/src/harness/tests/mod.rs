@@ -38,6 +38,7 @@ static BUILT: LazyLock<Built> = LazyLock::new(|| {
         files::write(&folder.join("pom.xml"), pom).unwrap();
         files::write(&folder.join(FILE), include_str!("Shop.java.in")).unwrap();
         let selection = Selection {
+            classes: Vec::new(),
             path: folder.clone(),
             modules: Vec::new(),
             workspace: false,
