@@ -17,6 +17,8 @@ from judge import Json, JudgeError
 
 SUBJECTS = ("semver", "uuid", "slab", "arrayvec")
 CHALLENGE = re.compile(r"of (\d+) universal laws of \S+, the challenge upheld (\d+) and refuted (\d+)")
+STATEMENT = re.compile(r"^(?: *[\d,]+)?  (?! |and \d+ more)(.*)$", re.MULTILINE)
+SEEDS = (0, 1, 2)
 # Its linked list has twenty methods.
 COLLECTIONS = Path(__file__).resolve().parents[1] / "crates/testwright/tests/fixtures/collections"
 
@@ -26,7 +28,10 @@ def main() -> int:
     parser.add_argument("--subjects", type=lambda text: text.split(","), default=SUBJECTS, help="separated by commas")
     parser.add_argument("--executions", type=int, default=300_000, help="of the shorter run (default: %(default)s)")
     parser.add_argument("--timed", action="store_true", help="only time a type of 20 methods, with default settings")
+    parser.add_argument("--recurrence", action="store_true", help="only count the laws that three seeds all show")
     args = parser.parse_args()
+    if args.recurrence:
+        return recurrence(args.testwright, args.work, args.subjects)
     if args.timed:
         return time_list(args.testwright, args.work)
     rows = [survival(args.testwright, args.work, name, args.executions) for name in args.subjects]
@@ -49,6 +54,25 @@ def survival(testwright: Path, work: Path, name: str, executions: int) -> tuple[
     universal, survived, refuted = map(int, result.groups())
     others = sum(law["class"] != "universal" for law in report["laws"]) - refuted
     return name, [universal, survived, refuted, others, len(report["findings"]), lines]
+
+
+def recurrence(testwright: Path, work: Path, names: list[str]) -> int:
+    """A name with a dot is a class of the JDK. A law recurs if the default output has it under every seed."""
+    rows = []
+    for name in names:
+        measure.progress(name)
+        aim = (work, [f"--class={name}"]) if "." in name else (subjects.prepare(name, work), subjects.feature_flags(name))
+        runs = [shown_laws(laws(testwright, aim[0], *aim[1], f"--seed={seed}")) for seed in SEEDS]
+        rows.append((name, sum(map(len, runs)), len(runs) * len(set.intersection(*runs))))
+    rows.append(("all", sum(row[1] for row in rows), sum(row[2] for row in rows)))
+    lines = [[name, str(shown), str(recur), f"{100 * recur / max(shown, 1):.1f}%"] for name, shown, recur in rows]
+    measure.print_table(["subject", "shown", "recurring", "share"], lines)
+    return 0
+
+
+def shown_laws(output: str) -> set[str]:
+    sections = (section for section in output.split("\n\n") if section.startswith("Laws ") and "\nSearch" not in section)
+    return {statement for section in sections for statement in STATEMENT.findall(section)}
 
 
 def time_list(testwright: Path, work: Path) -> int:

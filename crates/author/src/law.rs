@@ -30,6 +30,7 @@ pub fn variable_names(dialect: &dyn Dialect, law: &Law) -> Vec<String> {
     for variable in &law.variables {
         let (own, noun) = (&variable.name, &dialect.nature(variable.ty).noun);
         let noun = dialect.identifier(Named::Variable, &noun.to_snake_case());
+        let noun = noun.filter(|it| it != dialect.habits().result);
         let own =
             Some(own.clone()).filter(|own| own.starts_with(char::is_alphabetic) && own != "self");
         let stem = if variable.made { noun.or(own) } else { own.or(noun) };
@@ -126,11 +127,13 @@ impl Statement<'_> {
             Term::Result(source) if self.is_inlined(source) => self.payload(source),
             Term::Result(source) => self.result_name(source).unwrap_or_default(),
             // The twin in a comparison of two implementations is of the other type.
-            Term::Twin(_) if ty != param.ty => {
-                return Expr::Variable(
-                    self.dialect.nature(param.ty).noun.to_snake_case(),
-                    param.ty,
-                );
+            Term::Twin(index) if ty != param.ty => {
+                let is_first = self.law.variables[..index].iter().all(|it| it.ty != ty);
+                let rank = if is_first { "" } else { &self.names[index] };
+                let words =
+                    format!("{rank} {}", self.dialect.nature(param.ty).noun).to_snake_case();
+                let name = self.dialect.identifier(Named::Variable, &words);
+                return Expr::Variable(name.unwrap_or(words), param.ty);
             }
             Term::Twin(index) => self.names[index].clone(),
             other => self.term(other),

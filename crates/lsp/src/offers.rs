@@ -90,8 +90,9 @@ pub(crate) fn actions(
         let here = function.is_some().then(|| Scope { function, ..file.clone() });
         for scope in here.into_iter().chain([file]) {
             let title = |action: Action| format!("{} for {}", action.title(), scope.name());
-            commands
-                .extend(Action::ALL.into_iter().map(|action| command(action, title(action), uri, &scope)));
+            commands.extend(
+                Action::ALL.into_iter().map(|action| command(action, title(action), uri, &scope)),
+            );
         }
     }
     let wrap = |command: Command| {

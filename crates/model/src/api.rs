@@ -146,7 +146,10 @@ impl Role {
     /// Its function takes one value and only checks a contract. Its item is the one to blame.
     pub fn is_a_check(self) -> bool {
         use Role::*;
-        matches!(self, Copy | Reserialize | UnequalToStrangers | TellsOfNext | ThrowsAtEnd | CountsItems)
+        matches!(
+            self,
+            Copy | Reserialize | UnequalToStrangers | TellsOfNext | ThrowsAtEnd | CountsItems
+        )
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a language model's answer changes in an API, and the program that tries it.
 
-use testwright_model::{Api, Arg, Call, End, Function, FunctionId, Item, Param, Program, TypeId, Value};
+use testwright_model::{
+    Api, Arg, Call, End, Function, FunctionId, Item, Param, Program, TypeId, Value,
+};
 
 /// How an answer gives one argument.
 pub enum Given {
@@ -71,7 +73,8 @@ pub fn revive_items(api: &mut Api) {
 /// What to tell a model whose code for a `variable`, or for its last value, is in this trouble. Its
 /// server need not learn where things lie on this machine.
 pub fn complaint(variable: &str, trouble: &str) -> String {
-    let subject = if variable.is_empty() { "It".to_owned() } else { format!("The code for `{variable}`") };
+    let subject =
+        if variable.is_empty() { "It".to_owned() } else { format!("The code for `{variable}`") };
     without_folders(&format!("{subject} {trouble}"))
 }
 

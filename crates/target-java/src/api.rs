@@ -49,7 +49,8 @@ pub fn describe(catalog: &Catalog) -> Api {
 /// estimates from bytecode, which an edit can tip, and a difference in them is no new signature.
 pub fn align(catalog: &mut Catalog, api: &mut Api, other: &Api) {
     let by_key = BTreeMap::from_iter(other.functions.iter().map(|it| (&it.key, it)));
-    let raising = other.functions.iter().filter(|it| it.returns.error.is_some() && it.role.is_none());
+    let raising =
+        other.functions.iter().filter(|it| it.returns.error.is_some() && it.role.is_none());
     let raising = BTreeSet::from_iter(raising.filter_map(|it| Some(other[it.item?].path())));
     for (own, function) in catalog.functions.iter_mut().zip(&mut api.functions) {
         let Some(namesake) = by_key.get(&function.key) else {
@@ -60,7 +61,9 @@ pub fn align(catalog: &mut Catalog, api: &mut Api, other: &Api) {
         };
         own.raises |= namesake.returns.error.is_some();
         function.returns.error = own.raises.then_some(ERROR);
-        for ((own, param), theirs) in own.params.iter_mut().zip(&mut function.params).zip(&namesake.params) {
+        for ((own, param), theirs) in
+            own.params.iter_mut().zip(&mut function.params).zip(&namesake.params)
+        {
             own.changes |= theirs.mode == Mode::Exclusive;
             own.is_nullable |= theirs.nullable;
             *param = self::param(own);

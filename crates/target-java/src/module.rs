@@ -94,7 +94,12 @@ pub fn files_below(folder: &Path, extension: &str) -> Vec<PathBuf> {
 
 impl Module {
     /// With `aimed` classes, no others are under test.
-    pub fn new(shared: Arc<Shared>, listing: Listing, cache: PathBuf, aimed: &[String]) -> Result<Self, Error> {
+    pub fn new(
+        shared: Arc<Shared>,
+        listing: Listing,
+        cache: PathBuf,
+        aimed: &[String],
+    ) -> Result<Self, Error> {
         let (build, junit, name) = (&shared.build, JUnit::of(&listing), &listing.name);
         let own_release = || release_of(&listing).unwrap_or(OLDEST_RELEASE);
         let release = if aimed.is_empty() { own_release() } else { shared.kit.jdk.version };

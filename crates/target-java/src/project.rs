@@ -72,7 +72,12 @@ impl JavaProject {
         let build = Build::new(&selection, &cache)?;
         files::create_folder(&build.copy)?;
         let (folder, test_folder) = (build.copy.clone(), build.copy.join("tests"));
-        let listing = Listing { name: "the JDK".to_owned(), folder, test_folder, ..Listing::default() };
+        let listing = Listing {
+            name: selection.classes.join(" and "),
+            folder,
+            test_folder,
+            ..Listing::default()
+        };
         let (jdk, build, listings) = (Jdk::find()?, Arc::new(build), vec![listing]);
         let (snapshot, shared) = Default::default();
         Ok(Self { build, jdk, cache, selection, listings, snapshot, shared, _lock: Some(lock) })

@@ -3,17 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::harness::Aim;
 use serde_json::{Value as Json, json};
 use testwright_author::skeleton::Skeleton;
-use testwright_model::consult::{Briefing, Goal, Verdict};
-use testwright_target_common::answers;
-use crate::harness::Aim;
-use testwright_author::{Dialect, Step, Test};
+use testwright_author::{Dialect, Test};
 use testwright_lexer::{JAVA, Kind};
+use testwright_model::consult::{Briefing, Goal, Verdict};
 use testwright_model::target::{Census, TargetError, Token};
 use testwright_model::{Api, Dictionary, FunctionId, Harness, Reason, Secrets, Span, Value};
-use testwright_seam::{Abilities, Adviser, Coverage, Extent, Image, Purpose, Subject, Templater, Unit};
+use testwright_seam::{
+    Abilities, Adviser, Coverage, Extent, Image, Purpose, Subject, Templater, Unit,
+};
 use testwright_suite::{Draft, Family, Measured, Parsed, Sketch, Suite, Writer, Written};
+use testwright_target_common::answers;
 use testwright_target_common::dictionary::{self, Found, Limits};
 
 use crate::catalog::Catalog;
@@ -41,7 +43,13 @@ impl JavaUnit {
     fn subject(&self, catalog: Catalog) -> Box<dyn Subject> {
         let style =
             Style::new(&self.0.sources, self.0.junit.unwrap_or(JUnit::USUAL), self.0.release);
-        Box::new(JavaSubject { unit: self.clone(), api: api::describe(&catalog), catalog, style, aim: Aim::Tests })
+        Box::new(JavaSubject {
+            unit: self.clone(),
+            api: api::describe(&catalog),
+            catalog,
+            style,
+            aim: Aim::Tests,
+        })
     }
 }
 
@@ -135,7 +143,12 @@ impl Subject for JavaSubject {
     fn instrument(&mut self) -> Result<Box<dyn Image>, TargetError> {
         let module = &self.unit.0;
         if module.junit.is_some() || self.aim != Aim::Tests {
-            return Ok(Box::new(harness::build(module, &mut self.catalog, &mut self.api, self.aim)?));
+            return Ok(Box::new(harness::build(
+                module,
+                &mut self.catalog,
+                &mut self.api,
+                self.aim,
+            )?));
         }
         let why = suite::lack_of_junit(module);
         if !module.shared.has_junit {
@@ -163,7 +176,8 @@ impl Abilities for JavaSubject {
 
     fn has_optional_dependencies(&self) -> Result<bool, TargetError> {
         let listing = &self.unit.0.listing;
-        let jars = Vec::from_iter(listing.optional.iter().filter(|it| listing.class_path.contains(it)));
+        let jars =
+            Vec::from_iter(listing.optional.iter().filter(|it| listing.class_path.contains(it)));
         Ok(self.unit.0.ask("uses", json!(jars))?)
     }
 
@@ -234,11 +248,13 @@ impl testwright_seam::Printer for JavaSubject {
     }
 
     fn show(&self, test: &Test, extent: Extent) -> String {
-        // Calls alone can be pasted anywhere, and the editor adds their imports.
-        let needs_test =
-            test.steps.iter().any(|it| matches!(it, Step::Check(..) | Step::Raises(..)));
-        if extent == Extent::Statements || extent == Extent::Snippet && !needs_test {
-            return self.writing().statements(test);
+        // Statements can be pasted anywhere, and the editor adds their imports.
+        let statements = self.writing().statements(test);
+        let needs_members =
+            JAVA.tokens(&statements).any(|it| self.catalog.supports.contains_key(it.2))
+                || test.functions().any(|it| !self.catalog[it].members.is_empty());
+        if extent == Extent::Statements || extent == Extent::Snippet && !needs_members {
+            return statements;
         }
         let (module, printer) = (&*self.unit.0, self.writing());
         Files { module, printer, family: Family::Generated }.show(&printer.print(test))

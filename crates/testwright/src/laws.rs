@@ -1,5 +1,7 @@
 //! What `laws` prints: as much as fits two screens, the most surprising first.
 
+use std::collections::BTreeSet;
+
 use console::style;
 use indicatif::HumanCount;
 use testwright_model::law::Class;
@@ -96,6 +98,13 @@ fn fill(test: &str) -> Vec<String> {
     lines
 }
 
+/// The functions in which two compared implementations part.
+fn differing(report: &Report) -> String {
+    let laws = report.laws.iter().filter(|law| law.template == "same-result" && law.violated > 0);
+    let names = laws.filter_map(|law| law.functions.last()?.rsplit([':', '.']).next());
+    Vec::from_iter(BTreeSet::from_iter(names)).join(", ")
+}
+
 fn totals(report: &Report) -> Vec<String> {
     let of = |class| report.laws.iter().filter(|law| law.class == class).count();
     let classes = [
@@ -109,6 +118,7 @@ fn totals(report: &Report) -> Vec<String> {
     let (tests, dropped) = (count(report.tests.len(), "property test"), report.dropped_tests.len());
     let rows = [
         ("Laws", Some(if laws.is_empty() { "none with enough evidence".to_owned() } else { laws })),
+        ("Differ", Some(differing(report)).filter(|it| !it.is_empty())),
         ("Tests", (!files.is_empty()).then(|| format!("{tests}; {verb} {}", files.join(", ")))),
         (
             "Left out",

@@ -54,7 +54,9 @@ impl Skeleton {
         let recorded =
             |example: Example| test(declared.unwrap_or(example.function), Some(&example));
         let examples = Example::all(dialect, item, cases).filter_map(recorded);
-        let own = api.usable_functions().filter(|(_, it)| it.item == Some(item) && !it.only_serves_its_role());
+        let own = api
+            .usable_functions()
+            .filter(|(_, it)| it.item == Some(item) && !it.only_serves_its_role());
         let plainest = own.min_by_key(|(_, function)| function.cost).map(|(id, _)| id);
         Self {
             item,

@@ -1,8 +1,8 @@
 //! The API that both versions have, and the translation of its programs for the old one.
 
 use testwright_model::{
-    Api, Arg, Call, Function, FunctionId, Observer, Outcome, Program, RegionId, Role, Shape, TypeId,
-    Value, Variant,
+    Api, Arg, Call, Function, FunctionId, Observer, Outcome, Program, RegionId, Role, Shape,
+    TypeId, Value, Variant,
 };
 
 use super::namesakes::{self, Counterpart};
@@ -54,7 +54,8 @@ impl Bridge {
     /// The same program for the old version, if that can take its literals and its loans.
     pub fn translate(&self, program: &Program) -> Option<Program> {
         let call = |call: &Call| {
-            let Counterpart { function, order } = self.counterparts[call.function.index()].as_ref()?;
+            let Counterpart { function, order } =
+                self.counterparts[call.function.index()].as_ref()?;
             let (function, own) = (*function, &self.joint[call.function].params);
             let places = order.iter().zip(&self.old[function].params);
             let places = places.map(|(at, old)| (&call.args[*at], old, &own[*at]));
@@ -142,7 +143,8 @@ fn withdraw_literals(joint: &mut Api, old: &Api, counterparts: &[Option<Counterp
         Some(names)
     }
     for (function, counterpart) in joint.functions.iter().zip(counterparts) {
-        let places = counterpart.iter().flat_map(|it| it.order.iter().zip(&old[it.function].params));
+        let places =
+            counterpart.iter().flat_map(|it| it.order.iter().zip(&old[it.function].params));
         for (param, old_param) in places.map(|(at, old)| (&function.params[*at], old)) {
             let (ty, old_ty) = (&mut joint.types[param.ty.index()], &old[old_param.ty]);
             let names = field_names(&ty.shape).zip(field_names(&old_ty.shape));

@@ -61,7 +61,8 @@ impl Ledger {
         }
         self.compared.extend((0..=last).filter_map(item));
         let edited = bridge.edited_regions(outcomes);
-        self.callers.extend(edited.iter().filter_map(|it| Some((bridge.change_at(*it), item(last)?))));
+        self.callers
+            .extend(edited.iter().filter_map(|it| Some((bridge.change_at(*it), item(last)?))));
         self.reached.extend(edited);
     }
 

@@ -68,7 +68,8 @@ fn adapted(apis: Both<&Api>, ids: Both<FunctionId>) -> Option<(usize, Counterpar
             _ => false,
         };
         // What a call leaves in an argument is compared by position.
-        ((!is_changed || can_pass) && (at == place || param.mode != Mode::Exclusive)).then_some(())?;
+        ((!is_changed || can_pass) && (at == place || param.mode != Mode::Exclusive))
+            .then_some(())?;
         changes += usize::from(is_changed);
     }
     let counterpart = Counterpart { function: ids.old, order };

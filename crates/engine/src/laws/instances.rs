@@ -125,7 +125,8 @@ impl<'a> Drawer<'a> {
             return value;
         }
         let value = self.builder.source().generate(ty, &variable.name);
-        if is_size && (self.one_in(2) || samples::is_huge_size(api, ty, &value)) {
+        let may_be_size = is_size || matches!(shape, Shape::Int { bits: 32, .. }) && api.aliasing;
+        if may_be_size && self.one_in(2) || samples::is_huge_size(api, ty, &value) {
             return Integers::of(shape).value(self.builder.random.random_range(0..4));
         }
         value

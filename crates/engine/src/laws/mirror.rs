@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use testwright_model::law::{Law, Relation, Step, Term};
-use testwright_model::{Api, Function, FunctionId, Item, ItemId, TypeId};
+use testwright_model::{Api, Function, FunctionId, Item, ItemId, Role, TypeId};
 
 use super::templates::SAME_RESULT;
 use super::{Lab, candidates, kinds, profile};
@@ -20,7 +20,11 @@ impl Mirror {
             let member = |(id, function): (FunctionId, &Function)| {
                 Some((member_name(&api[function.item?], name)?, id))
             };
-            api.usable_functions().filter_map(member).collect::<Vec<_>>()
+            let is_plain = |it: Role| it != Role::SameHash && !it.is_a_check();
+            api.usable_functions()
+                .filter(|(_, it)| it.role.is_none_or(is_plain))
+                .filter_map(member)
+                .collect::<Vec<_>>()
         };
         let (ours, theirs) = (members(first), members(second));
         let pair = |(name, id): &(String, FunctionId)| {

@@ -48,7 +48,8 @@ pub fn functions(context: &Context) -> Vec<FunctionId> {
         chosen.iter().filter_map(|id| api[*id].params.first()).map(|param| param.ty).collect();
     let helpers = api.usable_functions().filter(|(id, function)| {
         let is_check = function.role.is_some_and(Role::is_a_check) && graph.may_call(*id);
-        (is_check || function.item.is_none() && (function.role.is_some() || function.observer.is_some()))
+        (is_check
+            || function.item.is_none() && (function.role.is_some() || function.observer.is_some()))
             && !function.is_step_of_replacement()
             && function.params.first().is_some_and(|param| receivers.contains(&param.ty))
     });

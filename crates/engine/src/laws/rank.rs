@@ -100,7 +100,11 @@ fn drop_repeats(lab: &Lab, laws: &mut Vec<Examination>) {
             law.steps.iter().map(|step| aliases.first(step.function)).collect();
         if law.contract {
             let own = law.steps.iter().map(|step| step.function);
-            functions = own.filter(|it| law.steps.len() == 1 || !lab.mirror.is_empty() || lab.api[*it].role.is_some()).collect();
+            functions = own
+                .filter(|it| {
+                    law.steps.len() == 1 || !lab.mirror.is_empty() || lab.api[*it].role.is_some()
+                })
+                .collect();
         }
         if examination.template.symmetric {
             functions.sort();

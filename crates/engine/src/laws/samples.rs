@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use testwright_model::{
-    Api, Arg, Call, Detail, End, FunctionId, HarnessError, Mode, Param, Program, ScopeId, Shape, TypeId,
-    Value,
+    Api, Arg, Call, Detail, End, FunctionId, HarnessError, Mode, Param, Program, ScopeId, Shape,
+    TypeId, Value,
 };
 
 use super::session::Bench;
@@ -186,7 +186,8 @@ fn make(builder: &mut Builder, ty: TypeId) -> Option<Sample> {
     // The subject's own subtypes have to keep the contracts too.
     let (api, graph) = (builder.api, builder.graph);
     let subtype = builder.subtype(&Param::new("", ty, Mode::Shared));
-    let own = subtype.filter(|it| graph.makers(*it).iter().any(|it| api[it.function].item.is_some()));
+    let own =
+        subtype.filter(|it| graph.makers(*it).iter().any(|it| api[it.function].item.is_some()));
     let maker = *graph.makers(own.unwrap_or(ty)).choose(builder.random)?;
     let mut program = Program::default();
     let arg = builder.make(&mut program, maker, 1)?;

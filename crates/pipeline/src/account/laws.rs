@@ -2,7 +2,7 @@
 
 use testwright_model::law::Inferred;
 use testwright_model::report::{Finding, Law, Report};
-use testwright_model::{Api, Case, FaultKind, Item, Role};
+use testwright_model::{Api, Case, FaultKind, Role, Span};
 
 use super::findings::{digest, is_accepted};
 use testwright_seam::Extent;
@@ -21,12 +21,12 @@ pub(crate) fn note(report: &mut Report, part: &Part, laws: &[Inferred], settings
             let paths: Vec<_> = items.iter().map(|item| api[*item].key()).collect();
             let place = format!("{}\n{}", inferred.law.template, paths.join("\n"));
             let id = format!("contract-{}", digest(part, &place));
-            let (function, span) =
-                blamed(api, inferred).map(|item| (item.name.clone(), &item.span)).unzip();
+            let (function, span) = blamed(api, inferred).unzip();
             let function = function.unwrap_or_default();
             // The search reports a panic by its site, which says more.
             let is_known = |known: &Finding| {
-                known.id == id || case.panic.is_some() && known.function == function
+                let is_its_panic = known.kind != FaultKind::Contract && known.function == function;
+                known.id == id || case.panic.is_some() && is_its_panic
             };
             if !report.findings.iter().any(is_known) {
                 report.findings.push(Finding {
@@ -61,9 +61,12 @@ pub(crate) fn note(report: &mut Report, part: &Part, laws: &[Inferred], settings
 }
 
 /// The last function of a contract, unless it is only what the others are held against.
-fn blamed<'a>(api: &'a Api, inferred: &Inferred) -> Option<&'a Item> {
+fn blamed<'a>(api: &'a Api, inferred: &Inferred) -> Option<(String, &'a Span)> {
     let functions = inferred.law.steps.iter().map(|step| &api[step.function]);
     let with_items = functions.filter_map(|function| Some((function.role, &api[function.item?])));
     let is_yardstick = |role| matches!(role, Some(Role::Items | Role::Equality));
-    with_items.max_by_key(|(role, _)| (!is_yardstick(*role), role.is_some())).map(|(_, item)| item)
+    let (role, item) = with_items.max_by_key(|(role, _)| (!is_yardstick(*role), role.is_some()))?;
+    // No one method is to blame for what becomes of a whole value.
+    let owner = item.name.rsplit_once(item.separator()).filter(|_| role == Some(Role::Reserialize));
+    Some((owner.map_or(&*item.name, |(owner, _)| owner).to_owned(), &item.span))
 }

@@ -65,7 +65,9 @@ pub fn laws(
             let budget =
                 budget(settings, functions).scaled(part.selected_count() as f64 / functions as f64);
             let challenge = options.challenge.then_some(&mut report.notes);
-            part.subject.abilities().aim(Purpose::Laws);
+            let own = options.compare.as_ref().map(|_| part.subject.api().clone());
+            let compared = |other| Purpose::Comparison { other, with_optional_dependencies: true };
+            part.subject.abilities().aim(own.as_ref().map_or(Purpose::Laws, compared));
             let image = part.instrument(observer)?;
             let (laws, took) =
                 infer(&part, &*image, inquiry, challenge, budget, settings, observer)?;

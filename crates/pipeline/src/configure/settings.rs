@@ -119,7 +119,8 @@ impl Settings {
     /// These settings, with those of the configuration wherever they say nothing.
     pub(crate) fn over(self, configured: Self) -> Self {
         let sets_budget = self.time.is_some() || self.executions.is_some();
-        let sets_functions = !self.only.is_empty() || !self.file.is_empty() || !self.class.is_empty();
+        let sets_functions =
+            !self.only.is_empty() || !self.file.is_empty() || !self.class.is_empty();
         let sets_packages = self.workspace || !self.package.is_empty();
         Self {
             path: self.path,

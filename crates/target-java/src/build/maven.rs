@@ -149,9 +149,13 @@ fn listing(project: Node) -> Option<Listing> {
     let class_path = Vec::from_iter(std::env::split_paths(&class_path));
     let dependencies = child(project, "dependencies").into_iter().flat_map(|it| it.children());
     let optional = dependencies
-        .filter(|it| text(*it, "optional") == Some("true") || text(*it, "scope") == Some("provided"))
+        .filter(|it| {
+            text(*it, "optional") == Some("true") || text(*it, "scope") == Some("provided")
+        })
         .filter_map(|it| Some(Path::new(text(it, "artifactId")?).join(text(it, "version")?)))
-        .flat_map(|place| class_path.iter().filter(move |jar| jar.with_file_name("").ends_with(&place)));
+        .flat_map(|place| {
+            class_path.iter().filter(move |jar| jar.with_file_name("").ends_with(&place))
+        });
     Some(Listing {
         optional: optional.cloned().collect(),
         name: text(project, "artifactId")?.to_owned(),

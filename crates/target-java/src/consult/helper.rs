@@ -34,14 +34,23 @@ struct Hole {
 impl Helper {
     /// Gives the call with the answer's own literals. Answers that differ only in those share one
     /// function.
-    pub fn add(&self, module: &Module, catalog: &mut Catalog, ty: TypeId, scope: &Option<String>) -> Call {
+    pub fn add(
+        &self,
+        module: &Module,
+        catalog: &mut Catalog,
+        ty: TypeId,
+        scope: &Option<String>,
+    ) -> Call {
         let declared = Vec::from_iter(self.holes.iter().map(|it| (&*it.ty, &*it.name)));
         let template = match self.statements.is_empty() {
             true => self.expression.clone(),
             false => call_of(&self.add_support(module, catalog, ty), declared.len()),
         };
         let function = enter(catalog, template, ty, &declared, self.may_throw, scope);
-        Call { function, args: self.holes.iter().map(|it| Arg::Literal(it.value.clone())).collect() }
+        Call {
+            function,
+            args: self.holes.iter().map(|it| Arg::Literal(it.value.clone())).collect(),
+        }
     }
 
     /// Gives its name. Earlier tests may rely on another method of the name that it would get.
@@ -50,10 +59,15 @@ impl Helper {
         let body = String::from_iter(lines.map(|it| format!("\t{}\n", it.replace('\n', "\n\t"))));
         let holes = self.holes.iter().enumerate().rev();
         let body = holes.fold(body, |body, (at, it)| body.replace(&format!("${at}"), &it.name));
-        let parameters = Vec::from_iter(self.holes.iter().map(|it| format!("{} {}", it.ty, it.name)));
+        let parameters =
+            Vec::from_iter(self.holes.iter().map(|it| format!("{} {}", it.ty, it.name)));
         let (thrown, ty) = (if self.may_throw { " throws Exception" } else { "" }, &catalog[ty]);
         let text = |name: &str| {
-            format!("private static {} {name}({}){thrown} {{\n{body}}}", ty.name, parameters.join(", "))
+            format!(
+                "private static {} {name}({}){thrown} {{\n{body}}}",
+                ty.name,
+                parameters.join(", ")
+            )
         };
         let files = suite::files(module, Family::Generated);
         let serves = |name: &String| match catalog.supports.get(name) {
@@ -74,10 +88,14 @@ pub fn adopt(catalog: &mut Catalog, tests: &[Written]) {
     let supports = tests.iter().flat_map(|test| &test.supports);
     for support in supports.filter(|it| it.name.starts_with(PREFIX) && !it.is_broken) {
         let source = Vec::from_iter(support.source.split_whitespace()).join(" ");
-        let Some((before, after)) = source.split_once(&format!(" {}(", support.name)) else { continue };
+        let Some((before, after)) = source.split_once(&format!(" {}(", support.name)) else {
+            continue;
+        };
         let (parameters, rest) = after.split_once(')').unwrap_or_default();
-        let declared = Vec::from_iter(parameters.split(',').filter_map(|it| it.trim().split_once(' ')));
-        let names = declared.iter().map(|it| it.0).chain([before.trim_start_matches("private static ")]);
+        let declared =
+            Vec::from_iter(parameters.split(',').filter_map(|it| it.trim().split_once(' ')));
+        let names =
+            declared.iter().map(|it| it.0).chain([before.trim_start_matches("private static ")]);
         let types: Option<Vec<_>> = names.map(|it| type_named(catalog, it)).collect();
         if let Some(ty) = types.and_then(|mut it| it.pop()) {
             catalog.supports.insert(support.name.clone(), support.source.clone());
@@ -113,7 +131,12 @@ fn enter(
 ) -> FunctionId {
     let param = |(ty, name): &(&str, &str)| {
         let ty_id = type_named(catalog, ty)?;
-        Some(Param { name: (*name).to_owned(), ty: ty_id, declared: (*ty).to_owned(), ..Param::default() })
+        Some(Param {
+            name: (*name).to_owned(),
+            ty: ty_id,
+            declared: (*ty).to_owned(),
+            ..Param::default()
+        })
     };
     let function = Function {
         label: catalog[value].noun.clone(),
@@ -126,8 +149,11 @@ fn enter(
         value,
         ..Function::default()
     };
-    let types = |it: &Function| Vec::from_iter(it.params.iter().map(|param| param.declared.clone()));
-    let is_twin = |it: &Function| (&it.template, it.value, types(it)) == (&function.template, value, types(&function));
+    let types =
+        |it: &Function| Vec::from_iter(it.params.iter().map(|param| param.declared.clone()));
+    let is_twin = |it: &Function| {
+        (&it.template, it.value, types(it)) == (&function.template, value, types(&function))
+    };
     let first = catalog.functions.len() - catalog.added;
     let known = catalog.functions[first..].iter().position(is_twin).map(|at| first + at);
     FunctionId::new(known.unwrap_or_else(|| {

@@ -110,11 +110,14 @@ fn try_out(
         let ending = calls.first().map(|it| returns.ending(it.failed, &it.result));
         let trouble = match (end, ending) {
             (End::Completed, Some(Ending::Value(value))) if *value != Value::Null => {
-                values.push(Some(value.clone()).filter(|it| api[wanted.ty].literal && it.is_known()));
+                values
+                    .push(Some(value.clone()).filter(|it| api[wanted.ty].literal && it.is_known()));
                 continue;
             }
             (_, Some(Ending::Error(Value::Variant(index, message)))) => {
-                let message = message.first().and_then(|it| if let Value::Text(it) = it { Some(it) } else { None });
+                let message = message
+                    .first()
+                    .and_then(|it| if let Value::Text(it) = it { Some(it) } else { None });
                 let class = &catalog.errors[*index as usize / 2].name;
                 format!("throws {class}{}", message.map(|it| format!(": {it}")).unwrap_or_default())
             }

@@ -54,7 +54,9 @@ pub fn arguments(catalog: &Catalog, id: FunctionId) -> Vec<Wanted> {
     let wanted = catalog[id].params.iter().map(|param| {
         let names = [param.name.clone(), catalog[param.ty].noun.to_lower_camel_case()];
         let mut names = names.into_iter().chain((1..).map(|number| format!("value{number}")));
-        let is_free = |it: &String| !["", "self"].contains(&&**it) && !is_reserved(it) && taken.insert(it.clone());
+        let is_free = |it: &String| {
+            !["", "self"].contains(&&**it) && !is_reserved(it) && taken.insert(it.clone())
+        };
         Wanted { name: names.find(is_free).unwrap_or_default(), ty: param.ty }
     });
     wanted.collect()

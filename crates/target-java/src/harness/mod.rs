@@ -59,7 +59,12 @@ struct Mutated {
 }
 
 /// The functions that the compiler refuses become unusable, and the others learn their lints.
-pub fn build(module: &Arc<Module>, catalog: &mut Catalog, api: &mut Api, aim: Aim) -> Result<Image, Error> {
+pub fn build(
+    module: &Arc<Module>,
+    catalog: &mut Catalog,
+    api: &mut Api,
+    aim: Aim,
+) -> Result<Image, Error> {
     #[derive(Deserialize)]
     struct Verdicts {
         refused: BTreeMap<usize, String>,
@@ -70,7 +75,11 @@ pub fn build(module: &Arc<Module>, catalog: &mut Catalog, api: &mut Api, aim: Ai
     let left_out = if aim == Aim::BareComparison { &module.listing.optional[..] } else { &[] };
     let Verdicts { refused, allows } = module.ask("thunks", amendments(catalog, left_out, aim))?;
     allows.into_iter().for_each(|(function, lints)| catalog.functions[function].allows = lints);
-    catalog.functions.iter_mut().filter(|it| it.role.is_some_and(Role::is_a_check) && it.template.contains('<')).for_each(|it| _ = it.allows.insert("unchecked".to_owned()));
+    catalog
+        .functions
+        .iter_mut()
+        .filter(|it| it.role.is_some_and(Role::is_a_check) && it.template.contains('<'))
+        .for_each(|it| _ = it.allows.insert("unchecked".to_owned()));
     refused.keys().for_each(|function| api.functions[*function].usable = false);
     let called = BTreeSet::from_iter(api.usable_functions().filter_map(|(_, it)| it.item));
     for (function, message) in refused {

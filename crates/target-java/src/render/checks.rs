@@ -33,6 +33,7 @@ impl Writer<'_> {
             Claim::Equals(expected) | Claim::Says(expected) => {
                 self.check_equality(actual, expected, ty)
             }
+            Claim::Differs(_) if ty == ERROR => self.check_return(actual),
             Claim::Differs(expected) => {
                 let arguments =
                     [self.value(expected, Place::Alone), self.value(actual, Place::Alone)];
@@ -164,7 +165,13 @@ impl Writer<'_> {
         let checked = self.checked.clone();
         let text = self.value(call, Place::Alone);
         self.checked = checked;
-        format!("() -> {}", without_sign(&text).unwrap_or(&text))
+        // A cast is no statement.
+        let text = text
+            .strip_prefix('(')
+            .and_then(|it| it.split_once(')'))
+            .and_then(|it| it.1.strip_prefix(' '))
+            .unwrap_or(&text);
+        format!("() -> {}", without_sign(text).unwrap_or(text))
     }
 
     fn check_truth(&mut self, actual: &Expr, holds: bool) {

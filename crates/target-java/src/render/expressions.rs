@@ -88,7 +88,8 @@ impl Writer<'_> {
             _ => &function.template,
         };
         let text = self.fill(template, function, args);
-        let needs_brackets = place == Place::Receiver && template.contains(" == ");
+        let needs_brackets =
+            place == Place::Receiver && (template.contains(" == ") || template.starts_with('('));
         match function.form {
             Form::Lambda if place == Place::Receiver => {
                 format!("({})", cast(&self.printer.catalog[function.value].name, &text))

@@ -44,13 +44,15 @@ impl Sheet<'_> {
     fn form(mut self) -> Option<Form> {
         let (printer, table, helper) = (self.printer, self.table, format!("check{}", self.stem));
         let body = self.body()?;
-        let parameters: Vec<_> = table.columns.iter().map(|it| self.parameter(it)).collect::<Option<_>>()?;
+        let parameters: Vec<_> =
+            table.columns.iter().map(|it| self.parameter(it)).collect::<Option<_>>()?;
         let definition = body.method(&format!("private void {helper}"), &parameters);
         let mut cases = Writer { checked: body.checked, ..Writer::new(printer) };
         self.helpers.insert(helper.clone(), allowance(&body.lints) + &definition);
         for row in &table.rows {
             let cells = table.columns.iter().zip(&row.cells);
-            let cells: Vec<_> = cells.map(|it| self.cell(&mut cases, it.0, it.1)).collect::<Option<_>>()?;
+            let cells: Vec<_> =
+                cells.map(|it| self.cell(&mut cases, it.0, it.1)).collect::<Option<_>>()?;
             cases.lines.push(format!("{helper}({});", cells.join(", ")));
         }
         let example = (!table.rows.is_empty()).then(|| self.draft("", &cases));
@@ -67,7 +69,8 @@ impl Sheet<'_> {
         let package = self.printer.catalog.packages.get(&file).map_or("", String::as_str);
         let method = cases.method(&self.printer.header(self.test), &[]);
         let body = unqualified(&format!("@Test\n{annotation}{method}"), package);
-        let helpers = self.helpers.iter().map(|(name, it)| (name.clone(), unqualified(it, package)));
+        let helpers =
+            self.helpers.iter().map(|(name, it)| (name.clone(), unqualified(it, package)));
         Draft {
             fixtures: helpers.collect(),
             allows: cases.lints.iter().cloned().collect(),
@@ -86,14 +89,16 @@ impl Sheet<'_> {
             writer.lines.push(format!("if ({CLASS} != null) {{\n\t{throws}\n\treturn;\n}}"));
         }
         let checks = Vec::from_iter(checks.iter().filter(|it| !is_failure(it)));
-        let is_used = matches!(call, Step::Let { name, .. } if checks.iter().any(|it| it.mentions(name)));
+        let is_used =
+            matches!(call, Step::Let { name, .. } if checks.iter().any(|it| it.mentions(name)));
         writer.steps(&[if is_used { call.clone() } else { Step::Do(value.clone()) }]);
         for step in checks {
             let Step::Apply(_, values) = step else {
                 writer.steps(std::slice::from_ref(step));
                 continue;
             };
-            let values = Vec::from_iter(values.iter().take(2).map(|it| writer.value(it, Place::Alone)));
+            let values =
+                Vec::from_iter(values.iter().take(2).map(|it| writer.value(it, Place::Alone)));
             writer.lines.push(format!("check.accept({});", values.join(", ")));
         }
         Some(writer)
@@ -105,11 +110,14 @@ impl Sheet<'_> {
             Holds::Failure => return Some(format!("Class<? extends Throwable> {CLASS}")),
             Holds::Checks(values) => {
                 let types = values.iter().take(2).map(|(it, _)| it.ty(self.printer.api));
-                let names: Vec<_> = types.map(|ty| Some(&*catalog[ty?].name)).collect::<Option<_>>()?;
+                let names: Vec<_> =
+                    types.map(|ty| Some(&*catalog[ty?].name)).collect::<Option<_>>()?;
                 let consumer = if names.len() == 1 { "Consumer" } else { "BiConsumer" };
                 format!("{}<{}>", catalog.standard[consumer], names.join(", "))
             }
-            Holds::Expected if matches!(catalog[column.ty].kind, Kind::List | Kind::Set | Kind::Map) => {
+            Holds::Expected
+                if matches!(catalog[column.ty].kind, Kind::List | Kind::Set | Kind::Map) =>
+            {
                 "Object".to_owned()
             }
             _ => catalog[column.ty].name.clone(),
@@ -127,8 +135,14 @@ impl Sheet<'_> {
             (Holds::Failure, _) => "Exception.class".to_owned(),
             (Holds::Checks(_), _) if steps.is_empty() => "null".to_owned(),
             (Holds::Checks(values), _) => {
-                let names = Vec::from_iter(values.iter().take(2).map(|(it, _)| own.value(it, Place::Alone)));
-                let names = if let [only] = &names[..] { only.clone() } else { format!("({})", names.join(", ")) };
+                let names = Vec::from_iter(
+                    values.iter().take(2).map(|(it, _)| own.value(it, Place::Alone)),
+                );
+                let names = if let [only] = &names[..] {
+                    only.clone()
+                } else {
+                    format!("({})", names.join(", "))
+                };
                 cases.lints.extend(own.lints);
                 format!("{names} -> {{\n\t{}\n}}", own.lines.join("\n").replace('\n', "\n\t"))
             }

@@ -107,7 +107,9 @@ impl Files<'_> {
         let numbers =
             (1..).map(|number| if number == 1 { String::new() } else { number.to_string() });
         let mut paths = numbers.map(|number| {
-            files::normalize(&folder.join(format!("{class}{}{number}Test.java", infix(self.family))))
+            files::normalize(
+                &folder.join(format!("{class}{}{number}Test.java", infix(self.family))),
+            )
         });
         let is_blank = |path: &Path| {
             files::read(path)
@@ -187,7 +189,8 @@ impl Files<'_> {
         };
         let rest = file.without_parts(|part| part.kind == Kind::Import);
         // Without a package, the imports follow our mark.
-        let at = rest.find(self.mark()).map_or(0, |at| at + self.mark().len()).max(file.preamble_end);
+        let at =
+            rest.find(self.mark()).map_or(0, |at| at + self.mark().len()).max(file.preamble_end);
         let pieces = [
             Some(format!("{}\n", &rest[..at])),
             block(true),

@@ -22,7 +22,8 @@ pub fn measure(module: &Module) -> Result<Measured, Error> {
     let mut measured = Measured::default();
     match module.junit {
         Some(_) if has_tests => {
-            measured = Built::new(&Compiler::new(module, Family::Generated), &Java)?.run(&module.test_folder)?
+            measured = Built::new(&Compiler::new(module, Family::Generated), &Java)?
+                .run(&module.test_folder)?
         }
         None if module.shared.has_junit => measured.notes.push(suite::lack_of_junit(module)),
         _ => {}

@@ -176,7 +176,7 @@ fn a_go_method_gets_tests_a_diagnostic_and_a_template() {
 }
 
 #[test]
-fn a_java_method_gets_tests_and_a_diagnostic_but_no_template() {
+fn a_java_method_gets_tests_and_a_diagnostic() {
     if ["javac", "mvn"].iter().any(|it| Command::new(it).arg("--version").output().is_err()) {
         return skip("a JDK or Maven is not installed");
     }
@@ -191,7 +191,7 @@ fn a_java_method_gets_tests_and_a_diagnostic_but_no_template() {
     let mut editor = Editor::start(&fixture, full_capabilities());
     let lenses = editor.lenses(file);
     assert_eq!(generating_lines(&lenses), [0, 3]);
-    assert!(!format!("{lenses:?}").contains("template"));
+    assert!(format!("{lenses:?}").contains("template"));
     editor.click(file, 3, GENERATE);
     editor.expect_message("for Pot.share; 1 finding; edited src/test/java/shop/PotGeneratedTest");
     let published = editor.all("textDocument/publishDiagnostics")[0];

@@ -5,8 +5,12 @@
 mod fixture;
 mod harm_and_leaks;
 mod kinds_of_api;
+mod language_model;
+mod laws;
 mod layouts;
 mod living_in_a_project;
 mod misbehaving_code;
 mod programs;
 mod project;
+mod revisions;
+mod solver;

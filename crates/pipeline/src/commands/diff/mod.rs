@@ -13,9 +13,9 @@ use std::time::{Duration, Instant};
 
 use testwright_engine::Budget;
 use testwright_engine::compare::{Both, Compared};
-use testwright_model::{Case, Span};
 use testwright_model::report::{Comparison, Report, Technique};
 use testwright_model::target::{Change, Checkout, Sources, TargetError};
+use testwright_model::{Case, Span};
 use testwright_sandbox::cpu_time;
 use testwright_seam::{Project, Purpose, Subject, Unit};
 
@@ -217,8 +217,11 @@ impl Run<'_> {
     ) -> Result<(Duration, u64), Error> {
         let with_optional_dependencies = self.set.as_deref() != Some(WITHOUT_OPTIONAL);
         let earlier = old.api().clone();
-        old.abilities().aim(Purpose::Comparison { other: part.subject.api(), with_optional_dependencies });
-        part.subject.abilities().aim(Purpose::Comparison { other: &earlier, with_optional_dependencies });
+        old.abilities()
+            .aim(Purpose::Comparison { other: part.subject.api(), with_optional_dependencies });
+        part.subject
+            .abilities()
+            .aim(Purpose::Comparison { other: &earlier, with_optional_dependencies });
         let name = format!("{} at {}", part.name(), self.revision.name);
         self.observer.begin(Stage::Instrumenting, &name);
         let old_image = old.instrument().map_err(|error| self.at_revision(error))?;

@@ -34,7 +34,9 @@ final class Cells {
       return;
     }
     Class<?> type = object.getClass();
-    for (int at = 0; type.isArray() && at < Math.min(Array.getLength(object), MOST_ELEMENTS); at++) {
+    for (int at = 0;
+        type.isArray() && at < Math.min(Array.getLength(object), MOST_ELEMENTS);
+        at++) {
       Object value = Array.get(object, at);
       Array.set(object, at, cell(object, at, type.getComponentType(), value, path, depth));
     }
@@ -60,7 +62,8 @@ final class Cells {
   }
 
   /** Gives what is to stand in the cell from now on. */
-  private Object cell(Object holder, Object key, Class<?> type, Object value, long path, int depth) {
+  private Object cell(
+      Object holder, Object key, Class<?> type, Object value, long path, int depth) {
     if (Heap.isFloat(value) && type.isPrimitive()) {
       return value;
     }
@@ -77,7 +80,8 @@ final class Cells {
     if (loosened == null) {
       return value;
     }
-    Object other = loosened.containsKey(number) ? valueOf(loosened.get(number), type, value) : value;
+    Object other =
+        loosened.containsKey(number) ? valueOf(loosened.get(number), type, value) : value;
     long bits = (type.isPrimitive() ? Heap.number(null, other) : Heap.tag(null, other)).value;
     Term variable = Term.variable(term.width, number, bits);
     Heap.put(holder, key, type.isPrimitive() ? Inputs.widened(variable, value) : variable);

@@ -92,7 +92,8 @@ final class Heap {
     Term[] terms = new Term[length(sequence)];
     Trace.steps += terms.length;
     for (int at = 0; at < terms.length; at++) {
-      Object own = sequence instanceof CharSequence text ? text.charAt(at) : Array.get(sequence, at);
+      Object own =
+          sequence instanceof CharSequence text ? text.charAt(at) : Array.get(sequence, at);
       terms[at] = number(get(sequence, at), own);
     }
     return terms;
@@ -101,7 +102,9 @@ final class Heap {
   /** The index is within the bounds. */
   static Term element(Object sequence, Term index) {
     boolean isTable =
-        !(sequence instanceof Object[] || sequence instanceof float[] || sequence instanceof double[]);
+        !(sequence instanceof Object[]
+            || sequence instanceof float[]
+            || sequence instanceof double[]);
     if (index.isConstant || !isTable || length(sequence) > LARGEST_TABLE) {
       return get(sequence, Trace.pin(index));
     }

@@ -27,7 +27,8 @@ final class Inputs {
         // The literal is interned, and so may be a constant of the subject too.
         Object text = value instanceof String shared ? new String(shared) : value;
         Array.set(array, index, text);
-        bindText(text, text instanceof char[] chars ? new String(chars) : (String) text, type, path);
+        bindText(
+            text, text instanceof char[] chars ? new String(chars) : (String) text, type, path);
       }
       case BYTES -> {
         for (int at = 0; at < Array.getLength(value); at++) {
@@ -86,7 +87,8 @@ final class Inputs {
         Trace.require(variable.within(0, 0x7f));
         Heap.put(holder, at, variable.resize(Integer.SIZE, false));
       }
-      offset += character < 0x80 ? 1 : character < 0x800 || Character.isSurrogate(character) ? 2 : 3;
+      offset +=
+          character < 0x80 ? 1 : character < 0x800 || Character.isSurrogate(character) ? 2 : 3;
     }
   }
 
@@ -95,7 +97,8 @@ final class Inputs {
       return Term.constant(width, value);
     }
     Term variable = Term.variable(width, count++, value);
-    LongStream head = LongStream.of('I', Trace.call, argument, type, variable.position(), path.length);
+    LongStream head =
+        LongStream.of('I', Trace.call, argument, type, variable.position(), path.length);
     Trace.put(LongStream.concat(head, Arrays.stream(path).asLongStream()).toArray());
     return variable;
   }

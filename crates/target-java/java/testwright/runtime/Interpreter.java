@@ -109,7 +109,10 @@ final class Interpreter {
           fault == thrown ? Blame.judge(thrown, table, function, hasNull) : Blame.Verdict.FAULT;
       boolean isBehaviour = verdict == Blame.Verdict.MEANT || verdict == Blame.Verdict.ANNOUNCED;
       if (!isBehaviour || !mayRaise) {
-        boolean counts = verdict == Blame.Verdict.FAULT || Mutants.active != Protocol.MUTANT_NONE || table.isStrict;
+        boolean counts =
+            verdict == Blame.Verdict.FAULT
+                || Mutants.active != Protocol.MUTANT_NONE
+                || table.isStrict;
         return counts ? Protocol.END_PANICKED : Protocol.END_MISMATCHED;
       }
       result = thrown;

@@ -3,7 +3,9 @@ package testwright.runtime;
 import java.util.Arrays;
 import java.util.regex.Pattern;
 
-/** One call that traced code makes. Its result gets a term from a traced method, or from a model. */
+/**
+ * One call that traced code makes. Its result gets a term from a traced method, or from a model.
+ */
 final class Invocation {
   private static final Pattern GIVES_BOX =
       Pattern.compile(".*\\)Ljava/lang/(Boolean|Character|Byte|Short|Integer|Long|Float|Double);");
@@ -60,7 +62,8 @@ final class Invocation {
     if (result == null && (isSymbolic() || name.equals("fork"))) {
       result = model(given);
     }
-    boolean isBoxed = !Shadow.isPlain(result) && given != null && GIVES_BOX.matcher(method).matches();
+    boolean isBoxed =
+        !Shadow.isPlain(result) && given != null && GIVES_BOX.matcher(method).matches();
     return isBoxed ? Heap.box(given, result) : given;
   }
 

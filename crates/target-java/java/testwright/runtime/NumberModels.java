@@ -14,9 +14,19 @@ final class NumberModels {
     return switch (call.owner) {
       case "Shadow" -> ofMerging(call, hasFloats);
       case "Probe" -> hasFloats ? null : ofProbe(call);
-      case "Operands" -> call.name.equals("longs") && !hasFloats ? ofNumbers(call, "compare") : null;
-      case "Boolean", "Character", "Byte", "Short", "Integer", "Long", "Float", "Double", "Number",
-          "Math", "StrictMath" ->
+      case "Operands" ->
+          call.name.equals("longs") && !hasFloats ? ofNumbers(call, "compare") : null;
+      case "Boolean",
+          "Character",
+          "Byte",
+          "Short",
+          "Integer",
+          "Long",
+          "Float",
+          "Double",
+          "Number",
+          "Math",
+          "StrictMath" ->
           ofBoxes(call, hasFloats);
       default -> null;
     };
@@ -64,13 +74,18 @@ final class NumberModels {
     if (call.name.matches("equals|compareTo") && first.getClass().isInstance(call.operands[1])) {
       Term a = Heap.number(Heap.unbox(first), first);
       Term b = Heap.number(Heap.unbox(call.operands[1]), call.operands[1]);
-      return Heap.isFloat(first) ? null : call.name.equals("equals") ? a.equal(b).asFlag() : a.compare(b);
+      return Heap.isFloat(first)
+          ? null
+          : call.name.equals("equals") ? a.equal(b).asFlag() : a.compare(b);
     }
-    boolean takesIntegers = List.of("(I", "(J", "(C", "(S", "(B", "(Z").stream().anyMatch(call::has);
+    boolean takesIntegers =
+        List.of("(I", "(J", "(C", "(S", "(B", "(Z").stream().anyMatch(call::has);
     if (call.name.equals("valueOf")) {
       return takesIntegers || hasFloats ? call.term(0) : null;
     }
-    if (!takesIntegers || hasFloats || !(call.operands[call.operands.length - 1] instanceof Number)) {
+    if (!takesIntegers
+        || hasFloats
+        || !(call.operands[call.operands.length - 1] instanceof Number)) {
       return null;
     }
     return call.owner.equals("Character") ? ofCharacter(call) : ofNumbers(call, call.name);
@@ -79,10 +94,12 @@ final class NumberModels {
   private static Term ofNumbers(Invocation call, String name) {
     Term a = call.number(0);
     Term b = call.number(Math.min(1, call.operands.length - 1)).resize(a.width, true);
-    int own = call.owner.equals("Byte") ? Byte.SIZE : call.owner.equals("Short") ? Short.SIZE : a.width;
+    int own =
+        call.owner.equals("Byte") ? Byte.SIZE : call.owner.equals("Short") ? Short.SIZE : a.width;
     return switch (name) {
       case "compare" -> a.compare(b);
-      case "compareUnsigned" -> a.apply('^', 1L << a.width - 1).compare(b.apply('^', 1L << a.width - 1));
+      case "compareUnsigned" ->
+          a.apply('^', 1L << a.width - 1).compare(b.apply('^', 1L << a.width - 1));
       case "signum" -> a.compare(a.like(0));
       case "min" -> a.less(b).choose(a, b);
       case "max" -> a.less(b).choose(b, a);
@@ -117,13 +134,16 @@ final class NumberModels {
           case "isLetterOrDigit" -> letter.apply('|', digit);
           case "isUpperCase" -> character.within('A', 'Z');
           case "isLowerCase" -> character.within('a', 'z');
-          case "isWhitespace" -> character.within('\t', '\r').apply('|', character.within(0x1c, ' '));
+          case "isWhitespace" ->
+              character.within('\t', '\r').apply('|', character.within(0x1c, ' '));
           case "toUpperCase", "toLowerCase" -> inCase(character, call.name.equals("toUpperCase"));
           case "digit", "getNumericValue" -> {
             Term place = character.apply('|', 'a' - 'A').apply('-', 'a' - 10);
             Term none = character.like(-1);
             Term worth = digit.choose(character.apply('-', '0'), letter.choose(place, none));
-            yield call.operands.length == 1 ? worth : worth.less(call.number(1)).choose(worth, none);
+            yield call.operands.length == 1
+                ? worth
+                : worth.less(call.number(1)).choose(worth, none);
           }
           default -> null;
         };

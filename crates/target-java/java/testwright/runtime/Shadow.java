@@ -89,7 +89,8 @@ public final class Shadow {
       case INSTANCEOF -> slots[base] = isInstance(Heap.tag(slots[base], operands[0]), detail);
       default -> {
         if (opcode < IRETURN) {
-          slots[base] = opcode < IADD ? access(operands, base, opcode) : compute(operands, base, opcode);
+          slots[base] =
+              opcode < IADD ? access(operands, base, opcode) : compute(operands, base, opcode);
         } else if (caller != null) {
           caller.result = slots[base];
         }
@@ -100,7 +101,8 @@ public final class Shadow {
   /** Before a call. The method is its class, a dot, its name and its descriptor. */
   public void call(Object[] operands, int base, String method) {
     if (isOn()) {
-      callee = new Invocation(method, operands, Arrays.copyOfRange(slots, base, base + operands.length));
+      callee =
+          new Invocation(method, operands, Arrays.copyOfRange(slots, base, base + operands.length));
       calling = callee;
     }
   }
@@ -127,7 +129,9 @@ public final class Shadow {
     if (opcode < IF_ACMPEQ) {
       jumps =
           NumberModels.relate(
-              (opcode - IFEQ) % 6, Heap.number(slots[base], operands[0]), Heap.number(second, other));
+              (opcode - IFEQ) % 6,
+              Heap.number(slots[base], operands[0]),
+              Heap.number(second, other));
     } else {
       Term same = same(slots[base], operands[0], second, other);
       jumps = opcode == IF_ACMPEQ || opcode == IFNULL ? same : same.not();
@@ -135,7 +139,9 @@ public final class Shadow {
     branch(site, region, jumps, false, slots[base] == Term.FLOATING);
   }
 
-  /** Before a switch. Each target is its region, a colon and its keys, and the last is the default. */
+  /**
+   * Before a switch. Each target is its region, a colon and its keys, and the last is the default.
+   */
   public void choose(Object[] operands, int base, int site, String targets) {
     if (!isOn()) {
       return;
@@ -170,7 +176,8 @@ public final class Shadow {
   static void branch(int site, int region, Term jumps, boolean isMerged, boolean throughFloats) {
     Trace.Side yes = new Trace.Side(0, jumps, region);
     Trace.Side no = new Trace.Side(1, jumps.not(), region < 0 ? region : region + 1);
-    Trace.branch(site, jumps.value == 1 ? List.of(yes, no) : List.of(no, yes), isMerged, throughFloats);
+    Trace.branch(
+        site, jumps.value == 1 ? List.of(yes, no) : List.of(no, yes), isMerged, throughFloats);
   }
 
   /** Tags tell null and the constants of an enum apart, and no other objects. */
@@ -240,7 +247,8 @@ public final class Shadow {
     return switch (opcode) {
       case I2L, L2I -> a.resize(opcode == I2L ? Long.SIZE : Integer.SIZE, true);
       case I2B, I2C, I2S ->
-          a.resize(opcode == I2B ? Byte.SIZE : Short.SIZE, false).resize(Integer.SIZE, opcode != I2C);
+          a.resize(opcode == I2B ? Byte.SIZE : Short.SIZE, false)
+              .resize(Integer.SIZE, opcode != I2C);
       case LCMP -> a.compare(b);
       default -> {
         Trace.concretise();

@@ -58,7 +58,8 @@ final class TextModels {
     Term areDigits = Term.TRUE;
     for (int at = isNegative ? 1 : 0; at < characters.length; at++) {
       areDigits = areDigits.apply('&', characters[at].within('0', '9'));
-      number = number.apply('*', 10).apply('+', characters[at].apply('&', 15).resize(Long.SIZE, false));
+      number =
+          number.apply('*', 10).apply('+', characters[at].apply('&', 15).resize(Long.SIZE, false));
     }
     int bits = Byte.SIZE << Arrays.asList("Byte", "Short", "Integer", "Long").indexOf(call.owner);
     int magnitude = bits < Long.SIZE && call.name.contains("Unsigned") ? bits : bits - 1;
@@ -114,7 +115,8 @@ final class TextModels {
         while (start < own.length && Trace.decide("blank", own[start].within(0, ' '))) {
           start++;
         }
-        for (int end = own.length; end > start && Trace.decide("blank", own[end - 1].within(0, ' ')); ) {
+        for (int end = own.length;
+            end > start && Trace.decide("blank", own[end - 1].within(0, ' ')); ) {
           end--;
         }
         return copied(text, start, result);
@@ -134,9 +136,11 @@ final class TextModels {
           spare == 0 ? holdsAt(inCase(own, false), inCase(part, false), 0).asFlag() : DONE;
       case "startsWith" -> holdsAt(own, part, hasStart ? pin(call, 2) : 0).asFlag();
       case "endsWith" -> holdsAt(own, part, spare).asFlag();
-      case "contains" -> indexOf(own, part, 0, 1).less(Term.constant(Integer.SIZE, 0)).not().asFlag();
+      case "contains" ->
+          indexOf(own, part, 0, 1).less(Term.constant(Integer.SIZE, 0)).not().asFlag();
       case "indexOf" -> indexOf(own, part, hasStart ? Math.max(0, pin(call, 2)) : 0, 1);
-      case "lastIndexOf" -> indexOf(own, part, hasStart ? Math.min(spare, pin(call, 2)) : spare, -1);
+      case "lastIndexOf" ->
+          indexOf(own, part, hasStart ? Math.min(spare, pin(call, 2)) : spare, -1);
       case "concat" -> put(result, 0, own).apply('&', put(result, own.length, part));
       case "split" -> split(call, own, (String[]) result);
       default -> null;

@@ -31,7 +31,11 @@ final class Answer {
 
   /** The scope is the one package from which it has to work, or null. */
   record Request(
-      String code, List<Wanted> wanted, String scope, Map<String, String> imports, List<String> packages) {}
+      String code,
+      List<Wanted> wanted,
+      String scope,
+      Map<String, String> imports,
+      List<String> packages) {}
 
   record Examined(String rejection, List<Slices.Helper> helpers, Map<String, String> imports) {}
 
@@ -40,7 +44,13 @@ final class Answer {
   private static final Pattern IMPORT = Pattern.compile("(?m)^\\s*import\\s+[\\w.*]+\\s*;");
 
   private static final List<String> USUAL_PACKAGES =
-      List.of("java.util", "java.util.function", "java.io", "java.math", "java.time", "java.nio.charset");
+      List.of(
+          "java.util",
+          "java.util.function",
+          "java.io",
+          "java.math",
+          "java.time",
+          "java.nio.charset");
 
   private static final class Rejection extends Exception {
     private static final long serialVersionUID = 1;
@@ -75,7 +85,8 @@ final class Answer {
       }
       List<Slices.Helper> helpers = new ArrayList<>();
       for (Wanted wanted : request.wanted()) {
-        helpers.add(new Slices(trees, unit, body, imports).of(variable(wanted, body), vetting.mayThrow));
+        helpers.add(
+            new Slices(trees, unit, body, imports).of(variable(wanted, body), vetting.mayThrow));
       }
       return new Examined(null, helpers, imports);
     } catch (Rejection rejection) {
@@ -90,16 +101,19 @@ final class Answer {
       throw new Rejection("It is longer than " + MOST_CHARACTERS + " characters.");
     }
     Wanted first = request.wanted().get(0);
-    List<? extends StatementTree> all = parse(first.name().isEmpty() ? ended(code) : code).getStatements();
+    List<? extends StatementTree> all =
+        parse(first.name().isEmpty() ? ended(code) : code).getStatements();
     List<String> printed = new ArrayList<>();
     for (StatementTree statement : all) {
-      String text = statement.toString().replace("/*missing*/", "var").replace("    ", "\t").strip();
+      String text =
+          statement.toString().replace("/*missing*/", "var").replace("    ", "\t").strip();
       printed.add(text.endsWith(";") || !(statement instanceof VariableTree) ? text : text + ";");
     }
     if (first.name().isEmpty() && !all.isEmpty()) {
       StatementTree last = all.get(all.size() - 1);
       if (last instanceof ReturnTree given) {
-        printed.set(all.size() - 1, first.type() + " " + LAST_VALUE + " = " + given.getExpression() + ";");
+        printed.set(
+            all.size() - 1, first.type() + " " + LAST_VALUE + " = " + given.getExpression() + ";");
       }
     }
     if (printed.stream().anyMatch(it -> it.startsWith("var ") || it.matches("(?s).*\\$\\d.*"))) {
@@ -133,7 +147,11 @@ final class Answer {
     String known =
         request.imports().entrySet().stream()
             .filter(it -> !it.getValue().startsWith("static "))
-            .filter(it -> Pattern.compile("\\b" + Pattern.quote(it.getKey()) + "\\b").matcher(statements).find())
+            .filter(
+                it ->
+                    Pattern.compile("\\b" + Pattern.quote(it.getKey()) + "\\b")
+                        .matcher(statements)
+                        .find())
             .filter(it -> !request.code().contains("." + it.getKey() + ";"))
             .map(it -> "import " + it.getValue() + ";")
             .collect(Collectors.joining());
@@ -142,14 +160,24 @@ final class Answer {
             .filter(it -> !it.isEmpty())
             .map(it -> "import " + it + ".*;")
             .collect(Collectors.joining());
-    String own = IMPORT.matcher(request.code()).results().map(it -> it.group()).collect(Collectors.joining());
+    String own =
+        IMPORT
+            .matcher(request.code())
+            .results()
+            .map(it -> it.group())
+            .collect(Collectors.joining());
     String area = request.scope() == null ? "testwright.answer" : request.scope();
     String text =
         (area.isEmpty() ? "" : "package " + area + ";")
-            + own + known + others
-            + "class Answer { static void answer() throws Exception {\n" + statements + "\n} }";
+            + own
+            + known
+            + others
+            + "class Answer { static void answer() throws Exception {\n"
+            + statements
+            + "\n} }";
     List<String> options =
-        List.of("-classpath", module.layout.compilePath(), "--release", "" + module.layout.release());
+        List.of(
+            "-classpath", module.layout.compilePath(), "--release", "" + module.layout.release());
     task = Compiler.task(options, List.of(new Compiler.Text("Answer.java", text)), diagnostics);
     unit = task.parse().iterator().next();
     heedCompiler();
@@ -170,7 +198,10 @@ final class Answer {
       }
     }
     if (found == null) {
-      throw new Rejection(wanted.name().isEmpty() ? "It ends in no value." : "It does not declare `" + wanted.name() + "` with a value.");
+      throw new Rejection(
+          wanted.name().isEmpty()
+              ? "It ends in no value."
+              : "It does not declare `" + wanted.name() + "` with a value.");
     }
     return found;
   }

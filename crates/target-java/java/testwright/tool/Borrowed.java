@@ -13,13 +13,13 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.lang.model.element.Element;
-import javax.lang.model.type.TypeMirror;
 import javax.lang.model.element.ElementKind;
 import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.element.VariableElement;
 import javax.lang.model.type.DeclaredType;
 import javax.lang.model.type.TypeKind;
+import javax.lang.model.type.TypeMirror;
 import javax.lang.model.util.ElementFilter;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.Type;
@@ -44,10 +44,13 @@ final class Borrowed {
   Borrowed(Module.Layout layout, Classes project) throws IOException {
     List<URL> path = new ArrayList<>();
     for (String entry :
-        Stream.of(layout.classes(), layout.siblings(), layout.libraries()).flatMap(List::stream).toList()) {
+        Stream.of(layout.classes(), layout.siblings(), layout.libraries())
+            .flatMap(List::stream)
+            .toList()) {
       path.add(Path.of(entry).toUri().toURL());
     }
-    try (var loader = new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+    try (var loader =
+        new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
       for (String qualified : layout.aimed()) {
         String name = qualified.replace('.', '/');
         while (name.contains("/") && loader.getResource(name + ".class") == null) {
@@ -55,7 +58,8 @@ final class Borrowed {
         }
         read(loader, name);
         ClassNode node = code.containsKey(name) ? Classes.parse(code.get(name)) : null;
-        if (node != null && ((node.access & Opcodes.ACC_PUBLIC) != 0 || project.find(name) != null)) {
+        if (node != null
+            && ((node.access & Opcodes.ACC_PUBLIC) != 0 || project.find(name) != null)) {
           aimed.add(name);
         } else {
           missing.add(qualified);
@@ -65,7 +69,9 @@ final class Borrowed {
     code.keySet().removeIf(name -> project.find(name) != null);
   }
 
-  /** Its public constructors, and the public methods that it has from anywhere but {@code Object}. */
+  /**
+   * Its public constructors, and the public methods that it has from anywhere but {@code Object}.
+   */
   static List<ExecutableElement> executables(Builder builder, TypeElement type) {
     Map<String, ExecutableElement> found = new LinkedHashMap<>();
     List<? extends Element> members = builder.elements.getAllMembers(type);
@@ -85,7 +91,8 @@ final class Borrowed {
               found.putIfAbsent(method.getSimpleName() + "" + types.toList(), method);
             });
     return Stream.concat(
-            ElementFilter.constructorsIn(type.getEnclosedElements()).stream(), found.values().stream())
+            ElementFilter.constructorsIn(type.getEnclosedElements()).stream(),
+            found.values().stream())
         .filter(it -> builder.names.ownScope(it) == Names.ANYWHERE)
         .toList();
   }
@@ -103,7 +110,9 @@ final class Borrowed {
             .collect(Collectors.joining("", "(", ")"));
     MethodNode body =
         type.methods.stream()
-            .filter(it -> method.getSimpleName().contentEquals(it.name) && it.desc.startsWith(descriptor))
+            .filter(
+                it ->
+                    method.getSimpleName().contentEquals(it.name) && it.desc.startsWith(descriptor))
             .findFirst()
             .orElse(new MethodNode());
     List<Sources.Parameter> parameters = new ArrayList<>();
@@ -149,7 +158,10 @@ final class Borrowed {
     ClassNode node = Classes.parse(code.get(name));
     List<String> related = new ArrayList<>(node.interfaces);
     related.add(node.superName);
-    node.innerClasses.stream().map(it -> it.name).filter(it -> it.startsWith(name + "$")).forEach(related::add);
+    node.innerClasses.stream()
+        .map(it -> it.name)
+        .filter(it -> it.startsWith(name + "$"))
+        .forEach(related::add);
     for (String other : related) {
       read(loader, other);
     }

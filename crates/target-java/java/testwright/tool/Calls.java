@@ -360,7 +360,9 @@ final class Calls {
             kind == Kind.INT
                 ? builder.names.adapt("Integer.signum(") + function.template + ")"
                 : function.template;
-        if (is("compareTo", 1) && kind == Kind.INT && function.params.get(1).ty == function.params.get(0).ty) {
+        if (is("compareTo", 1)
+            && kind == Kind.INT
+            && function.params.get(1).ty == function.params.get(0).ty) {
           function.role = Contracts.mayTieUnequal(builder, source) ? "LooseOrder" : "Order";
         }
       } else if (onlyLooks && kind != Kind.VOID && kind != Kind.OPAQUE) {

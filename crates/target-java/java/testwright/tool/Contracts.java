@@ -35,7 +35,9 @@ final class Contracts {
       }\
       """;
 
-  /** What a test has handed to a value need not be serializable. What the value declares must be. */
+  /**
+   * What a test has handed to a value need not be serializable. What the value declares must be.
+   */
   private static final String RESERIALIZING =
       """
       try { return %s; } catch (java.io.NotSerializableException refusal) {
@@ -136,13 +138,13 @@ final class Contracts {
       sameHash.form = Catalog.Form.Call;
       builder.add(sameHash);
     }
-    String cast = "((" + builder.names.spell(type) + ") ";
-    Catalog.Function copy = check("Copy", items.get("clone()"), cast + "$0.clone())", type);
+    String cast = "(" + builder.names.spell(type) + ") ";
+    Catalog.Function copy = check("Copy", items.get("clone()"), cast + "$0.clone()", type);
     copy.checked.add("Exception");
     add(is("Cloneable") ? copy : null);
     offerIterators(truth);
     if (is("Serializable") && !is("Throwable")) {
-      offerSerialization(cast + "reserialize($0))");
+      offerSerialization(cast + "reserialize($0)");
     }
   }
 
@@ -172,7 +174,8 @@ final class Contracts {
   private void offerSerialization(String template) {
     Set<String> held = new TreeSet<>();
     gatherFields(builder.binaryName(type).replace('.', '/'), held);
-    Catalog.Function function = check("Reserialize", items.values().iterator().next(), template, type);
+    Catalog.Function function =
+        check("Reserialize", items.values().iterator().next(), template, type);
     String names = held.stream().map(it -> it.replace('/', '.')).collect(Collectors.joining(" "));
     function.thunk = RESERIALIZING.formatted(template, names.replace("$", "\\u0024"));
     function.raises = true;

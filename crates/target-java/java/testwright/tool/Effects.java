@@ -108,7 +108,11 @@ final class Effects {
       }
       // Such a method changes no more than a cache.
       if (method.node().desc.matches("\\(\\)[^V].*")
-          && method.node().name.matches("hashCode|toString|size|values|(key|entry|navigableKey)Set|descending(Map|KeySet)|(is|has|get(?!And|Next))[A-Z].*")) {
+          && method
+              .node()
+              .name
+              .matches(
+                  "hashCode|toString|size|values|(key|entry|navigableKey)Set|descending(Map|KeySet)|(is|has|get(?!And|Next))[A-Z].*")) {
         summary.changed = 0;
       }
     }

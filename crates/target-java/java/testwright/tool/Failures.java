@@ -86,7 +86,8 @@ final class Failures {
       }
     }
     boolean isUndocumented = source != null && source.doc() == null;
-    for (Matcher tag = TAG.matcher(source == null || isUndocumented ? "" : source.doc()); tag.find(); ) {
+    for (Matcher tag = TAG.matcher(source == null || isUndocumented ? "" : source.doc());
+        tag.find(); ) {
       document(function, exception(tag.group(1)));
     }
     if (isStandard(method)) {
@@ -97,6 +98,8 @@ final class Failures {
     function.raises =
         !function.documented.isEmpty() || !function.checked.isEmpty() || raises.test(bodies);
     if (isUndocumented) {
+      // Some view of the same class would make these look as if they could throw.
+      function.raises &= !method.toString().matches("(size|isEmpty|toString|toArray|clear)\\(\\)");
       function.raises |= source.parameters().stream().anyMatch(Sources.Parameter::isNullable);
       function.documented.add(RuntimeException.class.getName());
     }

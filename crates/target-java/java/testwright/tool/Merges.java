@@ -44,7 +44,8 @@ final class Merges implements Opcodes {
       if (step instanceof JumpInsnNode jump && Shadows.regionOf(jump) >= 0) {
         Side near = side(jump.getNext());
         boolean isLone = near != null && near.end() == jump.label;
-        Side far = isLone ? new Side(List.of(), null, jump.label) : side(frameAt(jump.label).getNext());
+        Side far =
+            isLone ? new Side(List.of(), null, jump.label) : side(frameAt(jump.label).getNext());
         if (near != null && far != null && near.end() == far.end()) {
           merge(jump, near, far);
         }
@@ -83,19 +84,28 @@ final class Merges implements Opcodes {
     }
     int jumps = method.maxLocals;
     free = jumps + 1;
-    InsnList code = Code.of(Shadows.regionOf(jump), Code.hook(Shadow.class, "fork"), new VarInsnNode(ISTORE, jumps));
+    InsnList code =
+        Code.of(
+            Shadows.regionOf(jump),
+            Code.hook(Shadow.class, "fork"),
+            new VarInsnNode(ISTORE, jumps));
     List<Map<Integer, Integer>> copies = List.of(run(far, types, code), run(near, types, code));
     types.forEach(
         (slot, type) -> {
-          if ((type == INTEGER || type == LONG) && copies.stream().anyMatch(it -> it.containsKey(slot))) {
+          if ((type == INTEGER || type == LONG)
+              && copies.stream().anyMatch(it -> it.containsKey(slot))) {
             code.add(new VarInsnNode(ILOAD, jumps));
             for (Map<Integer, Integer> copy : copies) {
-              code.add(new VarInsnNode(type == LONG ? LLOAD : ILOAD, copy.getOrDefault(slot, slot)));
+              code.add(
+                  new VarInsnNode(type == LONG ? LLOAD : ILOAD, copy.getOrDefault(slot, slot)));
               code.add(type == LONG ? Code.of() : Code.of(Code.op(I2L)));
             }
             code.add(Code.hook(Shadow.class, "select"));
             code.add(type == LONG ? Code.of() : Code.of(Code.op(L2I)));
-            code.add(slot == RESULT ? Code.of() : Code.of(new VarInsnNode(type == LONG ? LSTORE : ISTORE, slot)));
+            code.add(
+                slot == RESULT
+                    ? Code.of()
+                    : Code.of(new VarInsnNode(type == LONG ? LSTORE : ISTORE, slot)));
           }
         });
     code.add(new JumpInsnNode(GOTO, near.end()));
@@ -136,7 +146,8 @@ final class Merges implements Opcodes {
     return switch (opcode) {
       case BIPUSH, SIPUSH, ILOAD, LLOAD, ISTORE, LSTORE, IADD, LADD, ISUB, LSUB, IMUL, LMUL -> true;
       case INEG, LNEG, I2L, L2I, I2B, I2C, I2S -> true;
-      case LDC -> ((LdcInsnNode) step).cst instanceof Integer || ((LdcInsnNode) step).cst instanceof Long;
+      case LDC ->
+          ((LdcInsnNode) step).cst instanceof Integer || ((LdcInsnNode) step).cst instanceof Long;
       default -> opcode >= ICONST_M1 && opcode <= LCONST_1 || opcode >= ISHL && opcode <= LXOR;
     };
   }

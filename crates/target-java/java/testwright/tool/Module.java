@@ -6,16 +6,16 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
-import java.util.Set;
-import java.util.jar.JarFile;
-import org.objectweb.asm.tree.MethodInsnNode;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.jar.JarFile;
 import java.util.stream.Stream;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.LineNumberNode;
+import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 
 /** A module that its build tool has compiled. */
@@ -115,7 +115,8 @@ final class Module {
         .filter(this::isOwn)
         .flatMap(type -> type.methods.stream())
         .flatMap(method -> Stream.of(method.instructions.toArray()))
-        .anyMatch(it -> it instanceof MethodInsnNode call && entries.contains(call.owner + ".class"));
+        .anyMatch(
+            it -> it instanceof MethodInsnNode call && entries.contains(call.owner + ".class"));
   }
 
   /** The endings of the files in other languages from which some of its classes come. */

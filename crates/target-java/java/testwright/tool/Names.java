@@ -28,7 +28,15 @@ final class Names {
 
   /** What the printer writes by itself. */
   private static final List<String> RESERVED =
-      List.of("Test", "ParameterizedTest", "CsvSource", "TempDir", "Rule", "TemporaryFolder", "Disabled", "Ignore");
+      List.of(
+          "Test",
+          "ParameterizedTest",
+          "CsvSource",
+          "TempDir",
+          "Rule",
+          "TemporaryFolder",
+          "Disabled",
+          "Ignore");
 
   private static final List<String> PACKAGES =
       List.of(

@@ -16,9 +16,12 @@ import org.objectweb.asm.tree.MethodInsnNode;
  */
 final class Proxies {
   private static final Pattern MAKING =
-      Pattern.compile(".*(Proxy\\.newProxyInstance|\\.defineClass|/(cglib|bytebuddy|javassist)/.*)");
+      Pattern.compile(
+          ".*(Proxy\\.newProxyInstance|\\.defineClass|/(cglib|bytebuddy|javassist)/.*)");
 
-  /** They need no type arguments, and have methods that take and give texts, numbers and nothing. */
+  /**
+   * They need no type arguments, and have methods that take and give texts, numbers and nothing.
+   */
   private static final List<String> INTERFACES = List.of("MatchResult", "Lock");
 
   /** Empty for any other library. */
@@ -34,7 +37,9 @@ final class Proxies {
             .flatMap(type -> type.methods.stream())
             .flatMap(method -> Stream.of(method.instructions.toArray()))
             .anyMatch(
-                it -> it instanceof MethodInsnNode call && MAKING.matcher(call.owner + "." + call.name).matches());
+                it ->
+                    it instanceof MethodInsnNode call
+                        && MAKING.matcher(call.owner + "." + call.name).matches());
     types = makesAny ? INTERFACES.stream().map(builder.table::parse).toList() : List.of();
   }
 
@@ -42,7 +47,8 @@ final class Proxies {
   List<TypeMirror> typesFor(ExecutableElement method, TypeParameterElement variable) {
     boolean isGiven =
         builder.types.isSameType(method.getReturnType(), variable.asType())
-            && method.getParameters().stream().anyMatch(it -> Generics.mentions(it.asType(), variable))
+            && method.getParameters().stream()
+                .anyMatch(it -> Generics.mentions(it.asType(), variable))
             && TypeTable.standardName(variable.getBounds().get(0)).equals("Object");
     return isGiven ? types : List.of();
   }
@@ -52,7 +58,8 @@ final class Proxies {
     if (types.stream().noneMatch(it -> builder.types.isSameType(it, type))) {
       return false;
     }
-    for (ExecutableElement method : ElementFilter.methodsIn(type.asElement().getEnclosedElements())) {
+    for (ExecutableElement method :
+        ElementFilter.methodsIn(type.asElement().getEnclosedElements())) {
       for (Catalog.Function call : builder.members.calls().offer(type, method, null)) {
         call.dispatches = true;
         call.raises = true;

@@ -107,7 +107,7 @@ final class Recipes {
       Type | $0 | Class<?> type
       Type | ArrayList.class.getGenericSuperclass()
       Type | List.class.getTypeParameters()[0]
-      ParameterizedType | ((ParameterizedType) ArrayList.class.getGenericSuperclass())
+      ParameterizedType | (ParameterizedType) ArrayList.class.getGenericSuperclass()
       Method | Object.class.getMethod("toString") | | any wide
       Method | Object.class.getMethod("equals", Object.class) | | any
       Method | Runnable.class.getMethod("run") | | any

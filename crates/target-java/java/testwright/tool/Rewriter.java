@@ -105,7 +105,9 @@ final class Rewriter {
         // One more method runs on plain values.
       }
     }
-    Files.writeString(module.cached("traced.table"), Files.readString(module.cached("probed.table")) + "traced\n");
+    Files.writeString(
+        module.cached("traced.table"),
+        Files.readString(module.cached("probed.table")) + "traced\n");
     return true;
   }
 
@@ -113,7 +115,9 @@ final class Rewriter {
     for (MethodNode method : type.methods) {
       String key = method.name + method.desc;
       try {
-        if (method.instructions.size() > 0 && !method.name.equals("<clinit>") && !spared.contains(key)) {
+        if (method.instructions.size() > 0
+            && !method.name.equals("<clinit>")
+            && !spared.contains(key)) {
           new Shadows(module.project, type, method).rewrite();
         }
       } catch (AnalyzerException | IndexOutOfBoundsException unusual) {

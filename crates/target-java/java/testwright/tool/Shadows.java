@@ -39,14 +39,16 @@ final class Shadows implements Opcodes {
   static final String PROBE = "testwright/runtime/Probe";
 
   private static final String SHADOW = Type.getInternalName(Shadow.class);
-  private static final String BOXES = "Ljava/lang/(Boolean|Character|Byte|Short|Integer|Long|Float|Double);";
+  private static final String BOXES =
+      "Ljava/lang/(Boolean|Character|Byte|Short|Integer|Long|Float|Double);";
   private static final int MOST_SUBCLASSES = 32;
 
   /** It gives the very value that an instruction only passes on, and otherwise a new one. */
   private static final BasicInterpreter KEEPING =
       new BasicInterpreter(ASM9) {
         @Override
-        public BasicValue unaryOperation(AbstractInsnNode step, BasicValue value) throws AnalyzerException {
+        public BasicValue unaryOperation(AbstractInsnNode step, BasicValue value)
+            throws AnalyzerException {
           return step.getOpcode() == CHECKCAST ? value : super.unaryOperation(step, value);
         }
       };
@@ -73,7 +75,9 @@ final class Shadows implements Opcodes {
   /** That of jumping, or -1 if the jump has no probe. */
   static int regionOf(JumpInsnNode jump) {
     boolean isProbed =
-        jump.getPrevious() instanceof MethodInsnNode call && call.owner.equals(PROBE) && call.desc.endsWith("Z");
+        jump.getPrevious() instanceof MethodInsnNode call
+            && call.owner.equals(PROBE)
+            && call.desc.endsWith("Z");
     int region = isProbed ? pushedBy(jump.getPrevious().getPrevious()) : 0;
     return !isProbed ? -1 : region < 0 ? ~region : region;
   }
@@ -87,12 +91,19 @@ final class Shadows implements Opcodes {
     InsnList code = method.instructions;
     for (AbstractInsnNode step : code.toArray()) {
       if (step instanceof IincInsnNode gain) {
-        code.insert(step, Code.of(new VarInsnNode(ILOAD, gain.var), gain.incr, Code.op(IADD), new VarInsnNode(ISTORE, gain.var)));
+        code.insert(
+            step,
+            Code.of(
+                new VarInsnNode(ILOAD, gain.var),
+                gain.incr,
+                Code.op(IADD),
+                new VarInsnNode(ISTORE, gain.var)));
         code.remove(step);
       }
     }
     new Merges(method).rewrite();
-    Frame<BasicValue>[] frames = new Analyzer<>(new BasicInterpreter()).analyzeAndComputeMaxs(owner.name, method);
+    Frame<BasicValue>[] frames =
+        new Analyzer<>(new BasicInterpreter()).analyzeAndComputeMaxs(owner.name, method);
     own = method.maxLocals;
     AbstractInsnNode[] steps = code.toArray();
     // A hook is chosen by the neighbours of its instruction, so none is planted before all are.
@@ -102,7 +113,8 @@ final class Shadows implements Opcodes {
       if (step instanceof FrameNode frame) {
         declareIn(frame);
       } else if (frames[at] != null && step.getOpcode() >= 0 && !isOurs(step)) {
-        InsnList[] hooks = hooks(step, frames[at], (owner.name + method.name + method.desc).hashCode() + at);
+        InsnList[] hooks =
+            hooks(step, frames[at], (owner.name + method.name + method.desc).hashCode() + at);
         plantings.add(() -> code.insertBefore(step, hooks[0]));
         plantings.add(() -> code.insert(step, hooks[1]));
       }
@@ -113,12 +125,16 @@ final class Shadows implements Opcodes {
 
   /** A hook without a result, or the number that is pushed for one. */
   private static boolean isOurs(AbstractInsnNode step) {
-    AbstractInsnNode user = step instanceof IntInsnNode && step.getOpcode() == SIPUSH ? step.getNext() : step;
-    return user instanceof MethodInsnNode call && call.owner.startsWith("testwright/runtime/") && call.desc.endsWith("V");
+    AbstractInsnNode user =
+        step instanceof IntInsnNode && step.getOpcode() == SIPUSH ? step.getNext() : step;
+    return user instanceof MethodInsnNode call
+        && call.owner.startsWith("testwright/runtime/")
+        && call.desc.endsWith("V");
   }
 
   /** What goes before the instruction, and what goes after it. */
-  private InsnList[] hooks(AbstractInsnNode step, Frame<BasicValue> frame, int site) throws AnalyzerException {
+  private InsnList[] hooks(AbstractInsnNode step, Frame<BasicValue> frame, int site)
+      throws AnalyzerException {
     Frame<BasicValue> before = new Frame<>(frame);
     Map<BasicValue, Integer> places = new IdentityHashMap<>();
     for (int slot = 0; slot < own + before.getStackSize(); slot++) {
@@ -135,7 +151,10 @@ final class Shadows implements Opcodes {
     int top = own + after.getStackSize();
     boolean gives = top > own && !places.containsKey(valueAt(after, top - 1));
     int base = gives ? top - 1 : top;
-    List<Type> operands = IntStream.range(base, own + before.getStackSize()).mapToObj(slot -> valueAt(before, slot).getType()).toList();
+    List<Type> operands =
+        IntStream.range(base, own + before.getStackSize())
+            .mapToObj(slot -> valueAt(before, slot).getType())
+            .toList();
 
     int opcode = step.getOpcode();
     unmadeOthers += opcode == NEW ? 1 : 0;
@@ -150,10 +169,13 @@ final class Shadows implements Opcodes {
     for (int slot = 0; slot < top; slot++) {
       BasicValue value = valueAt(after, slot);
       if (value.getType() != null && places.getOrDefault(value, -1) != slot) {
-        moves.append((char) slot).append((char) (int) places.getOrDefault(value, (int) Shadow.PLAIN));
+        moves
+            .append((char) slot)
+            .append((char) (int) places.getOrDefault(value, (int) Shadow.PLAIN));
       }
     }
-    InsnList move = Code.of(new VarInsnNode(ALOAD, own), new LdcInsnNode(moves.toString()), hook("move"));
+    InsnList move =
+        Code.of(new VarInsnNode(ALOAD, own), new LdcInsnNode(moves.toString()), hook("move"));
     return new InsnList[] {Code.of(), moves.isEmpty() ? Code.of() : move};
   }
 
@@ -194,42 +216,72 @@ final class Shadows implements Opcodes {
       // Such a call is named by a letter for the type of each operand.
       InvokeDynamicInsnNode site = (InvokeDynamicInsnNode) step;
       descriptor = site.desc;
-      name = site.bsm.getOwner() + "." + Stream.of(Type.getArgumentTypes(descriptor)).map(it -> it.getDescriptor().substring(0, 1)).collect(Collectors.joining());
+      name =
+          site.bsm.getOwner()
+              + "."
+              + Stream.of(Type.getArgumentTypes(descriptor))
+                  .map(it -> it.getDescriptor().substring(0, 1))
+                  .collect(Collectors.joining());
     }
     boolean isConstructor = name.endsWith(".<init>");
     isUnmade &= !(isConstructor && unmadeOthers == 0);
     unmadeOthers -= isConstructor && unmadeOthers > 0 ? 1 : 0;
-    InsnList before = withOperands(operands, isConstructor ? 1 : 0, Code.of(base, new LdcInsnNode(name + descriptor), hook("call")));
+    InsnList before =
+        withOperands(
+            operands,
+            isConstructor ? 1 : 0,
+            Code.of(base, new LdcInsnNode(name + descriptor), hook("call")));
 
     Type result = Type.getReturnType(descriptor);
-    InsnList returned = Code.of(new VarInsnNode(ALOAD, own), base, Code.hook(Shadow.class, "returned"));
+    InsnList returned =
+        Code.of(new VarInsnNode(ALOAD, own), base, Code.hook(Shadow.class, "returned"));
     if (result.getDescriptor().matches(BOXES)) {
-      return new InsnList[] {before, Code.of(returned, new TypeInsnNode(CHECKCAST, result.getInternalName()))};
+      return new InsnList[] {
+        before, Code.of(returned, new TypeInsnNode(CHECKCAST, result.getInternalName()))
+      };
     }
     boolean isObject = givesText || result.getSort() >= Type.ARRAY;
-    return new InsnList[] {before, Code.of(Code.op(isObject ? DUP : ACONST_NULL), returned, Code.op(POP))};
+    return new InsnList[] {
+      before, Code.of(Code.op(isObject ? DUP : ACONST_NULL), returned, Code.op(POP))
+    };
   }
 
   /** Gives the hook the shadow and an array of the operands, in which the first few are null. */
   private InsnList withOperands(List<Type> operands, int hidden, InsnList hook) {
     InsnList stores = new InsnList();
     InsnList loads = new InsnList();
-    InsnList array = Code.of(new VarInsnNode(ALOAD, own), operands.size(), new TypeInsnNode(ANEWARRAY, "java/lang/Object"));
+    InsnList array =
+        Code.of(
+            new VarInsnNode(ALOAD, own),
+            operands.size(),
+            new TypeInsnNode(ANEWARRAY, "java/lang/Object"));
     for (int at = hidden; at < operands.size(); at++) {
       Type type = operands.get(at);
       int variable = own + 1 + 2 * at;
       stores.insert(new VarInsnNode(type.getOpcode(ISTORE), variable));
       loads.add(new VarInsnNode(type.getOpcode(ILOAD), variable));
-      array.add(Code.of(Code.op(DUP), at, new VarInsnNode(type.getOpcode(ILOAD), variable), boxing(type), Code.op(AASTORE)));
+      array.add(
+          Code.of(
+              Code.op(DUP),
+              at,
+              new VarInsnNode(type.getOpcode(ILOAD), variable),
+              boxing(type),
+              Code.op(AASTORE)));
     }
     return Code.of(stores, array, hook, loads);
   }
 
   private static InsnList boxing(Type type) {
-    String box = Map.of("I", "Integer", "J", "Long", "F", "Float", "D", "Double").get(type.getDescriptor());
+    String box =
+        Map.of("I", "Integer", "J", "Long", "F", "Float", "D", "Double").get(type.getDescriptor());
     return box == null
         ? Code.of()
-        : Code.of(new MethodInsnNode(INVOKESTATIC, "java/lang/" + box, "valueOf", "(" + type + ")Ljava/lang/" + box + ";"));
+        : Code.of(
+            new MethodInsnNode(
+                INVOKESTATIC,
+                "java/lang/" + box,
+                "valueOf",
+                "(" + type + ")Ljava/lang/" + box + ";"));
   }
 
   private InsnList entry() {
@@ -256,7 +308,8 @@ final class Shadows implements Opcodes {
   }
 
   /** As {@link Shadow#choose} takes them. A probed target starts with the probe of its region. */
-  private static LdcInsnNode targets(List<Integer> keys, List<LabelNode> labels, LabelNode fallback) {
+  private static LdcInsnNode targets(
+      List<Integer> keys, List<LabelNode> labels, LabelNode fallback) {
     Map<LabelNode, List<String>> targets = new LinkedHashMap<>();
     for (int at = 0; at < keys.size(); at++) {
       targets.computeIfAbsent(labels.get(at), it -> new ArrayList<>()).add("" + keys.get(at));
@@ -277,8 +330,15 @@ final class Shadows implements Opcodes {
   }
 
   private String subclasses(String type) {
-    Stream<String> own = classes.all().stream().map(it -> it.name).filter(it -> classes.ancestors(it).contains(type));
-    return Stream.concat(Stream.of(type), own).distinct().limit(MOST_SUBCLASSES).collect(Collectors.joining(",")).replace('/', '.');
+    Stream<String> own =
+        classes.all().stream()
+            .map(it -> it.name)
+            .filter(it -> classes.ancestors(it).contains(type));
+    return Stream.concat(Stream.of(type), own)
+        .distinct()
+        .limit(MOST_SUBCLASSES)
+        .collect(Collectors.joining(","))
+        .replace('/', '.');
   }
 
   private BasicValue valueAt(Frame<BasicValue> frame, int slot) {

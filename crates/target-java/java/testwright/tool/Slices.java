@@ -19,10 +19,10 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Consumer;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import javax.lang.model.element.Element;
 import javax.lang.model.element.ElementKind;
@@ -51,7 +51,8 @@ final class Slices {
   private final List<Hole> holes = new ArrayList<>();
 
   /** The imports gain those of the classes that the code names. */
-  Slices(Trees trees, CompilationUnitTree unit, BlockTree body, Map<String, String> imports) throws IOException {
+  Slices(Trees trees, CompilationUnitTree unit, BlockTree body, Map<String, String> imports)
+      throws IOException {
     this.trees = trees;
     this.unit = unit;
     this.body = body;
@@ -65,7 +66,9 @@ final class Slices {
       for (StatementTree statement : body.getStatements()) {
         // To declare another variable is taken to change none that it is made of.
         Set<Element> own =
-            statement instanceof VariableTree ? Set.of(trees.getElement(path(statement))) : variables(statement);
+            statement instanceof VariableTree
+                ? Set.of(trees.getElement(path(statement)))
+                : variables(statement);
         if (!Collections.disjoint(own, needed)) {
           needed.addAll(variables(statement));
         }
@@ -73,12 +76,17 @@ final class Slices {
     }
     List<StatementTree> kept = new ArrayList<>(body.getStatements());
     kept.removeIf(
-        it -> it instanceof VariableTree ? !needed.contains(trees.getElement(path(it))) : Collections.disjoint(variables(it), needed));
+        it ->
+            it instanceof VariableTree
+                ? !needed.contains(trees.getElement(path(it)))
+                : Collections.disjoint(variables(it), needed));
     boolean isLast =
         kept.get(kept.size() - 1) == wanted
             && !wanted.getInitializer().toString().startsWith("{")
-            && (kept.size() > 1 || wanted.getInitializer().toString().length() <= LONGEST_EXPRESSION);
-    List<String> statements = kept.subList(0, kept.size() - (isLast ? 1 : 0)).stream().map(this::print).toList();
+            && (kept.size() > 1
+                || wanted.getInitializer().toString().length() <= LONGEST_EXPRESSION);
+    List<String> statements =
+        kept.subList(0, kept.size() - (isLast ? 1 : 0)).stream().map(this::print).toList();
     String expression = isLast ? print(wanted.getInitializer()) : wanted.getName().toString();
     return new Helper(statements, expression, holes, mayThrow);
   }
@@ -113,8 +121,11 @@ final class Slices {
             edits.put(start, Map.entry(end, text));
           }
         });
-    StringBuilder text = new StringBuilder(source.substring(0, (int) positions.getEndPosition(unit, tree)));
-    edits.descendingMap().forEach((start, edit) -> text.replace(start, edit.getKey(), edit.getValue()));
+    StringBuilder text =
+        new StringBuilder(source.substring(0, (int) positions.getEndPosition(unit, tree)));
+    edits
+        .descendingMap()
+        .forEach((start, edit) -> text.replace(start, edit.getKey(), edit.getValue()));
     return text.substring((int) positions.getStartPosition(unit, tree));
   }
 
@@ -125,16 +136,28 @@ final class Slices {
         && type.getNestingKind() == NestingKind.TOP_LEVEL) {
       String full = type.getQualifiedName().toString();
       boolean isBare = full.matches("(java\\.lang\\.)?\\w+");
-      return isBare || imports.computeIfAbsent(type.getSimpleName().toString(), it -> full).equals(full) ? null : full;
+      return isBare
+              || imports.computeIfAbsent(type.getSimpleName().toString(), it -> full).equals(full)
+          ? null
+          : full;
     }
     Object value = path.getLeaf() instanceof LiteralTree literal ? literal.getValue() : null;
     boolean isOwnNumber = value instanceof Integer || value instanceof Long;
-    if (holes.size() == MOST_HOLES || !(isOwnNumber || value instanceof String || value instanceof Boolean) || !isArgument(path)) {
+    if (holes.size() == MOST_HOLES
+        || !(isOwnNumber || value instanceof String || value instanceof Boolean)
+        || !isArgument(path)) {
       return null;
     }
-    String type = value instanceof String ? "String" : trees.getTypeMirror(path).getKind().name().toLowerCase(Locale.ROOT);
+    String type =
+        value instanceof String
+            ? "String"
+            : trees.getTypeMirror(path).getKind().name().toLowerCase(Locale.ROOT);
     String variant = isOwnNumber ? "Signed" : value instanceof String ? "Text" : "Bool";
-    holes.add(new Hole(freeName(path, isOwnNumber ? "number" : value instanceof String ? "text" : "flag"), type, Map.of(variant, value)));
+    holes.add(
+        new Hole(
+            freeName(path, isOwnNumber ? "number" : value instanceof String ? "text" : "flag"),
+            type,
+            Map.of(variant, value)));
     return "$" + (holes.size() - 1);
   }
 
@@ -147,16 +170,27 @@ final class Slices {
   /** That of the parameter that takes it, where the class file has that. */
   private String freeName(TreePath path, String plain) {
     Tree call = path.getParentPath().getLeaf();
-    List<? extends Tree> arguments = call instanceof NewClassTree made ? made.getArguments() : ((MethodInvocationTree) call).getArguments();
+    List<? extends Tree> arguments =
+        call instanceof NewClassTree made
+            ? made.getArguments()
+            : ((MethodInvocationTree) call).getArguments();
     int at = arguments.indexOf(path.getLeaf());
     String stem =
-        trees.getElement(path.getParentPath()) instanceof ExecutableElement method && at < method.getParameters().size()
-            ? method.getParameters().get(at).getSimpleName().toString().replaceFirst("arg\\d+", plain)
+        trees.getElement(path.getParentPath()) instanceof ExecutableElement method
+                && at < method.getParameters().size()
+            ? method
+                .getParameters()
+                .get(at)
+                .getSimpleName()
+                .toString()
+                .replaceFirst("arg\\d+", plain)
             : plain;
     for (int number = 1; ; number++) {
       String name = stem + (number == 1 ? "" : number);
       if (holes.stream().noneMatch(it -> it.name().equals(name))
-          && !Pattern.compile("(?<![\\w.])" + Pattern.quote(name) + "\\b").matcher(body.toString()).find()) {
+          && !Pattern.compile("(?<![\\w.])" + Pattern.quote(name) + "\\b")
+              .matcher(body.toString())
+              .find()) {
         return name;
       }
     }

@@ -66,7 +66,8 @@ final class ThunkWriter {
   Verdicts compile() throws IOException {
     String classPath =
         Stream.of(module.withTestClasses(module.layout.compilePath()).split(File.pathSeparator))
-.filter(it -> !amendments.leftOut().contains(it)).collect(Collectors.joining(File.pathSeparator))
+                .filter(it -> !amendments.leftOut().contains(it))
+                .collect(Collectors.joining(File.pathSeparator))
             + File.pathSeparator
             + System.getProperty("testwright.runtime");
     Rewriter.empty(module.cached("plain-thunks"));
@@ -88,7 +89,8 @@ final class ThunkWriter {
         Files.write(module.cached("functions.table"), table());
         return verdicts;
       }
-      List<Compiler.Complaint> errors = complaints.stream().filter(Compiler.Complaint::isError).toList();
+      List<Compiler.Complaint> errors =
+          complaints.stream().filter(Compiler.Complaint::isError).toList();
       // A bad import goes with the functions that need it.
       if (errors.stream().allMatch(it -> ownersOf(it).isEmpty())) {
         Compiler.Complaint first = errors.get(0);

@@ -66,18 +66,21 @@ final class Vetting extends TreePathScanner<Void, Void> {
     if (tree.getKind() == Tree.Kind.RETURN && !isInLambda(path)) {
       return "`return`";
     }
-    Element changed = target(tree) == null ? null : trees.getElement(new TreePath(path, target(tree)));
+    Element changed =
+        target(tree) == null ? null : trees.getElement(new TreePath(path, target(tree)));
     if (changed != null && Members.isStatic(changed)) {
       return "a change to the static field `" + changed + "`";
     }
     Element used = trees.getElement(path);
     Element owner = used == null || used instanceof TypeElement ? used : used.getEnclosingElement();
-    if (!(owner instanceof TypeElement type) || used.getKind() == ElementKind.FIELD && used.toString().equals("class")) {
+    if (!(owner instanceof TypeElement type)
+        || used.getKind() == ElementKind.FIELD && used.toString().equals("class")) {
       return null;
     }
     mayThrow |= used instanceof ExecutableElement method && !method.getThrownTypes().isEmpty();
     String name = type.getQualifiedName().toString();
-    boolean isWorldly = !COMPUTING.matcher(name).matches() || WORLDLY.matcher(used.getSimpleName()).matches();
+    boolean isWorldly =
+        !COMPUTING.matcher(name).matches() || WORLDLY.matcher(used.getSimpleName()).matches();
     return OF_THE_JDK.matcher(name).matches() && isWorldly
         ? "`" + name + (used == type ? "" : "." + used.getSimpleName()) + "`"
         : null;
@@ -94,6 +97,7 @@ final class Vetting extends TreePathScanner<Void, Void> {
 
   private static boolean isInLambda(TreePath path) {
     return path != null
-        && (path.getLeaf().getKind() == Tree.Kind.LAMBDA_EXPRESSION || isInLambda(path.getParentPath()));
+        && (path.getLeaf().getKind() == Tree.Kind.LAMBDA_EXPRESSION
+            || isInLambda(path.getParentPath()));
   }
 }
