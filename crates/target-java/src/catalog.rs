@@ -136,6 +136,8 @@ pub struct Function {
     pub chains: bool,
     /// It may end lines as the machine does.
     pub ends_lines: bool,
+    /// It may leave state in its thread.
+    pub keeps_thread_state: bool,
     pub dispatches: bool,
     /// Its item has a name such as `call`, which would tell the tests of a command line nothing.
     pub is_named_by_label: bool,

@@ -52,6 +52,15 @@ impl JUnit {
         if self.generation == Generation::Jupiter { "Disabled" } else { "Ignore" }
     }
 
+    /// The annotations of a test, changed so that it runs on a thread of its own.
+    pub fn on_own_thread(self, annotations: &str) -> Option<String> {
+        match self.generation {
+            Generation::Vintage => Some(annotations.replace("@Test", "@Test(timeout = 60_000)")),
+            Generation::Jupiter => (self.version >= (5, 9))
+                .then(|| format!("{annotations}\n@Timeout(value = 60, threadMode = SEPARATE_THREAD)")),
+        }
+    }
+
     /// Whether `assertEquals` takes a primitive beside a box.
     pub fn compares_boxes(self) -> bool {
         self.version >= (5, 4)
@@ -79,6 +88,8 @@ impl JUnit {
         Some(match word {
             "Test" => format!("{own}.Test"),
             _ if word == self.disabling() => format!("{own}.{word}"),
+            "Timeout" => format!("{own}.Timeout"),
+            "SEPARATE_THREAD" => format!("static {own}.Timeout.ThreadMode.{word}"),
             "Rule" => "org.junit.Rule".to_owned(),
             "TemporaryFolder" => "org.junit.rules.TemporaryFolder".to_owned(),
             "TempDir" => "org.junit.jupiter.api.io.TempDir".to_owned(),

@@ -128,6 +128,7 @@ impl Module {
             "aimed": aimed, "sources": copies, "test_sources": tests,
             "test_classes": Vec::from_iter(listing.test_classes.iter().filter(|it| it.is_dir())),
             "is_jupiter": junit.unwrap_or(JUnit::USUAL).generation == Generation::Jupiter, "release": release, "cache": cache,
+            "has_own_threads": junit.unwrap_or(JUnit::USUAL).on_own_thread("@Test").is_some(),
             "temporary_folder": junit.unwrap_or(JUnit::USUAL).temporary_folder(),
         });
         files::create_folder(&cache)?;
@@ -255,6 +256,8 @@ impl Module {
             format!("--module-path={}", kit.runtime.display()),
             format!("--add-modules={MODULE}"),
             format!("--add-opens=java.base/java.io={MODULE}"),
+            format!("--add-opens=java.base/java.lang={MODULE}"),
+            format!("--add-opens=java.base/java.lang.ref={MODULE}"),
             format!("-Dtestwright.properties={}", Vec::from_iter(names).join(",")),
             format!("-Djava.io.tmpdir={}", scratch.path().display()),
             format!("-Duser.home=/nonexistent/user{surroundings}"),

@@ -138,7 +138,8 @@ impl Writer<'_> {
         // A parameter for any object gives a lambda no type.
         if let Expr::Call(id, _) = arg
             && self.is_lambda(arg)
-            && catalog[param.ty].name != param.declared
+            && (catalog[param.ty].name != param.declared
+ || catalog[catalog[*id].value].name.split('<').next() != param.declared.split('<').next())
         {
             return cast(&catalog[catalog[*id].value].name, &self.value(arg, Place::Typed));
         }

@@ -85,6 +85,9 @@ impl Printer<'_> {
             Some(table) => self.tabled(test, table, &mut fixtures),
             None => ("@Test".to_owned(), self.plain(test, &self.tidy(&test.steps, false))),
         };
+        let keeps_state = test.functions().any(|it| self.catalog[it].keeps_thread_state);
+        let apart = self.junit().on_own_thread(&annotations).filter(|_| keeps_state);
+        let annotations = apart.unwrap_or(annotations);
         fixtures.values_mut().for_each(|text| *text = unqualified(text, package));
         let body = unqualified(&format!("{annotations}\n{method}"), package);
         let lints = test.functions().flat_map(|function| &self.catalog[function].allows);

@@ -2,6 +2,7 @@ package testwright.runtime;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +27,7 @@ public final class Operands {
   /** One of the two is wanted, and the probes are not muted. */
   static boolean isListening;
 
-  static final Set<Comparison> COMPARISONS = new LinkedHashSet<>();
+  static final Set<Comparison> COMPARISONS = Collections.synchronizedSet(new LinkedHashSet<>());
 
   private Operands() {}
 

@@ -150,6 +150,7 @@ public final class Server {
       worlds[place] = null;
     }
     Scratch.clear();
+    Leftovers.dropFinalizers();
     Probe.steps = steps;
     return end;
   }

@@ -37,6 +37,7 @@ final class Snapshot {
   int weight;
 
   private final List<Slot> slots = new ArrayList<>();
+  private final List<ThreadLocal<?>> locals = new ArrayList<>();
   private final Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
   private final Deque<Object> waiting = new ArrayDeque<>();
   private final ClassLoader loader;
@@ -64,11 +65,16 @@ final class Snapshot {
     return hadChanged;
   }
 
+  void clearThreadLocals() {
+    locals.forEach(ThreadLocal::remove);
+  }
+
   private void watch(Object object) throws ReflectiveOperationException {
     Class<?> type = object.getClass();
     if (type.isArray()) {
       watchArray(object);
     } else if (object instanceof ThreadLocal<?> local) {
+      locals.add(local);
       slots.add(() -> clear(local));
     } else if (type.getClassLoader() == loader) {
       for (; type.getClassLoader() == loader; type = type.getSuperclass()) {

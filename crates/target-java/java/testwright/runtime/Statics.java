@@ -23,6 +23,9 @@ public final class Statics {
 
   private static Statics current;
 
+  /** No class can be taken back, so the caches that know of a new one have to stay too. */
+  private static boolean hasDefinedClass;
+
   /** For each field, whether it is listed or can never change. */
   private static boolean[] settled = {};
 
@@ -48,6 +51,10 @@ public final class Statics {
     }
   }
 
+  public static void mayHaveDefined(Object result) {
+    hasDefinedClass |= result instanceof Class && Probe.initialisers == 0;
+  }
+
   /** A constant is a static field too, although a literal does not read it as one. */
   void useConstant(Enum<?> constant) {
     int field =
@@ -70,6 +77,9 @@ public final class Statics {
 
   /** Gives the name of a field that had changed, or null. */
   synchronized String restore(int effort) {
+    if (hasDefinedClass) {
+      accept();
+    }
     if (used.isEmpty()) {
       return null;
     }
@@ -91,9 +101,13 @@ public final class Statics {
     return changed;
   }
 
-  /** From now on the fields that have been used get back what they hold at present. */
+  /** From now on the fields that have been used get back what they hold at present, but for threads. */
   synchronized void accept() {
+    hasDefinedClass = false;
     for (int field : used) {
+      if (snapshots[field] != null) {
+        snapshots[field].clearThreadLocals();
+      }
       snapshots[field] = null;
       ownSettled[field] = false;
     }

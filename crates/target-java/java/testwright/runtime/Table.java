@@ -63,6 +63,9 @@ final class Table {
   /** An exception counts even if it only shows that a function was misused. */
   boolean isStrict;
 
+  /** A test that leaves state in its thread will have one of its own. */
+  boolean hasOwnThreads;
+
   Table(String... files) throws IOException {
     for (String file : files) {
       for (String line : Files.readAllLines(Path.of(file))) {
@@ -78,6 +81,7 @@ final class Table {
       case "traced" -> isTraced = true;
       case "goes-on" -> goesOn = true;
       case "strict" -> isStrict = true;
+      case "own-threads" -> hasOwnThreads = true;
       case "source" -> sources.add(cells[1]);
       case "path" -> classPath.add(Path.of(cells[1]).toUri().toURL());
       case "static" -> statics.add(new Field(cells[1], cells[2]));

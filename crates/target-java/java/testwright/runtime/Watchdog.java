@@ -12,6 +12,9 @@ final class Watchdog extends Thread {
   /** No class takes longer to load and initialise, unless it hangs. */
   private static final int LOOKS_AT_LOADING = 500;
 
+  /** To end a program sooner for being cold would only make the next one as cold. */
+  private static final int LOOKS_WHILE_COLD = 75;
+
   /** It differs for each program, and is 0 between them. */
   volatile int program;
 
@@ -46,10 +49,14 @@ final class Watchdog extends Thread {
         watched.interrupt();
       } else if (idleLooks > patience + LOOKS) {
         Server.die(memory, Protocol.DEATH_OUT_OF_STEPS);
-      } else if (looks > 0 && looks % LOOKS == 0 && looks < LOOKS_AT_LOADING && isLoading()) {
+      } else if (looks > 0 && looks % LOOKS == 0 && isExcused(looks)) {
         memory.putInt(Protocol.AT_PULSE, memory.getInt(Protocol.AT_PULSE) + 1);
       }
     }
+  }
+
+  private boolean isExcused(int looks) {
+    return World.hasLoaded && looks < LOOKS_WHILE_COLD || looks < LOOKS_AT_LOADING && isLoading();
   }
 
   private boolean isLoading() {

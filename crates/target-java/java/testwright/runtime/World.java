@@ -7,6 +7,9 @@ import java.util.Map;
 
 /** One copy of the subject's classes, with its static state. */
 final class World {
+  /** The present program has loaded a class, and so runs code that is still cold. */
+  static volatile boolean hasLoaded;
+
   final Statics statics;
 
   /** For each class whose initialiser has failed, how it did. Later uses are not told. */
@@ -19,13 +22,23 @@ final class World {
 
   World(Table table) {
     this.table = table;
-    loader = new URLClassLoader(table.classPath.toArray(URL[]::new), World.class.getClassLoader());
+    loader = new URLClassLoader(table.classPath.toArray(URL[]::new), World.class.getClassLoader()) {
+      @Override
+      protected Class<?> findClass(String name) throws ClassNotFoundException {
+        hasLoaded = true;
+        return super.findClass(name);
+      }
+    };
     statics = new Statics(table.statics, loader);
     thunks = new Thunks[table.functions.size()];
     classes = new Class<?>[table.types.size()];
   }
 
   void enter() {
+    hasLoaded = false;
+    if (table.hasOwnThreads) {
+      Leftovers.dropThreadLocals();
+    }
     statics.makeCurrent();
     Thread.currentThread().setContextClassLoader(loader);
   }

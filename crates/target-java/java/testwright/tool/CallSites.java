@@ -23,6 +23,7 @@ import testwright.runtime.Clients;
 import testwright.runtime.Operands;
 import testwright.runtime.Orders;
 import testwright.runtime.Probe;
+import testwright.runtime.Statics;
 
 /** Puts the runtime's hooks around calls into the JDK. */
 final class CallSites {
@@ -75,6 +76,7 @@ final class CallSites {
               "(lang/Thread.start|util/Timer.<init>|util/concurrent/\\w*\\.(execute|submit|schedule|invoke|fork|\\w*Async)|.*\\.parallel).*",
               Ambient.class,
               "startThread"),
+          after("lang/(reflect/Method.invoke|.*\\.defineClass)\\(.*", Statics.class, "mayHaveDefined"),
           before("lang/Thread.sleep\\(J.*", Ambient.class, "sleep", 0),
           before("util/concurrent/TimeUnit.sleep.*", Ambient.class, "sleepIn", 0, 1),
           before("lang/System.exit.*", Ambient.class, "exit", 0),

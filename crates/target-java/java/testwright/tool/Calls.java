@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -38,12 +39,14 @@ final class Calls {
   private final Effects effects;
   private final Failures failures;
   private final SystemProperties properties;
+  private final Predicate<List<Classes.Method>> threads;
 
   Calls(Builder builder) {
     this.builder = builder;
     effects = new Effects(builder.module.classes);
     failures = new Failures(builder);
     properties = new SystemProperties(builder);
+    threads = builder.callers.leadingTo(ThreadStates.setters(builder.module)::contains, false);
   }
 
   /** Null for a method that nobody wrote, or that is a library's. */
@@ -337,6 +340,7 @@ final class Calls {
               && summary.returned == 1
               && !summary.givesOther
               && function.params.get(0).changes;
+      function.keepsThreadState = threads.test(bodies);
       function.endsLines = builder.texts.endsLines.test(bodies);
       function.isNullable = isHidden && !isConstructor;
       function.givesNull =

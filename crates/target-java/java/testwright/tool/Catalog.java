@@ -95,6 +95,7 @@ final class Catalog {
     boolean isNullable;
     boolean chains;
     boolean endsLines;
+    boolean keepsThreadState;
     boolean dispatches;
     boolean isNamedByLabel;
     boolean isRouter;

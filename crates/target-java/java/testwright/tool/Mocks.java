@@ -52,7 +52,13 @@ final class Mocks {
   Mocks(Builder builder, Beans beans) {
     this.builder = builder;
     this.beans = beans;
-    hasMockito = builder.elements.getTypeElement("org.mockito.Mockito") != null;
+    TypeElement mockito = builder.elements.getTypeElement("org.mockito.Mockito");
+    // The last of the methods above came with version 3.0.1.
+    hasMockito =
+        mockito != null
+            && !builder.own.contains(mockito)
+            && mockito.getEnclosedElements().stream()
+                .anyMatch(it -> it.getSimpleName().contentEquals("verifyNoInteractions"));
     if (hasMockito) {
       IMPORTS.forEach(builder.names::importStatically);
     }

@@ -26,6 +26,7 @@ final class Module {
    * @param compilePath all that its tests are compiled against
    * @param aimed if there are any, the only classes under test
    * @param sources for each file as the module names it, the copy to read
+   * @param hasOwnThreads its JUnit can run a test on a thread of its own
    * @param temporaryFolder the field through which its tests get one, and the expression for that
    */
   record Layout(
@@ -40,6 +41,7 @@ final class Module {
       int release,
       List<String> temporaryFolder,
       boolean isJupiter,
+      boolean hasOwnThreads,
       String cache) {}
 
   final Layout layout;

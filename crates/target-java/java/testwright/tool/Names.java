@@ -36,7 +36,7 @@ final class Names {
           "Rule",
           "TemporaryFolder",
           "Disabled",
-          "Ignore");
+          "Ignore", "Timeout");
 
   private static final List<String> PACKAGES =
       List.of(

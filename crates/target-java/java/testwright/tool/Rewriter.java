@@ -143,6 +143,9 @@ final class Rewriter {
       }
       save("thunks", type);
     }
+    if (module.project.find("org/mockito/Mockito") != null) {
+      return;
+    }
     // Mockito's default needs an agent, which could not serve several copies of its classes.
     Path plugins = Files.createDirectories(module.cached("thunks/mockito-extensions"));
     Files.writeString(plugins.resolve("org.mockito.plugins.MockMaker"), "mock-maker-subclass");

@@ -214,6 +214,9 @@ final class ThunkWriter {
   /** As the runtime's {@code Table} reads it. */
   private List<String> table() {
     List<String> lines = new ArrayList<>(amendments.modes());
+    if (catalog.functions.stream().anyMatch(it -> it.keepsThreadState) && module.layout.hasOwnThreads()) {
+      lines.add("own-threads");
+    }
     module.sources.files.keySet().forEach(file -> lines.add("source\t" + file));
     catalog.errors.forEach(error -> lines.add("error\t" + error.binaryName()));
     for (Catalog.Type type : catalog.types) {
