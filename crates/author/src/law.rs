@@ -124,6 +124,10 @@ impl Statement<'_> {
     fn argument(&self, term: Term, param: &Param) -> Expr {
         let ty = self.law.type_of(self.api, term).unwrap_or(param.ty);
         let text = match term {
+            // A cast binds less tightly than whatever is done with its value.
+            Term::Result(source) if self.is_inlined(source) && self.call(source).starts_with('(') && param.name == "self" => {
+                format!("({})", self.payload(source))
+            }
             Term::Result(source) if self.is_inlined(source) => self.payload(source),
             Term::Result(source) => self.result_name(source).unwrap_or_default(),
             // The twin in a comparison of two implementations is of the other type.

@@ -16,6 +16,9 @@ const MOST_LINES: usize = 94;
 const MOST_SPECIAL_LINES: usize = 54;
 const MOST_SPECIAL: usize = 6;
 
+/// Those further down tell little, and are much alike.
+const MOST_UNIVERSAL: usize = 24;
+
 const WIDTH: usize = 100;
 
 /// With `all`, every law with its tests.
@@ -34,7 +37,7 @@ pub(crate) fn of_report(report: &Report, all: bool) -> String {
     let special = section(title, &special, most, lines, |law| entry(law, true));
     let title = "Laws that always held, with the number of distinct instances";
     let universal =
-        section(title, &universal, usize::MAX, room.saturating_sub(special.len()), |law| {
+        section(title, &universal, if all { usize::MAX } else { MOST_UNIVERSAL }, room.saturating_sub(special.len()), |law| {
             entry(law, all)
         });
     join(&[diffs(report), findings, special, universal, notes, totals])

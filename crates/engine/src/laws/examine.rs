@@ -21,6 +21,9 @@ use super::{Lab, kinds};
 const SCREENING_DRAWS: usize = 24;
 const COUNTING_DRAWS: usize = 200;
 
+/// So many more are drawn where chance could decide whether a law is common.
+const DECIDING_DRAWS: usize = 600;
+
 /// One attack is this many batches, each bred from what the ones before it reached.
 const ATTACK_BATCHES: usize = 5;
 const ATTACK_BATCH: usize = 56;
@@ -133,6 +136,10 @@ impl Examination {
         if self.law.contract || is_rare || self.tallies.iter().any(promising) {
             let trials = self.sample(lab, bench, COUNTING_DRAWS)?;
             self.record(lab, trials);
+            if self.tallies.iter().any(|tally| self.is_in_doubt(lab, tally)) {
+                let trials = self.sample(lab, bench, DECIDING_DRAWS)?;
+                self.record(lab, trials);
+            }
             self.viable = self.settle(lab) && (!bench.is_worn() || self.is_breached());
         }
         Ok(())
@@ -289,6 +296,11 @@ impl Examination {
     /// A call that changes nothing has no effect to measure the law's power by.
     fn is_about_no_effect(&self) -> bool {
         self.law.steps.len() == 1 && self.within().held > 0
+    }
+
+    fn is_in_doubt(&self, lab: &Lab, tally: &Tally) -> bool {
+        let share_of_limit = tally.violation() / (MOST_VIOLATION * self.power(lab));
+        self.template.standing != Standing::Plain && tally.is_ample() && (0.3..1.3).contains(&share_of_limit)
     }
 
     fn is_common(&self, lab: &Lab, tally: &Tally) -> bool {

@@ -13,7 +13,7 @@ use crate::build::Builder;
 use crate::literals::Integers;
 
 /// The simplest states, such as the empty one, are few and matter much.
-const SIMPLEST: usize = 4;
+pub const SIMPLEST: usize = 4;
 
 pub struct Drawer<'a> {
     lab: &'a Lab<'a>,

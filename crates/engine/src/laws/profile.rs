@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use testwright_model::law::{Law, Relation, Step, Term, Variable};
 use testwright_model::{Api, FunctionId, HarnessError, ItemId, Observer, Role, TypeId, Value};
 
-use super::instances::Drawer;
+use super::instances::{Drawer, SIMPLEST};
 use super::script::Question;
 use super::session::Bench;
 use super::{Lab, kinds, trial};
@@ -78,6 +78,11 @@ impl Profile {
         let question = Question { law: &law, conditions: &[], showing: false };
         let mut drawer = Drawer::new(lab, &law, &mut bench.random);
         let mut instances: Vec<_> = (0..DRAWS).filter_map(|_| drawer.draw()).collect();
+        // An empty state is rare among the others, and is where many functions differ.
+        let states = law.variables.first().filter(|it| it.made).and_then(|it| lab.states.get(&it.ty));
+        for simplest in states.into_iter().flat_map(|it| it.samples.iter().take(SIMPLEST)) {
+            instances.extend(drawer.draw().map(|drawn| [std::slice::from_ref(simplest), &drawn[1..]].concat()));
+        }
         instances.sort();
         instances.dedup();
         let (mut profile, mut changes) = (Self::default(), 0);

@@ -17,6 +17,9 @@ const SAME_FUNCTION: f64 = 0.95;
 /// A law that would nearly always hold even if it were false tells little.
 const FEEBLE_POWER: f64 = 0.05;
 
+/// An exception that is as frequent as this surprises nobody.
+const FREQUENT: f64 = 0.17;
+
 /// Functions that were found to stand for each other, each under the first of its group.
 #[derive(Default)]
 struct Aliases(BTreeMap<FunctionId, FunctionId>);
@@ -27,9 +30,13 @@ pub fn surprise(lab: &Lab, examination: &Examination) -> f64 {
     let power = if examination.power(lab) < FEEBLE_POWER { 0.3 } else { 1.0 };
     let costs = examination.law.steps.iter().map(|step| lab.api[step.function].cost);
     let plainness = 1.0 / f64::from(costs.max().unwrap_or(1).max(1)).sqrt();
-    let strength = weight * power * plainness;
+    // What holds of a closure or of a second object mostly depends on which ones were at hand.
+    let law = &examination.law;
+    let has_helper = law.variables.iter().any(|it| it.made && it.ty != law.variables[0].ty);
+    let strength = weight * power * plainness * if has_helper { 0.5 } else { 1.0 };
     match examination.class() {
         Class::Common if examination.law.contract => 100.0,
+        Class::Common if examination.within().violation() > FREQUENT => 0.5 * strength,
         Class::Universal | Class::Common => strength,
         Class::Conditional => 0.6 * strength,
     }

@@ -140,6 +140,11 @@ impl Bench<'_> {
         Ok(outcomes)
     }
 
+    /// For work that must not be lost to what the work before it has cost.
+    pub fn rest(&mut self) {
+        (self.respawns, self.steps, self.deadline) = (0, 0, None);
+    }
+
     /// Whether its programs were slow, or kept ending the harness.
     pub fn is_worn(&self) -> bool {
         self.respawns >= MOST_RESPAWNS || self.steps > MOST_STEPS

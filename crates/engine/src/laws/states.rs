@@ -42,7 +42,7 @@ pub struct States {
 struct Sight {
     chain: Chain,
     kind: Observer,
-    shown: Vec<Value>,
+    shown: Vec<Option<Value>>,
 }
 
 impl States {
@@ -58,24 +58,29 @@ impl States {
             samples.iter().step_by(samples.len().div_ceil(PROBES).max(1)).collect();
         let mut sights = Vec::new();
         for (kind, chain) in chains(context, found, ty).into_iter().take(MOST_TRIED) {
+            bench.rest();
             let shown = show(api, bench, &probes, std::slice::from_ref(&chain))?;
-            if let Some(shown) = shown.into_iter().map(|one| one?.pop()).collect() {
+            let shown = Vec::from_iter(shown.into_iter().map(|one| one?.pop()));
+            // A few states are too large to show, and which of them are probed is chance.
+            if 4 * shown.iter().flatten().count() >= 3 * shown.len() {
                 sights.push(Sight { chain, kind, shown });
             }
         }
         sights.retain(|sight| distinct(&[sight]) > 1);
         sights.sort_by_cached_key(|sight| Reverse(distinct(&[sight])));
         let is_guard = |sight: &&Sight| {
-            sight.kind == Observer::Getter && matches!(sight.shown[0], Value::Bool(_))
+            sight.kind == Observer::Getter && sight.shown.iter().any(|it| matches!(it, Some(Value::Bool(_))))
         };
         let guards = sights.iter().filter(is_guard).map(|sight| sight.chain[0]);
         let (guards, observers) = (guards.take(MOST_GUARDS).collect(), choose(&sights));
 
         if !observers.is_empty() {
+            bench.rest();
             let mut shown = show(api, bench, &Vec::from_iter(&samples), &observers)?.into_iter();
             let mut counts = BTreeMap::new();
             samples.retain(|_| {
-                let count = counts.entry(shown.next().flatten()).or_insert(0);
+                let Some(sight) = shown.next().flatten() else { return false };
+                let count = counts.entry(sight).or_insert(0);
                 *count += 1;
                 *count <= MOST_LOOKALIKES
             });
@@ -183,5 +188,6 @@ fn choose(sights: &[Sight]) -> Vec<Chain> {
 fn distinct(sights: &[&Sight]) -> usize {
     let count = sights.first().map_or(0, |sight| sight.shown.len());
     let row = |at: usize| sights.iter().map(|sight| &sight.shown[at]).collect::<Vec<_>>();
-    (0..count).map(row).collect::<BTreeSet<_>>().len()
+    let known = (0..count).map(row).filter(|row| row.iter().all(|it| it.is_some()));
+    known.collect::<BTreeSet<_>>().len()
 }

@@ -90,9 +90,13 @@ final class Borrowed {
                       .map(it -> builder.descriptor(builder.generics.put(it.asType(), bindings)));
               found.putIfAbsent(method.getSimpleName() + "" + types.toList(), method);
             });
-    return Stream.concat(
-            ElementFilter.constructorsIn(type.getEnclosedElements()).stream(),
-            found.values().stream())
+    List<ExecutableElement> constructors = new ArrayList<>(ElementFilter.constructorsIn(type.getEnclosedElements()));
+    // The numbers only tune a container, and no step limit would stop it from filling the memory.
+    if (Stream.of("Collection", "Map").anyMatch(it -> builder.table.argumentsAs(own, it) != null)
+        && constructors.stream().anyMatch(it -> it.getParameters().isEmpty())) {
+      constructors.removeIf(it -> it.toString().matches(".*[(,](int|float)[,)].*"));
+    }
+    return Stream.concat(constructors.stream(), found.values().stream())
         .filter(it -> builder.names.ownScope(it) == Names.ANYWHERE)
         .toList();
   }

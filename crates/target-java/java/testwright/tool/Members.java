@@ -192,7 +192,7 @@ final class Members {
 
   private void offerConstructors(DeclaredType type) {
     if (canMake((TypeElement) type.asElement())) {
-      ElementFilter.constructorsIn(type.asElement().getEnclosedElements())
+      ElementFilter.constructorsIn(executables((TypeElement) type.asElement()))
           .forEach(constructor -> calls.offer(type, constructor, item(constructor)));
     }
   }
