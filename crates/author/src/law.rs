@@ -125,7 +125,11 @@ impl Statement<'_> {
         let ty = self.law.type_of(self.api, term).unwrap_or(param.ty);
         let text = match term {
             // A cast binds less tightly than whatever is done with its value.
-            Term::Result(source) if self.is_inlined(source) && self.call(source).starts_with('(') && param.name == "self" => {
+            Term::Result(source)
+                if self.is_inlined(source)
+                    && self.call(source).starts_with('(')
+                    && param.name == "self" =>
+            {
                 format!("({})", self.payload(source))
             }
             Term::Result(source) if self.is_inlined(source) => self.payload(source),

@@ -56,8 +56,9 @@ impl JUnit {
     pub fn on_own_thread(self, annotations: &str) -> Option<String> {
         match self.generation {
             Generation::Vintage => Some(annotations.replace("@Test", "@Test(timeout = 60_000)")),
-            Generation::Jupiter => (self.version >= (5, 9))
-                .then(|| format!("{annotations}\n@Timeout(value = 60, threadMode = SEPARATE_THREAD)")),
+            Generation::Jupiter => (self.version >= (5, 9)).then(|| {
+                format!("{annotations}\n@Timeout(value = 60, threadMode = SEPARATE_THREAD)")
+            }),
         }
     }
 

@@ -36,10 +36,13 @@ pub(crate) fn of_report(report: &Report, all: bool) -> String {
         if all { (usize::MAX, room) } else { (MOST_SPECIAL, MOST_SPECIAL_LINES.min(room * 2 / 3)) };
     let special = section(title, &special, most, lines, |law| entry(law, true));
     let title = "Laws that always held, with the number of distinct instances";
-    let universal =
-        section(title, &universal, if all { usize::MAX } else { MOST_UNIVERSAL }, room.saturating_sub(special.len()), |law| {
-            entry(law, all)
-        });
+    let universal = section(
+        title,
+        &universal,
+        if all { usize::MAX } else { MOST_UNIVERSAL },
+        room.saturating_sub(special.len()),
+        |law| entry(law, all),
+    );
     join(&[diffs(report), findings, special, universal, notes, totals])
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use testwright_model::{End, FunctionId, ItemId, Outcome, Program, RegionId};
 
 use super::Both;
@@ -23,6 +24,8 @@ pub struct Ledger {
     pub telling: BTreeSet<RegionId>,
     /// The edited regions that ran.
     pub reached: BTreeSet<RegionId>,
+    /// All regions that one job has reported in the present round.
+    pub reported: FxHashSet<RegionId>,
     /// An effect that kept a call of the item from being compared.
     pub denials: BTreeMap<ItemId, String>,
     suspects: BTreeMap<Signature, BTreeMap<Slot, Arc<Suspect>>>,

@@ -136,11 +136,16 @@ impl Twin {
     fn explore(&mut self, programs: &[Program]) -> Result<Batch, HarnessError> {
         let compared = self.compare(programs)?;
         let mut news = self.news(programs, &compared)?;
+        let mut ledger = self.ledger.lock().unwrap_or_else(PoisonError::into_inner);
         let mut batch = Batch { executed: compared.len(), outcomes: Vec::new() };
         for (position, outcomes) in compared.into_iter().enumerate() {
             let costly = outcomes.as_ref().map(is_costly);
             let hints = news.remove(&position);
-            if hints.is_none() && !costly.old && !costly.new {
+            // A harness that has served an earlier round takes less for news than this round does.
+            let is_sound = !outcomes.any(|it| !matches!(it.end, End::Completed | End::Stopped));
+            let count = ledger.reported.len();
+            ledger.reported.extend(self.pair.bridge.regions(&outcomes).filter(|_| is_sound));
+            if hints.is_none() && !costly.old && !costly.new && ledger.reported.len() == count {
                 continue;
             }
             let regions = self.pair.bridge.regions(&outcomes).collect();

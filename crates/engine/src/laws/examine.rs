@@ -300,7 +300,9 @@ impl Examination {
 
     fn is_in_doubt(&self, lab: &Lab, tally: &Tally) -> bool {
         let share_of_limit = tally.violation() / (MOST_VIOLATION * self.power(lab));
-        self.template.standing != Standing::Plain && tally.is_ample() && (0.3..1.3).contains(&share_of_limit)
+        self.template.standing != Standing::Plain
+            && tally.is_ample()
+            && (0.3..1.3).contains(&share_of_limit)
     }
 
     fn is_common(&self, lab: &Lab, tally: &Tally) -> bool {

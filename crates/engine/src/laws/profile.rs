@@ -79,9 +79,12 @@ impl Profile {
         let mut drawer = Drawer::new(lab, &law, &mut bench.random);
         let mut instances: Vec<_> = (0..DRAWS).filter_map(|_| drawer.draw()).collect();
         // An empty state is rare among the others, and is where many functions differ.
-        let states = law.variables.first().filter(|it| it.made).and_then(|it| lab.states.get(&it.ty));
+        let states =
+            law.variables.first().filter(|it| it.made).and_then(|it| lab.states.get(&it.ty));
         for simplest in states.into_iter().flat_map(|it| it.samples.iter().take(SIMPLEST)) {
-            instances.extend(drawer.draw().map(|drawn| [std::slice::from_ref(simplest), &drawn[1..]].concat()));
+            instances.extend(
+                drawer.draw().map(|drawn| [std::slice::from_ref(simplest), &drawn[1..]].concat()),
+            );
         }
         instances.sort();
         instances.dedup();

@@ -69,7 +69,8 @@ impl States {
         sights.retain(|sight| distinct(&[sight]) > 1);
         sights.sort_by_cached_key(|sight| Reverse(distinct(&[sight])));
         let is_guard = |sight: &&Sight| {
-            sight.kind == Observer::Getter && sight.shown.iter().any(|it| matches!(it, Some(Value::Bool(_))))
+            sight.kind == Observer::Getter
+                && sight.shown.iter().any(|it| matches!(it, Some(Value::Bool(_))))
         };
         let guards = sights.iter().filter(is_guard).map(|sight| sight.chain[0]);
         let (guards, observers) = (guards.take(MOST_GUARDS).collect(), choose(&sights));

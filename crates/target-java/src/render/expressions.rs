@@ -139,7 +139,8 @@ impl Writer<'_> {
         if let Expr::Call(id, _) = arg
             && self.is_lambda(arg)
             && (catalog[param.ty].name != param.declared
- || catalog[catalog[*id].value].name.split('<').next() != param.declared.split('<').next())
+                || catalog[catalog[*id].value].name.split('<').next()
+                    != param.declared.split('<').next())
         {
             return cast(&catalog[catalog[*id].value].name, &self.value(arg, Place::Typed));
         }

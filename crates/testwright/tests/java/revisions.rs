@@ -18,7 +18,8 @@ fn a_change_shows_through_a_caller_across_a_signature_and_without_an_optional_ja
     fixture.replace(FARES, "int weeks, String holder", "String holder, long weeks");
     fixture.replace(FARES, "weeks * 900L", "weeks * 950L");
     fixture.replace(FARES, "name.toUpperCase", "new JsonPrimitive(name).getAsString().toUpperCase");
-    let args = "diff HEAD --json --jobs 1 --without laws --executions 4000";
+    fixture.replace("src/main/java/fares/Ticket.java", "transient ", "");
+    let args = "diff HEAD --json --jobs 1 --without laws --executions 2000";
     let report = fixture.testwright(&Vec::from_iter(args.split(' '))).expect(1).report();
     let found = report
         .differences
@@ -29,7 +30,12 @@ fn a_change_shows_through_a_caller_across_a_signature_and_without_an_optional_ja
     found.reverse();
     assert_eq!(
         BTreeMap::from_iter(found),
-        BTreeMap::from([("Fares.single", all), ("Fares.season", all), ("Fares.upper", bare)]),
+        BTreeMap::from([
+            ("Fares.single", all),
+            ("Fares.season", all),
+            ("Fares.upper", bare),
+            ("Ticket.new", all)
+        ]),
         "{report:#?}"
     );
 }

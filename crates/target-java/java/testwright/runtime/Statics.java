@@ -101,7 +101,9 @@ public final class Statics {
     return changed;
   }
 
-  /** From now on the fields that have been used get back what they hold at present, but for threads. */
+  /**
+   * From now on the fields that have been used get back what they hold at present, but for threads.
+   */
   synchronized void accept() {
     hasDefinedClass = false;
     for (int field : used) {

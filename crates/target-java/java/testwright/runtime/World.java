@@ -22,13 +22,14 @@ final class World {
 
   World(Table table) {
     this.table = table;
-    loader = new URLClassLoader(table.classPath.toArray(URL[]::new), World.class.getClassLoader()) {
-      @Override
-      protected Class<?> findClass(String name) throws ClassNotFoundException {
-        hasLoaded = true;
-        return super.findClass(name);
-      }
-    };
+    loader =
+        new URLClassLoader(table.classPath.toArray(URL[]::new), World.class.getClassLoader()) {
+          @Override
+          protected Class<?> findClass(String name) throws ClassNotFoundException {
+            hasLoaded = true;
+            return super.findClass(name);
+          }
+        };
     statics = new Statics(table.statics, loader);
     thunks = new Thunks[table.functions.size()];
     classes = new Class<?>[table.types.size()];

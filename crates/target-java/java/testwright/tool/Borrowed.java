@@ -90,7 +90,8 @@ final class Borrowed {
                       .map(it -> builder.descriptor(builder.generics.put(it.asType(), bindings)));
               found.putIfAbsent(method.getSimpleName() + "" + types.toList(), method);
             });
-    List<ExecutableElement> constructors = new ArrayList<>(ElementFilter.constructorsIn(type.getEnclosedElements()));
+    List<ExecutableElement> constructors =
+        new ArrayList<>(ElementFilter.constructorsIn(type.getEnclosedElements()));
     // The numbers only tune a container, and no step limit would stop it from filling the memory.
     if (Stream.of("Collection", "Map").anyMatch(it -> builder.table.argumentsAs(own, it) != null)
         && constructors.stream().anyMatch(it -> it.getParameters().isEmpty())) {

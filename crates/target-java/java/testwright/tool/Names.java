@@ -36,7 +36,8 @@ final class Names {
           "Rule",
           "TemporaryFolder",
           "Disabled",
-          "Ignore", "Timeout");
+          "Ignore",
+          "Timeout");
 
   private static final List<String> PACKAGES =
       List.of(

@@ -26,7 +26,11 @@ final class ThreadStates {
   private static List<AbstractInsnNode> calls(ClassNode type, String name) {
     return type.methods.stream()
         .flatMap(method -> Stream.of(method.instructions.toArray()))
-        .filter(it -> it instanceof MethodInsnNode call && call.owner.equals("java/lang/ThreadLocal") && call.name.equals(name))
+        .filter(
+            it ->
+                it instanceof MethodInsnNode call
+                    && call.owner.equals("java/lang/ThreadLocal")
+                    && call.name.equals(name))
         .toList();
   }
 }

@@ -91,7 +91,6 @@ final class ThunkWriter {
       }
       List<Compiler.Complaint> errors =
           complaints.stream().filter(Compiler.Complaint::isError).toList();
-      // A bad import goes with the functions that need it.
       if (errors.stream().allMatch(it -> ownersOf(it).isEmpty())) {
         Compiler.Complaint first = errors.get(0);
         throw new IOException(first.file() + ":" + first.line() + ": " + first.message());
@@ -121,7 +120,6 @@ final class ThunkWriter {
     return complaint.line() > lines.size() ? List.of() : lines.get((int) complaint.line() - 1);
   }
 
-  /** The first lines are those that no function is to blame for. */
   private String source(String name, List<Integer> all) {
     List<Integer> functions =
         all.stream().filter(it -> !verdicts.refused().containsKey(it)).toList();
@@ -141,24 +139,31 @@ final class ThunkWriter {
           lines.add(catalog.supports.get(support).replace('\n', ' '));
           needers.add(users);
         });
-    owners.put(name.replace('.', '/') + ".java", needers);
-    int dot = name.lastIndexOf('.');
-    lines.set(0, (dot < 0 ? "" : "package " + name.substring(0, dot) + "; ") + imports(lines));
     lines.set(
         1,
         "public final class %s implements testwright.runtime.Thunks { public java.lang.Object call(int function, java.lang.Object[] all) throws java.lang.Throwable { switch (function) { %s default: return null; } }"
-            .formatted(name.substring(dot + 1), cases));
+            .formatted(name.substring(name.lastIndexOf('.') + 1), cases));
+    int dot = name.lastIndexOf('.');
+    lines.set(0, dot < 0 ? "" : "package " + name.substring(0, dot) + ";");
+    Map<String, List<Integer>> imports = new TreeMap<>();
+    for (int at = 0; at < lines.size(); at++) {
+      for (String line : at < 2 ? List.<String>of() : imports(lines.get(at))) {
+        imports.computeIfAbsent(line, it -> new ArrayList<>()).addAll(needers.get(at));
+      }
+    }
+    lines.addAll(1, imports.keySet());
+    needers.addAll(1, imports.values());
+    owners.put(name.replace('.', '/') + ".java", needers);
     return String.join("\n", lines) + "\n}\n";
   }
 
-  private String imports(List<String> lines) {
-    String text = String.join(" ", lines);
+  private List<String> imports(String text) {
     return words(text).stream()
         .filter(catalog.imports::containsKey)
         .filter(
             word -> !catalog.imports.get(word).startsWith("static ") || text.contains(word + "("))
-        .map(word -> "import " + catalog.imports.get(word) + "; ")
-        .collect(Collectors.joining());
+        .map(word -> "import " + catalog.imports.get(word) + ";")
+        .toList();
   }
 
   private String thunk(int position) {
@@ -214,7 +219,8 @@ final class ThunkWriter {
   /** As the runtime's {@code Table} reads it. */
   private List<String> table() {
     List<String> lines = new ArrayList<>(amendments.modes());
-    if (catalog.functions.stream().anyMatch(it -> it.keepsThreadState) && module.layout.hasOwnThreads()) {
+    if (catalog.functions.stream().anyMatch(it -> it.keepsThreadState)
+        && module.layout.hasOwnThreads()) {
       lines.add("own-threads");
     }
     module.sources.files.keySet().forEach(file -> lines.add("source\t" + file));
