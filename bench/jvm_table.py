@@ -33,7 +33,7 @@ def generate(name: str, folder: Path, args: argparse.Namespace) -> Json:
     judge("fetch", name, folder)
     classes: list[str] = SUBJECTS[name].get("classes", [])
     flags = [f"--file=src/main/java/{name.replace('.', '/')}.java" for name in classes]
-    flags += [f"--time={SECONDS_FOR_A_CLASS * len(classes)}s"] if classes else []
+    flags += [f"--time={SECONDS_FOR_A_CLASS * len(classes)}s"] if classes and "--time" not in args.flags else []
     done = measure.generate(args.testwright, folder, [*flags, *args.flags])
     report = done.required_report()
     folder.with_suffix(".json").write_text(json.dumps(report))

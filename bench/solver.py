@@ -3,6 +3,7 @@
 
     bench/solver.py fixture
     bench/solver.py subjects -- --time 20s
+    bench/solver.py java -- --time 20s
 
 Exit status: 0 all is well; 1 a run failed or a figure is short; 2 nothing could be measured.
 """
@@ -16,6 +17,7 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
+import jvm_table
 import measure
 import subjects
 import table
@@ -29,11 +31,11 @@ WITHOUT = ["--without", "solver"]
 
 def main() -> int:
     parser = measure.argument_parser(__doc__)
-    parser.add_argument("what", choices=["fixture", "subjects"])
-    parser.add_argument("--subjects", type=lambda text: text.split(","), default=list(subjects.CORPUS), help="a,b,...")
+    parser.add_argument("what", choices=["fixture", "subjects", "java"])
+    parser.add_argument("--subjects", type=lambda text: text.split(","), help="a,b,...")
     parser.add_argument("flags", nargs="*", help="for `testwright generate`, after --")
     args = parser.parse_intermixed_args()
-    return on_fixture(args) if args.what == "fixture" else on_subjects(args)
+    return {"fixture": on_fixture, "subjects": on_subjects, "java": on_java}[args.what](args)
 
 
 def on_fixture(args: argparse.Namespace) -> int:
@@ -59,7 +61,7 @@ def on_subjects(args: argparse.Namespace) -> int:
     """The judge measures both suites. The sample runs after the budget, and so takes nothing from it."""
     os.environ["TESTWRIGHT_INTERNAL_SAMPLE"] = str(SAMPLE)
     lines, percents, counts = [], [], []
-    for name in args.subjects:
+    for name in args.subjects or subjects.CORPUS:
         pair = [judged(name, [*args.flags, *more], args) for more in (WITHOUT, [])]
         report = json.loads((args.work / name / subjects.LAST_REPORT).read_text())
         found = [match.groups() for note in report["notes"] if (match := AGREEMENT.match(note))]
@@ -77,6 +79,23 @@ def on_subjects(args: argparse.Namespace) -> int:
     print(f"- The interpreter finished {finished} of {sampled} programs and agreed on {agreed}.")
     is_faithful = all(all_ > 0 and done >= 0.8 * all_ and same >= 0.98 * done for all_, done, same in counts)
     return int(solved < without or not is_faithful)
+
+
+def on_java(args: argparse.Namespace) -> int:
+    """The regions are the lines and branches of the chosen classes that the verified tests run, as the report has them."""
+    rows = []
+    for name in args.subjects or [*jvm_table.LIBRARIES, "guava"]:
+        folder, percents = args.work / "jvm" / name, []
+        for more in (WITHOUT, []):
+            jvm_table.generate(name, folder, argparse.Namespace(**(vars(args) | {"flags": [*args.flags, *more]})))
+            report = json.loads(folder.with_suffix(".json").read_text())
+            chosen = [it for it in report["functions"] if not (it.get("reason") or "").startswith("not-selected")]
+            percents.append(100 * sum(it["covered_regions"] for it in chosen) / sum(it["regions"] for it in chosen))
+        credited = sum(test["technique"] in ("solver", "rebuilding") for test in report["tests"])
+        rows.append([name, *(f"{percent:.1f}" for percent in percents), str(credited)])
+        measure.progress(str(rows[-1]))
+    measure.print_table(["subject", "without %", "with %", "solved tests"], rows)
+    return 0
 
 
 def judged(name: str, flags: list[str], args: argparse.Namespace) -> float:
