@@ -5,9 +5,9 @@
   diff       compares the faulty release with one without the fault, and writes the tests of the differences
   generate   writes tests for the release without the fault
 
-That release is the good one where there is one, and otherwise the fixed one. A fault is exposed if one written test, run
-alone, passes on the fixed release and fails both on the faulty one and on the fixed one with this fix undone. A test that
-does not link exposes nothing. Flags after -- go to testwright.
+That release is the good one where there is one, and otherwise the fixed one. A fault is exposed if one written test,
+run alone, passes on the fixed release and fails both on the faulty one and on the fixed one with this fix undone.
+A test that does not link exposes nothing. Flags after -- go to testwright.
 """
 
 import json
@@ -74,7 +74,7 @@ class Fault:
             raise JudgeError(f"{self.file} lacks the text to undo")
         undone = work / "jvm-faults" / self.name
         undone.mkdir(exist_ok=True)
-        (undone / Path(self.file).name).write_text(text.replace(*self.undo))
+        (undone / Path(self.file).name).write_text(text.replace(self.undo[0], self.undo[1]))
         path = os.pathsep.join([fixed, *libraries])
         judge_jvm.run(judge_jvm.jdk("javac"), "--release=8", "-cp", path, "-d", ".", Path(self.file).name, cwd=undone)
         own = {"fixed": [fixed], "faulty": [faulty], "undone": [str(undone), fixed]}

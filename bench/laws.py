@@ -61,7 +61,9 @@ def recurrence(testwright: Path, work: Path, names: list[str]) -> int:
     rows = []
     for name in names:
         measure.progress(name)
-        aim = (work, [f"--class={name}"]) if "." in name else (subjects.prepare(name, work), subjects.feature_flags(name))
+        aim = (
+            (work, [f"--class={name}"]) if "." in name else (subjects.prepare(name, work), subjects.feature_flags(name))
+        )
         runs = [shown_laws(laws(testwright, aim[0], *aim[1], f"--seed={seed}")) for seed in SEEDS]
         rows.append((name, sum(map(len, runs)), len(runs) * len(set.intersection(*runs))))
     rows.append(("all", sum(row[1] for row in rows), sum(row[2] for row in rows)))
@@ -71,7 +73,9 @@ def recurrence(testwright: Path, work: Path, names: list[str]) -> int:
 
 
 def shown_laws(output: str) -> set[str]:
-    sections = (section for section in output.split("\n\n") if section.startswith("Laws ") and "\nSearch" not in section)
+    sections = (
+        section for section in output.split("\n\n") if section.startswith("Laws ") and "\nSearch" not in section
+    )
     return {statement for section in sections for statement in STATEMENT.findall(section)}
 
 

@@ -82,7 +82,7 @@ def on_subjects(args: argparse.Namespace) -> int:
 
 
 def on_java(args: argparse.Namespace) -> int:
-    """The regions are the lines and branches of the chosen classes that the verified tests run, as the report has them."""
+    """The regions are the lines and branches of the chosen classes that the verified tests run, by the report."""
     rows = []
     for name in args.subjects or [*jvm_table.LIBRARIES, "guava"]:
         folder, percents = args.work / "jvm" / name, []

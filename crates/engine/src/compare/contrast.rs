@@ -1,6 +1,6 @@
 //! Decides whether two outcomes of one program differ, and where.
 
-use testwright_model::{CallRecord, End, FunctionId, Outcome, Place, Program};
+use testwright_model::{Api, CallRecord, End, FunctionId, Outcome, Place, Program, Shape, Value};
 
 use super::Both;
 use super::bridge::Bridge;
@@ -80,7 +80,27 @@ fn first(judge: Judge, program: &Program, outcomes: &Both<Outcome>) -> Option<Co
     let kinds = Both { old: kind(&outcomes.old)?, new: kind(&outcomes.new)? };
     // Past the last call, a destructor made the difference.
     let call = next.min(program.calls.len() - 1);
-    (kinds.old != kinds.new).then_some(Contrast { call, place: Place::Result, kinds })
+    let Both { old, new } = outcomes;
+    let is_relabelled = raises_what_panics(&judge.bridge.old, old, new)
+        || raises_what_panics(&judge.bridge.joint, new, old);
+    (kinds.old != kinds.new && !is_relabelled).then_some(Contrast {
+        call,
+        place: Place::Result,
+        kinds,
+    })
+}
+
+/// Whether an exception is an error or a panic may depend on no more than a doc comment.
+fn raises_what_panics(api: &Api, own: &Outcome, other: &Outcome) -> bool {
+    let raised = own.calls.get(other.calls.len()).map(|record| &record.result);
+    let (Some(Value::Raised(ty, error)), End::Panicked(panic)) = (raised, &other.end) else {
+        return false;
+    };
+    let (Shape::Variants(variants), Value::Variant(index, _)) = (&api[*ty].shape, &**error) else {
+        return false;
+    };
+    let class = variants[*index as usize].name.rsplit('.').next();
+    class.is_some_and(|it| panic.text().split(':').next() == Some(&format!("uncaught {it}")))
 }
 
 fn differing_place(

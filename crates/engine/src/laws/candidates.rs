@@ -125,7 +125,7 @@ impl<'a> Binder<'a> {
                 is_function && function.params.first().is_some_and(reads)
             }
             Slot::F | Slot::G => is_function,
-            Slot::Role(role) => function.role == Some(role),
+            Slot::Role(role) => function.role == Some(role) && !profile.has_unlike_twins,
             Slot::AnyOrder => matches!(function.role, Some(Role::Order | Role::LooseOrder)),
             Slot::Observer(observer) => function.observer == Some(observer),
         }

@@ -58,7 +58,10 @@ impl Mirror {
     /// For each pair, that both give the same result.
     pub fn laws(&self, lab: &Lab) -> Vec<Law> {
         let api = lab.api;
-        let profiled = self.0.iter().filter(|(ours, _)| lab.profiles.contains_key(ours));
+        let profiled = self
+            .0
+            .iter()
+            .filter(|(ours, theirs)| [ours, theirs].iter().all(|it| lab.profiles.contains_key(it)));
         let law = |(&ours, &theirs): (&FunctionId, &FunctionId)| {
             let positions = 0..api[ours].params.len();
             let variables: Vec<_> =

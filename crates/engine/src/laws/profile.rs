@@ -22,6 +22,8 @@ pub struct Profile {
     /// The share of those calls that changed the first argument.
     pub effect: f64,
     pub panics: bool,
+    /// It changes nothing, and yet its argument has differed from one that was made alike.
+    pub has_unlike_twins: bool,
 }
 
 /// One instantiation of each item, all for the same types where possible, and the helpers that
@@ -97,6 +99,7 @@ impl Profile {
             }
         }
         let is_compared = law.relation == Relation::Equal;
+        profile.has_unlike_twins = is_compared && changes > 0 && kinds::is_pure(&api[function]);
         profile.effect = match (kinds::changes_receiver(&api[function]), is_compared) {
             (true, true) => f64::from(changes) / profile.results.len().max(1) as f64,
             (true, false) => 1.0,
@@ -127,7 +130,9 @@ fn lone_call(lab: &Lab, function: FunctionId) -> Law {
     let api = lab.api;
     let positions = 0..api[function].params.len();
     let variables: Vec<_> = positions.clone().map(|at| variable(api, function, at)).collect();
-    let compared = kinds::changes_receiver(&api[function]) && lab.can_compare(variables[0].ty);
+    let is_copy = api[function].role == Some(Role::Copy);
+    let compared =
+        (is_copy || kinds::changes_receiver(&api[function])) && lab.can_compare(variables[0].ty);
     let (left, relation, right) = match compared {
         true => (Term::Variable(0), Relation::Equal, Term::Twin(0)),
         false => (Term::Result(0), Relation::Returns, Term::Result(0)),

@@ -80,8 +80,7 @@ impl States {
             let mut shown = show(api, bench, &Vec::from_iter(&samples), &observers)?.into_iter();
             let mut counts = BTreeMap::new();
             samples.retain(|_| {
-                let Some(sight) = shown.next().flatten() else { return false };
-                let count = counts.entry(sight).or_insert(0);
+                let count = counts.entry(shown.next().flatten()).or_insert(0);
                 *count += 1;
                 *count <= MOST_LOOKALIKES
             });

@@ -137,7 +137,8 @@ fn an_unstable_value_is_no_difference() {
 fn a_changed_signature_and_reordered_variants_leave_the_rest_comparable() {
     let compared = run(&["is_hot"], |fake| {
         let (has_mark, pop) = (fake.function("has_mark"), fake.function("pop"));
-        fake.api.functions[has_mark.index()].key = "has_mark(bytes)".into();
+        fake.api.functions[has_mark.index()].key = "has_mark()".into();
+        fake.api.functions[has_mark.index()].params.clear();
         let option = fake.api[pop].returns.whole;
         let Shape::Variants(variants) = &mut fake.api.types[option.index()].shape else { return };
         variants.reverse();

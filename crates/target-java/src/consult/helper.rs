@@ -85,6 +85,11 @@ impl Helper {
 
 /// Adds the helpers that these tests call, so that they can be recorded again.
 pub fn adopt(catalog: &mut Catalog, tests: &[Written]) {
+    let has_helper = |test: &&Written| test.supports.iter().any(|it| it.name.starts_with(PREFIX));
+    let imports = tests.iter().filter(has_helper).flat_map(|test| test.file.imports());
+    for import in imports.filter(|it| !it.path.contains("org.junit.")) {
+        catalog.imports.entry(import.name.clone()).or_insert_with(|| import.path.clone());
+    }
     let supports = tests.iter().flat_map(|test| &test.supports);
     for support in supports.filter(|it| it.name.starts_with(PREFIX) && !it.is_broken) {
         let source = Vec::from_iter(support.source.split_whitespace()).join(" ");

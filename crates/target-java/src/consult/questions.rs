@@ -30,7 +30,7 @@ pub fn brief(module: &Module, catalog: &Catalog) -> Briefing {
          the project's public classes, its dependencies ({}) and the parts of the JDK that only \
          compute. Exceptions are checked for you, and no value that is asked for may be null. Not \
          allowed: `var`, definitions of classes, `if`, `switch`, `try`, `throw`, `while`, \
-         assignments to static fields, reflection, and any use of files, the environment, the \
+         assignments to static fields, unordered `Set.of` and `Map.of`, chance, reflection, and any use of files, the environment, the \
          clock, threads, the network or processes.",
         module.release,
         Vec::from_iter(jars.take(30)).join(", "),

@@ -25,6 +25,9 @@ fn knowing_model(request: &Received) -> Action {
         _ if topic.contains("`Licence`") => {
             "Licence licence = Licence.open(\"ACME-2024-GOLD\", 5);"
         }
+        1 if topic.contains("price`") => {
+            "List<String> coupon = List.of(new Date() + \"\"); int cents = 1;"
+        }
         _ if topic.contains("price`") => COUPON,
         _ => "",
     };
@@ -42,7 +45,7 @@ fn an_answer_is_vetted_repaired_and_fuzzed_and_skeletons_stand_beside_its_tests(
         Vec::from_iter(asked),
         [
             (QuestionKind::Type, "Licence", 3, true),
-            (QuestionKind::Branch, "Licence.price", 1, true)
+            (QuestionKind::Branch, "Licence.price", 2, true)
         ],
         "{questions:#?}"
     );

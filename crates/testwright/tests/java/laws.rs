@@ -26,7 +26,13 @@ fn each_breach_of_a_contract_is_a_finding() {
     ] {
         assert_finding(&report, function, words);
     }
-    assert!(report.findings.iter().all(|it| !it.function.starts_with("Title")), "{report:#?}");
+    assert!(
+        report
+            .findings
+            .iter()
+            .all(|it| !it.function.starts_with("Title") && !it.function.starts_with("Loan")),
+        "{report:#?}"
+    );
 }
 
 #[test]

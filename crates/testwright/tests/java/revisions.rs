@@ -19,6 +19,7 @@ fn a_change_shows_through_a_caller_across_a_signature_and_without_an_optional_ja
     fixture.replace(FARES, "weeks * 900L", "weeks * 950L");
     fixture.replace(FARES, "name.toUpperCase", "new JsonPrimitive(name).getAsString().toUpperCase");
     fixture.replace("src/main/java/fares/Ticket.java", "transient ", "");
+    fixture.replace(FARES, "zone(String text)", "zone(String text) throws NumberFormatException");
     let args = "diff HEAD --json --jobs 1 --without laws --executions 2000";
     let report = fixture.testwright(&Vec::from_iter(args.split(' '))).expect(1).report();
     let found = report

@@ -29,7 +29,7 @@ fn edit_the_shop(fixture: &Fixture) {
         ("grams > 31_500", "grams >= 31_500"),
         ("if people == 0 { 0 } else { 120 / people }", "120 / people"),
         ("(0..1000)", "(1000..2000)"),
-        ("label(number: u8)", "label(number: u16)"),
+        ("label(number: u8)", "label(number: u8, _wide: bool)"),
         ("retired", "hired"),
     ] {
         fixture.replace(SOURCE, old, new);

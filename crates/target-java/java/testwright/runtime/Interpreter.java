@@ -108,7 +108,14 @@ final class Interpreter {
       verdict =
           fault == thrown ? Blame.judge(thrown, table, function, hasNull) : Blame.Verdict.FAULT;
       boolean isBehaviour = verdict == Blame.Verdict.MEANT || verdict == Blame.Verdict.ANNOUNCED;
-      if (!isBehaviour || !mayRaise) {
+      // Only by its own class can it be told from the same one that another version does not
+      // announce.
+      boolean isVague =
+          table.isStrict
+              && thrown instanceof RuntimeException
+              && verdict == Blame.Verdict.ANNOUNCED
+              && !table.errors.containsKey(thrown.getClass().getName());
+      if (!isBehaviour || !mayRaise || isVague) {
         boolean counts =
             verdict == Blame.Verdict.FAULT
                 || Mutants.active != Protocol.MUTANT_NONE

@@ -1,5 +1,6 @@
 package testwright.runtime;
 
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -51,8 +52,14 @@ public final class Statics {
     }
   }
 
-  public static void mayHaveDefined(Object result) {
-    hasDefinedClass |= result instanceof Class && Probe.initialisers == 0;
+  public static void invoke(Method method) {
+    if (method != null && method.getName().equals("defineClass")) {
+      defineClass();
+    }
+  }
+
+  public static void defineClass() {
+    hasDefinedClass |= Probe.initialisers == 0;
   }
 
   /** A constant is a static field too, although a literal does not read it as one. */

@@ -106,7 +106,11 @@ final class Answer {
     List<String> printed = new ArrayList<>();
     for (StatementTree statement : all) {
       String text =
-          statement.toString().replace("/*missing*/", "var").replace("    ", "\t").strip();
+          statement
+              .toString()
+              .replace("/*missing*/", "var")
+              .replaceAll("(?m)(?:^|\\G) {4}", "\t")
+              .strip();
       printed.add(text.endsWith(";") || !(statement instanceof VariableTree) ? text : text + ";");
     }
     if (first.name().isEmpty() && !all.isEmpty()) {

@@ -76,10 +76,8 @@ final class CallSites {
               "(lang/Thread.start|util/Timer.<init>|util/concurrent/\\w*\\.(execute|submit|schedule|invoke|fork|\\w*Async)|.*\\.parallel).*",
               Ambient.class,
               "startThread"),
-          after(
-              "lang/(reflect/Method.invoke|.*\\.defineClass)\\(.*",
-              Statics.class,
-              "mayHaveDefined"),
+          before("lang/reflect/Method.invoke.*", Statics.class, "invoke", 0),
+          before("lang/.*\\.defineClass.*", Statics.class, "defineClass"),
           before("lang/Thread.sleep\\(J.*", Ambient.class, "sleep", 0),
           before("util/concurrent/TimeUnit.sleep.*", Ambient.class, "sleepIn", 0, 1),
           before("lang/System.exit.*", Ambient.class, "exit", 0),

@@ -38,6 +38,12 @@ final class Vetting extends TreePathScanner<Void, Void> {
           "now|system.*|[gs]etDefault|random.*|getClass|getDeclaringClass|wait|notify.*|parallel.*"
               + "|toURL|get(Boolean|Integer|Long)|printStackTrace");
 
+  /** The calls whose results differ from one run to the next, each behind its class. */
+  private static final Pattern VARYING =
+      Pattern.compile(
+          "(Date|GregorianCalendar|\\w*Random)\\.\\1\\((java\\.util\\.[\\w.,]*)?\\)|\\w*Calendar\\.getInstance.*|Clock\\.tick.*"
+              + "|Collections\\.shuffle[^,]*|(Set|Map)\\..*(copyOf|ofEntries|of\\((E,E|E\\.|K,V,K)).*");
+
   /** Null while nothing is wrong. */
   String objection;
 
@@ -80,7 +86,9 @@ final class Vetting extends TreePathScanner<Void, Void> {
     mayThrow |= used instanceof ExecutableElement method && !method.getThrownTypes().isEmpty();
     String name = type.getQualifiedName().toString();
     boolean isWorldly =
-        !COMPUTING.matcher(name).matches() || WORLDLY.matcher(used.getSimpleName()).matches();
+        VARYING.matcher(type.getSimpleName() + "." + used).matches()
+            || !COMPUTING.matcher(name).matches()
+            || WORLDLY.matcher(used.getSimpleName()).matches();
     return OF_THE_JDK.matcher(name).matches() && isWorldly
         ? "`" + name + (used == type ? "" : "." + used.getSimpleName()) + "`"
         : null;
