@@ -14,6 +14,11 @@ pub trait Suite {
     /// `None` if the language cannot have such a test. What only the [`Test`] says is left blank.
     fn draft(&self, test: &Test) -> Option<Draft>;
 
+    /// By the customs of the language. A test that shows a difference is kept in any case.
+    fn is_worth_keeping(&self, _test: &Test) -> bool {
+        true
+    }
+
     fn writer(&self, family: Family) -> Box<dyn Writer + '_>;
 
     /// Runs those of the subject's whole package, each program of them as a [`Built`](crate::Built).

@@ -225,6 +225,10 @@ impl Suite for JavaSubject {
         self.writing().draft(test)
     }
 
+    fn is_worth_keeping(&self, test: &Test) -> bool {
+        self.writing().is_worth_keeping(test)
+    }
+
     fn writer(&self, family: Family) -> Box<dyn Writer + '_> {
         Box::new(Files { module: &self.unit.0, printer: self.writing(), family })
     }

@@ -138,6 +138,18 @@ impl<'a> Author<'a> {
         Test { name, ..self.unabridged(case) }
     }
 
+    /// Each case that gives a check, as a test of its own that leaves nothing out.
+    pub fn lone_tests(&self, cases: &[(usize, &Case)], names: &mut Register) -> Vec<Test> {
+        let tests = cases.iter().map(|(position, case)| {
+            let description = Description::of(&Flow::of(self.dialect, case), self.clues);
+            (Test { cases: vec![*position], ..self.unabridged(case) }, description)
+        });
+        let (tests, descriptions): (Vec<_>, Vec<_>) =
+            tests.filter(|(test, _)| test.steps.iter().any(is_check)).unzip();
+        let titles = names.name_all(self.dialect, &descriptions);
+        tests.into_iter().zip(titles).map(|(test, name)| Test { name, ..test }).collect()
+    }
+
     /// A test of each law that has an example. Its one case is its position, counted from `first`.
     pub fn law_tests(&self, laws: &[Inferred], first: usize, names: &mut Register) -> Vec<Test> {
         let test = |(position, Inferred { law, example, .. }): (usize, &Inferred)| {
@@ -212,7 +224,6 @@ impl<'a> Author<'a> {
     fn member<'c>(&self, position: usize, case: &'c Case) -> Option<Member<'c>> {
         let flow = Flow::of(self.dialect, case);
         let steps = lay_out(&flow, &[], &|_| None).steps;
-        let is_check = |step: &Step| matches!(step, Step::Check(..) | Step::Raises(..));
         steps.iter().any(is_check).then(|| Member {
             position,
             case,
@@ -369,6 +380,10 @@ impl<'a> Group<'a> {
 
 fn common(members: &[Member]) -> Description {
     Description::common(&Vec::from_iter(members.iter().map(|it| &it.description)))
+}
+
+fn is_check(step: &Step) -> bool {
+    matches!(step, Step::Check(..) | Step::Raises(..))
 }
 
 /// Puts each with the first that it belongs with.

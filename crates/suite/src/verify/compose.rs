@@ -16,6 +16,11 @@ pub trait Composer {
         names: &mut Register,
     ) -> Vec<Draft>;
 
+    /// One for each case, with all its checks.
+    fn lone_drafts(&self, cases: &[(usize, &Case)], names: &mut Register) -> Vec<Draft> {
+        self.drafts(cases, Packing::Loose, names)
+    }
+
     /// The positions of the laws count from `first`.
     fn law_drafts(&self, _laws: &[Inferred], _first: usize, _names: &mut Register) -> Vec<Draft> {
         Vec::new()
@@ -44,18 +49,27 @@ impl Composer for Authored<'_> {
         packing: Packing,
         names: &mut Register,
     ) -> Vec<Draft> {
-        self.printed(self.author.tests(cases, packing, names))
+        self.worthy(self.author.tests(cases, packing, names))
+    }
+
+    fn lone_drafts(&self, cases: &[(usize, &Case)], names: &mut Register) -> Vec<Draft> {
+        self.printed(self.author.lone_tests(cases, names))
     }
 
     fn law_drafts(&self, laws: &[Inferred], first: usize, names: &mut Register) -> Vec<Draft> {
         if laws.is_empty() || self.suite.has_laws() {
             return Vec::new();
         }
-        self.printed(self.author.law_tests(laws, first, names))
+        self.worthy(self.author.law_tests(laws, first, names))
     }
 }
 
 impl Authored<'_> {
+    fn worthy(&self, mut tests: Vec<Test>) -> Vec<Draft> {
+        tests.retain(|test| self.suite.is_worth_keeping(test));
+        self.printed(tests)
+    }
+
     fn printed(&self, tests: Vec<Test>) -> Vec<Draft> {
         let printed = |test: Test| {
             let draft = self.suite.draft(&test)?;

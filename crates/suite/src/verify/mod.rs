@@ -40,7 +40,8 @@ pub struct Proposal<'a> {
     pub removed: &'a [StaleTest],
     /// These take their place, and need add nothing.
     pub rerecorded: &'a [Case],
-    /// For each of those, the earlier test that had it. Empty if they had none.
+    /// For each of those, the earlier test that had it. Empty if they had none, and then each gets
+    /// a test of its own, so that the reader can keep one and drop another.
     pub origins: &'a [StaleTest],
     /// Each is kept only if it runs a `wanted` region of its own.
     pub new: &'a [Case],
@@ -168,20 +169,18 @@ impl Verifier<'_> {
         let Proposal { rerecorded, origins, new, .. } = *self.proposal;
         let inherited = origins.iter().map(|test| test.name.clone());
         let names = &mut Register::without(self.taken.iter().cloned().chain(inherited));
-        let mut drafts = Vec::new();
-        // The cases of an earlier test stay together, under its name if that is still true.
         let numbered = Vec::from_iter(rerecorded.iter().enumerate());
-        for cases in numbered.chunk_by(|one, next| origins.get(one.0) == origins.get(next.0)) {
-            let origin = origins.get(cases[0].0);
-            let earlier = origin.and_then(|it| self.earlier(it)).unwrap_or_default();
+        let (renewed, lone) = numbered.split_at(origins.len());
+        let mut drafts = self.composer.lone_drafts(lone, names);
+        // The cases of an earlier test stay together, under its name if that is still true.
+        for cases in renewed.chunk_by(|one, next| origins[one.0] == origins[next.0]) {
+            let origin = &origins[cases[0].0];
+            let earlier = self.earlier(origin).unwrap_or_default();
             let packing = Packing::AsBefore(&earlier);
             let mut heirs = self.composer.drafts(cases, packing, &mut Register::default());
-            let name = origin.map(|test| &test.name);
-            let heir =
-                heirs.iter().position(|it| name.is_some_and(|old| is_still_true(old, &it.name)));
-            match (heir, name) {
-                (Some(at), Some(name)) => heirs[at].name.clone_from(name),
-                _ => heirs = self.composer.drafts(cases, packing, names),
+            match heirs.iter().position(|it| is_still_true(&origin.name, &it.name)) {
+                Some(at) => heirs[at].name.clone_from(&origin.name),
+                None => heirs = self.composer.drafts(cases, packing, names),
             }
             drafts.extend(heirs);
         }

@@ -39,9 +39,9 @@ pub struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    /// `None` if it would show no more than that its calls return, or would tie itself to much of a
+    /// Not if it would show no more than that its calls return, or would tie itself to much of a
     /// package's insides.
-    pub fn draft(&self, test: &Test) -> Option<Draft> {
+    pub fn is_worth_keeping(&self, test: &Test) -> bool {
         let validates = |function: testwright_model::FunctionId| {
             self.junit().has_assert_does_not_throw()
                 && self.catalog[self.catalog[function].value].kind == Kind::Void
@@ -66,7 +66,12 @@ impl Printer<'_> {
             test.scope != ScopeId::PUBLIC && BTreeSet::from_iter(own).len() > MOST_INNER_CALLS;
         let routers = test.functions().filter(|it| self.catalog[*it].is_router).count();
         let is_intricate = routers > 1 || routers == 0 && is_intricate;
-        (test.steps.iter().any(tells) && !is_intricate).then(|| self.print(test)).filter(|it| {
+        test.steps.iter().any(tells) && !is_intricate
+    }
+
+    /// `None` if the module's encoding cannot hold it.
+    pub fn draft(&self, test: &Test) -> Option<Draft> {
+        Some(self.print(test)).filter(|it| {
             self.style.is_unicode
                 || it.body.is_ascii() && it.fixtures.values().all(|it| it.is_ascii())
         })

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use testwright_model::report::Version;
+
 use crate::project::{self, POM};
 
 const FARES: &str = "src/main/java/fares/Fares.java";
@@ -19,8 +21,12 @@ fn a_change_shows_through_a_caller_across_a_signature_and_without_an_optional_ja
     fixture.replace(FARES, "weeks * 900L", "weeks * 950L");
     fixture.replace(FARES, "name.toUpperCase", "new JsonPrimitive(name).getAsString().toUpperCase");
     fixture.replace("src/main/java/fares/Ticket.java", "transient ", "");
+    fixture.replace("src/main/java/fares/Pass.java", "final Object", "final transient Object");
+    fixture.replace(FARES, "length() + 1", "length() + 2");
     fixture.replace(FARES, "zone(String text)", "zone(String text) throws NumberFormatException");
-    let args = "diff HEAD --json --jobs 1 --without laws --executions 2000";
+    // A text that names the harness is not compared, since no test would get it.
+    fixture.replace(FARES, "\"at \"", "\"in \"");
+    let args = "diff HEAD --json --write --jobs 1 --without laws --executions 2000";
     let report = fixture.testwright(&Vec::from_iter(args.split(' '))).expect(1).report();
     let found = report
         .differences
@@ -35,8 +41,16 @@ fn a_change_shows_through_a_caller_across_a_signature_and_without_an_optional_ja
             ("Fares.single", all),
             ("Fares.season", all),
             ("Fares.upper", bare),
+            ("Fares.width", all),
+            ("Pass.new", all),
             ("Ticket.new", all)
         ]),
         "{report:#?}"
     );
+    let kept = report
+        .differences
+        .iter()
+        .filter(|it| it.passes == Some(Version::After) && it.feature_sets[0] == all);
+    assert_eq!(report.tests.len(), kept.count(), "{report:#?}");
+    assert!(report.tests.iter().any(|it| it.source.contains("reserialize(new Pass())")));
 }

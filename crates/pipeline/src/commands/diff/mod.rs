@@ -261,7 +261,9 @@ impl Run<'_> {
         comparison.functions += compared.compared_items;
         comparison.edited_regions += compared.edited_regions;
         comparison.reached_regions += compared.reached_regions;
-        for gap in compared.gaps.iter().map(|gap| describe::gap(gap, part, old)) {
+        // What needs an optional dependency has been compared with it.
+        let gaps = compared.gaps.iter().filter(|_| self.set.as_deref() != Some(WITHOUT_OPTIONAL));
+        for gap in gaps.map(|gap| describe::gap(gap, part, old)) {
             if !comparison.uncompared.contains(&gap) {
                 comparison.uncompared.push(gap);
             }

@@ -94,11 +94,17 @@ public final class Blame {
     return owner.substring(0, owner.lastIndexOf('.') + 1).replace('.', '/') + frame.getFileName();
   }
 
-  /** Null if it has none, or if asking for it fails. */
+  /** Whether the text tells who made the call, which is someone else in a written test. */
+  static boolean namesHarness(String text) {
+    return text.contains("TestwrightThunks");
+  }
+
+  /** Null if it has none, if it names the harness, or if asking for it fails. */
   static String message(Throwable error) {
     Probe.mute();
     try {
-      return error.getMessage();
+      String message = error.getMessage();
+      return message == null || namesHarness(message) ? null : message;
     } catch (RuntimeException | StackOverflowError | Halt failed) {
       return null;
     } finally {

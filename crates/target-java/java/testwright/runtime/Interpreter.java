@@ -141,6 +141,9 @@ final class Interpreter {
     if (changed != null) {
       Ambient.refuse("change the static field " + changed + ", which its test could not put back");
     }
+    if (result instanceof String text && Blame.namesHarness(text)) {
+      Ambient.refuse("tell who has called it");
+    }
     return result;
   }
 

@@ -137,7 +137,8 @@ final class Recorder {
 
   /** A text with half a character has no form in UTF-8. */
   private void text(String text) {
-    if (text.codePoints().anyMatch(it -> Character.getType(it) == Character.SURROGATE)) {
+    if (Blame.namesHarness(text)
+        || text.codePoints().anyMatch(it -> Character.getType(it) == Character.SURROGATE)) {
       out.put((byte) Protocol.TAG_UNKNOWN);
     } else {
       putText(out.put((byte) Protocol.TAG_TEXT), text);

@@ -201,7 +201,7 @@ final class Calls {
     private void offerWithOtherObjects() {
       if (!is("equals", 1)
           && declared.stream()
-              .anyMatch(it -> TypeTable.standardName(it).matches("Object|Number"))) {
+              .anyMatch(it -> TypeTable.standardName(it).matches("Object|Number|CharSequence"))) {
         builder.add(function(declared));
       }
       summary.testedFor.entrySet().stream()

@@ -73,8 +73,8 @@ final class Compiler {
     List<String> options =
         new ArrayList<>(List.of("-d", job.output(), "-classpath", job.classPath()));
     options.addAll(List.of("--release", "" + job.release(), "-sourcepath", "", "-implicit:none"));
-    options.addAll(
-        List.of("-g", "-Xlint:all", "-Xmaxwarns", "9999", "-XDshould-stop.ifError=FLOW"));
+    options.addAll(List.of("-g", "-Xlint:all", "-XDshould-stop.ifError=FLOW"));
+    options.addAll(List.of("-Xmaxwarns", "99999", "-Xmaxerrs", "99999"));
     DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
     if (!texts.isEmpty()) {
       task(options, texts, diagnostics).call();

@@ -128,7 +128,12 @@ final class Supply {
             .map(Element::asType)
             .filter(this::isPublic)
             .filter(it -> builder.table.argumentsAs(it, "Enum") != null);
-    Stream.of(parseAll(PLAIN_VALUES), enums.limit(1), builder.proxies.types.stream())
+    // Code for any text often has a shortcut for strings. A builder equals nothing but itself.
+    boolean isText = TypeTable.standardName(plain.mirror).equals("CharSequence");
+    Stream.of(
+            parseAll(isText ? "String StringBuilder" : PLAIN_VALUES),
+            enums.limit(1),
+            builder.proxies.types.stream())
         .flatMap(it -> it)
         .filter(source -> builder.types.isAssignable(source, plain.mirror))
         .forEach(

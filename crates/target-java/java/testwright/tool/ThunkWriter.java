@@ -27,7 +27,6 @@ final class ThunkWriter {
   /** The JIT compiler leaves a longer switch alone. */
   private static final int FUNCTIONS_OF_A_CLASS = 200;
 
-  private static final int MOST_ROUNDS = 6;
   private static final Pattern HOLE = Pattern.compile("\\$(\\d+)");
   private static final Pattern WORD = Pattern.compile("(?U)(?<![\\w.])\\w+");
 
@@ -71,7 +70,8 @@ final class ThunkWriter {
             + File.pathSeparator
             + System.getProperty("testwright.runtime");
     Rewriter.empty(module.cached("plain-thunks"));
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    // Each round ends the work or refuses at least one more function.
+    while (true) {
       Map<String, String> texts = new TreeMap<>();
       groups.forEach(
           (name, functions) ->
@@ -100,7 +100,6 @@ final class ThunkWriter {
             .forEach(function -> verdicts.refused().putIfAbsent(function, error.message()));
       }
     }
-    throw new IOException("the compiler's complaints about the harness do not end");
   }
 
   /** A thunk casts from {@code Object}, which a test never does. */
