@@ -25,7 +25,7 @@ fn every_end_is_an_outcome_and_no_test_is_flaky() {
         assert!(!written.contains(&format!("{name}(")), "{written}");
     }
     assert!(!written.contains("leavesAThread(true)"), "{written}");
-    let lasting = ["register", "speakGerman", "setTenant", "Settings.setLevel"];
+    let lasting = ["register", "rehash", "speakGerman", "setTenant", "Settings.setLevel"];
     assert_reason(
         &report,
         "denied",

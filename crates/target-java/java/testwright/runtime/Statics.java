@@ -1,5 +1,6 @@
 package testwright.runtime;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -55,6 +56,13 @@ public final class Statics {
   public static void invoke(Method method) {
     if (method != null && method.getName().equals("defineClass")) {
       defineClass();
+    }
+  }
+
+  /** The whole JVM shares its string literals and small boxes, and nothing could put them back. */
+  public static void write(Field field) {
+    if (field != null && field.getDeclaringClass().getPackageName().equals("java.lang")) {
+      Ambient.refuse("overwrite a field of " + field.getDeclaringClass().getName());
     }
   }
 

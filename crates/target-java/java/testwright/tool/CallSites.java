@@ -77,6 +77,7 @@ final class CallSites {
               Ambient.class,
               "startThread"),
           before("lang/reflect/Method.invoke.*", Statics.class, "invoke", 0),
+          before("lang/reflect/Field.set(?!Accessible).*", Statics.class, "write", 0),
           before("lang/.*\\.defineClass.*", Statics.class, "defineClass"),
           before("lang/Thread.sleep\\(J.*", Ambient.class, "sleep", 0),
           before("util/concurrent/TimeUnit.sleep.*", Ambient.class, "sleepIn", 0, 1),
