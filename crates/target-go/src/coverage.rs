@@ -1,8 +1,10 @@
 //! Counts statements as `go test -coverpkg=./...` does: those of a package, and those that tests run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -11,6 +13,7 @@ use testwright_model::target::Census;
 use testwright_target_common::files;
 
 use crate::Error;
+use crate::counters::{Extent, Layout};
 use crate::package::{Listing, Package};
 
 /// The packages of a run. A test counts for each of them that it runs.
@@ -36,13 +39,10 @@ impl Counted {
         Self { folders, pattern: Vec::from_iter(patterns).join(","), ..Self::default() }
     }
 
-    /// A line reads `path/file.go:line.column,line.column statements count`.
-    fn block(&self, line: &str, own_package: &str) -> Option<Span> {
-        let (path, rest) = line.rsplit_once(':')?;
-        let mut numbers = rest.split(['.', ',', ' ']).map(|number| number.parse().ok());
-        let mut next = || numbers.next().flatten();
-        let (package, name) = path.rsplit_once('/')?;
-        let (line, column, end_line, end_column) = (next()?, next()?, next()?, next()?);
+    /// `path` is an import path and the name of a file.
+    fn block(&self, path: &str, extent: Extent, own_package: &str) -> Option<Span> {
+        let ((package, name), [line, column, end_line, end_column]) =
+            (path.rsplit_once('/')?, extent);
         let span = Span { file: name.to_owned(), line, column, end_line, end_column, ordinal: 0 };
         let key = (package.to_owned(), span);
         let mut span = self.moved.lock().ok()?.get(&key).cloned().unwrap_or(key.1);
@@ -71,11 +71,38 @@ pub fn census(package: &Package) -> Result<Census, Error> {
     Ok(Census { regions, ..Census::default() })
 }
 
-/// The blocks that ran, those of other packages by their whole paths. A missing profile has none.
-pub fn covered(package: &Package, profile: &Path) -> BTreeSet<Span> {
-    let text = std::fs::read_to_string(profile).unwrap_or_default();
-    let ran = text.lines().filter(|line| !line.ends_with(" 0"));
-    ran.filter_map(|line| package.counted.block(line, &package.listing.import_path)).collect()
+/// Reads what the runs of one binary have covered.
+#[derive(Default)]
+pub struct Meter(OnceLock<Layout>);
+
+impl Meter {
+    /// The blocks that ran by the files in this folder, those of other packages by their whole paths.
+    /// A process that died has left none.
+    pub fn covered(&self, package: &Package, folder: &Path) -> Result<BTreeSet<Span>, Error> {
+        let entries = files::entries(folder);
+        let named = |start: &'static str| {
+            let starts = move |name: &OsStr| name.as_encoded_bytes().starts_with(start.as_bytes());
+            entries.iter().filter(move |path| path.file_name().is_some_and(starts))
+        };
+        let Some(path) = named("covmeta.").next() else { return Ok(BTreeSet::new()) };
+        let layout = match self.0.get() {
+            Some(layout) => layout,
+            None => {
+                let read = fs::read(path).and_then(|bytes| Layout::parse(&bytes));
+                let layout = read.map_err(Error::io("read", path))?;
+                self.0.get_or_init(|| layout)
+            }
+        };
+        let (mut covered, own) = (BTreeSet::new(), &package.listing.import_path);
+        for path in named("covcounters.") {
+            let blocks = fs::read(path).and_then(|bytes| layout.blocks_run(&bytes));
+            let blocks = blocks.map_err(Error::io("read", path))?.into_iter();
+            covered.extend(
+                blocks.filter_map(|(file, extent)| package.counted.block(file, extent, own)),
+            );
+        }
+        Ok(covered)
+    }
 }
 
 #[cfg(test)]
@@ -83,10 +110,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reads_the_blocks_of_a_profile() {
+    fn names_the_files_of_other_packages_by_their_whole_paths() {
         let folders = [("example.test/m/b".to_owned(), "/m/b".into())].into();
         let counted = Counted { folders, ..Counted::default() };
-        let block = |line| counted.block(line, "example.test/m");
+        let block = |path| counted.block(path, [3, 14, 5, 2], "example.test/m");
         let span = |file: &str| {
             Some(Span {
                 file: file.to_owned(),
@@ -97,9 +124,8 @@ mod tests {
                 ordinal: 0,
             })
         };
-        assert_eq!(block("example.test/m/a.go:3.14,5.2 2 1"), span("a.go"));
-        assert_eq!(block("example.test/m/b/a.go:3.14,5.2 2 1"), span("/m/b/a.go"));
-        assert_eq!(block("example.test/m/c/a.go:3.14,5.2 2 1"), None);
-        assert_eq!(block("mode: set"), None);
+        assert_eq!(block("example.test/m/a.go"), span("a.go"));
+        assert_eq!(block("example.test/m/b/a.go"), span("/m/b/a.go"));
+        assert_eq!(block("example.test/m/c/a.go"), None);
     }
 }

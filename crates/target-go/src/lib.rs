@@ -9,6 +9,7 @@ mod api;
 mod catalog;
 mod command;
 mod consult;
+mod counters;
 mod coverage;
 mod embedded;
 mod harness;

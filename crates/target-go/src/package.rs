@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -83,6 +83,8 @@ pub struct Package {
     pub manifests: OnceLock<Vec<Change>>,
     /// All packages of the project share it.
     pub snapshot: Arc<Snapshot>,
+    /// By the digests of the requests. Each plan of the test files asks again for most of them.
+    pub tidied: Arc<Mutex<BTreeMap<String, String>>>,
 }
 
 /// Files as a build is to see them. The project itself stays as it is.
@@ -164,7 +166,15 @@ impl Package {
 
     /// The source with the imports that it uses, as gofmt prints it.
     pub fn tidy(&self, source: &str, imports: &BTreeMap<String, String>) -> Result<String, Error> {
-        self.ask("tidy", &json!({ "source": source, "imports": imports }))
+        let request = json!({ "source": source, "imports": imports });
+        let key = files::digest([request.to_string()]);
+        let tidied = || self.tidied.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(text) = tidied().get(&key) {
+            return Ok(text.clone());
+        }
+        let text: String = self.ask("tidy", &request)?;
+        tidied().insert(key, text.clone());
+        Ok(text)
     }
 
     /// An overlay of the manifests alone, whose files stand in this folder of the cache.

@@ -156,6 +156,7 @@ impl Project for GoProject {
             jobs: self.selection.jobs,
             manifests: OnceLock::new(),
             snapshot: Arc::clone(&self.snapshot),
+            tidied: Arc::default(),
         };
         Ok(vec![Box::new(GoUnit { package: Arc::new(package) })])
     }

@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use testwright_model::Span;
 use testwright_suite::{Built, Measured, TestId, Texts};
+use testwright_target_common::files;
 
 use super::run::LONGEST_PATTERN;
 use super::{Compiler, output};
+use crate::coverage::Meter;
 use crate::package::Package;
 use crate::suite::{self, Go};
 use crate::{Error, mock};
@@ -23,8 +25,8 @@ pub fn measure(package: &Package, update: bool) -> Result<Measured, Error> {
     if package.listing.test_files().next().is_none() {
         return Ok(Measured::default());
     }
-    let files = suite::read(package).files;
-    let compiler = Compiler::new(package, &files, None);
+    let generated = suite::read(package).files;
+    let compiler = Compiler::new(package, &generated, None);
     let mut measured = Built::new(&compiler, &Go)?.run(&package.listing.dir)?;
     if let (Some(output), None) =
         (compiler.without_own_tests.get(), &*compiler.with_own_tests.borrow())
@@ -35,7 +37,7 @@ pub fn measure(package: &Package, update: bool) -> Result<Measured, Error> {
             "the tests of {name} do not compile, so their coverage is unknown: {cause}"
         ));
     }
-    for (path, text) in files.iter().filter(|_| update) {
+    for (path, text) in generated.iter().filter(|_| update) {
         let file = suite::split(text).unwrap_or_default();
         for test in
             file.tests().filter(|it| file.is_unedited(it) && mock::passes_unrun(file.source(it)))
@@ -55,14 +57,14 @@ pub fn run_own(
 ) -> Result<(Vec<String>, BTreeSet<Span>), Error> {
     let parts = generated.values().filter_map(|text| suite::split(text)).flat_map(|it| it.parts);
     let mut skipped = BTreeSet::from_iter(parts.filter(|it| it.is_test()).map(|it| it.name));
-    let profile = binary.with_extension("profile");
+    let counters = binary.with_extension("counters");
     let start = |arguments: &[&str]| {
-        drop(std::fs::remove_file(&profile));
+        files::empty_folder(&counters)?;
         let mut command = Command::new(binary);
         command.current_dir(&package.listing.dir).env("PWD", &package.listing.dir);
         command.args(["-test.v", "-test.paniconexit0"]).args(arguments);
-        command.arg("-test.coverprofile").arg(&profile);
-        testwright_sandbox::run_trusted(command, TIMEOUT).map(|finished| finished.stdout)
+        command.arg("-test.gocoverdir").arg(&counters);
+        Ok::<_, Error>(testwright_sandbox::run_trusted(command, TIMEOUT)?.stdout)
     };
     let mut failing = BTreeSet::new();
     for _ in 0..MOST_RUNS {
@@ -85,5 +87,5 @@ pub fn run_own(
         skipped.extend(failing.iter().cloned());
     }
     let failing = failing.iter().map(|test| format!("{}: {test}", package.listing.import_path));
-    Ok((failing.collect(), crate::coverage::covered(package, &profile)))
+    Ok((failing.collect(), Meter::default().covered(package, &counters)?))
 }

@@ -1,11 +1,6 @@
 //! Reads what a test binary prints.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-
-use testwright_target_common::files;
-
-use crate::Error;
 
 const FAILURE: &str = "--- FAIL: ";
 
@@ -44,12 +39,6 @@ pub fn is_complete(output: &str) -> bool {
 /// The test that a verbose run began last.
 pub fn last_begun(output: &str) -> Option<&str> {
     output.lines().rev().find_map(|line| Some(top_level(line.split_once("=== RUN   ")?.1.trim())))
-}
-
-/// An empty file for a confined binary's profile, which could not make one under a fixed name.
-pub fn new_profile(scratch: &Path) -> Result<PathBuf, Error> {
-    let profile = scratch.join("profile");
-    files::write(&profile, "").map(|()| profile)
 }
 
 /// The value of `-test.run` or `-test.skip` that matches just these tests.

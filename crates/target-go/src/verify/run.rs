@@ -5,18 +5,22 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use testwright_model::Span;
-use testwright_sandbox::Denial;
+use testwright_sandbox::{Denial, Exit};
 use testwright_suite::{Conditions, Executable, Family, Profile, Ran, TestId, Texts, Trial};
 
 use super::{existing, output};
 use testwright_target_common::files;
 
+use crate::Error;
+use crate::coverage::Meter;
 use crate::package::Package;
-use crate::{Error, coverage};
 
 const TIMEOUT_TOGETHER: Duration = Duration::from_secs(20);
 const TRIALS: u32 = 6;
 const LEAST_REPEATS: u32 = 4;
+
+/// A profile that cannot be created, since its folder is missing.
+const NO_PROFILE: &str = "no-folder/no-profile";
 
 /// The longest argument that Linux passes to a program is 128 KiB.
 pub const LONGEST_PATTERN: usize = 120_000;
@@ -27,6 +31,7 @@ pub struct Binary<'a> {
     files: &'a Texts,
     path: PathBuf,
     family: Option<Family>,
+    meter: Meter,
     /// What it attempts before any test runs.
     usual_denials: Vec<Denial>,
     /// It was built without inlining.
@@ -43,12 +48,13 @@ impl<'a> Binary<'a> {
         path: PathBuf,
         family: Option<Family>,
     ) -> Self {
-        let (usual_denials, plain, with_own_tests) = Default::default();
+        let (meter, usual_denials, plain, with_own_tests) = Default::default();
         Self {
             package,
             files,
             path,
             family,
+            meter,
             usual_denials,
             has_mocks: false,
             plain,
@@ -99,13 +105,20 @@ impl Executable for Binary<'_> {
         let plain = self.plain.as_ref().filter(|_| trial.profile == Profile::Optimised);
         let (mut policy, mut launch, scratch) =
             self.package.confine(plain.unwrap_or(&self.path), trial.surroundings)?;
-        let profile = output::new_profile(scratch.path())?;
+        let counters = scratch.path().join("counters");
+        files::create_folder(&counters)?;
         let (run, count) =
             (format!("-test.run={pattern}"), format!("-test.count={}", trial.repeats));
         let mut arguments = vec!["-test.paniconexit0".to_owned(), run, count];
         arguments.extend(trial.shuffle.map(|seed| format!("-test.shuffle={seed}")));
         arguments
-            .extend(trial.measures.then(|| format!("-test.coverprofile={}", profile.display())));
+            .extend(plain.is_none().then(|| format!("-test.gocoverdir={}", counters.display())));
+        // Having written its counters, a binary sums up all blocks of the module, which takes many times
+        // as long as one test. It gives up before that if it cannot create its profile.
+        let is_cut_short = plain.is_none() && tests.len() == 1 && self.family.is_some();
+        arguments.extend(
+            is_cut_short.then(|| format!("-test.coverprofile={}/{NO_PROFILE}", counters.display())),
+        );
         // Only a verbose run tells that a test has skipped.
         let is_verbose = self.has_mocks && tests.len() == 1 && trial.repeats == 1;
         arguments.extend(is_verbose.then(|| "-test.v".to_owned()));
@@ -116,17 +129,15 @@ impl Executable for Binary<'_> {
         launch.env.push(("GOMAXPROCS".into(), trial.threads.to_string().into()));
         // A test of the command line starts this binary again, and its counters are to count too.
         if tests.iter().any(|test| crate::command::is_file(&test.file)) {
-            let counters = scratch.path().join("counters");
-            files::create_folder(&counters)?;
             policy.freedoms.programs.push(launch.program.clone());
             policy.freedoms.scripts = true;
-            launch.args.push(format!("-test.gocoverdir={}", counters.display()).into());
-            launch.env.push(("GOCOVERDIR".into(), counters.into()));
+            launch.env.push(("GOCOVERDIR".into(), counters.clone().into()));
         }
         let finished = testwright_sandbox::run(&policy, launch, trial.timeout)?;
 
         let find = |name: &str| tests.iter().find(|test| test.name == name).cloned();
-        let mut ran = Ran { covered: coverage::covered(self.package, &profile), ..Ran::default() };
+        let covered = trial.measures.then(|| self.meter.covered(self.package, &counters));
+        let mut ran = Ran { covered: covered.transpose()?.unwrap_or_default(), ..Ran::default() };
         for (name, words) in output::failures(&finished.stdout).into_iter().rev() {
             let first_logged =
                 finished.stdout.lines().find_map(output::logged).filter(|_| is_verbose);
@@ -140,7 +151,10 @@ impl Executable for Binary<'_> {
         ran.skipped.extend(
             skipped.filter_map(|it| find(if plain.is_some() { it } else { output::top_level(it) })),
         );
-        let is_explained = finished.exit.success() || !ran.failures.is_empty();
+        let has_passed = finished.exit == Exit::Code(2)
+            && finished.stderr.contains(NO_PROFILE)
+            && finished.stdout.lines().any(|line| line.ends_with("PASS"));
+        let is_explained = finished.exit.success() || has_passed || !ran.failures.is_empty();
         ran.death =
             (!is_explained || !output::is_complete(&finished.stdout)).then_some(finished.exit);
         ran.denials
