@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::thread;
 
 use testwright_suite::{Compiled, Complaint, Family, Profile, Texts, Toolchain};
 use testwright_target_common::parallel;
@@ -57,6 +58,20 @@ impl<'a> Compiler<'a> {
         overlay(self.unit, FOLDER, &self.sources()?, texts)
     }
 
+    /// Skeletons only have to compile and pass.
+    fn is_brief(&self) -> bool {
+        self.files.layout.family == Family::Templates
+    }
+
+    fn profiles(&self) -> Vec<Profile> {
+        match (self.is_brief(), self.has_mocks) {
+            (true, _) => vec![Profile::Plain],
+            (false, false) => vec![Profile::Optimised, Profile::Measured],
+            // A test with mocks does nothing in the optimised build, and needs a plain one in its place.
+            (false, true) => vec![Profile::Optimised, Profile::Measured, Profile::Plain],
+        }
+    }
+
     fn test_crate(&self, library: &Path) -> TestCrate {
         let layout = &self.files.layout;
         let public = || {
@@ -91,22 +106,25 @@ impl Toolchain for Compiler<'_> {
             self.test_crate(&unit.cargos_library()).compile(clippy.as_deref(), Some(&overlay));
         mock::library::link(&mut command, unit, self.has_mocks);
         command.arg("--emit=metadata").arg("--out-dir").arg(unit.cache.join(FOLDER));
-        Ok(diagnose(command)?.into_iter().map(|it| complaint(unit, Some(&overlay), it)).collect())
+        // A linter uses one core. Whatever makes a library fail is met again when the tests are built.
+        let has_room = self.files.machine.jobs > 1 && self.unit_tests.is_none();
+        let profiles = if has_room && !self.is_brief() { self.profiles() } else { Vec::new() };
+        let diagnostics = thread::scope(|scope| {
+            scope.spawn(|| profiles.into_iter().for_each(|profile| drop(library(unit, profile))));
+            diagnose(command)
+        })?;
+        Ok(diagnostics.into_iter().map(|it| complaint(unit, Some(&overlay), it)).collect())
     }
 
     fn build(&self, texts: &Texts) -> Result<Compiled<'_>, Error> {
         let (unit, has_mocks, overlay) = (self.unit, self.has_mocks, self.overlay(texts)?);
-        let (interposer, is_brief) =
-            (interposer(unit, false)?, self.files.layout.family == Family::Templates);
-        let mut profiles =
-            if is_brief { Vec::new() } else { vec![Profile::Optimised, Profile::Measured] };
-        // A test with mocks does nothing in the optimised build, and needs this one in its place.
-        profiles.extend((has_mocks || is_brief).then_some(Profile::Plain));
+        let (interposer, is_brief) = (interposer(unit, false)?, self.is_brief());
         let is_inside = self.unit_tests.is_some();
         let linked =
             |profile| if is_brief { unit.cargos_library() } else { library_path(unit, profile) };
-        let crates =
-            Vec::from_iter(profiles.into_iter().map(|it| (it, self.test_crate(&linked(it)))));
+        let crates = Vec::from_iter(
+            self.profiles().into_iter().map(|it| (it, self.test_crate(&linked(it)))),
+        );
         let build = |(profile, tests): &(Profile, TestCrate)| {
             if !is_inside && !is_brief {
                 library(unit, *profile)?;
