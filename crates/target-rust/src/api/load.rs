@@ -82,7 +82,7 @@ fn needed_crates(world: &World, unit: &Unit) -> Vec<String> {
     // An application's records are mostly written as literals, with times and ids in them.
     let variants = world.types.values().flat_map(|def| &def.variants);
     let records = variants.filter(|it| {
-        unit.package.is_application()
+        unit.package.is_application
             && it.fields.iter().all(|it| it.visibility == Visibility::Public)
     });
     types.extend(records.flat_map(|it| &it.fields).map(|field| &field.ty));

@@ -4,6 +4,7 @@
 //! compiler command. Everything later replays those commands, so the lock file, patches, build
 //! scripts and flags are the user's own without our knowing about them.
 
+mod applications;
 mod build;
 mod checkout;
 mod config;

@@ -278,7 +278,7 @@ impl Unit {
         let differs = |_: &_| match heeds_cfg_test(builder, &source_routes) {
             true => !integration_tests_possible,
             false => {
-                (package.is_application() || !integration_tests_possible)
+                (package.is_application || !integration_tests_possible)
                     && has_helpers(&builder.snapshot, &source_routes)
             }
         };

@@ -9,7 +9,7 @@ use globset::Glob;
 use testwright_target_common::Snapshot;
 
 use super::build::Builder;
-use super::{Unit, features, files, tool, unit};
+use super::{Unit, applications, features, files, tool, unit};
 use crate::Error;
 
 /// What to work on, in the terms of cargo's own flags.
@@ -41,18 +41,9 @@ pub struct Package {
     pub name: String,
     /// The folder of its manifest.
     pub root: PathBuf,
+    /// It is an application, or an inner library of one.
+    pub is_application: bool,
     pub(crate) metadata: cargo_metadata::Package,
-}
-
-impl Package {
-    /// Whether it has a program, and is not meant to be published.
-    pub fn is_application(&self) -> bool {
-        let package = &self.metadata;
-        // No registry takes a package without a description.
-        let is_unpublished =
-            package.publish.as_ref().is_some_and(Vec::is_empty) || package.description.is_none();
-        is_unpublished && package.targets.iter().any(|target| target.is_bin())
-    }
 }
 
 impl Selection {
@@ -156,6 +147,7 @@ fn select(metadata: &Metadata, selection: &Selection) -> Result<Vec<Package>, Er
             )));
         }
     }
+    let applications = applications::among(&members);
     let defaults = &metadata.workspace_default_members;
     members.retain(|member| match &selection.packages[..] {
         _ if selection.workspace => true,
@@ -168,6 +160,7 @@ fn select(metadata: &Metadata, selection: &Selection) -> Result<Vec<Package>, Er
     let describe = |member: &cargo_metadata::Package| Package {
         name: member.name.to_string(),
         root: member.manifest_path.as_std_path().with_file_name("").components().collect(),
+        is_application: applications.contains(member.name.as_str()),
         metadata: member.clone(),
     };
     Ok(members.into_iter().map(describe).collect())

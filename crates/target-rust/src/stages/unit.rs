@@ -69,7 +69,7 @@ impl seam::Unit for CargoUnit {
     }
 
     fn is_of_an_application(&self) -> bool {
-        self.unit.package.is_application()
+        self.unit.package.is_application
     }
 
     fn bars_tests(&self) -> Option<&'static str> {
