@@ -3,9 +3,10 @@
 //! Short programs go first, so that a function is tested directly before it serves as another's
 //! set-up. Among programs of one length, the one that adds most regions wins. A program is shrunk
 //! for what its last call adds, and what only its set-up reached gets programs of its own.
-//! Afterwards `reveal` mends the cases that show nothing, `padding` takes out idle set-up, and `prune`
-//! finds the cases that can go.
+//! Afterwards `reveal` mends the cases that show nothing, `padding` takes out idle set-up or has
+//! `bearing` make it count, and `prune` finds the cases that can go.
 
+mod bearing;
 mod contrasts;
 mod finish;
 mod neighbours;

@@ -30,8 +30,13 @@ impl Selector<'_, '_, '_> {
                 regions.retain(|region| wanted[region.index()]);
                 let reaching =
                     |region| self.picks.iter().filter(move |it| it.regions.contains(region));
-                let mut lost = self.picks[at].regions.iter().filter(|it| !regions.contains(it));
-                if lost.any(|region| reaching(region).count() == 1) {
+                let own = self.picks[at].regions.iter().filter(|it| reaching(*it).count() == 1);
+                let own = Vec::from_iter(own.copied());
+                if own.iter().any(|region| !regions.contains(region)) {
+                    let full = self.picks[at].case.clone();
+                    if let Some(pick) = self.with_bearing(&full, &lean, &own)? {
+                        self.picks[at] = pick;
+                    }
                     continue;
                 }
                 let pick = Pick { case: lean, regions, is_telling: true };

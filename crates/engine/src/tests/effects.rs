@@ -7,7 +7,7 @@ use testwright_model::{
 };
 
 use super::declarations::{BOOL, NUMBER, UNIT, number};
-use super::fake::{Fake, STACK};
+use super::fake::{Fake, STACK, TEXT};
 use crate::{Control, Generated, generate};
 
 fn nothing() -> Value {
@@ -27,6 +27,11 @@ fn fake() -> Fake {
     fake.add("double", stack, UNIT, |args, _| {
         args[0] = args[0].map_parts(|_, item| Value::Unsigned(2 * number(item)));
         Ok(nothing())
+    });
+    fake.add("fold", &[(STACK, Mode::Shared), (TEXT, Mode::Owned)], TEXT, |args, trace| {
+        let Value::Text(text) = &args[1] else { unreachable!() };
+        let is_on = trace.branch(!args[0].parts().is_empty());
+        Ok(Value::Text(if is_on { text.to_lowercase() } else { text.clone() }))
     });
     let variant = |name: &str| Variant { name: name.into(), fields: Vec::new(), complete: true };
     let shape = Shape::Variants(["red", "amber", "green"].map(variant).into());
@@ -88,6 +93,15 @@ fn a_call_gets_a_state_to_work_on_or_a_later_call_to_show_it() {
     let fake = fake();
     let touch = fake.api[fake.function("touch")].item.unwrap();
     assert_eq!(generated.obstacles[&touch].code, "nothing-to-assert");
+}
+
+#[test]
+fn an_option_is_tested_on_an_input_that_it_affects() {
+    let generated = run();
+    let folded = cases_of(&generated, "fold");
+    let with_option = folded.iter().filter(|(calls, _)| calls.contains("push"));
+    let results = Vec::from_iter(with_option.map(|(_, case)| case.checks[0].expected.clone()));
+    assert_eq!(results, [Value::Text("hello world".to_owned())], "{folded:?}");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use testwright_model::{
 
 use super::declarations::{BOOL, MAYBE_NUMBER, NUMBER, UNIT, declare, number, types};
 
-const TEXT: TypeId = TypeId(4);
+pub const TEXT: TypeId = TypeId(4);
 pub const STACK: TypeId = TypeId(5);
 const VIEW: TypeId = TypeId(6);
 const GUARD: TypeId = TypeId(7);
