@@ -29,7 +29,7 @@ pub struct StaleTest {
 }
 
 /// What a run starts from.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Existing {
     pub covered: BTreeSet<Span>,
     /// What the tests in the documentation run, where the language keeps these apart.

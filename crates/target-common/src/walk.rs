@@ -1,9 +1,14 @@
-//! Finds the generated files below a folder, whether or not the selected build compiles them.
+//! Goes through the files below a folder, whether or not the selected build compiles them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ignore::{DirEntry, WalkBuilder};
+
 use crate::files;
+
+/// Looking at more would take longer than most tests do.
+const MOST_STAMPED: usize = 50_000;
 
 /// Each file that `is_wanted` picks, with its text. Hidden folders, links to folders and those that
 /// `is_foreign` picks are not entered.
@@ -22,4 +27,49 @@ pub fn texts(
         }
     }
     found
+}
+
+/// Changes with any file below the folder, but for git's own and those in `cache` or in a folder that is
+/// tagged as one. `None` if there are too many.
+pub fn stamp(folder: &Path, cache: &Path) -> Option<String> {
+    let cache = cache.to_owned();
+    let counts = move |it: &DirEntry| {
+        let is_tagged = || it.path().join("CACHEDIR.TAG").exists();
+        let is_folder = it.file_type().is_some_and(|kind| kind.is_dir());
+        !is_folder || !(it.file_name() == ".git" || it.path() == cache || is_tagged())
+    };
+    let mut walk = WalkBuilder::new(folder);
+    walk.standard_filters(false)
+        .follow_links(true)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(counts);
+    let entries = Vec::from_iter(walk.build().flatten().take(MOST_STAMPED));
+    let paths = entries.iter().map(DirEntry::path).filter(|path| path.is_file());
+    let stamps = paths.map(|path| format!("{} {}", path.display(), files::stamp(path)));
+    (entries.len() < MOST_STAMPED).then(|| files::digest(stamps))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stamp_follows_hidden_and_ignored_files_but_no_cache() {
+        let folder = tempfile::tempdir().unwrap();
+        let (root, cache) = (folder.path(), folder.path().join("ours"));
+        let write = |name: &str, text: &str| files::write(&root.join(name), text).unwrap();
+        write(".gitignore", "data");
+        write("target/CACHEDIR.TAG", "");
+        let mut last = stamp(root, &cache);
+        for (name, counts) in [
+            ("target/a", false),
+            ("ours/a", false),
+            (".git/a", false),
+            ("data/a", true),
+            (".env", true),
+        ] {
+            write(name, "text");
+            assert_eq!(std::mem::replace(&mut last, stamp(root, &cache)) != last, counts, "{name}");
+        }
+    }
 }

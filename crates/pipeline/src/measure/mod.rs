@@ -29,6 +29,8 @@ pub(crate) struct Baseline {
     pub(crate) covered: BTreeSet<Span>,
     /// What only the tests in its documentation run.
     documented: BTreeSet<Span>,
+    /// `None` if its tests were not run.
+    pub(crate) existing: Option<Existing>,
 }
 
 /// Measures all packages before any is searched, so that a search can be interrupted and still
@@ -56,6 +58,7 @@ pub(crate) fn baselines(
         let has_regions = baseline.censuses.iter().any(|census| !census.regions.is_empty());
         let is_needed = (has_regions || has_selection(package)) && !settings.fresh;
         let existing = measure(package, is_needed, observer)?;
+        baseline.existing = is_needed.then(|| existing.clone());
         report.stale_tests.extend(package.stale.describe(&existing));
         report.failing_tests.extend(existing.failing);
         report.notes.extend(existing.notes);
@@ -103,7 +106,7 @@ fn subjects(package: &Package) -> impl Iterator<Item = &dyn Subject> {
     read.chain(&package.unread).map(|subject| &**subject)
 }
 
-/// Under `--update` the tests have run already.
+/// Under `--update` the tests have run already, and otherwise an earlier run may have left their result.
 fn measure(package: &mut Package, is_needed: bool, observer: Observer) -> Result<Existing, Error> {
     let measured = package.measured.take();
     match (measured, subjects(package).next()) {

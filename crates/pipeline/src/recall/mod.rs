@@ -1,6 +1,7 @@
 //! Remembers what a run has made of a package, so that the next one works only on what has changed.
 
 mod outline;
+pub(crate) mod suites;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -87,7 +88,7 @@ impl Lengths {
 impl Recall {
     pub(crate) fn open(cache: &Path, package: &str, parts: &[Part], settings: &Settings) -> Self {
         let name = format!("{}.json", key(settings));
-        if settings.executions.is_some() || settings.fresh || settings.llm.is_some() {
+        if !is_kept(settings) {
             let (outline, earlier, present) = Default::default();
             return Self { folder: None, name, outline, earlier, present };
         }
@@ -234,6 +235,11 @@ impl Recall {
         files::keep_latest(&folder, MOST_RECORDS);
         Ok(())
     }
+}
+
+/// Otherwise the result has to depend on the settings alone.
+fn is_kept(settings: &Settings) -> bool {
+    settings.executions.is_none() && !settings.fresh && settings.llm.is_none()
 }
 
 fn lacking<'a>(censuses: &'a [Census], covered: &BTreeSet<Span>) -> impl Iterator<Item = &'a Span> {
