@@ -27,17 +27,21 @@ pub(super) fn difference(
         Place::Result => None,
         Place::Argument(index) => Some(last.params[index].name.clone()),
     };
+    let null = new.printer().dialect().habits().absent;
     let apis = Both { old: old.api(), new: api };
     let behaviours = Both { old: &before.behaviour, new: &after.behaviour };
     let excerpts = match behaviours {
         Both { old: Behaviour::Gives(old_ty, old), new: Behaviour::Gives(ty, new) } => {
-            let old = Typed { api: apis.old, ty: *old_ty, value: old };
-            values::excerpts(Both { old, new: Typed { api, ty: *ty, value: new } }, &found.path)
+            let old = Typed { api: apis.old, null, ty: *old_ty, value: old };
+            values::excerpts(
+                Both { old, new: Typed { api, null, ty: *ty, value: new } },
+                &found.path,
+            )
         }
         _ => None,
     };
     let shown =
-        excerpts.unwrap_or_else(|| apis.zip(behaviours).map(|(api, it)| behaviour(api, it)));
+        excerpts.unwrap_or_else(|| apis.zip(behaviours).map(|(api, it)| behaviour(api, null, it)));
     Difference {
         function: item.map_or_else(
             || new.printer().label(calls[found.culprit].function),
@@ -87,10 +91,10 @@ pub(super) fn gap(gap: &Gap, part: &Part, old: &dyn Subject) -> Uncompared {
     }
 }
 
-fn behaviour(api: &Api, behaviour: &Behaviour) -> String {
+fn behaviour(api: &Api, null: &'static str, behaviour: &Behaviour) -> String {
     match behaviour {
         Behaviour::Gives(ty, Value::Unknown) => format!("a value of type {}", api[*ty].name),
-        Behaviour::Gives(ty, given) => values::value(api, *ty, given),
+        Behaviour::Gives(ty, value) => Typed { api, null, ty: *ty, value }.text(),
         Behaviour::Panics(message) => format!("panics: {message}"),
         Behaviour::Aborts(message) => format!("aborts: {message}"),
         Behaviour::Hangs => "does not return".to_owned(),

@@ -16,6 +16,8 @@ const MOST_STEPS: usize = 8;
 #[derive(Clone, Copy)]
 pub(super) struct Typed<'a> {
     pub api: &'a Api,
+    /// The language's word for no value.
+    pub null: &'static str,
     pub ty: TypeId,
     pub value: &'a Value,
 }
@@ -64,8 +66,8 @@ fn placed(mut steps: Vec<String>, text: &str) -> String {
 }
 
 impl<'a> Typed<'a> {
-    fn text(self) -> String {
-        value(self.api, self.ty, self.value)
+    pub(super) fn text(self) -> String {
+        self.spell(self.ty, self.value)
     }
 
     fn start(self) -> String {
@@ -96,7 +98,7 @@ impl<'a> Typed<'a> {
             _ => Value::Bytes(bytes[start..end].to_vec()),
         };
         let dots = |is_cut: bool| if is_cut { "..." } else { "" };
-        let stretch = value(self.api, self.ty, &stretch);
+        let stretch = self.spell(self.ty, &stretch);
         format!("{}{stretch}{}", dots(start > 0), dots(end < bytes.len()))
     }
 
@@ -121,51 +123,71 @@ impl<'a> Typed<'a> {
             Some(fields) => Some(format!(".{}", fields[at].name)),
         }
     }
-}
 
-/// What cannot be seen, or varies from run to run, is `_`.
-pub(super) fn value(api: &Api, ty: TypeId, shown: &Value) -> String {
-    match (&api[api.referent(ty)].shape, shown) {
-        (_, Value::Null) => "nil".to_owned(),
-        (_, Value::Present) => "non-nil".to_owned(),
-        (_, Value::Returned(inner)) => value(api, ty, inner),
-        (_, Value::Raised(own, inner)) => value(api, *own, inner),
-        (_, Value::Dynamic(own, inner)) => {
-            format!("{}({})", api[*own].name, value(api, *own, inner))
+    /// What cannot be seen, or varies from run to run, is `_`.
+    fn spell(self, ty: TypeId, shown: &Value) -> String {
+        let Self { api, null, .. } = self;
+        match (&api[api.referent(ty)].shape, shown) {
+            (_, Value::Null) => null.to_owned(),
+            (_, Value::Present) => format!("non-{null}"),
+            (_, Value::Returned(inner)) => self.spell(ty, inner),
+            (_, Value::Raised(own, inner)) => self.spell(*own, inner),
+            (_, Value::Dynamic(own, inner)) => {
+                format!("{}({})", api[*own].name, self.spell(*own, inner))
+            }
+            (Shape::Variants(variants), Value::Variant(index, fields)) => {
+                self.spell_variant(&variants[*index as usize], fields)
+            }
+            (Shape::List { element, .. }, Value::List(elements)) => {
+                let elements: Vec<_> =
+                    elements.iter().map(|each| self.spell(*element, each)).collect();
+                format!("[{}]", elements.join(", "))
+            }
+            (Shape::Float { bits: 32 }, Value::Float(number)) => {
+                format!("{:?}", number.get() as f32)
+            }
+            (_, Value::Float(number)) => format!("{:?}", number.get()),
+            (_, Value::Bool(flag)) => flag.to_string(),
+            (_, Value::Signed(number)) => number.to_string(),
+            (_, Value::Unsigned(number)) => number.to_string(),
+            (_, Value::Char(char)) => format!("{char:?}"),
+            (_, Value::Text(text)) => format!("{text:?}"),
+            (_, Value::Bytes(bytes)) => format!("b\"{}\"", bytes.escape_ascii()),
+            (_, Value::Digest(hash)) => {
+                format!("a value too large to show, with the digest {hash:016x}")
+            }
+            (_, Value::List(_) | Value::Variant(..) | Value::Unknown) => "_".to_owned(),
         }
-        (Shape::Variants(variants), Value::Variant(index, fields)) => {
-            variant(api, &variants[*index as usize], fields)
+    }
+
+    fn spell_variant(self, variant: &Variant, values: &[Value]) -> String {
+        let is_tuple = variant.fields.iter().all(|field| field.name.parse::<usize>().is_ok());
+        let fields = variant.fields.iter().zip(values).map(|(field, own)| match is_tuple {
+            true => self.spell(field.ty, own),
+            false => format!("{}: {}", field.name, self.spell(field.ty, own)),
+        });
+        let hidden = (!variant.complete).then(|| "..".to_owned());
+        let (name, fields) = (&variant.name, fields.chain(hidden).collect::<Vec<_>>().join(", "));
+        match is_tuple {
+            true if fields.is_empty() && !name.is_empty() => name.clone(),
+            true => format!("{name}({fields})"),
+            false => format!("{name} {{ {fields} }}"),
         }
-        (Shape::List { element, .. }, Value::List(elements)) => {
-            let elements: Vec<_> = elements.iter().map(|each| value(api, *element, each)).collect();
-            format!("[{}]", elements.join(", "))
-        }
-        (Shape::Float { bits: 32 }, Value::Float(number)) => format!("{:?}", number.get() as f32),
-        (_, Value::Float(number)) => format!("{:?}", number.get()),
-        (_, Value::Bool(flag)) => flag.to_string(),
-        (_, Value::Signed(number)) => number.to_string(),
-        (_, Value::Unsigned(number)) => number.to_string(),
-        (_, Value::Char(char)) => format!("{char:?}"),
-        (_, Value::Text(text)) => format!("{text:?}"),
-        (_, Value::Bytes(bytes)) => format!("b\"{}\"", bytes.escape_ascii()),
-        (_, Value::Digest(hash)) => {
-            format!("a value too large to show, with the digest {hash:016x}")
-        }
-        (_, Value::List(_) | Value::Variant(..) | Value::Unknown) => "_".to_owned(),
     }
 }
 
-fn variant(api: &Api, variant: &Variant, values: &[Value]) -> String {
-    let is_tuple = variant.fields.iter().all(|field| field.name.parse::<usize>().is_ok());
-    let fields = variant.fields.iter().zip(values).map(|(field, own)| match is_tuple {
-        true => value(api, field.ty, own),
-        false => format!("{}: {}", field.name, value(api, field.ty, own)),
-    });
-    let hidden = (!variant.complete).then(|| "..".to_owned());
-    let (name, fields) = (&variant.name, fields.chain(hidden).collect::<Vec<_>>().join(", "));
-    match is_tuple {
-        true if fields.is_empty() && !name.is_empty() => name.clone(),
-        true => format!("{name}({fields})"),
-        false => format!("{name} {{ {fields} }}"),
+#[cfg(test)]
+mod tests {
+    use testwright_model::Type;
+
+    use super::*;
+
+    #[test]
+    fn no_value_is_shown_in_the_word_of_the_language() {
+        let ty = TypeId::new(0);
+        let list = Type { shape: Shape::List { element: ty, length: None }, ..Type::default() };
+        let api = &Api { types: vec![list], ..Api::default() };
+        let value = &Value::List(vec![Value::Null, Value::Present]);
+        assert_eq!(Typed { api, null: "null", ty, value }.text(), "[null, non-null]");
     }
 }
