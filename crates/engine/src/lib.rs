@@ -127,6 +127,8 @@ pub struct Generated {
     /// Checks that were weakened or removed because their values differed between runs.
     pub unstable_checks: usize,
     pub executions: u64,
+    /// The length of the texts and bytes that those passed as whole arguments.
+    pub text_bytes: u64,
     pub search_time: Duration,
     /// The search gave up before its budget was spent, so more time would not help.
     pub has_settled: bool,
@@ -223,6 +225,7 @@ pub fn generate(
         faults,
         laws,
         executions,
+        text_bytes: found.text_bytes,
         search_time,
         has_settled: found.has_settled,
     })

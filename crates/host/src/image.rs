@@ -61,6 +61,8 @@ pub struct Description {
     pub dynamic_types: BTreeMap<String, TypeId>,
     /// How many programs could run in the time that a process takes to start.
     pub restart_cost: u64,
+    /// Its runtime serves [`detail::SIFT`](crate::protocol::detail::SIFT).
+    pub sifts: bool,
 }
 
 /// One process that is about to start, with its limits.

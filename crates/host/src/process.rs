@@ -91,6 +91,13 @@ impl Process {
         self.post_mortem(Some(Exit::TimedOut), is_patient)
     }
 
+    /// Ends the process, and takes back what would mislead another that shares the memory.
+    pub fn clear_away(self) {
+        let memory = self.memory.clone();
+        drop(self);
+        [at::DEATH, at::DENIED].into_iter().for_each(|field| memory.set(field, 0));
+    }
+
     /// The effect that is to blame among the denials since the last call.
     pub fn take_denial(&self) -> Option<String> {
         let denials = self.child.denials();

@@ -85,6 +85,9 @@ listed! {
         /// A call: function, type of its value, type of its error, a list of arguments. An
         /// argument: a byte of [`super::argument`], the parameter's type, then a literal's value
         /// or the position of a call. Null has neither.
+        ///
+        /// Under [`super::detail::SIFT`], byte strings: the two parts of one program around the
+        /// length and contents of a literal, and then an input for each of [`PROGRAMS`].
         pub const REQUEST: usize = 1 << 16;
 
         /// Each outcome: position, a byte of [`super::end`], `u64` steps, then five lists: calls,
@@ -97,6 +100,9 @@ listed! {
         /// position and a value. A hint: goal and a byte of distance. A comparison: a byte of width
         /// and two `u64`, or a zero byte and two byte strings. A touch: a mutant and a byte for
         /// whether it was infected.
+        ///
+        /// Under [`super::detail::SIFT`], for each suspect input: its position, and a byte for
+        /// whether it is a find.
         pub const RESPONSE: usize = REQUEST + (16 << 20);
 
         /// From here on the memory is the runtime's own, for what it has seen.
@@ -139,6 +145,9 @@ listed! {
         pub const DIGESTS: u32 = 5;
         pub const WHOLE: u32 = 6;
         pub const VARIED: u32 = 7;
+        /// No outcomes, as the model's `Sieve` explains. Only an image that sifts is asked this, in
+        /// a process that is asked nothing else.
+        pub const SIFT: u32 = 8;
     }
 
     /// What a program has read, as the model's `Source` explains.

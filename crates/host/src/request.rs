@@ -1,8 +1,8 @@
 //! Encodes programs for the harness.
 
-use testwright_model::{Api, Arg, Detail, Program, Value};
+use testwright_model::{Api, Arg, Detail, Inputs, Program, Value};
 
-use crate::message::Writer;
+use crate::message::{Reader, Writer};
 use crate::protocol::{argument, at, detail, tag};
 
 /// Encodes as many programs from the front as fit, and returns their number.
@@ -29,6 +29,35 @@ pub fn encode_with_offsets(api: &Api, program: &Program) -> (Vec<u8>, Vec<usize>
     let length = out.0.len() as u32 - 4;
     out.0[..4].copy_from_slice(&length.to_le_bytes());
     (out.0, offsets)
+}
+
+/// Encodes a request to sift as many inputs from the front as fit, and returns their number.
+pub fn encode_inputs(
+    api: &Api,
+    program: &Program,
+    (call, argument): (usize, usize),
+    inputs: &Inputs,
+    out: &mut Writer,
+) -> usize {
+    fn count(value: &Value) -> usize {
+        1 + value.parts().iter().map(count).sum::<usize>()
+    }
+    let (bytes, offsets) = encode_with_offsets(api, program);
+    let earlier = program.calls[..call].iter().flat_map(|call| &call.args);
+    let earlier = earlier.chain(&program.calls[call].args[..argument]).filter_map(Arg::literal);
+    let (before, rest) = bytes.split_at(offsets[earlier.map(count).sum::<usize>()] + 1);
+    let mut after = Reader(rest);
+    after.bytes();
+    out.0.clear();
+    out.bytes(&before[4..]);
+    out.bytes(after.0);
+    for (position, input) in inputs.iter().enumerate() {
+        if out.0.len() + 4 + input.len() > at::RESPONSE - at::REQUEST {
+            return position;
+        }
+        out.bytes(input);
+    }
+    inputs.iter().len()
 }
 
 pub fn detail_code(detail: Detail) -> u32 {

@@ -2,7 +2,7 @@
 
 use testwright_model::{
     CallRecord, Comparison, Detail, End, Float, Hint, MutantId, Outcome, Panic, Program, RegionId,
-    Returns, Source, Touch, Traces, Value,
+    Returns, Sifted, Source, Touch, Traces, Value,
 };
 
 use crate::Image;
@@ -46,6 +46,20 @@ pub fn next_outcome(
         }
     }
     Some((position, Outcome { end, calls, regions, hints, comparisons, touches, steps, traces }))
+}
+
+/// The answer to a request to sift so many inputs, or `None` if it is corrupt.
+pub fn sifted(mut reader: Reader, sent: usize, executed: usize) -> Option<Sifted> {
+    let mut sifted = Sifted { executed, ..Sifted::default() };
+    while !reader.0.is_empty() {
+        let position = Some(reader.word()? as usize).filter(|position| *position < sent)?;
+        sifted.finds += usize::from(reader.byte()? != 0 && position > 0);
+        // A process that is killed may have named an input that it has not counted.
+        sifted.suspects.extend((position < executed).then_some(position));
+    }
+    sifted.suspects.sort_unstable();
+    sifted.suspects.dedup();
+    Some(sifted)
 }
 
 /// A record without values.
@@ -279,6 +293,15 @@ mod tests {
         let whole = response(0, &[1]);
         assert!((0..whole.len()).all(|length| read(&whole[..length]).is_none()));
         assert_eq!((read(&response(1, &[1])), read(&response(0, &[2]))), (None, None));
+    }
+
+    #[test]
+    fn suspects_are_sorted_and_must_have_been_sent() {
+        let bytes = [[3, 0, 0, 0, 1], [0, 0, 0, 0, 1], [3, 0, 0, 0, 0], [4, 0, 0, 0, 0]].concat();
+        let expected = Sifted { executed: 4, suspects: vec![0, 3], finds: 1 };
+        assert_eq!(sifted(Reader(&bytes), 5, 4), Some(expected));
+        assert_eq!(sifted(Reader(&bytes), 4, 4), None);
+        assert_eq!(sifted(Reader(&bytes[..7]), 5, 4), None);
     }
 
     #[test]

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use testwright_model::{
-    Batch, Detail, End, Harness, HarnessError, MutantHarness, MutantId, Outcome, Program,
+    Batch, Detail, End, Harness, HarnessError, Inputs, MutantHarness, MutantId, Outcome, Program,
+    Sieve, Sifted,
 };
 use testwright_sandbox::Confinement;
 use testwright_target_common::Error;
@@ -12,7 +13,7 @@ use crate::ledger::Ledger;
 use crate::memory::Memory;
 use crate::message::{Reader, Writer};
 use crate::process::{Answer, Process};
-use crate::protocol::{at, limit, mutant};
+use crate::protocol::{at, detail, limit, mutant};
 use crate::{Image, request, response};
 
 pub struct Runner {
@@ -24,6 +25,8 @@ pub struct Runner {
     mutant: Option<MutantId>,
     memory: Memory,
     process: Option<Process>,
+    /// The one that sifts. The two share the memory, and take turns.
+    sifter: Option<Process>,
     request: Writer,
     ledger: Ledger,
 }
@@ -34,6 +37,7 @@ impl Runner {
         let memory = Memory::new(image.description())?;
         Ok(Self {
             process: Some(Process::start(&image, &memory, confinement, 0)?),
+            sifter: None,
             ledger: Ledger::new(image.description().region_count),
             image,
             confinement,
@@ -75,19 +79,8 @@ impl Runner {
         if sent == 0 {
             return Ok((only(End::OutOfMemory), false));
         }
-        let (process, is_fresh) = match self.process.take() {
-            Some(process) => (process, false),
-            None => (
-                Process::start(&self.image, &self.memory, self.confinement, self.surroundings)?,
-                true,
-            ),
-        };
-        self.memory.write(at::REQUEST, &self.request.0);
-        self.memory.set(at::PROGRAMS, sent as u32);
-        self.memory.set(at::DETAIL, request::detail_code(detail));
-        self.memory.set(at::VARIATION, self.variations + 1);
-        self.memory.set(at::MUTANT, self.mutant.map_or(mutant::NONE, |mutant| mutant.0));
-        let answer = process.serve(detail == Detail::Patient);
+        let is_fresh = self.process.is_none();
+        let (process, answer) = self.send(sent, request::detail_code(detail))?;
 
         let batch = self.read_response(&programs[..sent], detail);
         let may_be_empty = match answer {
@@ -97,40 +90,85 @@ impl Runner {
         };
         let Some(mut batch) = batch.filter(|batch| batch.executed > 0 || may_be_empty) else {
             let message = "overwrote memory that is not its own".to_owned();
-            self.memory = Memory::new(self.image.description())?;
+            self.replace_memory()?;
             return Ok((only(End::Aborted { message }), true));
         };
         if self.image.description().survives_denials {
             name_denial(&mut batch, process.take_denial());
         }
-        match answer {
-            Answer::Served => {
-                self.process = Some(process);
-                // A runtime that has waited in vain stops there, so that the caller can think again.
-                let last = batch.outcomes.last().filter(|(at, _)| at + 1 == batch.executed);
-                let has_hung = last.is_some_and(|(_, it)| matches!(it.end, End::Hung { .. }));
-                let is_cut = has_hung && batch.executed < sent;
-                return Ok((batch, is_cut));
-            }
-            Answer::Died(end) if batch.executed < sent => {
-                let outcome = self.fatal_outcome(&programs[batch.executed], end);
-                batch.outcomes.push((batch.executed, outcome));
-                batch.executed += 1;
-                return Ok((batch, true));
-            }
-            Answer::Died(_) | Answer::Retired => {}
+        if let Answer::Served = answer {
+            self.process = Some(process);
+            // A runtime that has waited in vain stops there, so that the caller can think again.
+            let last = batch.outcomes.last().filter(|(at, _)| at + 1 == batch.executed);
+            let has_hung = last.is_some_and(|(_, it)| matches!(it.end, End::Hung { .. }));
+            let is_cut = has_hung && batch.executed < sent;
+            return Ok((batch, is_cut));
+        }
+        process.clear_away();
+        if let Answer::Died(end) = answer
+            && batch.executed < sent
+        {
+            let outcome = self.fatal_outcome(&programs[batch.executed], end);
+            batch.outcomes.push((batch.executed, outcome));
+            batch.executed += 1;
+            return Ok((batch, true));
         }
         Ok((batch, false))
     }
 
-    /// `None` if the response is corrupt.
-    fn read_response(&mut self, programs: &[Program], detail: Detail) -> Option<Batch> {
+    /// Has a process serve the encoded request, which holds so many programs.
+    fn send(&mut self, count: usize, code: u32) -> Result<(Process, Answer), Error> {
+        let running = if code == detail::SIFT { &mut self.sifter } else { &mut self.process };
+        let process = match running.take() {
+            Some(process) => process,
+            None => Process::start(&self.image, &self.memory, self.confinement, self.surroundings)?,
+        };
+        self.memory.write(at::REQUEST, &self.request.0);
+        self.memory.set(at::PROGRAMS, count as u32);
+        self.memory.set(at::DETAIL, code);
+        self.memory.set(at::VARIATION, self.variations + 1);
+        self.memory.set(at::MUTANT, self.mutant.map_or(mutant::NONE, |mutant| mutant.0));
+        let answer = process.serve(code == detail::PATIENT);
+        Ok((process, answer))
+    }
+
+    /// How many of the programs have ended, and the response. `None` if either is impossible.
+    fn receive(&self, sent: usize) -> Option<(usize, Vec<u8>)> {
         let (executed, length) =
             (self.memory.get(at::FINISHED), self.memory.get(at::RESPONSE_LENGTH));
-        if executed > programs.len() || length > at::NOVELTY - at::RESPONSE {
-            return None;
+        let is_possible = executed <= sent && length <= at::NOVELTY - at::RESPONSE;
+        is_possible.then(|| (executed, self.memory.read(at::RESPONSE, length)))
+    }
+
+    fn replace_memory(&mut self) -> Result<(), Error> {
+        (self.process, self.sifter) = (None, None);
+        self.memory = Memory::new(self.image.description())?;
+        Ok(())
+    }
+
+    /// Serves the encoded request to sift so many inputs.
+    fn exchange_inputs(&mut self, sent: usize) -> Result<Sifted, Error> {
+        let (process, answer) = self.send(sent, detail::SIFT)?;
+        let read =
+            |(executed, bytes): (_, Vec<_>)| response::sifted(Reader(&bytes), sent, executed);
+        let Some(mut sifted) = self.receive(sent).and_then(read) else {
+            self.replace_memory()?;
+            return Ok(Sifted::default());
+        };
+        match answer {
+            Answer::Served => self.sifter = Some(process),
+            Answer::Died(_) | Answer::Retired => process.clear_away(),
         }
-        let bytes = self.memory.read(at::RESPONSE, length);
+        if matches!(answer, Answer::Died(_)) && sifted.executed < sent {
+            sifted.suspects.push(sifted.executed);
+            sifted.executed += 1;
+        }
+        Ok(sifted)
+    }
+
+    /// `None` if the response is corrupt.
+    fn read_response(&mut self, programs: &[Program], detail: Detail) -> Option<Batch> {
+        let (executed, bytes) = self.receive(programs.len())?;
         let (mut reader, mut outcomes) = (Reader(&bytes), Vec::new());
         while !reader.0.is_empty() {
             let (position, outcome) =
@@ -164,13 +202,32 @@ impl Harness for Runner {
 
     fn restart(&mut self, surroundings: u32) -> Result<(), HarnessError> {
         self.process.take_if(|_| !self.image.description().changes_surroundings);
-        self.surroundings = surroundings;
+        (self.sifter, self.surroundings) = (None, surroundings);
         self.memory.set(at::SURROUNDINGS, surroundings);
         Ok(())
     }
 
     fn restart_cost(&self) -> u64 {
         self.image.description().restart_cost
+    }
+
+    fn sieve(&mut self, _: &Program) -> Option<&mut dyn Sieve> {
+        if self.image.description().sifts { Some(self) } else { None }
+    }
+}
+
+impl Sieve for Runner {
+    fn sift(
+        &mut self,
+        program: &Program,
+        place: (usize, usize),
+        inputs: &Inputs,
+    ) -> Result<Sifted, HarnessError> {
+        let api = &self.image.description().api;
+        match request::encode_inputs(api, program, place, inputs, &mut self.request) {
+            0 => Ok(Sifted::default()),
+            sent => self.exchange_inputs(sent).map_err(|error| HarnessError(error.to_string())),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Program, RegionId, Touch, Value};
+use crate::{Program, RegionId, Sieve, Touch, Value};
 
 /// Runs programs against the subject. Each job of a run owns one.
 pub trait Harness: Send {
@@ -17,6 +17,11 @@ pub trait Harness: Send {
     /// How many programs could run in the time that a fresh process takes to start.
     fn restart_cost(&self) -> u64 {
         1
+    }
+
+    /// Its quick way to vary a literal of this program, if it has one.
+    fn sieve(&mut self, _program: &Program) -> Option<&mut dyn Sieve> {
+        None
     }
 }
 

@@ -410,6 +410,9 @@ pub struct Survivor {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Search {
     pub executions: u64,
+    /// The length of the texts and byte strings that those passed as whole arguments.
+    #[serde(default)]
+    pub text_bytes: u64,
     /// By the wall clock.
     pub seconds: f64,
     /// Of testwright and its harness processes together.

@@ -73,6 +73,15 @@ impl Value {
         }
     }
 
+    /// The contents of a text or of bytes.
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        match self {
+            Self::Text(text) => Some(text.as_bytes()),
+            Self::Bytes(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
     /// The values within it that have no parts.
     pub fn leaves(&self) -> Vec<&Value> {
         match self.parts() {

@@ -16,6 +16,7 @@ pub struct Arena {
 }
 
 impl Arena {
+    #[inline(always)]
     pub fn reserve(&mut self, size: usize, alignment: usize) -> *mut u8 {
         let alignment = alignment.max(LEAST_ALIGNMENT);
         loop {
@@ -34,9 +35,14 @@ impl Arena {
                     return base.wrapping_add(start);
                 }
             }
-            self.chunks.push(Vec::with_capacity(CHUNK_SIZE.max(size + alignment)));
-            self.used = 0;
+            self.grow(size + alignment);
         }
+    }
+
+    #[cold]
+    fn grow(&mut self, size: usize) {
+        self.chunks.push(Vec::with_capacity(CHUNK_SIZE.max(size)));
+        self.used = 0;
     }
 
     pub fn clear(&mut self) {

@@ -32,7 +32,7 @@ const ADDRESSES: std::ops::Range<u64> = 1 << 44..1 << 48;
 
 #[derive(Clone, Copy)]
 pub enum Mode {
-    Off,
+    Off = 0,
     Measure,
     Log,
 }
@@ -295,13 +295,18 @@ unsafe extern "C" fn compare_bytes(
 }
 
 /// Defines symbols that jump to a hook with their return address as one more argument.
+///
+/// On x86-64, while the mode is off, they spend the step themselves and end with `$off`.
 macro_rules! trampolines {
-    ($($($name:literal)|+ => $hook:path, $x86:literal, $arm:literal;)*) => {$(
+    ($($($name:literal)|+ => $hook:path, $x86:literal, $arm:literal, $off:literal;)*) => {$(
         #[cfg(target_arch = "x86_64")]
         std::arch::global_asm!(
-            ".text", ".p2align 4",
+            ".text", ".p2align 6",
             $(concat!(".globl ", $name), concat!($name, ":"),)+
-            concat!("mov ", $x86, ", [rsp]"), "jmp {}", sym $hook
+            "cmp byte ptr [rip + {mode}], 0", "jne 2f",
+            "sub qword ptr [rip + {fuel}], 1", "js {hang}", $off,
+            "2:", concat!("mov ", $x86, ", [rsp]"), "jmp {hook}",
+            mode = sym MODE, fuel = sym guards::FUEL, hang = sym guards::hang, hook = sym $hook
         );
         #[cfg(target_arch = "aarch64")]
         std::arch::global_asm!(
@@ -313,17 +318,14 @@ macro_rules! trampolines {
 }
 
 trampolines! {
-    "__sanitizer_cov_trace_cmp1" | "__sanitizer_cov_trace_const_cmp1" => compare::<u8>, "rdx", "x2";
-    "__sanitizer_cov_trace_cmp2" | "__sanitizer_cov_trace_const_cmp2" => compare::<u16>, "rdx", "x2";
-    "__sanitizer_cov_trace_cmp4" | "__sanitizer_cov_trace_const_cmp4" => compare::<u32>, "rdx", "x2";
-    "__sanitizer_cov_trace_cmp8" | "__sanitizer_cov_trace_const_cmp8" => compare::<u64>, "rdx", "x2";
-    "__sanitizer_cov_trace_switch" => switch, "rdx", "x2";
-    "__wrap_memcmp" | "__wrap_bcmp" => compare_bytes, "rcx", "x3";
+    "__sanitizer_cov_trace_cmp1" | "__sanitizer_cov_trace_const_cmp1" => compare::<u8>, "rdx", "x2", "ret";
+    "__sanitizer_cov_trace_cmp2" | "__sanitizer_cov_trace_const_cmp2" => compare::<u16>, "rdx", "x2", "ret";
+    "__sanitizer_cov_trace_cmp4" | "__sanitizer_cov_trace_const_cmp4" => compare::<u32>, "rdx", "x2", "ret";
+    "__sanitizer_cov_trace_cmp8" | "__sanitizer_cov_trace_const_cmp8" => compare::<u64>, "rdx", "x2", "ret";
+    "__sanitizer_cov_trace_switch" => switch, "rdx", "x2", "ret";
+    "__wrap_memcmp" | "__wrap_bcmp" => compare_bytes, "rcx", "x3",
+        "jmp qword ptr [rip + __real_memcmp@GOTPCREL]";
 }
-
-/// LLVM traces comparisons only along with some kind of coverage. This kind costs least.
-#[no_mangle]
-extern "C" fn __sanitizer_cov_8bit_counters_init(_start: *mut u8, _end: *mut u8) {}
 
 fn this_thread() -> usize {
     // SAFETY: it takes nothing and cannot fail.

@@ -10,6 +10,9 @@ pub const LAST_TERM: u32 = 1 << 31;
 /// So many zeroed bytes for each block follow the table.
 pub const BLOCK_RECORD_SIZE: usize = 16;
 
+/// Then come so many for each counter.
+pub const COUNTER_RECORD_SIZE: usize = 4;
+
 pub const MOST_MUTANTS: usize = 1 << 17;
 
 /// Mutated code names a comparison by the sum of the orders under which it holds.

@@ -30,7 +30,7 @@ pub struct Counters {
     /// Part of a recent pattern, and the complement of the least cost at which it was seen.
     patterns: Vec<(u32, u32)>,
     /// The counters of the instances that ran.
-    used: Vec<Range<usize>>,
+    pub used: Vec<Range<usize>>,
 }
 
 impl Counters {
@@ -101,7 +101,7 @@ impl Counters {
         }
     }
 
-    fn counters(&self) -> &'static mut [u64] {
+    pub fn counters(&self) -> &'static mut [u64] {
         if self.owners.is_empty() {
             return &mut [];
         }

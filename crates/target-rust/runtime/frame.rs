@@ -129,7 +129,12 @@ impl Frame {
 impl Frame {
     pub fn text(&mut self) -> &'static str {
         self.expect(tag::TEXT);
-        std::str::from_utf8(self.copy_bytes()).unwrap_or_else(|_| mismatch())
+        let bytes = self.copy_bytes();
+        if bytes.is_ascii() {
+            // SAFETY: ASCII is UTF-8, and several times quicker to recognise.
+            return unsafe { std::str::from_utf8_unchecked(bytes) };
+        }
+        std::str::from_utf8(bytes).unwrap_or_else(|_| mismatch())
     }
 
     pub fn bytes(&mut self) -> &'static mut [u8] {
@@ -282,6 +287,10 @@ impl Frame {
 
     fn lend(&mut self, position: usize, lenders: &[Identity]) -> *mut u8 {
         let slot = &self.slots[fitting(self.arguments.get(position)).slot];
+        // One function gives one type, which spares two calls of unoptimised code.
+        if slot.alive && slot.kind.ty as usize == lenders[0] as usize {
+            return slot.pointer;
+        }
         let ty = (slot.kind.ty)();
         match lenders.iter().position(|lender| slot.alive && lender() == ty) {
             Some(0) => slot.pointer,

@@ -11,7 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use crate::comparisons::{self, Mode};
 use crate::protocol::{at, death, limit};
 use crate::system::{self, Pointer, SignalAction, SignalInfo, Time};
-use crate::{machine, memory};
+use crate::{machine, memory, unhook};
 
 /// A few milliseconds of work.
 const STEPS: i64 = 1_000_000;
@@ -20,6 +20,8 @@ const PATIENT_STEPS: i64 = 200_000_000;
 /// Stops what takes no steps: an empty loop, or one inside a dependency.
 const TICK_MICROSECONDS: i64 = 50_000;
 const MOST_TICKS: u32 = 4;
+/// Unhooked code is held to its steps only when a call returns, so this stops its loops too.
+const MOST_UNHOOKED_TICKS: u32 = 1;
 
 /// No unit test should ask for this much at once.
 const HUGE_ALLOCATION: usize = 64 << 20;
@@ -28,7 +30,7 @@ const BYTES_PER_STEP: usize = 128;
 /// A fault this close below the top of the stack is an overflow: twice the sandbox's limit.
 const STACK_REACH: usize = 16 << 20;
 
-static FUEL: AtomicI64 = AtomicI64::new(i64::MAX);
+pub static FUEL: AtomicI64 = AtomicI64::new(i64::MAX);
 static PATIENT: AtomicBool = AtomicBool::new(false);
 static TICKS: AtomicU32 = AtomicU32::new(0);
 static PROGRAMS_BEGUN: AtomicUsize = AtomicUsize::new(0);
@@ -77,6 +79,7 @@ pub fn begin_program(patient: bool) -> i64 {
 
 /// Subject code is about to run, with this many steps left.
 pub fn enter(fuel: i64, mode: Mode) {
+    unhook::take_steps();
     FUEL.store(fuel, Relaxed);
     if has_threads() {
         comparisons::share(mode as u8);
@@ -86,11 +89,12 @@ pub fn enter(fuel: i64, mode: Mode) {
 }
 
 /// Returns the steps left since [`enter`], unless that was not the last of the two to be called.
+/// After unhooked code they can be negative.
 pub fn leave() -> Option<i64> {
     comparisons::set_mode(Mode::Off);
     let fuel = FUEL.load(Relaxed);
     FUEL.store(i64::MAX, Relaxed);
-    (fuel <= PATIENT_STEPS).then_some(fuel)
+    (fuel <= PATIENT_STEPS).then(|| fuel - i64::from(unhook::take_steps()))
 }
 
 /// Threads may lose each other's updates, which is cheaper than a locked subtraction.
@@ -101,6 +105,11 @@ pub fn spend(steps: i64) {
     if left < 0 {
         hang();
     }
+}
+
+/// How often the processor's clock has ticked during the program.
+pub fn ticks() -> u32 {
+    TICKS.load(Relaxed)
 }
 
 pub fn is_patient() -> bool {
@@ -175,7 +184,8 @@ extern "C" fn on_crash(signal: c_int, info: &SignalInfo, _context: Pointer) {
 }
 
 extern "C" fn on_tick(_signal: c_int, _info: &SignalInfo, _context: Pointer) {
-    if TICKS.fetch_add(1, Relaxed) >= MOST_TICKS && !is_patient() {
+    let most = if unhook::is_unhooked() { MOST_UNHOOKED_TICKS } else { MOST_TICKS };
+    if TICKS.fetch_add(1, Relaxed) >= most && !is_patient() {
         die(death::OUT_OF_TIME, format_args!(""));
     }
 }

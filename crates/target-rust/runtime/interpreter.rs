@@ -12,7 +12,8 @@ use crate::frame::{fitting, Argument, Mismatch, Place};
 use crate::guards::{self, Panic};
 use crate::novelty::Novelty;
 use crate::protocol::{argument, at, descriptor, detail, end, limit, room, Reader, Writer};
-use crate::{memory, mutants, surroundings, system, Frame, View};
+use crate::sieve::Sieve;
+use crate::{memory, mutants, surroundings, system, unhook, Frame, View};
 
 /// Generated functions, each with the index of its function or type in the model.
 pub type Table<T> = &'static [(u32, fn(&mut T))];
@@ -28,6 +29,9 @@ const RESPONSE_SIZE: usize = at::NOVELTY - at::RESPONSE;
 /// Telling the last call's blocks from those of earlier calls takes a second look at the
 /// counters, so only one in this many programs gets it.
 const CALLER_SAMPLING: u32 = 8;
+
+/// Slow inputs gain nothing from sifting, and should not hold up the search.
+const MOST_SIFTING_TICKS: u32 = 2;
 
 /// The harness's `main`. It ends when testwright closes the pipe.
 pub fn serve(scopes: &[Tables]) -> ! {
@@ -52,7 +56,9 @@ struct Interpreter {
     view: View,
     counters: Counters,
     novelty: Novelty,
+    sieve: Sieve,
     detail: u32,
+    mode: Mode,
     is_traced: bool,
     fuel: i64,
     /// A literal is being built, so a panic is not the subject's.
@@ -92,8 +98,10 @@ impl Interpreter {
             frame: Frame::new(by_index(scopes.iter().map(|scope| scope.decoders))),
             view: View::new(by_index(scopes.iter().map(|scope| scope.viewers))),
             novelty: Novelty::new(counters.end, counters.blocks),
+            sieve: Sieve::new(&counters),
             counters,
             detail: detail::NOVEL,
+            mode: Mode::Off,
             is_traced: memory::get(at::TRACED) != 0,
             fuel: 0,
             decoding: false,
@@ -112,6 +120,16 @@ impl Interpreter {
         mutants::switch(memory::get(at::MUTANT));
         // SAFETY: testwright leaves the request alone until it has the answer.
         let mut request = Reader(unsafe { memory::slice(at::REQUEST, at::RESPONSE - at::REQUEST) });
+        self.mode = match self.detail {
+            detail::NOVEL => Mode::Measure,
+            detail::COMPARISONS | detail::VARIED => Mode::Log,
+            detail::REGIONS | detail::VALUES | detail::PATIENT => Mode::Off,
+            detail::DIGESTS | detail::WHOLE | detail::SIFT => Mode::Off,
+            _ => guards::retire(),
+        };
+        if self.detail == detail::SIFT {
+            return self.sift(request);
+        }
         let mut written = 0;
         for position in 0..memory::get(at::PROGRAMS) {
             self.frame.input = Reader(request.bytes().unwrap_or_default());
@@ -120,19 +138,75 @@ impl Interpreter {
                 written += self.outcome.0.len();
                 memory::set(at::RESPONSE_LENGTH, written as u32);
             }
-            memory::set(at::RETURNED, 0);
-            memory::set(at::FINISHED, position + 1);
-            if guards::has_threads() {
-                guards::retire();
-            }
+            finish(position);
             if written > RESPONSE_SIZE / 2 {
                 break;
             }
         }
     }
 
+    fn sift(&mut self, mut request: Reader<'static>) {
+        let [before, after] = [(); 2].map(|()| request.bytes().unwrap_or_default());
+        let (mut program, count) = (Writer(before.to_vec()), memory::get(at::PROGRAMS));
+        let (mut group, mut ticks, mut panics) = (0, 0, Vec::new());
+        unhook::unhook();
+        self.sieve.begin_request();
+        for position in 0..count {
+            program.0.truncate(before.len());
+            program.bytes(request.bytes().unwrap_or_default());
+            program.raw(after);
+            // SAFETY: literals are copied out of it, and it is not read after this run.
+            self.frame.input = Reader(unsafe { &*(&program.0[..] as *const [u8]) });
+            self.frame.input.word();
+            if let (End::Panicked(Panic { file, line, .. }), _) = self.execute(position) {
+                self.sieve.discard_run(&self.counters);
+                let place = (file, line);
+                if !panics.contains(&place) {
+                    panics.push(place);
+                    suspect(position, false);
+                }
+            } else if self.sieve.end_run(&self.counters) {
+                suspect(position, true);
+            }
+
+            ticks += guards::ticks();
+            let is_last =
+                position + 1 == count || ticks >= MOST_SIFTING_TICKS || guards::has_threads();
+            if is_last || position + 1 - group >= self.sieve.group_size(group) {
+                if self.sieve.end_group(&mut self.counters, &self.novelty) {
+                    (group..=position).for_each(|member| suspect(member, false));
+                }
+                group = position + 1;
+            }
+            finish(position);
+            if is_last {
+                break;
+            }
+        }
+        self.frame.input = Reader(&[]);
+    }
+
     /// Returns whether the outcome is wanted, and so stands in `self.outcome`.
     fn run_program(&mut self, position: u32) -> bool {
+        let cost = self.frame.input.word().unwrap_or_default();
+        let (end, steps) = self.execute(position);
+        let mut is_wanted = true;
+        if self.detail == detail::NOVEL {
+            match end {
+                End::Completed | End::Stopped => is_wanted = self.is_novel(cost),
+                _ => comparisons::undo_improvements(),
+            }
+        }
+        if is_wanted {
+            self.counters.collect(&mut self.ran);
+            self.write_outcome(position, &end, steps);
+        }
+        self.counters.reset();
+        is_wanted
+    }
+
+    /// Runs the calls that come next in the frame's input, and gives their end and their steps.
+    fn execute(&mut self, position: u32) -> (End, u64) {
         let allowance = guards::begin_program(self.detail == detail::PATIENT);
         let is_varied = self.detail == detail::VARIED;
         surroundings::begin_program(if is_varied {
@@ -147,26 +221,13 @@ impl Interpreter {
         self.novelty.hints.clear();
         (self.class, self.knows_caller) = (None, false);
 
-        let cost = self.frame.input.word().unwrap_or_default();
         let mut end = self.guarded(|this| this.run_calls(position));
         while let End::Panicked(panic) = self.guarded(Self::drop_values) {
             if matches!(end, End::Completed | End::Stopped) {
                 end = End::Panicked(panic);
             }
         }
-        let mut is_wanted = true;
-        if self.detail == detail::NOVEL {
-            match end {
-                End::Completed | End::Stopped => is_wanted = self.is_novel(cost),
-                _ => comparisons::undo_improvements(),
-            }
-        }
-        if is_wanted {
-            self.counters.collect(&mut self.ran);
-            self.write_outcome(position, &end, (allowance - self.fuel) as u64);
-        }
-        self.counters.reset();
-        is_wanted
+        (end, (allowance - self.fuel) as u64)
     }
 
     fn guarded(&mut self, work: impl FnOnce(&mut Self) -> End) -> End {
@@ -184,14 +245,7 @@ impl Interpreter {
     }
 
     fn enter_subject(&self) {
-        let mode = match self.detail {
-            detail::NOVEL => Mode::Measure,
-            detail::COMPARISONS | detail::VARIED => Mode::Log,
-            detail::REGIONS | detail::VALUES | detail::PATIENT => Mode::Off,
-            detail::DIGESTS | detail::WHOLE => Mode::Off,
-            _ => guards::retire(),
-        };
-        guards::enter(self.fuel, mode);
+        guards::enter(self.fuel, self.mode);
     }
 
     fn leave_subject(&mut self) {
@@ -199,6 +253,9 @@ impl Interpreter {
         // The subject may remember the refusal, and so hide the attempt from later programs.
         if memory::get(at::DENIED) != 0 {
             guards::retire();
+        }
+        if self.fuel < 0 {
+            guards::hang();
         }
     }
 
@@ -379,6 +436,25 @@ impl Interpreter {
             out.byte(0);
             out.word(surroundings::sources());
         }
+    }
+}
+
+/// Counts the program as ended. A thread that it has left ends the process.
+fn finish(position: u32) {
+    memory::set(at::RETURNED, 0);
+    memory::set(at::FINISHED, position + 1);
+    if guards::has_threads() {
+        guards::retire();
+    }
+}
+
+/// Adds a sifted input to the response.
+#[cold]
+fn suspect(position: u32, is_find: bool) {
+    let (written, [a, b, c, d]) = (memory::get(at::RESPONSE_LENGTH), position.to_le_bytes());
+    if written as usize + 5 <= RESPONSE_SIZE {
+        memory::write(at::RESPONSE + written as usize, &[a, b, c, d, u8::from(is_find)]);
+        memory::set(at::RESPONSE_LENGTH, written + 5);
     }
 }
 

@@ -17,8 +17,10 @@ pub mod mutants;
 mod novelty;
 mod protocol;
 mod scalar;
+mod sieve;
 mod surroundings;
 mod system;
+mod unhook;
 mod view;
 pub mod world;
 

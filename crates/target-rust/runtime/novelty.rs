@@ -44,6 +44,10 @@ impl Novelty {
         Self { hints: Vec::new(), blocks, classes }
     }
 
+    pub fn has_run(&self, block: u32) -> bool {
+        self.blocks[block as usize].cheapness != 0
+    }
+
     /// Notes the blocks and their counts. Returns whether any ran more cheaply than before.
     pub fn note_blocks(&mut self, ran: &[(u32, u32)], cost: u32) -> bool {
         let mut cheaper = false;

@@ -57,6 +57,7 @@ pub mod detail {
     pub const DIGESTS: u32 = 5;
     pub const WHOLE: u32 = 6;
     pub const VARIED: u32 = 7;
+    pub const SIFT: u32 = 8;
 }
 
 pub mod source {

@@ -5,6 +5,8 @@ use std::cell::RefCell;
 use std::ffi::{c_char, CStr, CString};
 use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 struct World {
@@ -22,6 +24,9 @@ thread_local! {
 static WORLD: Mutex<World> =
     Mutex::new(World { variables: None, folder: None, has_runtime: false });
 
+/// Spares the programs that have no world the lock at their end.
+static IS_USED: AtomicBool = AtomicBool::new(false);
+
 /// The harness's side of the support of that name.
 pub fn has_variables(given: &[(&str, Option<&str>)]) -> bool {
     let folder = std::env::temp_dir().join(format!("test-{}-variables", std::process::id()));
@@ -33,6 +38,7 @@ pub fn has_variables(given: &[(&str, Option<&str>)]) -> bool {
     };
     let (variables, folder) =
         (given.iter().filter_map(entry).collect(), CString::new(folder.as_os_str().as_bytes()));
+    IS_USED.store(true, Relaxed);
     let mut world = world();
     (world.variables, world.folder) = (Some(variables), folder.ok());
     true
@@ -42,6 +48,7 @@ pub fn has_variables(given: &[(&str, Option<&str>)]) -> bool {
 pub fn kept<T: Any>(make: impl FnOnce() -> T) -> Rc<T> {
     let known = KEPT.with_borrow(Clone::clone).and_then(|kept| kept.downcast().ok());
     let value = known.unwrap_or_else(|| Rc::new(crate::surroundings::unnoted(make)));
+    IS_USED.store(true, Relaxed);
     KEPT.set(Some(value.clone()));
     world().has_runtime = true;
     value
@@ -63,9 +70,13 @@ pub fn folder() -> Option<CString> {
 }
 
 pub fn end() {
+    if !IS_USED.load(Relaxed) {
+        return;
+    }
     // What it drops may ask for a variable.
     drop(KEPT.take());
     *world() = World { variables: None, folder: None, has_runtime: false };
+    IS_USED.store(false, Relaxed);
 }
 
 fn world() -> MutexGuard<'static, World> {

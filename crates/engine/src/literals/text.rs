@@ -3,11 +3,18 @@
 use std::ops::Range;
 
 use rand::Rng;
+use testwright_model::{Inputs, Shape};
 
 use super::Source;
 
 /// Enough to pass usual block sizes and nesting limits.
 pub const MOST_BYTES: usize = 600;
+
+/// In bulk, the few mutations that add more bytes than this would take most of the time.
+const MOST_GROWTH: usize = 64;
+
+/// How many mutations each of those inputs has. One with several builds on the input before it.
+const DEPTHS: [u8; 8] = [1, 1, 1, 2, 1, 2, 3, 4];
 
 const PLAIN_TEXTS: &[&str] = &[
     "",
@@ -157,6 +164,26 @@ impl<'a> Source<'a> {
             }
         }
         text.truncate(MOST_BYTES);
+    }
+
+    /// Appends so many mutations of a text, or else of bytes of this shape.
+    pub fn vary(&mut self, original: &[u8], shape: &Shape, count: usize, inputs: &mut Inputs) {
+        let mut input = Vec::new();
+        for depth in DEPTHS.iter().cycle().take(count) {
+            if *depth == 1 {
+                input.clear();
+                input.extend_from_slice(original);
+            }
+            match shape {
+                Shape::Bytes { length } => self.mutate_bytes(&mut input, *length),
+                _ => self.mutate_text(&mut input),
+            }
+            input.truncate(original.len() + MOST_GROWTH);
+            if matches!(shape, Shape::Text) && !input.is_ascii() {
+                input = into_string(input).into_bytes();
+            }
+            inputs.push(&input);
+        }
     }
 
     fn byte(&mut self) -> u8 {

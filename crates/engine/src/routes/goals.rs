@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use testwright_model::{
-    Api, Batch, Detail, End, Harness, HarnessError, Outcome, Program, RegionId, Span, Value,
+    Api, Batch, Detail, End, Harness, HarnessError, Outcome, Program, RegionId, Sieve, Span, Value,
 };
 
 use super::Routed;
@@ -271,5 +271,9 @@ impl Harness for Judging {
 
     fn restart_cost(&self) -> u64 {
         self.inner.restart_cost()
+    }
+
+    fn sieve(&mut self, program: &Program) -> Option<&mut dyn Sieve> {
+        self.inner.sieve(program)
     }
 }

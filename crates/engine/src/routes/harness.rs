@@ -5,14 +5,14 @@ use std::ops::DerefMut;
 use std::sync::Arc;
 
 use testwright_model::{
-    Batch, Detail, Harness, HarnessError, MutantHarness, MutantId, Outcome, Program, Value,
+    Batch, Detail, Harness, HarnessError, MutantHarness, MutantId, Outcome, Program, Sieve, Value,
 };
 
 use super::Routed;
 
 pub(super) struct Translating<H>(pub Arc<Routed>, pub H);
 
-impl<H: DerefMut<Target: Harness> + Send> Harness for Translating<H> {
+impl<H: DerefMut<Target: Harness + 'static> + Send> Harness for Translating<H> {
     fn run(&mut self, programs: &[Program], detail: Detail) -> Result<Batch, HarnessError> {
         let Self(routed, inner) = self;
         let plain =
@@ -34,6 +34,10 @@ impl<H: DerefMut<Target: Harness> + Send> Harness for Translating<H> {
 
     fn restart_cost(&self) -> u64 {
         self.1.restart_cost()
+    }
+
+    fn sieve(&mut self, program: &Program) -> Option<&mut dyn Sieve> {
+        if super::are_used(&self.0.api, program) { None } else { self.1.sieve(program) }
     }
 }
 

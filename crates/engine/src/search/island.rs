@@ -12,6 +12,7 @@ use testwright_model::{
 use super::archive::Gain;
 use super::plateau::{Mark, Plateau, Rest};
 use super::propose::{Plan, Proposer};
+use super::sift::{self, INPUTS_PER_EXECUTION, Sifter};
 use super::{Archive, Entry, Found, Mishap, Mishaps};
 use crate::assert::worth;
 use crate::build::Builder;
@@ -22,6 +23,9 @@ use crate::{Context, Control, Phase, Progress, Random, edit, ownership};
 
 /// Larger batches no longer save on transport.
 const BATCH: usize = 384;
+
+/// What sifting has found waits for the batch, and is found again until then.
+const SIFTED_PER_BATCH: u64 = 16_384;
 
 /// After a request that has found something, so many others are sent to the router as it then is.
 const FOLLOWING_REQUESTS: usize = 48;
@@ -73,6 +77,7 @@ pub struct Island<'a> {
     plateau: Plateau,
     mishaps: Mishaps,
     proposer: Proposer,
+    sifter: Sifter,
     mocker: Mocker,
     news: News,
     batch: Vec<Program>,
@@ -80,6 +85,9 @@ pub struct Island<'a> {
     spares: Vec<Program>,
     late: Vec<RegionId>,
     executions: u64,
+    /// Those of them that were sifted.
+    sifted: u64,
+    text_bytes: u64,
     /// Executions, and batches that came out empty. It is what a budget in executions counts.
     effort: u64,
 }
@@ -96,12 +104,15 @@ impl<'a> Island<'a> {
             random: Random::seed_from_u64(context.task.seed ^ (job as u64) << 48),
             archive: Archive::new(context),
             proposer: Proposer::new(context, job),
+            sifter: Sifter::default(),
             mocker: Mocker::new(context.api),
             news: News::default(),
             batch: Vec::from_iter(proposed.filter(|it| crate::can_run(context.api, it)).cloned()),
             spares: Vec::new(),
             late: Vec::new(),
             executions: 0,
+            sifted: 0,
+            text_bytes: 0,
             effort: 0,
         }
     }
@@ -112,12 +123,12 @@ impl<'a> Island<'a> {
         while !leg.control.interrupted.load(Ordering::Relaxed)
             && !self.context.graph.subjects.is_empty()
         {
-            let before = self.executions;
+            let before = (self.executions, self.sifted);
             self.fill_batch()?;
             self.run_batch()?;
             self.trade(&links);
-            let added = self.executions - before;
-            self.effort += added.max(BATCH as u64);
+            let (added, sifted) = (self.executions - before.0, self.sifted - before.1);
+            self.effort += (added - sifted + sifted / INPUTS_PER_EXECUTION).max(BATCH as u64);
             let executions = leg.executions.fetch_add(added, Ordering::Relaxed) + added;
 
             let (now, reached) = (self.mark(), self.archive.reached());
@@ -141,6 +152,7 @@ impl<'a> Island<'a> {
             archive: self.archive,
             mishaps: self.mishaps,
             executions: self.executions,
+            text_bytes: self.text_bytes,
             has_settled: false,
             late: self.late,
         }
@@ -194,25 +206,44 @@ impl<'a> Island<'a> {
 
     fn fill_batch(&mut self) -> Result<(), HarnessError> {
         self.proposer.refresh(self.context, &self.archive);
-        let progress = self.progress();
+        let (progress, sifted) = (self.progress(), self.sifted);
         // Plans can come to nothing, as when every function is held back.
         for _ in 0..BATCH {
-            if self.batch.len() >= BATCH {
+            if self.batch.len() >= BATCH || self.sifted - sifted >= SIFTED_PER_BATCH {
                 break;
             }
             match self.proposer.plan(self.context, &self.archive, &mut self.random, progress) {
                 Some(Plan::Build(function)) => {
                     self.add(BUILDS, None, |builder, _| builder.program(function))
                 }
-                Some(Plan::Mutate(entry)) => {
-                    self.add(variations(&entry), Some(&entry), |builder, copy| {
-                        builder.mutate(copy)
-                    });
-                }
+                Some(Plan::Mutate(entry)) => self.mutate(&entry)?,
                 Some(Plan::Visit(entry)) => self.visit(&entry)?,
                 None => break,
             }
         }
+        Ok(())
+    }
+
+    fn mutate(&mut self, entry: &Entry) -> Result<(), HarnessError> {
+        let mut count = variations(entry);
+        if self.mishaps.allows(&entry.program, self.effort)
+            && self.mocker.allows(self.context.api, &entry.program, self.effort)
+            && let Some(mut harvest) = self.sifter.sift(
+                self.context,
+                self.harness,
+                (&entry.program, count),
+                &self.archive.learned,
+                &mut self.random,
+            )?
+        {
+            self.executions += harvest.executed;
+            self.sifted += harvest.executed;
+            self.text_bytes += harvest.text_bytes;
+            self.add(harvest.suspects.len(), Some(entry), |_, _| harvest.suspects.pop());
+            // A sieve measures no comparison, looks for no cheaper program and varies nothing else.
+            count = count.div_ceil(2);
+        }
+        self.add(count, Some(entry), |builder, copy| builder.mutate(copy));
         Ok(())
     }
 
@@ -288,8 +319,13 @@ impl<'a> Island<'a> {
 
     fn inspect(&mut self, program: &Program, detail: Detail) -> Result<Outcome, HarnessError> {
         let mut batch = self.harness.run(std::slice::from_ref(program), detail)?;
-        self.executions += batch.executed as u64;
+        self.count(&std::slice::from_ref(program)[..batch.executed]);
         Ok(batch.outcomes.pop().map(|(_, outcome)| outcome).unwrap_or_default())
+    }
+
+    fn count(&mut self, executed: &[Program]) {
+        self.executions += executed.len() as u64;
+        self.text_bytes += executed.iter().map(sift::text_bytes).sum::<usize>() as u64;
     }
 
     /// Proposes `count` times, each time from a copy of the parent's program.
@@ -340,7 +376,7 @@ impl<'a> Island<'a> {
         }
         let mut batch = std::mem::take(&mut self.batch);
         let result = self.harness.run(&batch, Detail::Novel)?;
-        self.executions += result.executed as u64;
+        self.count(&batch[..result.executed]);
         for (position, outcome) in result.outcomes {
             self.learn(&batch[position], outcome);
         }

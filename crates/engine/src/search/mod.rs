@@ -9,6 +9,7 @@ mod mishaps;
 mod mutate;
 mod plateau;
 mod propose;
+mod sift;
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -40,6 +41,8 @@ pub struct Found {
     pub archive: Archive,
     pub mishaps: Mishaps,
     pub executions: u64,
+    /// As [`Generated::text_bytes`](crate::Generated::text_bytes).
+    pub text_bytes: u64,
     /// It gave up before its budget was spent.
     pub has_settled: bool,
     /// The regions that it first reached in the last part of its budget.
@@ -129,6 +132,7 @@ fn merged(context: &Context, islands: Vec<Island>) -> Found {
         }
         found.mishaps.merge(other.mishaps);
         found.late.extend(other.late);
+        found.text_bytes += other.text_bytes;
         Found { executions: found.executions + other.executions, ..found }
     });
     all.expect("a leg has run, so there is an island")

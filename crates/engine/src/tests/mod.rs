@@ -7,6 +7,7 @@ mod fake;
 mod fickle;
 mod languages;
 mod mutants;
+mod sifting;
 
 use std::sync::atomic::AtomicBool;
 

@@ -2,7 +2,7 @@
 
 use testwright_model::{
     Batch, CallRecord, Comparison, Detail, End, Harness, HarnessError, Outcome, Program, Secrets,
-    Source,
+    Sieve, Source,
 };
 
 use super::{Moments, Privacy};
@@ -62,6 +62,11 @@ impl Harness for Discreet {
 
     fn restart_cost(&self) -> u64 {
         self.harness.restart_cost()
+    }
+
+    /// A sieve gives back only positions.
+    fn sieve(&mut self, program: &Program) -> Option<&mut dyn Sieve> {
+        self.harness.sieve(program)
     }
 }
 

@@ -47,6 +47,7 @@ const detailPatient = 4
 const detailDigests = 5
 const detailWhole = 6
 const detailVaried = 7
+const detailSift = 8
 
 const sourceClock = 1
 const sourceChance = 2

@@ -45,6 +45,7 @@ impl Image {
             // Of two types of one name, the first is the catalog's.
             dynamic_types: types.rev().map(|(at, ty)| (ty.name.clone(), TypeId::new(at))).collect(),
             restart_cost: 1_000,
+            sifts: false,
         };
         Self { regions, tests, package: Arc::clone(package), binary, description }
     }

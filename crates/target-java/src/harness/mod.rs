@@ -137,6 +137,7 @@ impl Classes {
             changes_surroundings: true,
             dynamic_types: types.rev().map(|(at, ty)| (ty.name.clone(), TypeId::new(at))).collect(),
             restart_cost: 50_000,
+            sifts: false,
         };
         // Each look into a folder is a trip to the sandbox's supervisor, and a framework loads
         // thousands of classes. So the folders come last, for the resources in them.

@@ -30,6 +30,10 @@ impl Blocks {
     pub fn none() -> Self {
         Table::default().finish(0)
     }
+
+    pub fn counters(&self) -> usize {
+        self.table[1] as usize
+    }
 }
 
 /// All regions of the files that `locate` names, and the blocks that lead to them.

@@ -8,7 +8,7 @@ use testwright_model::{Api, Returns, Value};
 use testwright_sandbox::{Confinement, Launch};
 use testwright_target_common::environment;
 
-use super::conventions::BLOCK_RECORD_SIZE;
+use super::conventions::{BLOCK_RECORD_SIZE, COUNTER_RECORD_SIZE};
 use super::thunks::variant_named;
 use super::{Blocks, Places};
 use crate::Error;
@@ -39,7 +39,9 @@ impl Image {
             name: "the harness".to_owned(),
             api: api.clone(),
             region_count,
-            room: blocks.regions.len() * BLOCK_RECORD_SIZE,
+            room: blocks.regions.len() * BLOCK_RECORD_SIZE
+                + blocks.counters() * COUNTER_RECORD_SIZE,
+            sifts: !blocks.regions.is_empty(),
             blocks: blocks.regions,
             table: blocks.table,
             restart_cost: 1_000,

@@ -100,8 +100,10 @@ const SOURCES: &[(&str, &str)] = embedded!(
     "novelty.rs",
     "protocol.rs",
     "scalar.rs",
+    "sieve.rs",
     "surroundings.rs",
     "system.rs",
+    "unhook.rs",
     "view.rs",
     "world.rs"
 );

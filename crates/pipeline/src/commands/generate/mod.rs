@@ -349,6 +349,7 @@ impl Run<'_> {
         }));
         report.search.executions += generated.executions;
         report.search.seconds += generated.search_time.as_secs_f64();
+        report.search.text_bytes += generated.text_bytes;
         report.search.cpu_seconds += cpu_time.as_secs_f64();
         report.unstable_assertions += generated.unstable_checks;
         for fault in &generated.faults {

@@ -45,6 +45,7 @@ final class Protocol {
   static final int DETAIL_DIGESTS = 5;
   static final int DETAIL_WHOLE = 6;
   static final int DETAIL_VARIED = 7;
+  static final int DETAIL_SIFT = 8;
 
   static final int SOURCE_CLOCK = 1;
   static final int SOURCE_CHANCE = 2;

@@ -6,5 +6,6 @@ mod conformance;
 mod fixture;
 mod protocol;
 mod running;
+mod sifting;
 
 use running::specimen;

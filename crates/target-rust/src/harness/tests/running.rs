@@ -13,7 +13,7 @@ const PARSED: &str = "Result<u64, String>";
 const MAP: &str = "«std::collections::HashMap»<i8, String>";
 const MIXED: &str = "(&[u8], [f32; 2], &[Option<char>], bool)";
 
-static SUBJECT: LazyLock<(Fixture, Built)> = LazyLock::new(|| {
+pub static SUBJECT: LazyLock<(Fixture, Built)> = LazyLock::new(|| {
     let sources = [("src/lib.rs", include_str!("subject.rs.in"))];
     let mut subject = Fixture::new("edition = \"2021\"", &sources);
     subject.variants(PARSED, &[("Ok($0)", &["u64"]), ("Err($0)", &["String"])]);
