@@ -8,6 +8,7 @@ pub mod compare;
 mod edit;
 mod faults;
 mod fickle;
+mod gains;
 mod graph;
 mod jobs;
 mod laws;
@@ -156,6 +157,7 @@ pub fn generate(
     let graph = Graph::new(task.api, &task.uses);
     let literals = Literals::new(task.api, task.dictionary);
     let schedule = Schedule::start(task.budget, harnesses.len()).with_mutants(mutation.is_some());
+    let schedule = schedule.thrifty();
     let context = Context { task, api: task.api, graph: &graph, literals: &literals, schedule };
 
     (control.progress)(Progress { phase: Phase::Searching, executions: 0, reached: 0 });

@@ -46,11 +46,15 @@ const LEAST_SEARCH_SHARE: f64 = 0.3;
 /// The share that the later phases give up, at most, for turns of the solver that reach nothing.
 const MOST_REFUNDED_SHARE: f64 = 0.04;
 
+/// A longer budget than this asks for more thorough work, and not only for more room.
+const USUAL_TIME: Duration = Duration::from_secs(60);
+
 #[derive(Clone)]
 pub struct Schedule<'a> {
     budget: Budget,
     jobs: usize,
     search_share: f64,
+    is_thrifty: bool,
     started: Instant,
     /// Microseconds of compiling, which no budget counts.
     uncounted: Arc<AtomicU64>,
@@ -70,6 +74,7 @@ impl<'a> Schedule<'a> {
             budget,
             jobs,
             search_share: SEARCH_SHARE,
+            is_thrifty: false,
             started: Instant::now(),
             uncounted: Arc::default(),
             refunded: Arc::default(),
@@ -77,6 +82,18 @@ impl<'a> Schedule<'a> {
             first_trial: Arc::default(),
             stop: None,
         }
+    }
+
+    /// One for a user who waits for tests: each phase ends once its [gains](crate::gains) have dried up.
+    pub fn thrifty(self) -> Self {
+        Self { is_thrifty: true, ..self }
+    }
+
+    /// How many times more effort than usual must have been in vain before a phase ends for that. `None` if none
+    /// does: a budget in executions is an amount of work that has been asked for.
+    pub fn thoroughness(&self) -> Option<f64> {
+        let Budget::Time(limit) = self.budget else { return None };
+        self.is_thrifty.then(|| limit.div_duration_f64(USUAL_TIME).max(1.0))
     }
 
     /// One that ends when the flag is set, unless that has happened already.
@@ -134,6 +151,12 @@ impl<'a> Schedule<'a> {
             Instant::now()
                 + limit.mul_f64(self.search_share * progress).saturating_sub(self.searched(limit)),
         )
+    }
+
+    /// The progress that the search makes in this time, if it goes by the clock.
+    pub fn share_of_search(&self, time: Duration) -> Option<f64> {
+        let Budget::Time(limit) = self.budget else { return None };
+        Some(time.as_secs_f64() / (limit.as_secs_f64() * self.search_share).max(f64::EPSILON))
     }
 
     /// Whether the result must not depend on the clock.
@@ -221,6 +244,15 @@ mod tests {
         assert!(!schedule.may_try_mutants() && !schedule.is_over());
         schedule.started -= Duration::from_secs(12);
         assert!(schedule.is_over());
+    }
+
+    #[test]
+    fn only_a_thrifty_budget_in_time_ends_phases_early_and_a_long_one_later() {
+        let time = |seconds| Schedule::start(Budget::Time(Duration::from_secs(seconds)), 1);
+        let thoroughness = [5, 60, 180].map(|seconds| time(seconds).thrifty().thoroughness());
+        assert_eq!(thoroughness, [1.0, 1.0, 3.0].map(Some));
+        assert_eq!(time(60).thoroughness(), None);
+        assert_eq!(Schedule::start(Budget::Executions(9), 1).thrifty().thoroughness(), None);
     }
 
     #[test]

@@ -1,7 +1,9 @@
 //! Fills the slots of a template with functions, in every way that their types allow.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
+use rustc_hash::FxHashSet;
 use testwright_model::law::{Condition, Law, Relation, Step, Term};
 use testwright_model::{Api, FunctionId, Mode, Observer, Param, Role, Shape};
 
@@ -12,6 +14,10 @@ use super::{Lab, profile};
 /// Keeps an API of thousands of functions from drowning the later templates.
 const MOST_PER_TEMPLATE: usize = 2_000;
 
+/// A template gets so many tries at a step however late it is, and then so many between looks at the clock. Among
+/// hundreds of functions of one type, millions may come to no law.
+const TRIES_AT_ONCE: usize = 4096;
+
 /// With more variables, instances are too long to read.
 const MOST_VARIABLES: usize = 6;
 
@@ -21,6 +27,16 @@ pub struct Binder<'a> {
     /// The profiled functions, by the kind of their first parameter.
     by_receiver: BTreeMap<Kind, Vec<FunctionId>>,
     all: Vec<FunctionId>,
+    /// Those that have not always given the same result.
+    varying: FxHashSet<FunctionId>,
+}
+
+/// The laws of one template so far.
+struct Harvest {
+    laws: Vec<Law>,
+    tries: usize,
+    deadline: Option<Instant>,
+    is_late: bool,
 }
 
 /// A template whose first few steps are filled.
@@ -59,19 +75,20 @@ impl<'a> Binder<'a> {
                 by_receiver.entry(kinds::kind(api, receiver.ty)).or_default().push(id);
             }
         }
-        Self { lab, api, by_receiver, all }
+        let varying = all.iter().copied().filter(|id| lab.profiles[id].monotony() < 1.0).collect();
+        Self { lab, api, by_receiver, all, varying }
     }
 
-    pub fn laws(&self, template: &Template) -> Vec<Law> {
-        let mut laws = Vec::new();
+    pub fn laws(&self, template: &Template, deadline: Option<Instant>) -> Vec<Law> {
+        let mut harvest = Harvest { laws: Vec::new(), tries: 0, deadline, is_late: false };
         let binding = Binding { law: blank(template), slots: Vec::new(), holes: Vec::new() };
-        self.extend(template, &binding, &mut laws);
-        laws
+        self.extend(template, &binding, &mut harvest);
+        harvest.laws
     }
 
-    fn extend(&self, template: &Template, binding: &Binding, laws: &mut Vec<Law>) {
+    fn extend(&self, template: &Template, binding: &Binding, harvest: &mut Harvest) {
         let Some(&(slot, holes)) = template.steps.get(binding.law.steps.len()) else {
-            laws.extend(self.conclude(template, binding));
+            harvest.laws.extend(self.conclude(template, binding));
             return;
         };
         let bound = binding.slots.iter().find(|(other, _)| *other == slot).map(|(_, id)| *id);
@@ -88,11 +105,12 @@ impl<'a> Binder<'a> {
         for &id in
             options.iter().filter(|id| bound.is_some() || is_new(id) && self.fills(slot, **id))
         {
-            if laws.len() < MOST_PER_TEMPLATE
-                && let Some(mut next) = self.step(binding.clone(), id, holes)
-            {
+            if !harvest.try_another() {
+                return;
+            }
+            if let Some(mut next) = self.step(binding.clone(), id, holes) {
                 next.slots.push((slot, id));
-                self.extend(template, &next, laws);
+                self.extend(template, &next, harvest);
             }
         }
     }
@@ -115,7 +133,7 @@ impl<'a> Binder<'a> {
         let is_function = is_plain
             && kinds::is_pure(function)
             && (function.returns.is_fallible() || !api.is_unit(function.returns.value))
-            && (function.params.is_empty() || profile.monotony() < 1.0);
+            && (function.params.is_empty() || self.varying.contains(&id));
         match slot {
             Slot::M | Slot::N => is_plain && profile.effect > 0.0,
             Slot::Exclusive => is_plain && kinds::changes_receiver(function),
@@ -244,6 +262,15 @@ impl<'a> Binder<'a> {
         let tested =
             law.steps.iter().any(|step| self.lab.context.graph.is_under_test(step.function));
         well_typed && has_premises && !repeats && tested
+    }
+}
+
+impl Harvest {
+    fn try_another(&mut self) -> bool {
+        self.tries += 1;
+        self.is_late |= self.tries.is_multiple_of(TRIES_AT_ONCE)
+            && self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        !self.is_late && self.laws.len() < MOST_PER_TEMPLATE
     }
 }
 

@@ -23,10 +23,12 @@ mod trial;
 mod worth;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
 
 use testwright_model::law::{Class, Inferred, Law};
 use testwright_model::{Api, FunctionId, Harness, HarnessError, TypeId};
 
+use crate::gains::Gains;
 use crate::graph::Graph;
 use crate::literals::Literals;
 use crate::schedule::Schedule;
@@ -54,6 +56,14 @@ const SHRINKING_END: f64 = 1.0;
 
 /// Attacks end here even if there is budget left.
 const MOST_ATTACKS: u32 = 200;
+
+/// After a thrifty search they end sooner: after so many rounds, once no law has fallen in the latter half of them.
+const LEAST_ATTACKS: f64 = 8.0;
+const LEAST_ATTACKS_ON_A_CONTRACT: f64 = 32.0;
+
+/// The share of a budget in time that binding the templates may take, and the part of the rest that one of them gets.
+const BINDING_SHARE: f64 = 0.15;
+const PART_OF_A_TEMPLATE: u32 = 4;
 
 /// How many laws [`Inquiry::Best`] gives.
 const MOST_TESTS: usize = 6;
@@ -156,7 +166,7 @@ fn infer_after(
     if let Inquiry::Challenge(laws) = inquiry {
         return challenge(&lab, &mut session, laws);
     }
-    let mut examinations = lab.candidates();
+    let mut examinations = lab.candidates(budget.scaled(BINDING_SHARE));
     let tried =
         session.each(&mut examinations, Some(COUNTING_END), |bench, law| law.count(&lab, bench))?;
     let untried = examinations.len() - tried;
@@ -231,14 +241,21 @@ impl<'a> Lab<'a> {
         Ok(lab)
     }
 
-    fn candidates(&self) -> Vec<Examination> {
+    fn candidates(&self, budget: Budget) -> Vec<Examination> {
         if !self.mirror.is_empty() {
             let laws = self.mirror.laws(self).into_iter();
             return laws.map(|law| Examination::new(self, SAME_RESULT, law)).collect();
         }
-        let binder = Binder::new(self);
-        let laws =
-            TEMPLATES.iter().flat_map(|t| binder.laws(t).into_iter().map(move |law| (t, law)));
+        let (binder, started) = (Binder::new(self), Instant::now());
+        let deadline = || match budget {
+            Budget::Time(time) => {
+                Some(Instant::now() + time.saturating_sub(started.elapsed()) / PART_OF_A_TEMPLATE)
+            }
+            Budget::Executions(_) => None,
+        };
+        let laws = TEMPLATES.iter().flat_map(|template| {
+            binder.laws(template, deadline()).into_iter().map(move |law| (template, law))
+        });
         laws.map(|(template, law)| Examination::new(self, template, law)).collect()
     }
 
@@ -273,9 +290,17 @@ fn attack(lab: &Lab, session: &mut Session, laws: &mut [Examination]) -> Result<
         let urgency = |law: &Examination| (law.law.contract, rank::surprise(lab, law));
         urgency(b).partial_cmp(&urgency(a)).unwrap_or(std::cmp::Ordering::Equal)
     });
+    let (count, mut fallen) = (laws.len(), Gains::default());
     for round in 1..=MOST_ATTACKS {
         let stands = |law: &&mut Examination| law.viable && law.class() != Class::Common;
         let mut standing: Vec<_> = laws.iter_mut().filter(stands).collect();
+        let done = u64::from(round - 1);
+        fallen.note(done, count - standing.len());
+        let thoroughness = lab.context.schedule.thoroughness().filter(|_| fallen.recent(done) == 0);
+        standing.retain(|it| {
+            let least = if it.law.contract { LEAST_ATTACKS_ON_A_CONTRACT } else { LEAST_ATTACKS };
+            thoroughness.is_none_or(|thoroughness| (done as f64) < least * thoroughness)
+        });
         if standing.is_empty() || !session.is_before(ATTACKS_END) {
             break;
         }
