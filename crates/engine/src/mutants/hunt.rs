@@ -3,12 +3,13 @@
 //! Each mutant has three goals in turn. Programs that reach it are varied until one infects it, and
 //! those that infect it until the difference shows in a result or to an observer.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
+use rustc_hash::FxHashMap;
 use testwright_model::{
     Call, Case, End, HarnessError, MutantId, Observer, Outcome, Program, ScopeId,
 };
@@ -17,6 +18,7 @@ use super::duel;
 use super::leads::{Leads, Reached};
 use super::trial::{Trials, first_difference, infects};
 use crate::build::Builder;
+use crate::gains::Gains;
 use crate::search::Found;
 use crate::specimens::Specimens;
 use crate::{Context, Random, assert, edit, ownership};
@@ -38,7 +40,13 @@ const PROPOSALS: usize = 24;
 const GETTERS: usize = 6;
 
 /// The hunt ends after this many rounds without a kill.
-const BARREN_ROUNDS: usize = 300;
+const BARREN_ROUNDS: u64 = 300;
+
+/// A thrifty hunt also ends, after so many rounds and executions, when each second of its latter half has killed no
+/// more than this share of the job's mutants. Most of those that are left by then are equivalent to the code.
+const LEAST_ROUNDS: f64 = 6.0;
+const LEAST_EXECUTIONS: f64 = 20_000.0;
+const NEGLIGIBLE_SHARE_A_SECOND: f64 = 0.002;
 
 /// A mutant that has cost this many respawns without a kill is left alone.
 const MOST_WASTE: u64 = 30;
@@ -56,7 +64,7 @@ pub struct Hunt<'a, 't> {
     trials: &'a mut Trials<'t>,
     random: Random,
     specimens: Specimens<'a>,
-    alive: BTreeMap<MutantId, Leads>,
+    alive: FxHashMap<MutantId, Leads>,
     killers: Vec<Killer>,
 }
 
@@ -74,11 +82,12 @@ impl<'a, 't> Hunt<'a, 't> {
         Self { context, found, trials, random, specimens, alive, killers: Vec::new() }
     }
 
-    /// Ends at the latest with `enough` killers.
+    /// Ends at the latest with `enough` killers. The job's share of all mutants, dead or alive, is `among`.
     pub fn run(
         mut self,
         cases: &[Case],
         enough: usize,
+        among: usize,
         interrupted: &AtomicBool,
     ) -> Result<Vec<Killer>, HarnessError> {
         let start = self.trials.executions;
@@ -94,10 +103,10 @@ impl<'a, 't> Hunt<'a, 't> {
                 self.survey(batch)?;
             }
         }
-        let (mut round, mut last_kill) = (0, 0);
-        while round - last_kill < BARREN_ROUNDS && goes_on(&self) {
-            let kills = self.killers.len();
-            for mutant in Vec::from_iter(self.alive.keys().copied()) {
+        let (mut course, hunted, started) = (Course::default(), self.alive.len(), Instant::now());
+        let thoroughness = self.context.schedule.thoroughness();
+        while !course.is_dry(among, thoroughness) && goes_on(&self) {
+            for mutant in self.survivors() {
                 if goes_on(&self) {
                     let programs = self.proposals(mutant);
                     let outcomes = self.survey(&programs)?;
@@ -106,8 +115,9 @@ impl<'a, 't> Hunt<'a, 't> {
                     }
                 }
             }
-            round += 1;
-            last_kill = if self.killers.len() > kills { round } else { last_kill };
+            course.rounds += 1;
+            course.kills.note(course.rounds, hunted - self.alive.len());
+            (course.executions, course.time) = (self.trials.executions - start, started.elapsed());
         }
         Ok(self.killers)
     }
@@ -121,7 +131,7 @@ impl<'a, 't> Hunt<'a, 't> {
         let api = self.context.api;
         let bare: Vec<Program> = cases.iter().map(|case| super::bare(api, case)).collect();
         let outcomes = self.survey(&bare)?;
-        for mutant in Vec::from_iter(self.alive.keys().copied()) {
+        for mutant in self.survivors() {
             let infecting = (0..cases.len()).filter(|&at| infects(&outcomes[at], mutant));
             for at in infecting.take(MOST_CASES) {
                 if !goes_on(self) || !self.alive.contains_key(&mutant) {
@@ -136,6 +146,13 @@ impl<'a, 't> Hunt<'a, 't> {
             }
         }
         Ok(())
+    }
+
+    /// In their order.
+    fn survivors(&self) -> Vec<MutantId> {
+        let mut survivors = Vec::from_iter(self.alive.keys().copied());
+        survivors.sort_unstable();
+        survivors
     }
 
     fn archived(&self) -> Vec<Program> {
@@ -294,5 +311,44 @@ impl<'a, 't> Hunt<'a, 't> {
         }
         self.killers.push(killer);
         Ok(())
+    }
+}
+
+/// How the rounds of varying have gone.
+#[derive(Default)]
+struct Course {
+    rounds: u64,
+    kills: Gains,
+    executions: u64,
+    time: Duration,
+}
+
+impl Course {
+    fn is_dry(&self, mutants: usize, thoroughness: Option<f64>) -> bool {
+        let negligible = mutants as f64 * NEGLIGIBLE_SHARE_A_SECOND * self.time.as_secs_f64() / 2.0;
+        let is_negligible = |thoroughness: f64| {
+            self.rounds as f64 >= LEAST_ROUNDS * thoroughness
+                && self.executions as f64 >= LEAST_EXECUTIONS * thoroughness
+                && self.kills.recent(self.rounds) as f64 <= negligible / thoroughness.powi(2)
+        };
+        self.kills.idle(self.rounds) >= BARREN_ROUNDS || thoroughness.is_some_and(is_negligible)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hunt_goes_on_while_its_kills_are_worth_the_wait() {
+        let after = |rounds, seconds| {
+            let mut kills = Gains::default();
+            [(1, 80), (7, 84)].into_iter().for_each(|(round, total)| kills.note(round, total));
+            Course { rounds, kills, executions: 90_000, time: Duration::from_secs(seconds) }
+        };
+        assert!(!after(10, 2).is_dry(1000, Some(1.0)) && after(10, 5).is_dry(1000, Some(1.0)));
+        assert!(after(14, 0).is_dry(1000, Some(1.0)) && !after(4, 30).is_dry(1000, Some(1.0)));
+        assert!(!after(13, 5).is_dry(1000, Some(2.0)));
+        assert!(!after(14, 30).is_dry(1000, None) && after(307, 0).is_dry(1000, None));
     }
 }

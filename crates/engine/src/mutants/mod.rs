@@ -96,9 +96,9 @@ pub fn sharpen(
     let alive =
         fates.iter().filter(|(_, fate)| **fate == Fate::Survived).map(|(mutant, _)| *mutant);
     let alive: Vec<MutantId> = alive.collect();
-    let enough = room;
+    let among = wanted.len() / crew.0.len();
     let killers = crew.share(&alive, |trials, job, mutants| {
-        Hunt::new(context, found, trials, job, mutants).run(cases, enough, control.interrupted)
+        Hunt::new(context, found, trials, job, mutants).run(cases, room, among, control.interrupted)
     })?;
     let mut offers = revise::offers(context, runner, observers, cases, killers)?;
     let offered: Vec<Case> = offers.iter().map(|offer| offer.case.clone()).collect();

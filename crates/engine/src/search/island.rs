@@ -10,6 +10,7 @@ use testwright_model::{
 };
 
 use super::archive::Gain;
+use super::drought::Drought;
 use super::plateau::{Mark, Plateau, Rest};
 use super::propose::{Plan, Proposer};
 use super::sift::{self, INPUTS_PER_EXECUTION, Sifter};
@@ -75,6 +76,7 @@ pub struct Island<'a> {
     random: Random,
     pub archive: Archive,
     plateau: Plateau,
+    drought: Drought,
     mishaps: Mishaps,
     proposer: Proposer,
     sifter: Sifter,
@@ -101,6 +103,7 @@ impl<'a> Island<'a> {
             mishaps: Mishaps::new(harness.restart_cost()),
             harness,
             plateau: Plateau::default(),
+            drought: Drought::new(context),
             random: Random::seed_from_u64(context.task.seed ^ (job as u64) << 48),
             archive: Archive::new(context),
             proposer: Proposer::new(context, job),
@@ -138,6 +141,10 @@ impl<'a> Island<'a> {
             }
             let rest =
                 self.plateau.rest(now, wanted - self.archive.given_up.len(), is_reproducible);
+            let searched = self.plateau.searched();
+            let is_dry =
+                self.drought.has_come(self.context, &self.archive, &self.mishaps, searched);
+            let rest = rest.max((is_dry && self.proposer.has_tried_all()).then_some(Rest::Settled));
             let rest = rest.or(leg.pause.load(Ordering::Relaxed).then_some(Rest::Stalled));
             if let Some(rest) = rest.filter(|rest| leg.may_pause || *rest != Rest::Stalled) {
                 leg.pause.store(leg.may_pause && !is_reproducible, Ordering::Relaxed);

@@ -3,6 +3,7 @@
 //! When it stalls, the islands pause for a round of [solving](crate::solve).
 
 mod archive;
+mod drought;
 mod frontier;
 mod island;
 mod mishaps;
@@ -17,7 +18,7 @@ use std::sync::mpsc;
 
 use testwright_model::{End, Harness, HarnessError, Program, RegionId};
 
-use crate::solve::{Gaps, Solving, Verdict, Worker};
+use crate::solve::{Gaps, Solving, Turn, Verdict, Worker};
 use crate::{Context, Control, jobs};
 pub use archive::{Archive, Entry, Recipe};
 pub use frontier::by_function;
@@ -101,8 +102,8 @@ pub fn search_and_solve(
         let start = context.schedule.elapsed();
         let share = if rest == Rest::Stalled { round_share } else { FINAL_ROUND_SHARE };
         let rounds = jobs::run(islands.iter_mut().zip(&mut workers), |job, (island, worker)| {
-            let end = (island.progress() + share).min(1.0);
-            worker.round(context, control, island, (job, jobs), end, share < ROUND_SHARE)
+            let turn = Turn { start: island.progress(), share, is_shortened: share < ROUND_SHARE };
+            worker.round(context, control, island, (job, jobs), turn)
         });
         rounds.into_iter().collect::<Result<(), _>>()?;
         share_discoveries(&mut islands);

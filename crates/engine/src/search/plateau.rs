@@ -43,6 +43,8 @@ pub struct Plateau {
     /// When the search last ran, and the progress at which it was last resumed.
     latest: Mark,
     resumed: f64,
+    /// The effort that has gone into solving.
+    solving: u64,
 }
 
 impl Plateau {
@@ -57,7 +59,13 @@ impl Plateau {
     pub fn resume(&mut self, now: Mark) {
         self.since.progress += now.progress - self.latest.progress;
         self.since.effort += now.effort - self.latest.effort;
+        self.solving += now.effort - self.latest.effort;
         (self.latest, self.resumed) = (now, now.progress);
+    }
+
+    /// How far it has come, without the effort of solving.
+    pub fn searched(&self) -> Mark {
+        Mark { effort: self.latest.effort - self.solving, ..self.latest }
     }
 
     pub fn rest(&self, now: Mark, wanted: usize, is_reproducible: bool) -> Option<Rest> {

@@ -11,6 +11,7 @@ mod inputs;
 mod query;
 mod rebuild;
 mod resize;
+mod turn;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,6 +28,7 @@ use crate::{Context, Control};
 pub use agreement::{Agreement, compare_with_harness};
 pub use gaps::{Gap, Gaps};
 use resize::{FURTHER, USUAL};
+pub use turn::Turn;
 pub use verdict::Verdict;
 
 /// What a query may take at first, and once everything else has been tried.
@@ -110,22 +112,21 @@ impl Worker {
         Self { tracer, solver: Solver::new(backend), tried, hard, solved: Solved::default() }
     }
 
-    /// Works until the search's progress comes to `end`, or nothing is left.
+    /// Works until the turn ends, or nothing is left.
     pub fn round(
         &mut self,
         context: &Context,
         control: &Control,
         island: &mut Island,
         (job, jobs): (usize, usize),
-        end: f64,
-        is_shortened: bool,
+        turn: Turn,
     ) -> Result<(), HarnessError> {
         let finder = Gaps::new(context);
         let (mut gaps, mut reached) = (finder.among(island), island.archive.reached());
         let mut is_first = true;
         while let Some(gap) = self.next(&gaps, job, jobs) {
             let level = self.tried.get(&gap.first()).copied().unwrap_or(0);
-            let technique = Technique::Solver;
+            let (technique, end) = (Technique::Solver, turn.end(self, &context.schedule));
             let mut attempt =
                 Attempt { context, control, worker: self, island, gap, technique, end };
             if !attempt.has_time() {
@@ -138,7 +139,7 @@ impl Worker {
                     .note(gap.first(), Verdict::NotInterpreted("it failed, as shown above".into())),
             }
             // A tactic that the round's end cut short is resumed, unless it had a full round.
-            if attempt.has_time() || is_first && !is_shortened {
+            if attempt.has_time() || is_first && !turn.is_shortened {
                 self.tried.insert(gap.first(), level + 1);
             }
             is_first = false;
