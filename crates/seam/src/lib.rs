@@ -21,4 +21,4 @@ pub use command::Command;
 pub use image::{Image, Mutated, Properties};
 pub use printer::{Extent, Printer};
 pub use project::{OtherBuild, Project, Unit};
-pub use subject::{Coverage, Subject};
+pub use subject::{Coverage, Preparation, Subject};

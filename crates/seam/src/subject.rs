@@ -8,6 +8,9 @@ use testwright_suite::Suite;
 
 use crate::{Abilities, Image, Printer, Unit};
 
+/// It only fills a cache, so whatever makes it fail is met again by the work that it prepares.
+pub type Preparation = Box<dyn FnOnce() -> Result<(), TargetError> + Send>;
+
 /// A unit that has been read.
 pub trait Subject {
     fn unit(&self) -> &dyn Unit;
@@ -30,6 +33,11 @@ pub trait Subject {
 
     /// Builds the harness of the API as it is now.
     fn instrument(&mut self) -> Result<Box<dyn Image>, TargetError>;
+
+    /// Work that spares [`instrument`](Self::instrument) its compiling, and may run while the subject is measured.
+    fn preparation(&self) -> Option<Preparation> {
+        None
+    }
 }
 
 /// How the toolchain's own coverage counts a subject.

@@ -67,10 +67,15 @@ impl Progress {
         match event {
             Event::Began { stage, subject } => {
                 let (verb, object) = words(stage);
+                let message = format!("{object}{subject}");
+                // A build that was begun ahead is announced again when its turn comes.
+                if matches!(&*self.present(), it if it.verb == verb && it.message == message) {
+                    return;
+                }
                 self.present().times = None;
                 self.bar.reset_elapsed();
                 // The first figures of a search announce it.
-                self.set(verb, format!("{object}{subject}"), None, stage != Stage::Searching);
+                self.set(verb, message, None, stage != Stage::Searching);
             }
             Event::Searched { subject, executions, reached, wanted, spent } => {
                 let executions = HumanCount(executions);

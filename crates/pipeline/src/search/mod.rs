@@ -13,11 +13,12 @@ mod watch;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Once;
 use std::time::{Duration, Instant};
 use std::{slice, thread};
 
 use testwright_engine::{
-    Budget, Control, Generated, Mutating, Mutation, Routed, Solving, Task, Use,
+    Budget, Control, Generated, Mutating, Phase, Progress, Routed, Solving, Task, Use,
 };
 use testwright_model::{Api, Case, Detail, Program, RegionId};
 use testwright_seam::{Image, Mutated};
@@ -109,44 +110,52 @@ pub(crate) fn search(
     let (name, jobs) = (part.name(), harnesses.len());
     let (mutants, pauses) = (has_mutants.then(|| Mutants::of(image)), Pauses::default());
     let watch = Watch::start(&name, &task, &pauses, observer);
-    let control = Control { interrupted: observer.interrupted, progress: &|it| watch.note(it) };
-    let start = &mut || {
-        // The search has to pause for this build, which leaves cores idle.
-        let beside = mutants.as_ref().filter(|_| watch.reached() > 0);
-        let tracers = || {
-            thread::scope(|scope| {
-                beside.map(|mutants| scope.spawn(|| mutants.get().is_some()));
-                solver::start_tracers(&name, image, jobs, observer)
+    let (mut failure, once) = (None, Once::new());
+    let mut generated = thread::scope(|scope| {
+        // The engine needs them last, and goes on meanwhile.
+        let begin_mutants = || {
+            if let Some(mutants) = &mutants
+                && watch.reached() > 0
+                && !observer.is_interrupted()
+            {
+                let build = move || observer.until_interrupted(|| Ok::<_, Error>(mutants.get()));
+                once.call_once(|| drop(scope.spawn(build)));
+            }
+        };
+        let progress = &|it: Progress| {
+            watch.note(it);
+            if it.phase == Phase::Finishing {
+                begin_mutants();
+            }
+        };
+        let start = &mut || {
+            // The search has to pause for this build, which leaves cores idle.
+            begin_mutants();
+            let tracers = || solver::start_tracers(&name, image, jobs, observer);
+            let tracers = pauses.during(|| observer.until_interrupted(tracers));
+            observer.begin(Stage::Searching, &name);
+            tracers.unwrap_or_else(|error| {
+                let note = format!("{name} was tested without the solver: {error}");
+                notes.extend((!observer.is_interrupted()).then_some(note));
+                Vec::new()
             })
         };
-        let tracers = pauses.during(|| observer.until_interrupted(tracers));
-        observer.begin(Stage::Searching, &name);
-        tracers.unwrap_or_else(|error| {
-            let note = format!("{name} was tested without the solver: {error}");
-            notes.extend((!observer.is_interrupted()).then_some(note));
-            Vec::new()
-        })
-    };
-    let solving = solver::backend(settings).filter(|_| image.has_tracer());
-    let solving = solving.map(|backend| Solving { backend, start, sample: solver::sample() });
-    let mut failure = None;
-    let mutate: Mutating = &mut || {
-        let mutants = mutants.as_ref()?;
-        if !mutants.are_built() {
-            observer.begin(Stage::Mutating, &name);
-        }
-        let start = || {
-            let Some(mutated) = mutants.get() else { return Ok(None) };
-            let harnesses = for_each_job(jobs, || Ok(routed.with_mutants(mutated.start()?)))?;
-            Ok::<_, Error>(Some(Mutation { mutants: mutated.mutants(), harnesses }))
+        let solving = solver::backend(settings).filter(|_| image.has_tracer());
+        let solving = solving.map(|backend| Solving { backend, start, sample: solver::sample() });
+        let mutate: Mutating = &mut || {
+            let mutants = mutants.as_ref()?;
+            if !mutants.are_built() {
+                observer.begin(Stage::Mutating, &name);
+            }
+            let start = || mutants.start(jobs, &routed);
+            let mutation = pauses.during(|| observer.until_interrupted(start));
+            observer.begin(Stage::Sharpening, &name);
+            mutation.map_err(|error| failure = Some(error)).ok()?
         };
-        let mutation = pauses.during(|| observer.until_interrupted(start));
-        observer.begin(Stage::Sharpening, &name);
-        mutation.map_err(|error| failure = Some(error)).ok()?
-    };
-    let mutate = Some(mutate).filter(|_| has_mutants);
-    let mut generated =
-        testwright_engine::generate(&task, &mut harnesses, mutate, solving, &control)?;
+        let mutate = Some(mutate).filter(|_| has_mutants);
+        let control = Control { interrupted: observer.interrupted, progress };
+        testwright_engine::generate(&task, &mut harnesses, mutate, solving, &control)
+    })?;
 
     let mut mutated = None;
     if let Some(mutants) =

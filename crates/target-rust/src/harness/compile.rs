@@ -247,9 +247,9 @@ impl<'a> Compiler<'a> {
         command.arg(format!("-Clink-arg=-Wl,--wrap={}", runtime::WRAPPED.join(",--wrap=")));
         if let Purpose::Traces = self.purpose {
             // rustc joins the crates only on its way to linking, and `true` spares that last step.
-            command
-                .args(["-Clto=fat", "-Clinker=true", "--emit=link", "--out-dir"])
-                .arg(self.folder);
+            command.args(["-Clto=fat", "-Clinker=true", "--emit=link"]);
+            // Machine code, which this leaves to the linker, would take as long as all the rest.
+            command.args(["-Clinker-plugin-lto", "--out-dir"]).arg(self.folder);
             command.arg(format!("--emit=llvm-ir={}", self.folder.join(MODULE).display()));
         } else {
             command.arg("-o").arg(self.folder.join(EXECUTABLE));

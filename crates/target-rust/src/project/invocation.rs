@@ -29,6 +29,8 @@ pub struct Library {
     /// Any one of its files: code, or metadata alone.
     pub file: PathBuf,
     pub is_macro: bool,
+    /// Of the file, if the library is the project's own. Cargo rebuilds such a one whenever a source is saved.
+    pub digest: Option<String>,
 }
 
 /// A flag in its short form where it has one: `-C` with `opt-level=1`.
@@ -240,10 +242,12 @@ impl Invocation {
         let native =
             self.native_folders().flat_map(|folder| files::entries(&folder)).filter(is_library);
         let externs = self.externs().filter(|(name, _)| names.iter().all(|it| it != name));
-        let libraries = externs.map(|(_, path)| path).chain(native);
-        files::digest(
-            self.arguments(|_| true).into_iter().chain(libraries.map(|path| files::stamp(&path))),
-        )
+        let state = |path: PathBuf| {
+            let library = self.libraries.iter().find(|it| it.file == path);
+            library.and_then(|it| it.digest.clone()).unwrap_or_else(|| files::stamp(&path))
+        };
+        let libraries = externs.map(|(_, path)| path).chain(native).map(state);
+        files::digest(self.arguments(|_| true).into_iter().chain(libraries))
     }
 
     fn output_folder(&self) -> PathBuf {

@@ -3,6 +3,7 @@
 //! They are all that we know of where cargo puts things, so no layout of its folders matters.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::Artifact;
@@ -55,7 +56,10 @@ impl Records {
     /// The library, and the direct dependencies that its users need. A macro has its own built in.
     fn describe(&self, path: &Path) -> (Library, Vec<PathBuf>) {
         let record = self.of_library(path).unwrap_or_default();
+        // Cargo caps the lints of whatever it has downloaded.
+        let is_own = record.value("--cap-lints").is_none();
         let library = Library {
+            digest: is_own.then(|| fs::read(path).ok()).flatten().map(|it| files::digest([it])),
             crate_name: record.value("--crate-name").unwrap_or_default().to_owned(),
             file: path.to_owned(),
             is_macro: record.value("--crate-type") == Some("proc-macro"),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use testwright_model::target::{Census, TargetError};
 use testwright_model::{Api, Dictionary, ItemId, Span};
-use testwright_seam::{self as seam, Abilities, Coverage, Image, Printer, Subject};
+use testwright_seam::{self as seam, Abilities, Coverage, Image, Preparation, Printer, Subject};
 use testwright_suite::Suite;
 
 use super::image::CargoImage;
@@ -71,6 +71,11 @@ impl Subject for Crate {
         let harness = harness::build(&self.built.unit, Arc::make_mut(&mut self.catalog))?;
         let (built, catalog) = (self.built.clone(), Arc::clone(&self.catalog));
         Ok(Box::new(CargoImage { built, catalog, harness }))
+    }
+
+    fn preparation(&self) -> Option<Preparation> {
+        let (unit, catalog) = (Arc::clone(&self.built.unit), Arc::clone(&self.catalog));
+        Some(Box::new(move || Ok(harness::build(&unit, &mut Catalog::clone(&catalog)).map(drop)?)))
     }
 }
 

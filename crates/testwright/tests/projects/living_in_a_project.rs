@@ -289,3 +289,22 @@ fn a_project_that_is_moved_with_its_builds_gives_the_same_tests() {
     fixture.root = elsewhere;
     assert_eq!(fixture.generate(&["--dry-run"]).tests, before.tests);
 }
+
+#[test]
+fn the_existing_tests_run_again_after_an_edit_but_not_after_a_mere_save() {
+    let fixture = Fixture::copy("plain");
+    let library = "pub fn one() -> u8 {\n    1\n}\n";
+    let counting = r#"#[test]
+fn notes_each_run() {
+    let runs = std::fs::read_to_string("runs").unwrap_or_default();
+    std::fs::write("runs", runs + &plain::one().to_string()).unwrap();
+}
+"#;
+    fixture.write("tests/own.rs", counting);
+    let runs_after = |text: &str| {
+        fixture.write("src/lib.rs", text);
+        assert!(fixture.try_generate(&["--dry-run"]).report().coverage.before > 0);
+        fixture.read("runs")
+    };
+    assert_eq!([library, library, &library.replace('1', "2")].map(runs_after), ["1", "1", "12"]);
+}

@@ -1,5 +1,6 @@
 //! The main job, stage by stage: survey, measure, instrument, search, verify, account, write.
 
+mod ahead;
 mod command_line;
 
 use std::cmp::Reverse;
@@ -13,6 +14,7 @@ use testwright_model::{FaultKind, Span};
 use testwright_seam::Image;
 use testwright_suite::{Proposal, Verified};
 
+use self::ahead::Ahead;
 use super::update;
 use crate::account::findings::finding;
 use crate::account::{self, Evidence, account};
@@ -26,6 +28,7 @@ use crate::package::stale::StaleTests;
 use crate::package::{Package, Part};
 use crate::paths::report_path;
 use crate::programs;
+use crate::recall::suites::{self, Suites};
 use crate::recall::{Lengths, Recall};
 use crate::search::budget::{Allowance, less_verification};
 use crate::search::{self, Found, solver};
@@ -59,23 +62,23 @@ pub fn generate(settings: &Settings, observer: Observer) -> Result<Report, Error
     let sources = project.sources();
     let root = project.root();
     let mut tally = Tally::new(root);
-    let baselines = measure::baselines(&mut packages, settings, observer, &mut tally, &mut report)?;
+    let mut suites = Suites::open(&*project, &mut packages, settings);
+    let recall = |it: &Package| Recall::open(project.cache(), &it.name, &it.parts, settings);
+    let recalls = Vec::from_iter(packages.iter().map(recall));
+    let changed = packages.iter().zip(&recalls).filter(|(_, recall)| {
+        settings.jobs_or_default() > 1 && !recall.is_unchanged(&[], &BTreeSet::new())
+    });
+    let baselines = Ahead::of(changed.flat_map(|(package, _)| &package.parts))
+        .beside(observer, || {
+            measure::baselines(&mut packages, settings, observer, &mut tally, &mut report)
+        })?;
     let excluded = programs::excluded(packages.iter().flat_map(|package| &package.parts));
-    let (cache, changes, unchanged) = (project.cache(), Vec::new(), Vec::new());
-    let mut run = Run {
-        settings,
-        observer,
-        root,
-        cache,
-        report,
-        tally,
-        changes,
-        consultant,
-        excluded,
-        unchanged,
-    };
-    for (package, baseline) in packages.into_iter().zip(baselines) {
-        run.package(package, baseline)?;
+    let (changes, unchanged) = (Vec::new(), Vec::new());
+    let mut run =
+        Run { settings, observer, root, report, tally, changes, consultant, excluded, unchanged };
+    for ((package, mut baseline), recall) in packages.into_iter().zip(baselines).zip(recalls) {
+        let (key, existing) = (suites::key(&package), baseline.existing.take());
+        suites.note(key, existing, run.package(package, baseline, recall)?);
     }
     let Run { mut report, tally, changes, consultant, unchanged, .. } = run;
     report.notes.extend(note_on_unchanged(&unchanged));
@@ -83,7 +86,8 @@ pub fn generate(settings: &Settings, observer: Observer) -> Result<Report, Error
     if let Some(consultant) = consultant {
         consultant.close(&mut report);
     }
-    report.files = write(&*project, &merge(changes), settings, &mut report.notes)?;
+    report.files =
+        suites.save_after(|| write(&*project, &merge(changes), settings, &mut report.notes))?;
     // Each of those opens the project itself.
     drop(project);
     update::other_builds(other_builds, settings, observer, &mut report)?;
@@ -114,7 +118,6 @@ struct Run<'a> {
     settings: &'a Settings,
     observer: Observer<'a>,
     root: &'a Path,
-    cache: &'a Path,
     report: Report,
     tally: Tally<'a>,
     changes: Vec<Change>,
@@ -135,6 +138,8 @@ struct Ledger {
     covered: BTreeSet<Span>,
     /// What the new tests of command lines run. A library gets tests of its own all the same.
     by_commands: BTreeSet<Span>,
+    /// What the new tests of functions run.
+    by_calls: BTreeSet<Span>,
     stale: StaleTests,
     recall: Recall,
 }
@@ -154,7 +159,13 @@ impl Ledger {
 }
 
 impl Run<'_> {
-    fn package(&mut self, package: Package, baseline: Baseline) -> Result<(), Error> {
+    /// Gives what its new tests run.
+    fn package(
+        &mut self,
+        package: Package,
+        baseline: Baseline,
+        recall: Recall,
+    ) -> Result<BTreeSet<Span>, Error> {
         let Package { name, mut parts, stale, .. } = package;
         let Baseline { mut censuses, covered, .. } = baseline;
         censuses.resize_with(parts.len(), Census::default);
@@ -168,8 +179,9 @@ impl Run<'_> {
             has_suite: !covered.is_empty(),
             covered,
             by_commands: BTreeSet::new(),
+            by_calls: BTreeSet::new(),
             stale,
-            recall: Recall::open(self.cache, &name, &parts, self.settings),
+            recall,
         };
         let is_unchanged = ledger.recall.is_unchanged(&censuses, &ledger.covered)
             && !ledger.stale.has_any(|_| true);
@@ -185,8 +197,9 @@ impl Run<'_> {
             }
         }
         evidence.resize_with(parts.len(), Evidence::default);
-        let Ledger { mut covered, mut by_commands, recall, stale, .. } = ledger;
-        covered.append(&mut by_commands);
+        let Ledger { mut covered, by_commands, by_calls, recall, stale, .. } = ledger;
+        let by_new_tests = &by_calls | &by_commands;
+        covered.extend(by_commands);
         let accounts = parts.iter().zip(&censuses).zip(&evidence);
         let accounts =
             accounts.flat_map(|((part, census), it)| account(part, census, &covered, it));
@@ -203,7 +216,7 @@ impl Run<'_> {
         }
         self.report.stale_tests.extend(stale.remaining(&parts));
         self.report.packages.push(name);
-        Ok(())
+        Ok(by_new_tests)
     }
 
     fn part(
@@ -391,6 +404,7 @@ impl Run<'_> {
                     new_lines: Vec::new(),
                 });
             }
+            ledger.by_calls.extend(test.covered.iter().cloned());
             ledger.covered.extend(test.covered);
         }
         self.report.dropped_tests.extend(verified.dropped.into_iter().map(|(test, _)| test));

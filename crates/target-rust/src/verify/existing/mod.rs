@@ -54,19 +54,6 @@ fn unit_and_integration_tests(
     if !unit.tests().any(|tests| may_have_tests(&tests)) && !unit.lacks_dev_dependencies {
         return Ok(all);
     }
-    let mut crates = match unit.measured_tests() {
-        Err(Error::Build(message)) => {
-            let cause = message.lines().next().unwrap_or_default();
-            all.notes.push(format!(
-                "The existing tests of {} cannot be built: {cause}",
-                unit.package.name
-            ));
-            return Ok(all);
-        }
-        other => other?,
-    };
-    crates.retain(may_have_tests);
-
     let inputs = files::digest([
         &unit.toolchain().version,
         &files::own_build(),
@@ -76,21 +63,38 @@ fn unit_and_integration_tests(
         files::digest([&inputs, &tests.fingerprint(), &files::digest_of_contents(sources)])
     };
     let cache = |tests: &TestCrate| unit.package_cache().join(format!("{}.json", tests.key()));
-    let mut unmeasured = Vec::new();
-    for tests in &crates {
-        let cached = fs::read(cache(tests))
+    // Results go by the plain build, so that cargo makes the measured one only if some are missing.
+    let mut missing = Vec::new();
+    for tests in unit.tests().filter(may_have_tests) {
+        let cached = fs::read(cache(&tests))
             .ok()
             .and_then(|bytes| serde_json::from_slice::<Cached>(&bytes).ok());
-        match cached.filter(|cached| cached.key == key(tests, &cached.sources)) {
+        match cached.filter(|cached| cached.key == key(&tests, &cached.sources)) {
             Some(cached) => all.add(cached.measured),
-            None => unmeasured.push(Builder { unit, tests, machine, sources: OnceLock::new() }),
+            None => missing.push(tests),
         }
     }
+    let is_needed = !missing.is_empty() || unit.lacks_dev_dependencies;
+    let crates = match is_needed.then(|| unit.measured_tests()).transpose() {
+        Err(Error::Build(message)) => {
+            let (name, cause) = (&unit.package.name, message.lines().next().unwrap_or_default());
+            all.notes.push(format!("The existing tests of {name} cannot be built: {cause}"));
+            return Ok(all);
+        }
+        other => other?.unwrap_or_default(),
+    };
+    let with_builder = |plain: TestCrate| {
+        let tests =
+            crates.iter().find(|it| it.name == plain.name && it.root_file == plain.root_file)?;
+        Some((plain, Builder { unit, tests, machine, sources: OnceLock::new() }))
+    };
+    let (missing, unmeasured): (Vec<_>, Vec<_>) =
+        missing.into_iter().filter_map(with_builder).unzip();
     // They run one after another, as under cargo, since they may share files and ports.
     let built =
         parallel::map(machine.jobs, &Vec::from_iter(&unmeasured), |it| Built::new(*it, &Rust))?;
-    for (builder, built) in unmeasured.iter().zip(built) {
-        let (tests, sources) = (builder.tests, builder.sources().to_vec());
+    for ((tests, builder), built) in missing.iter().zip(&unmeasured).zip(built) {
+        let sources = builder.sources().to_vec();
         let cached =
             Cached { measured: built.run(&tests.root_file)?, key: key(tests, &sources), sources };
         // What a full disk has made fail must not be remembered.
