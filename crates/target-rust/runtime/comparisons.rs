@@ -30,6 +30,9 @@ const MET: u8 = !0;
 /// Where the heap, the stack and the executable lie. Distances there differ from run to run.
 const ADDRESSES: std::ops::Range<u64> = 1 << 44..1 << 48;
 
+/// Addresses that are nearer to each other lie in one area, at the same distance in every run.
+const LEAST_RANDOM_GAP: u64 = 4096;
+
 #[derive(Clone, Copy)]
 pub enum Mode {
     Off = 0,
@@ -69,6 +72,7 @@ pub fn prepare() {
         improvements: Vec::with_capacity(MOST_IMPROVEMENTS),
         log: Vec::with_capacity(LOG_LENGTH),
         logged: 0,
+        gap: None,
     };
 }
 
@@ -155,6 +159,8 @@ struct Trace {
     improvements: Vec<(u32, u8)>,
     log: Vec<(u32, Operands)>,
     logged: usize,
+    /// The distance between the last two addresses that were compared.
+    gap: Option<u64>,
 }
 
 struct OneThread(UnsafeCell<Trace>);
@@ -168,6 +174,7 @@ static TRACE: OneThread = OneThread(UnsafeCell::new(Trace {
     improvements: Vec::new(),
     log: Vec::new(),
     logged: 0,
+    gap: None,
 }));
 
 fn trace() -> &'static mut Trace {
@@ -196,6 +203,16 @@ impl Trace {
         }
     }
 
+    /// Whether an operand is an address or the distance between two, which `std` checks before a copy.
+    #[inline(always)]
+    fn depends_on_layout(&mut self, left: u64, right: u64) -> bool {
+        let are_addresses = [left, right].map(|operand| ADDRESSES.contains(&operand));
+        if are_addresses == [true; 2] {
+            self.gap = Some(left.abs_diff(right)).filter(|gap| *gap >= LEAST_RANDOM_GAP);
+        }
+        are_addresses != [false; 2] || self.gap == Some(left) || self.gap == Some(right)
+    }
+
     fn log(&mut self, site: u32, operands: Operands) {
         match self.log.get_mut(self.logged % LOG_LENGTH) {
             Some(oldest) => *oldest = (site, operands),
@@ -206,7 +223,7 @@ impl Trace {
 
     #[inline(never)]
     fn log_numbers(&mut self, site: u32, width: u8, left: u64, right: u64) {
-        if left != right && !has_address(left, right) {
+        if left != right && !self.depends_on_layout(left, right) {
             self.log(site, Operands::Numbers(width, [left, right]));
         }
     }
@@ -228,14 +245,10 @@ fn note_numbers(mode: u8, site: u32, width: u8, left: u64, right: u64) {
         // The shorter way round, so that -1 is close to 0.
         let mask = u64::MAX >> (64 - 8 * u32::from(width));
         let gap = (left.wrapping_sub(right) & mask).min(right.wrapping_sub(left) & mask);
-        if !has_address(left, right) {
+        if !trace().depends_on_layout(left, right) {
             trace().measure(site, (64 - gap.leading_zeros()) as u8);
         }
     }
-}
-
-fn has_address(left: u64, right: u64) -> bool {
-    ADDRESSES.contains(&left) || ADDRESSES.contains(&right)
 }
 
 /// Spends a step, and gives the mode unless it is off.
