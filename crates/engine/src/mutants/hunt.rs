@@ -42,11 +42,15 @@ const GETTERS: usize = 6;
 /// The hunt ends after this many rounds without a kill.
 const BARREN_ROUNDS: u64 = 300;
 
-/// A thrifty hunt also ends, after so many rounds and executions, when each second of its latter half has killed no
-/// more than this share of the job's mutants. Most of those that are left by then are equivalent to the code.
-const LEAST_ROUNDS: f64 = 6.0;
-const LEAST_EXECUTIONS: f64 = 20_000.0;
+/// A thrifty hunt also ends when each second of its latter half has killed no more than this share of the job's
+/// mutants. Most of those that are left by then are equivalent to the code.
 const NEGLIGIBLE_SHARE_A_SECOND: f64 = 0.002;
+
+/// Late kills are too rare for a short dry spell to say much. So it first gets these rounds, and either these
+/// executions for each of the job's mutants or this time.
+const LEAST_ROUNDS: f64 = 6.0;
+const LEAST_EXECUTIONS_PER_MUTANT: f64 = 800.0;
+const LEAST_TIME: Duration = Duration::from_secs(4);
 
 /// A mutant that has cost this many respawns without a kill is left alone.
 const MOST_WASTE: u64 = 30;
@@ -327,8 +331,10 @@ impl Course {
     fn is_dry(&self, mutants: usize, thoroughness: Option<f64>) -> bool {
         let negligible = mutants as f64 * NEGLIGIBLE_SHARE_A_SECOND * self.time.as_secs_f64() / 2.0;
         let is_negligible = |thoroughness: f64| {
+            let least = LEAST_EXECUTIONS_PER_MUTANT * mutants as f64 * thoroughness;
             self.rounds as f64 >= LEAST_ROUNDS * thoroughness
-                && self.executions as f64 >= LEAST_EXECUTIONS * thoroughness
+                && (self.executions as f64 >= least
+                    || self.time >= LEAST_TIME.mul_f64(thoroughness))
                 && self.kills.recent(self.rounds) as f64 <= negligible / thoroughness.powi(2)
         };
         self.kills.idle(self.rounds) >= BARREN_ROUNDS || thoroughness.is_some_and(is_negligible)
@@ -339,16 +345,24 @@ impl Course {
 mod tests {
     use super::*;
 
+    /// Its last five kills came in the fifth round.
+    fn after(rounds: u64, executions: u64, seconds: u64) -> Course {
+        let mut kills = Gains::default();
+        [(1, 80), (5, 85)].into_iter().for_each(|(round, total)| kills.note(round, total));
+        Course { rounds, kills, executions, time: Duration::from_secs(seconds) }
+    }
+
     #[test]
     fn a_hunt_goes_on_while_its_kills_are_worth_the_wait() {
-        let after = |rounds, seconds| {
-            let mut kills = Gains::default();
-            [(1, 80), (7, 84)].into_iter().for_each(|(round, total)| kills.note(round, total));
-            Course { rounds, kills, executions: 90_000, time: Duration::from_secs(seconds) }
-        };
-        assert!(!after(10, 2).is_dry(1000, Some(1.0)) && after(10, 5).is_dry(1000, Some(1.0)));
-        assert!(after(14, 0).is_dry(1000, Some(1.0)) && !after(4, 30).is_dry(1000, Some(1.0)));
-        assert!(!after(13, 5).is_dry(1000, Some(2.0)));
-        assert!(!after(14, 30).is_dry(1000, None) && after(307, 0).is_dry(1000, None));
+        assert!(!after(8, 0, 4).is_dry(1000, Some(1.0)) && after(8, 0, 6).is_dry(1000, Some(1.0)));
+        assert!(!after(5, 0, 30).is_dry(1000, Some(1.0)));
+    }
+
+    #[test]
+    fn a_barren_hunt_gets_an_effort_that_fits_its_mutants_and_its_budget() {
+        let course = after(20, 90_000, 1);
+        assert!(course.is_dry(100, Some(1.0)) && !course.is_dry(1000, Some(1.0)));
+        assert!(!course.is_dry(100, Some(2.0)) && !course.is_dry(100, None));
+        assert!(after(305, 0, 0).is_dry(100, None));
     }
 }

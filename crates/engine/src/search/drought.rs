@@ -19,6 +19,10 @@ const LEAST_EXECUTIONS: u64 = 15_000;
 const EXECUTIONS_PER_FUNCTION: u64 = 300;
 const EXECUTIONS_PER_LEAD: u64 = 2_500;
 
+/// The last few regions of a small subject take a second or two, so it makes these for each that it has reached, too.
+const EXECUTIONS_PER_REGION: u64 = 200;
+const MOST_FOR_REGIONS: u64 = 250_000;
+
 /// A harness that is too slow for those gets this share of the search's budget.
 const LEAST_PROGRESS: f64 = 0.35;
 
@@ -59,6 +63,7 @@ impl Drought {
             let subjects = &context.graph.subjects;
             let unmet = subjects.iter().filter(|item| !archive.returned[item.index()]).count();
             self.tally.least_effort = LEAST_EXECUTIONS
+                + MOST_FOR_REGIONS.min(EXECUTIONS_PER_REGION * archive.reached() as u64)
                 + EXECUTIONS_PER_FUNCTION * subjects.len() as u64
                 + EXECUTIONS_PER_LEAD * (self.frontier.regions.len() + unmet) as u64;
             self.tally.gains.note(now.effort, archive.reached() + sites_of_panics(mishaps));
