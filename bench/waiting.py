@@ -72,7 +72,7 @@ def rerun(generate: Sequence[str | Path], tests: Sequence[str], project: Path) -
 def one_function(testwright: Path, work: Path) -> Row:
     crate = subjects.prepare("semver", work, keep_tests=True)
     judge.run("cargo", "test", "--no-run", cwd=crate)
-    measure.generate(testwright, crate, ["--dry-run", "--only", "Version::new"]).required_report()
+    measure.generate(testwright, crate, ["--dry-run"]).required_report()
     (crate / "src/lib.rs").touch()
     tests = test_seconds(CARGO_TEST, crate)
     run = measure.generate(testwright, crate, ["--only", "VersionReq::parse"])
