@@ -1,6 +1,6 @@
 //! Ends the tools and tests that some work waits for, when the user no longer wants that work.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,27 +12,32 @@ const LOOK: Duration = Duration::from_millis(50);
 /// It holds for the whole process, as does the signal that leads to it.
 static IS_HALTING: AtomicBool = AtomicBool::new(false);
 
+/// How many pieces of work are under way. A halt hits them all, and lasts until the last has ended.
+static WORKS: AtomicUsize = AtomicUsize::new(0);
+
 /// Does the work. Once `stop` is set, its [tethered](crate::tether) tools and whatever it [runs](crate::run)
 /// are ended, and the result is `None`. What it has [spawned](crate::spawn) goes on.
 pub fn until<T>(stop: &AtomicBool, work: impl FnOnce() -> T) -> Option<T> {
     let (working, done) = mpsc::channel::<()>();
     let watch = move || {
-        let mut has_halted = false;
         while done.recv_timeout(LOOK) == Err(RecvTimeoutError::Timeout) {
             if stop.load(Ordering::Relaxed) {
-                has_halted = true;
                 IS_HALTING.store(true, Ordering::SeqCst);
                 system::end_tools();
             }
         }
-        IS_HALTING.fetch_and(!has_halted, Ordering::SeqCst);
-        has_halted
     };
-    thread::scope(|scope| {
-        let (watcher, result) = (scope.spawn(watch), work());
-        drop(working);
-        watcher.join().is_ok_and(|has_halted| !has_halted).then_some(result)
-    })
+    WORKS.fetch_add(1, Ordering::SeqCst);
+    let result = thread::scope(|scope| {
+        let _working = working;
+        scope.spawn(watch);
+        work()
+    });
+    let has_halted = IS_HALTING.load(Ordering::SeqCst);
+    if WORKS.fetch_sub(1, Ordering::SeqCst) == 1 {
+        IS_HALTING.store(false, Ordering::SeqCst);
+    }
+    (!has_halted).then_some(result)
 }
 
 /// Fails during a halt, when the way in which a child has ended says nothing about that child.

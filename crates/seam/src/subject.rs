@@ -51,6 +51,11 @@ pub trait Coverage {
         None
     }
 
+    /// The same, and also changes with the dependencies that only its tests have.
+    fn fingerprint_of_tests(&self) -> Option<String> {
+        None
+    }
+
     /// Says which of a census's `expansions` have run, from all that some tests cover.
     fn items_run(&self, _covered: &BTreeSet<Span>) -> BTreeSet<ItemId> {
         BTreeSet::new()

@@ -1,6 +1,6 @@
 //! One package: its files, building its test binary through an overlay, and confining that.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -19,8 +19,7 @@ use crate::coverage::Counted;
 use crate::mock::NO_INLINING;
 use crate::toolchain::Toolchain;
 
-pub const LISTED_FIELDS: &str =
-    "-json=ImportPath,Name,Dir,Module,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,TestImports,Error";
+pub const LISTED_FIELDS: &str = "-json=ImportPath,Name,Dir,Module,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,TestImports,XTestImports,Error";
 
 /// What go says of each module in `-coverpkg` that the package does not use.
 const IDLE_PATTERN: &str = "warning: no packages being tested depend on";
@@ -49,6 +48,7 @@ pub struct Listing {
     test_go_files: Vec<String>,
     x_test_go_files: Vec<String>,
     test_imports: Vec<String>,
+    x_test_imports: Vec<String>,
     pub error: Option<ListingError>,
 }
 
@@ -162,6 +162,16 @@ impl Package {
             Repository::scan(&self.root, imported.iter().filter(|it| it.is_file()).cloned());
         let paths = imported.iter().filter(|file| repository.is_private(file));
         names.chain(paths.map(|file| file.display().to_string())).collect()
+    }
+
+    /// A digest of the builds of what its tests import, but for the standard library.
+    pub fn builds_for_tests(&self) -> Result<String, Error> {
+        let Listing { import_path, module, test_imports, x_test_imports, .. } = &self.listing;
+        let mut command = self.toolchain.command(&module.dir, "list");
+        command.args(["-export", "-f", "{{if not .Standard}}{{.BuildID}}{{end}}", import_path]);
+        command.args(test_imports).args(x_test_imports);
+        let builds = tool::stdout(command, Error::Build)?;
+        Ok(files::digest(BTreeSet::from_iter(builds.split_whitespace())))
     }
 
     /// The source with the imports that it uses, as gofmt prints it.

@@ -222,6 +222,11 @@ impl Coverage for JavaSubject {
     fn fingerprint(&self) -> Option<String> {
         Some(self.unit.0.fingerprint())
     }
+
+    /// The harness has the class path of the tests.
+    fn fingerprint_of_tests(&self) -> Option<String> {
+        self.fingerprint()
+    }
 }
 
 impl Suite for JavaSubject {

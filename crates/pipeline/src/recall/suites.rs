@@ -18,6 +18,8 @@ use crate::{Error, Settings};
 pub(crate) struct Suites<'a> {
     project: &'a dyn Project,
     is_dry_run: bool,
+    /// For the name of each package, a digest of what bears on its tests besides the project's files.
+    keys: BTreeMap<String, String>,
     present: Record,
 }
 
@@ -25,7 +27,7 @@ pub(crate) struct Suites<'a> {
 struct Record {
     /// Covers every file of the project. `None` if nothing is to be remembered.
     tree: Option<String>,
-    /// By [`key`].
+    /// By their keys.
     packages: BTreeMap<String, Existing>,
 }
 
@@ -41,26 +43,30 @@ impl<'a> Suites<'a> {
         let earlier = serde_json::from_slice::<Record>(&text).unwrap_or_default();
         let known =
             if tree.is_some() && earlier.tree == tree { earlier.packages } else { BTreeMap::new() };
-        for package in packages.iter_mut().filter(|it| it.measured.is_none()) {
-            package.measured = key(package).and_then(|key| known.get(&key).cloned());
+        let run = format!("{:?}", (files::own_build(), settings.unconfined, project.packages()));
+        let mut keys = BTreeMap::new();
+        for package in packages.iter_mut().filter(|it| tree.is_some() && !it.parts.is_empty()) {
+            let builds =
+                package.parts.iter().map(|it| it.subject.coverage().fingerprint_of_tests());
+            let Some(builds) = Option::<Vec<_>>::from_iter(builds) else { continue };
+            let key = files::digest(builds.iter().chain([&package.name, &run]));
+            package.measured = known.get(&key).cloned();
+            keys.insert(package.name.clone(), key);
         }
-        Self {
-            project,
-            is_dry_run: settings.dry_run,
-            present: Record { tree, packages: BTreeMap::new() },
-        }
+        let present = Record { tree, packages: BTreeMap::new() };
+        Self { project, is_dry_run: settings.dry_run, keys, present }
     }
 
     /// A test that fails may pass once the machine is put right, so only a sound suite is remembered.
     pub(crate) fn note(
         &mut self,
-        key: Option<String>,
+        package: &str,
         before: Option<Existing>,
         by_new_tests: BTreeSet<Span>,
     ) {
         let is_sound =
             |it: &Existing| it.failing.is_empty() && it.stale.is_empty() && it.notes.is_empty();
-        if let Some((key, mut existing)) = key.zip(before.filter(is_sound)) {
+        if let Some((key, mut existing)) = self.keys.remove(package).zip(before.filter(is_sound)) {
             existing.covered.extend(by_new_tests.into_iter().filter(|_| !self.is_dry_run));
             self.present.packages.insert(key, existing);
         }
@@ -80,13 +86,6 @@ impl<'a> Suites<'a> {
         }
         Ok(written)
     }
-}
-
-/// Covers what the package's tests depend on outside the project.
-pub(crate) fn key(package: &Package) -> Option<String> {
-    let builds = package.parts.iter().map(|part| part.subject.coverage().fingerprint());
-    let builds = Option::<Vec<_>>::from_iter(builds).filter(|it| !it.is_empty())?;
-    Some(files::digest(builds.into_iter().chain([package.name.clone(), files::own_build()])))
 }
 
 fn tree(project: &dyn Project) -> Option<String> {

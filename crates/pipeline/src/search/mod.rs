@@ -154,7 +154,15 @@ pub(crate) fn search(
         };
         let mutate = Some(mutate).filter(|_| has_mutants);
         let control = Control { interrupted: observer.interrupted, progress };
-        testwright_engine::generate(&task, &mut harnesses, mutate, solving, &control)
+        let generated =
+            testwright_engine::generate(&task, &mut harnesses, mutate, solving, &control);
+        // A build that has found no use is compiling all the same, and no part of the budget.
+        if let Some(mutants) = mutants.as_ref().filter(|it| once.is_completed() && !it.are_built())
+        {
+            observer.begin(Stage::Mutating, &name);
+            drop(pauses.during(|| observer.until_interrupted(|| Ok::<_, Error>(mutants.get()))));
+        }
+        generated
     })?;
 
     let mut mutated = None;

@@ -105,4 +105,8 @@ impl Coverage for GoSubject {
     fn fingerprint(&self) -> Option<String> {
         Some(self.unit.package.fingerprint.clone())
     }
+
+    fn fingerprint_of_tests(&self) -> Option<String> {
+        Some(self.fingerprint()? + &self.unit.package.builds_for_tests().ok()?)
+    }
 }

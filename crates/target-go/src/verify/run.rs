@@ -32,6 +32,8 @@ pub struct Binary<'a> {
     path: PathBuf,
     family: Option<Family>,
     meter: Meter,
+    /// The package has a `TestMain`, which may judge a test after it has ended.
+    has_main: bool,
     /// What it attempts before any test runs.
     usual_denials: Vec<Denial>,
     /// It was built without inlining.
@@ -55,6 +57,7 @@ impl<'a> Binary<'a> {
             path,
             family,
             meter,
+            has_main: crate::suite::read(package).names.contains("TestMain"),
             usual_denials,
             has_mocks: false,
             plain,
@@ -115,7 +118,7 @@ impl Executable for Binary<'_> {
             .extend(plain.is_none().then(|| format!("-test.gocoverdir={}", counters.display())));
         // Having written its counters, a binary sums up all blocks of the module, which takes many times
         // as long as one test. It gives up before that if it cannot create its profile.
-        let is_cut_short = plain.is_none() && tests.len() == 1 && self.family.is_some();
+        let is_cut_short = plain.is_none() && tests.len() == 1 && !self.has_main;
         arguments.extend(
             is_cut_short.then(|| format!("-test.coverprofile={}/{NO_PROFILE}", counters.display())),
         );

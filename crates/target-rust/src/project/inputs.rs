@@ -43,8 +43,7 @@ pub fn privacy(
     let mut variables = add_crate(&mut inputs, builder, subject);
     for library in &subject.libraries {
         let Some(record) = builder.records.of_library(&library.file) else { continue };
-        // Cargo caps the lints of what it has downloaded.
-        if record.value("--cap-lints").is_none() {
+        if record.is_local() {
             let read = add_crate(&mut inputs, builder, &record);
             inputs.variables.extend(read.into_values());
             let folder = record.environment.iter().find(|(name, _)| name == "CARGO_MANIFEST_DIR");
@@ -88,7 +87,7 @@ impl Unit {
     pub fn secret_of_a_library(&self) -> Option<String> {
         let records =
             self.libraries().iter().filter_map(|it| self.builder.records.of_library(&it.file));
-        records.filter(|record| record.value("--cap-lints").is_none()).find_map(|record| {
+        records.filter(|record| record.is_local()).find_map(|record| {
             let dep_info = dep_info(&record);
             let mut set = variables_read(&dep_info).filter_map(|entry| entry.split_once('='));
             let (name, _) =

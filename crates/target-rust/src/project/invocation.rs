@@ -159,6 +159,11 @@ impl Invocation {
         test
     }
 
+    /// Whether its sources are the user's. Cargo caps the lints of whatever it has downloaded.
+    pub fn is_local(&self) -> bool {
+        self.value("--cap-lints").is_none()
+    }
+
     /// The value of a flag such as `--crate-name`.
     pub fn value(&self, name: &str) -> Option<&str> {
         self.flags.iter().find(|flag| flag.name == name)?.value.as_deref()

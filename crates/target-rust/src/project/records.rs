@@ -56,10 +56,12 @@ impl Records {
     /// The library, and the direct dependencies that its users need. A macro has its own built in.
     fn describe(&self, path: &Path) -> (Library, Vec<PathBuf>) {
         let record = self.of_library(path).unwrap_or_default();
-        // Cargo caps the lints of whatever it has downloaded.
-        let is_own = record.value("--cap-lints").is_none();
         let library = Library {
-            digest: is_own.then(|| fs::read(path).ok()).flatten().map(|it| files::digest([it])),
+            digest: record
+                .is_local()
+                .then(|| fs::read(path).ok())
+                .flatten()
+                .map(|it| files::digest([it])),
             crate_name: record.value("--crate-name").unwrap_or_default().to_owned(),
             file: path.to_owned(),
             is_macro: record.value("--crate-type") == Some("proc-macro"),

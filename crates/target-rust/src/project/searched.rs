@@ -56,8 +56,7 @@ impl Builder {
     pub(super) fn keep_sources_of(&self, invocation: &Invocation) {
         let records =
             invocation.libraries.iter().filter_map(|it| self.records.of_library(&it.file));
-        // Cargo caps the lints of whatever it has downloaded.
-        let local: Vec<_> = records.filter(|it| it.value("--cap-lints").is_none()).collect();
+        let local: Vec<_> = records.filter(Invocation::is_local).collect();
         for one in local.iter().chain([invocation]) {
             self.keep(&one.sources_in(&files::read(&one.dep_info()).unwrap_or_default()));
         }

@@ -95,6 +95,11 @@ impl Coverage for Crate {
         ))
     }
 
+    /// Cargo gives the unit tests all dev-dependencies, whether or not there are any tests.
+    fn fingerprint_of_tests(&self) -> Option<String> {
+        Some(self.fingerprint()? + &self.built.unit.unit_tests()?.fingerprint())
+    }
+
     fn items_run(&self, covered: &BTreeSet<Span>) -> BTreeSet<ItemId> {
         coverage::items_run(&self.catalog, covered)
     }

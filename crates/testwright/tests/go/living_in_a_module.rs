@@ -237,6 +237,27 @@ fn skeletons_compile_and_their_examples_pass() {
 }
 
 #[test]
+fn a_rerun_notices_a_change_in_what_only_the_tests_import() {
+    let Some(fixture) = module::copy("counter") else { return };
+    let outside = tempfile::tempdir().unwrap();
+    let write = |name, text: &str| std::fs::write(outside.path().join(name), text).unwrap();
+    write("go.mod", "module helper\n");
+    let lines = format!("require helper v0.0.0\nreplace helper => {}\n", outside.path().display());
+    fixture.write("go.mod", fixture.read("go.mod") + &lines);
+    fixture.write("one/one.go", "package one\n\nfunc One() int { return 1 }\n");
+    let test = "func TestOne(t *testing.T) { if One() != helper.Want { t.Fail() } }";
+    fixture.write(
+        "one/one_test.go",
+        format!("package one\nimport (\"helper\"; \"testing\")\n{test}\n"),
+    );
+    for want in [1, 2] {
+        write("helper.go", &format!("package helper\n\nconst Want = {want}\n"));
+        let flags = ["generate", "--json", "-p", "./one", "--time=1s"];
+        assert_eq!(fixture.testwright(&flags).expect(0).report().failing_tests.len(), want - 1);
+    }
+}
+
+#[test]
 fn a_rerun_searches_only_after_a_change() {
     let Some(fixture) = module::copy("counter") else { return };
     fixture.write("share.go", "package counter\n\nfunc Share(a, b int) int { return a / b }\n");

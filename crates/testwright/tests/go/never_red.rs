@@ -89,3 +89,25 @@ fn a_byte_order_mark_changes_nothing() {
     let marked = fixture.generate(&["-p", "./message", "--dry-run"]);
     assert_eq!((&marked.tests, marked.coverage), (&clean.tests, clean.coverage));
 }
+
+#[test]
+fn the_end_of_test_main_judges_even_a_single_test() {
+    let Some(fixture) = module::copy("counter") else { return };
+    let start = "package idle\n\nfunc Start() int {\n\tgo func() { select {} }()\n\treturn 7\n}\n";
+    let main = r#"package idle
+
+import ("os"; "runtime"; "strings"; "testing")
+
+func TestMain(m *testing.M) {
+	code, stacks := m.Run(), make([]byte, 1<<20)
+	if strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), "idle.Start") {
+		code = 1
+	}
+	os.Exit(code)
+}
+"#;
+    fixture.write("idle/idle.go", start);
+    fixture.write("idle/main_test.go", main);
+    let report = fixture.generate(&["-p", "./idle", "--without=mutants"]);
+    assert_eq!((report.tests.len(), report.dropped_tests.len()), (0, 1), "{report:#?}");
+}

@@ -28,7 +28,7 @@ use crate::package::stale::StaleTests;
 use crate::package::{Package, Part};
 use crate::paths::report_path;
 use crate::programs;
-use crate::recall::suites::{self, Suites};
+use crate::recall::suites::Suites;
 use crate::recall::{Lengths, Recall};
 use crate::search::budget::{Allowance, less_verification};
 use crate::search::{self, Found, solver};
@@ -77,8 +77,8 @@ pub fn generate(settings: &Settings, observer: Observer) -> Result<Report, Error
     let mut run =
         Run { settings, observer, root, report, tally, changes, consultant, excluded, unchanged };
     for ((package, mut baseline), recall) in packages.into_iter().zip(baselines).zip(recalls) {
-        let (key, existing) = (suites::key(&package), baseline.existing.take());
-        suites.note(key, existing, run.package(package, baseline, recall)?);
+        let (name, existing) = (package.name.clone(), baseline.existing.take());
+        suites.note(&name, existing, run.package(package, baseline, recall)?);
     }
     let Run { mut report, tally, changes, consultant, unchanged, .. } = run;
     report.notes.extend(note_on_unchanged(&unchanged));

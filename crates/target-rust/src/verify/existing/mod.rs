@@ -59,8 +59,8 @@ fn unit_and_integration_tests(
         &files::own_build(),
         &data_stamp(&unit.package_root.join("tests")),
     ]);
-    let key = |tests: &TestCrate, sources: &[PathBuf]| {
-        files::digest([&inputs, &tests.fingerprint(), &files::digest_of_contents(sources)])
+    let key = |build: &String, sources: &[PathBuf]| {
+        files::digest([&inputs, build, &files::digest_of_contents(sources)])
     };
     let cache = |tests: &TestCrate| unit.package_cache().join(format!("{}.json", tests.key()));
     // Results go by the plain build, so that cargo makes the measured one only if some are missing.
@@ -69,9 +69,11 @@ fn unit_and_integration_tests(
         let cached = fs::read(cache(&tests))
             .ok()
             .and_then(|bytes| serde_json::from_slice::<Cached>(&bytes).ok());
-        match cached.filter(|cached| cached.key == key(&tests, &cached.sources)) {
+        // It is taken now, since the measured build replaces the package's binaries.
+        let build = tests.fingerprint();
+        match cached.filter(|cached| cached.key == key(&build, &cached.sources)) {
             Some(cached) => all.add(cached.measured),
-            None => missing.push(tests),
+            None => missing.push((tests, build)),
         }
     }
     let is_needed = !missing.is_empty() || unit.lacks_dev_dependencies;
@@ -83,20 +85,20 @@ fn unit_and_integration_tests(
         }
         other => other?.unwrap_or_default(),
     };
-    let with_builder = |plain: TestCrate| {
+    let with_builder = |(plain, build): (TestCrate, String)| {
         let tests =
             crates.iter().find(|it| it.name == plain.name && it.root_file == plain.root_file)?;
-        Some((plain, Builder { unit, tests, machine, sources: OnceLock::new() }))
+        Some(((plain, build), Builder { unit, tests, machine, sources: OnceLock::new() }))
     };
     let (missing, unmeasured): (Vec<_>, Vec<_>) =
         missing.into_iter().filter_map(with_builder).unzip();
     // They run one after another, as under cargo, since they may share files and ports.
     let built =
         parallel::map(machine.jobs, &Vec::from_iter(&unmeasured), |it| Built::new(*it, &Rust))?;
-    for ((tests, builder), built) in missing.iter().zip(&unmeasured).zip(built) {
+    for (((tests, build), builder), built) in missing.iter().zip(&unmeasured).zip(built) {
         let sources = builder.sources().to_vec();
         let cached =
-            Cached { measured: built.run(&tests.root_file)?, key: key(tests, &sources), sources };
+            Cached { measured: built.run(&tests.root_file)?, key: key(build, &sources), sources };
         // What a full disk has made fail must not be remembered.
         disk::check(&unit.cache)?;
         let text =
