@@ -54,7 +54,7 @@ fn details(finding: &Finding) -> Vec<String> {
     let lines = finding.reproducer.lines().filter(|line| !line.trim().is_empty());
     let lines = lines.map(|line| format!("      {}", line.replace('\t', "    ")));
     let others = BTreeSet::from_iter(finding.other_sites.iter().map(|site| &*site.function));
-    let others = Vec::from_iter(others).join(", ");
+    let others = Vec::from_iter(others.into_iter().filter(|it| *it != finding.function)).join(", ");
     let others = (!others.is_empty()).then(|| format!("    the same cause shows in {others}"));
     lines.chain(others).map(|line| one_line(&line, 2 * WIDTH)).collect()
 }

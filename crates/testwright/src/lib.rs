@@ -136,7 +136,7 @@ fn review(flags: ReviewFlags) -> Result<Exit, Error> {
     let review = observe(|observer| Review::run(&settings, &revision, folder, observer))
         .inspect_err(tell)?;
     review.write(folder)?;
-    print(&review.text())?;
+    print(&review.text(folder))?;
     review.exit(settings.fail_on_findings)
 }
 

@@ -72,12 +72,14 @@ impl Review {
     }
 
     /// For the job's log.
-    pub(crate) fn text(&self) -> String {
+    pub(crate) fn text(&self, folder: &Path) -> String {
         let compared = match &self.compared {
             Ok(report) => differences::text(report, &report.comparison.clone().unwrap_or_default()),
             Err(error) => format!("Nothing was compared: {error}\n"),
         };
-        let generated = self.generated.as_ref().map(|it| summary::of_report(it, self.language));
+        let taking = format!("take the tests, with `git apply {}`", folder.join(PATCH).display());
+        let generated =
+            self.generated.as_ref().map(|it| summary::of_proposal(it, self.language, &taking));
         format!("{compared}\n{}", generated.unwrap_or_default())
     }
 

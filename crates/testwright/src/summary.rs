@@ -26,10 +26,15 @@ const OF_THE_SOLVER: &str = "was tested without the solver";
 
 /// Under `--dry-run` and `--update`, the diff comes before it.
 pub(crate) fn of_report(report: &Report, language: Language) -> String {
+    of_proposal(report, language, "write the tests, by running without --dry-run")
+}
+
+/// `taking` says how to get the tests that a dry run has only shown.
+pub(crate) fn of_proposal(report: &Report, language: Language, taking: &str) -> String {
     let (totals, notes) = (totals(report, language), some_notes(report));
     let labels = ["Next"].into_iter().chain([""; MOST_NEXT - 1]);
     let page = ("Report", report.page.clone().unwrap_or_default());
-    let ending = rows(labels.zip(next_steps(report)).chain([page]));
+    let ending = rows(labels.zip(next_steps(report, taking)).chain([page]));
     let others = [&totals, &notes, &ending].into_iter().filter(|lines| !lines.is_empty());
     let room = SCREEN_LINES.saturating_sub(others.map(|lines| lines.len() + 1).sum());
     let findings = findings::section(report, room.max(LEAST_LINES_OF_FINDINGS));
@@ -128,7 +133,7 @@ fn some_notes(report: &Report) -> Vec<String> {
 }
 
 /// The most pressing first.
-fn next_steps(report: &Report) -> impl Iterator<Item = String> {
+fn next_steps(report: &Report, taking: &str) -> impl Iterator<Item = String> {
     let has_changes = !report.files.is_empty();
     let pressing = [
         (
@@ -139,7 +144,7 @@ fn next_steps(report: &Report) -> impl Iterator<Item = String> {
             report.open_findings().next().is_some(),
             "fix each finding, or add its id to `accept` in testwright.toml",
         ),
-        (has_changes && report.dry_run, "write the tests, by running without --dry-run"),
+        (has_changes && report.dry_run, taking),
     ];
     let review = (has_changes && !report.dry_run)
         .then_some("read the new tests, which record what the code does today, and commit them");

@@ -232,9 +232,18 @@ impl<'a> Reader<'a> {
 
     fn comparison(&mut self, node: &Node) -> bool {
         let call = |reader: &mut Self| {
+            let start = reader.state.calls.len();
             let position = reader.outcome(node, None, false)?.source()?;
-            let args = &reader.state.calls[position].args;
-            (!matches!(args[..], [Arg::Value(_) | Arg::Error(_), Arg::Literal(_)])).then_some(())
+            let calls = &reader.state.calls;
+            let is_constant = |at: usize| {
+                at >= start
+                    && calls[at].args.is_empty()
+                    && reader.api[calls[at].function].item.is_none()
+            };
+            // A value beside its expectation is a check, and no call of the comparison.
+            let is_check = matches!(&calls[position].args[..], [actual, expected]
+                if actual.source().is_some() && expected.source().is_none_or(is_constant));
+            (!is_check).then_some(())
         };
         self.attempt(call).is_some()
     }

@@ -195,9 +195,16 @@ impl<'a> Bench<'a> {
     pub fn build_and_run(&mut self) -> Result<bool, Error> {
         let (toolchain, is_settled) = (self.toolchain, self.settled.is_some());
         let scratch = self.settled.take().map_or_else(|| self.plan(), Ok)?;
-        let executable = match toolchain.build(&scratch.texts)? {
-            Ok(executable) => executable,
-            Err(errors) => {
+        let executable = match toolchain.build(&scratch.texts) {
+            Ok(Ok(executable)) => executable,
+            // The project's other packages still get their tests.
+            Err(Error::Unsupported(why)) => {
+                self.condemn(|_| true, &Verdict::last(why));
+                self.sweep();
+                return Ok(false);
+            }
+            Err(error) => return Err(error),
+            Ok(Err(errors)) => {
                 if !self.answer(&scratch, &errors) {
                     self.condemn(|_| true, &Verdict::last("the tests beside it do not compile"));
                 }

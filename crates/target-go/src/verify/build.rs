@@ -149,9 +149,7 @@ impl Toolchain for Compiler<'_> {
             }
             if self.family == Some(Family::Generated) {
                 let name = &self.package.listing.import_path;
-                return Err(Error::Unsupported(format!(
-                    "the test binary of {name} {why} before any test ran"
-                )));
+                return Err(Error::Unsupported(format!("the test binary of {name} {why}")));
             }
         }
         binary.with_own_tests = self.with_own_tests.borrow().clone();

@@ -67,44 +67,15 @@ impl<'a> Binary<'a> {
 
     /// The inner error says why it does not even get through a run of no tests.
     pub fn try_starting(&mut self) -> Result<Result<(), String>, Error> {
-        let idle = self.run(&[], &Trial::usual())?;
+        let (idle, stderr) = self.start(&[], &Trial::usual())?;
         self.usual_denials = idle.denials;
-        Ok(idle.death.map_or(Ok(()), |exit| Err(exit.to_string())))
-    }
-}
-
-impl Executable for Binary<'_> {
-    fn conditions(&self) -> Conditions<'_> {
-        let usual = Trial { threads: 2, ..Trial::usual() };
-        let when = "in a build that inlines";
-        let plain = Trial { profile: Profile::Optimised, measures: false, when, ..usual.clone() };
-        let shuffled = |number: u32| Trial {
-            surroundings: number,
-            threads: [2, 1, 4][number as usize % 3],
-            shuffle: Some(number),
-            repeats: LEAST_REPEATS,
-            timeout: TIMEOUT_TOGETHER,
-            measures: false,
-            when: "among the other tests",
-            ..Trial::usual()
-        };
-        Conditions {
-            alone: [usual].into_iter().chain(self.plain.as_ref().map(|_| plain)).collect(),
-            together: (1..=TRIALS)
-                .filter(|_| self.family == Some(Family::Generated))
-                .map(shuffled)
-                .collect(),
-            privacy: &self.package.privacy,
-            jobs: self.package.jobs,
-        }
+        let words = stderr.lines().next().map(|it| format!(": {it}")).unwrap_or_default();
+        Ok(idle.death.map_or(Ok(()), |exit| Err(format!("{exit} before any test ran{words}"))))
     }
 
-    fn run(&self, tests: &[TestId], trial: &Trial) -> Result<Ran, Error> {
+    /// One process, and what it wrote to its standard error.
+    fn start(&self, tests: &[TestId], trial: &Trial) -> Result<(Ran, String), Error> {
         let pattern = output::pattern(tests.iter().map(|test| &test.name));
-        if pattern.len() > LONGEST_PATTERN {
-            let (first, second) = tests.split_at(tests.len() / 2);
-            return Ok(joined(self.run(first, trial)?, self.run(second, trial)?));
-        }
         let plain = self.plain.as_ref().filter(|_| trial.profile == Profile::Optimised);
         let (mut policy, mut launch, scratch) =
             self.package.confine(plain.unwrap_or(&self.path), trial.surroundings)?;
@@ -162,7 +133,42 @@ impl Executable for Binary<'_> {
             (!is_explained || !output::is_complete(&finished.stdout)).then_some(finished.exit);
         ran.denials
             .extend(finished.denials.into_iter().filter(|it| !self.usual_denials.contains(it)));
-        Ok(ran)
+        Ok((ran, finished.stderr))
+    }
+}
+
+impl Executable for Binary<'_> {
+    fn conditions(&self) -> Conditions<'_> {
+        let usual = Trial { threads: 2, ..Trial::usual() };
+        let when = "in a build that inlines";
+        let plain = Trial { profile: Profile::Optimised, measures: false, when, ..usual.clone() };
+        let shuffled = |number: u32| Trial {
+            surroundings: number,
+            threads: [2, 1, 4][number as usize % 3],
+            shuffle: Some(number),
+            repeats: LEAST_REPEATS,
+            timeout: TIMEOUT_TOGETHER,
+            measures: false,
+            when: "among the other tests",
+            ..Trial::usual()
+        };
+        Conditions {
+            alone: [usual].into_iter().chain(self.plain.as_ref().map(|_| plain)).collect(),
+            together: (1..=TRIALS)
+                .filter(|_| self.family == Some(Family::Generated))
+                .map(shuffled)
+                .collect(),
+            privacy: &self.package.privacy,
+            jobs: self.package.jobs,
+        }
+    }
+
+    fn run(&self, tests: &[TestId], trial: &Trial) -> Result<Ran, Error> {
+        if output::pattern(tests.iter().map(|test| &test.name)).len() > LONGEST_PATTERN {
+            let (first, second) = tests.split_at(tests.len() / 2);
+            return Ok(joined(self.run(first, trial)?, self.run(second, trial)?));
+        }
+        Ok(self.start(tests, trial)?.0)
     }
 
     fn own_tests(&self) -> Result<Vec<TestId>, Error> {

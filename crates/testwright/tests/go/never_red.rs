@@ -108,6 +108,26 @@ func TestMain(m *testing.M) {
 "#;
     fixture.write("idle/idle.go", start);
     fixture.write("idle/main_test.go", main);
-    let report = fixture.generate(&["-p", "./idle", "--without=mutants"]);
+    let report = fixture
+        .testwright(&["generate", "--json", "-p", "./idle", "--executions=50"])
+        .expect(4)
+        .report();
     assert_eq!((report.tests.len(), report.dropped_tests.len()), (0, 1), "{report:#?}");
+}
+
+#[test]
+fn a_package_whose_tests_cannot_start_costs_the_others_nothing() {
+    let Some(fixture) = module::copy("counter") else { return };
+    let code =
+        "func init() { flag.Parse() }\n\nfunc main() { fmt.Println(\"words:\", flag.NArg()) }\n";
+    fixture
+        .write("early/early.go", format!("package main\n\nimport (\"flag\"; \"fmt\")\n\n{code}"));
+    fixture.write("one/one.go", "package one\n\nfunc One() int { return 1 }\n");
+    let flags = "generate --json -p ./early -p ./one --without=mutants --executions=200";
+    let report = fixture.testwright(&Vec::from_iter(flags.split(' '))).expect(0).report();
+    assert_status(&report, Status::Tested, &["One"]);
+    assert!(
+        report.dropped_tests[0].reason.contains("flag provided but not defined"),
+        "{report:#?}"
+    );
 }

@@ -44,6 +44,39 @@ fn private_and_gated_tests_are_recorded_again_and_no_new_ones_come() {
     fixture.try_generate(&["--update"]).expect_error(5, "tests/properties.rs: law (a property");
 }
 
+const REFUSAL: &str = r#"#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Empty,
+    Long,
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(if *self == Self::Empty { "it is empty" } else { "it is long" })
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+pub struct Name;
+
+pub fn parse(text: &str) -> Result<Name, Refusal> {
+    Err(if text.is_empty() { Refusal::Empty } else { Refusal::Long })
+}
+"#;
+
+#[test]
+fn a_comparison_with_a_variant_is_recorded_again_once() {
+    let fixture = Fixture::copy("plain");
+    fixture.write("src/lib.rs", REFUSAL);
+    let checks = |text: String| text.matches("assert_eq!(error, Refusal::").count();
+    let before = checks(fixture.written(&fixture.generate(&["--without=mutants"])));
+    fixture.replace("src/lib.rs", "it is ", "too ");
+    let updated = fixture.written(&fixture.generate(&["--update", "--without=mutants"]));
+    assert!(before > 0 && updated.contains("error.to_string(), \"too "), "{updated}");
+    assert_eq!(checks(updated), before);
+}
+
 const COUNT: &str = "pub struct Count(u8);
 
 impl Count {

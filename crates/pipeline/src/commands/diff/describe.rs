@@ -3,7 +3,7 @@
 use testwright_engine::compare::{self, Behaviour, Both, Gap};
 use testwright_model::law::Inferred;
 use testwright_model::report::{BrokenLaw, Difference, Uncompared, Version};
-use testwright_model::{Api, Place, Value};
+use testwright_model::{Api, Place};
 use testwright_seam::{Extent, Subject};
 
 use super::values::{self, Typed};
@@ -93,8 +93,10 @@ pub(super) fn gap(gap: &Gap, part: &Part, old: &dyn Subject) -> Uncompared {
 
 fn behaviour(api: &Api, null: &'static str, behaviour: &Behaviour) -> String {
     match behaviour {
-        Behaviour::Gives(ty, Value::Unknown) => format!("a value of type {}", api[*ty].name),
-        Behaviour::Gives(ty, value) => Typed { api, null, ty: *ty, value }.text(),
+        Behaviour::Gives(ty, value) => match (Typed { api, null, ty: *ty, value }).text() {
+            hidden if hidden == "_" => format!("a value of type {}", api[*ty].name),
+            shown => shown,
+        },
         Behaviour::Panics(message) => format!("panics: {message}"),
         Behaviour::Aborts(message) => format!("aborts: {message}"),
         Behaviour::Hangs => "does not return".to_owned(),
