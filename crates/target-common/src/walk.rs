@@ -29,14 +29,15 @@ pub fn texts(
     found
 }
 
-/// Changes with any file below the folder, but for git's own and those in `cache` or in a folder that is
-/// tagged as one. `None` if there are too many.
+/// Changes with any file below the folder, but for git's own and those in a cache. That is a folder which is
+/// tagged as one, or the build folder that holds our `cache`. `None` if there are too many.
 pub fn stamp(folder: &Path, cache: &Path) -> Option<String> {
-    let cache = cache.to_owned();
+    let ours = Vec::from_iter(cache.ancestors().take(2).map(Path::to_owned));
     let counts = move |it: &DirEntry| {
-        let is_tagged = || it.path().join("CACHEDIR.TAG").exists();
+        let is_cache =
+            || ours.contains(&it.path().to_owned()) || it.path().join("CACHEDIR.TAG").exists();
         let is_folder = it.file_type().is_some_and(|kind| kind.is_dir());
-        !is_folder || !(it.file_name() == ".git" || it.path() == cache || is_tagged())
+        !is_folder || it.depth() == 0 || !(it.file_name() == ".git" || is_cache())
     };
     let mut walk = WalkBuilder::new(folder);
     walk.standard_filters(false)
@@ -56,14 +57,14 @@ mod tests {
     #[test]
     fn the_stamp_follows_hidden_and_ignored_files_but_no_cache() {
         let folder = tempfile::tempdir().unwrap();
-        let (root, cache) = (folder.path(), folder.path().join("ours"));
+        let (root, cache) = (folder.path(), folder.path().join("build/ours"));
         let write = |name: &str, text: &str| files::write(&root.join(name), text).unwrap();
         write(".gitignore", "data");
         write("target/CACHEDIR.TAG", "");
         let mut last = stamp(root, &cache);
         for (name, counts) in [
             ("target/a", false),
-            ("ours/a", false),
+            ("build/a", false),
             (".git/a", false),
             ("data/a", true),
             (".env", true),

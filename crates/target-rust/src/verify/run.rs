@@ -110,14 +110,11 @@ impl<'a> Binaries<'a> {
             if number == 0 { env::temp_dir() } else { unit.scratch_parent("verify/scratch") };
         let scratch =
             tempfile::tempdir_in(&folder).map_err(Error::io("create a folder in", &folder))?;
-        // The child could not make a file under a fixed name.
+        // The sandbox lets the child make a file only under a name that looks random. Were the file
+        // there already, ext4 would write it to the disk at once, which takes longer than a test.
         let profiles = scratch.path().join("profiles");
-        let profile = profiles.join(if self.starts_itself {
-            "test-000000-%p.profraw"
-        } else {
-            "coverage.profraw"
-        });
-        files::write(&profiles.join("coverage.profraw"), "")?;
+        let profile = profiles.join("test-000000-%p.profraw");
+        files::create_folder(&profiles)?;
         let folder = if trial.profile == Measured { scratch.path() } else { &unit.package_root };
         let mut launch = Launch::new(executable(unit, trial.profile), folder);
         let mut variables = [trial.variables.clone(), unit.run_environment()].concat();
