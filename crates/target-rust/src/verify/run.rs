@@ -110,8 +110,7 @@ impl<'a> Binaries<'a> {
             if number == 0 { env::temp_dir() } else { unit.scratch_parent("verify/scratch") };
         let scratch =
             tempfile::tempdir_in(&folder).map_err(Error::io("create a folder in", &folder))?;
-        // The sandbox lets the child make a file only under a name that looks random. Were the file
-        // there already, ext4 would write it to the disk at once, which takes longer than a test.
+        // The sandbox lets the child make a file only under a name that looks random.
         let profiles = scratch.path().join("profiles");
         let profile = profiles.join("test-000000-%p.profraw");
         files::create_folder(&profiles)?;
