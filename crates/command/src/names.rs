@@ -8,7 +8,7 @@ use testwright_author::words;
 use crate::finish::{Check, Finished, Stream, Transcript};
 use crate::help::{COLOUR, Command};
 use crate::program::{Output, Program, as_text};
-use crate::scenario::{CALLS, Entry, Part, name_of, stand_in_at, value_of};
+use crate::scenario::{CALLS, Entry, Part, Step, name_of, stand_in_at, value_of};
 use crate::search::is_built_in;
 
 const MOST_WORDS: usize = 5;
@@ -16,13 +16,20 @@ const MOST_WORDS: usize = 5;
 /// So many subcommands that fail or give help in one way share a name, and with it a test.
 const LEAST_ALIKE: usize = 3;
 
+/// Stands for them in that name, until it is known which of them a test has.
+const SHARED: &str = "subcommand";
+
 /// The verbs with which a help text says what an option does.
-const VERBS: &str = "add allow append apply check choose compare compute concatenate convert count \
-    create decode delete disable display drop emit enable encode exclude execute export filter find follow force format \
-    generate group hide ignore import include invert join keep limit list make mark match merge omit \
-    output pad parse partition perform prefix print read remove rename replace report reverse run save \
-    search select separate set show skip slice sort split start stop strip suppress take treat trim \
-    update use validate write";
+const VERBS: &str = "add align allow append apply check choose clear colorize compare compute concatenate \
+    convert copy count create decode delete detect disable display drop edit emit enable encode exclude execute \
+    export fetch filter find follow force format generate get group hide ignore import include increase invert \
+    join keep limit list load make mark match merge move omit open output pad parse partition perform prefix \
+    print put read remove rename replace report require reset retry return reverse run sample save scan search \
+    select send separate set show skip slice sort split start stop strip suppress take treat trim turn update \
+    use validate write";
+
+/// A help text may start so before it says what is done.
+const LEAD_INS: [&str; 5] = ["when set, ", "if set, ", "if true, ", "whether to ", "this "];
 
 /// Each starts a part of a sentence that a name can do without.
 const LINKS: &str =
@@ -45,7 +52,7 @@ pub(crate) fn name(program: &Program, commands: &[Command], finished: &[Finished
         let focus = test.scenario.settings().rev().min_by_key(rank);
         let outcome = match test.output.code {
             0 => success(test, command, focus),
-            _ => failure(test, &program.name, focus),
+            _ => failure(test, &program.name, focus.filter(|it| is_to_blame(test, it))),
         };
         let earlier = test.scenario.steps.iter().rev().nth(1).and_then(|it| it.command.last());
         let condition = earlier.map(|word| format!("after_{word}")).unwrap_or_default();
@@ -57,13 +64,28 @@ pub(crate) fn name(program: &Program, commands: &[Command], finished: &[Finished
         let is_routine =
             test.output.code != 0 || test.scenario.last().option_names().any(is_built_in);
         let is_shared = is_routine && !command.is_empty() && alike.len() >= LEAST_ALIKE;
-        format!("{}_{rest}", if is_shared { "subcommand" } else { command }).to_snake_case()
+        format!("{}_{rest}", if is_shared { SHARED } else { command }).to_snake_case()
     };
     names.iter().zip(finished).map(joined).collect()
 }
 
 /// Adds to equal names what only one of their tests has.
 pub(crate) fn tell_apart(tests: &mut [Transcript]) {
+    for Transcript { name, scenario, .. } in tests.iter_mut() {
+        if let Some(rest) =
+            name.strip_prefix(SHARED).filter(|_| !scenario.last().command.is_empty())
+        {
+            let mut words = Vec::from_iter(
+                scenario
+                    .steps
+                    .iter()
+                    .filter_map(|it| Some(it.command.join("_")).filter(|it| !it.is_empty())),
+            );
+            let mut seen = BTreeSet::new();
+            words.retain(|word| seen.insert(word.clone()));
+            *name = format!("{rest}_in_{}", listed(&words)).to_snake_case();
+        }
+    }
     let marks = Vec::from_iter(tests.iter().map(marks));
     let names = Vec::from_iter(tests.iter().map(|test| test.name.clone()));
     for (at, test) in tests.iter_mut().enumerate() {
@@ -77,6 +99,13 @@ pub(crate) fn tell_apart(tests: &mut [Transcript]) {
         if let Some(mark) = marks[at].iter().find(is_new) {
             test.name += &format!("_{mark}");
         }
+    }
+}
+
+fn listed(words: &[String]) -> String {
+    match words {
+        [rest @ .., last] if !rest.is_empty() => format!("{}_and_{last}", rest.join("_")),
+        _ => words.concat(),
     }
 }
 
@@ -127,6 +156,11 @@ fn success(test: &Finished, command: &Command, focus: Option<&str>) -> String {
             "{name}_{}",
             if name.ends_with("version") { effect } else { "prints_the_usage" }
         ),
+        _ if matches!(stream, Some(Stream::File(path)) if Some(&**path) == value)
+            && option.is_none_or(|it| deed(&it.about).is_none_or(|it| it == "writes_output")) =>
+        {
+            format!("{name}_writes_the_result_to_the_file")
+        }
         Some(deed)
             if effect == "prints_the_result" || !is_choice && stream != Some(&Stream::Stderr) =>
         {
@@ -137,6 +171,8 @@ fn success(test: &Finished, command: &Command, focus: Option<&str>) -> String {
                 .as_ref()
                 .and_then(|it| change(it, &test.output));
             let choice = value.filter(|_| is_choice).map(|it| format!("selects_{it}"));
+            let denied = name.trim_start_matches('-').strip_prefix("no-");
+            let choice = choice.or(denied.map(|it| format!("does_without_{it}")));
             format!(
                 "{name}_{}",
                 change.map(str::to_owned).or(choice).unwrap_or("changes_the_output".to_owned())
@@ -157,6 +193,7 @@ fn change(without: &Output, with: &Output) -> Option<&'static str> {
         () if before == after && !with.has_colours() => "turns_colours_off",
         () if before == after && !without.has_colours() => "turns_colours_on",
         () if before == after => "changes_the_colours",
+        () if before.lines().eq(after.lines()) => "changes_the_line_endings",
         () if old == new && old_count == new_count => "reorders_the_lines",
         () if new.is_subset(&old) && new_count < old_count => "leaves_lines_out",
         () if old.is_subset(&new) => "adds_lines",
@@ -183,6 +220,16 @@ fn cause(output: &Output, program: &str) -> Option<String> {
         let unquoted = Vec::from_iter(message.split('\'').step_by(2)).join(" ");
         words::of_failure(&words::of_message(&unquoted)?.0)
     })
+}
+
+/// Whether the run would succeed without the setting, or its complaint names that or its value.
+fn is_to_blame(test: &Finished, name: &str) -> bool {
+    let without = test.without.get(&Part::Setting(name.to_owned())).and_then(Option::as_ref);
+    let mut options = test.scenario.last().options.iter();
+    let value = options.find(|it| name_of(it) == name).and_then(|it| value_of(it));
+    let value = value.or(test.scenario.variables.get(name).map(String::as_str));
+    let mut own = [name.trim_start_matches('-')].into_iter().chain(value);
+    without.is_none_or(|it| it.code == 0) || own.any(|it| test.output.stderr.contains(it))
 }
 
 fn failure(test: &Finished, program: &str, focus: Option<&str>) -> String {
@@ -214,8 +261,17 @@ fn failure(test: &Finished, program: &str, focus: Option<&str>) -> String {
 
 /// What the start of a help text says is done, in the third person.
 fn deed(about: &str) -> Option<String> {
-    let sentence = about.split(['.', ',', '(', ':', ';', '[']).next()?.to_lowercase();
+    // A warning in capitals comes before the sentence that matters.
+    let about = about.split(". ").find(|it| it.contains(char::is_lowercase))?.to_lowercase();
+    let about = LEAD_INS.iter().fold(&*about, |text, lead| text.trim_start_matches(lead));
+    let sentence = about.split(['.', ',', '(', ':', ';', '[']).next()?;
+    // "The width of a column" describes the option's value.
+    let sentence = sentence
+        .strip_prefix("the ")
+        .filter(|it| !it.contains(" will ") && !it.contains(" is "))
+        .map_or(sentence.to_owned(), |it| format!("set {it}"));
     let mut words = sentence.split_whitespace().peekable();
+    words.next_if(|it| it.ends_with("ly") && !["only", "apply"].contains(it));
     let denies = words.next_if(|it| ["don't", "do", "never"].contains(it)).is_some();
     words.next_if_eq(&"not");
     let only = words.next_if_eq(&"only");
@@ -235,7 +291,7 @@ fn deed(about: &str) -> Option<String> {
     let verb = match verb {
         _ if denies => format!("does_not_{verb}"),
         _ if verb.ends_with("ch") || verb.ends_with('s') => format!("{verb}es"),
-        "apply" => "applies".to_owned(),
+        "apply" | "copy" | "retry" => format!("{}ies", verb.trim_end_matches('y')),
         _ => format!("{verb}s"),
     };
     let object =
@@ -244,18 +300,26 @@ fn deed(about: &str) -> Option<String> {
 }
 
 /// What could be said of a test to tell it from another, the most telling first.
-fn marks(Transcript { scenario, .. }: &Transcript) -> Vec<String> {
+fn marks(Transcript { scenario, checks, .. }: &Transcript) -> Vec<String> {
     let step = scenario.last();
     let is_word = |value: &&str| {
         value.len() > 2 && value.chars().all(|it| it.is_ascii_lowercase() || it == '-')
     };
     let mut marks = Vec::from_iter(scenario.settings().map(|name| format!("with_{name}")));
-    let values = step
-        .options
-        .iter()
-        .filter_map(|it| value_of(it))
-        .chain(step.operands.iter().map(String::as_str));
-    marks.extend(values.filter(is_word).map(|value| format!("for_{value}")));
+    let words_of = |step: &Step| {
+        let values = step.options.iter().filter_map(|it| value_of(it));
+        let values = values.chain(step.operands.iter().map(String::as_str));
+        Vec::from_iter(values.filter(is_word).map(str::to_owned))
+    };
+    // Of runs that only share a test, each has its part in the name.
+    let shown = scenario.steps.iter().zip(checks).filter(|(_, checks)| checks.len() > 1);
+    match Vec::from_iter(shown.map(|(step, _)| words_of(step).pop())) {
+        runs if runs.len() > 1 => {
+            let words: Option<Vec<String>> = runs.into_iter().collect();
+            marks.extend(words.map(|words| format!("for_{}", listed(&words))));
+        }
+        _ => marks.extend(words_of(step).iter().map(|value| format!("for_{value}"))),
+    }
     marks.extend((!step.input.is_empty()).then(|| "from_stdin".to_owned()));
     for (path, entry) in &scenario.files {
         let is_given = step.arguments().any(|it| it == path);
@@ -304,6 +368,7 @@ mod tests {
         let printing = |text: &str| Output { stdout: text.to_owned(), ..Output::default() };
         for (after, words) in [
             ("b\na\n", Some("reorders_the_lines")),
+            ("a\r\nb\r\n", Some("changes_the_line_endings")),
             ("b\n", Some("leaves_lines_out")),
             ("a\nb\nc\n", Some("adds_lines")),
             ("a b\n", Some("changes_the_spacing")),
@@ -325,7 +390,9 @@ mod tests {
                 Some("sorts_rows_by_their_first_column"),
             ),
             ("Write <file>", None),
-            ("The number of rows", None),
+            ("The number of rows", Some("sets_number_of_rows")),
+            ("SLOW. When set, randomly sample the rows", Some("samples_rows")),
+            ("Rows are kept", None),
         ] {
             assert_eq!(deed(about).as_deref(), words, "{about}");
         }

@@ -136,6 +136,18 @@ impl Scenario {
         all
     }
 
+    /// Without the files that no argument or variable leads to.
+    pub(crate) fn with_named_files_alone(&self) -> Self {
+        let mut other = self.clone();
+        other.files.retain(|path, _| self.texts().any(|it| it == path));
+        other
+    }
+
+    /// Whether it has neither files nor input.
+    pub(crate) fn is_bare(&self) -> bool {
+        self.files.is_empty() && self.contents().next().is_none()
+    }
+
     /// The names of the programs that it stands in for.
     pub(crate) fn stand_ins(&self) -> impl Iterator<Item = &str> {
         self.files.keys().filter_map(|path| stand_in_at(path))

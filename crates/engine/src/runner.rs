@@ -65,6 +65,10 @@ impl<'a> Runner<'a> {
     }
 
     /// As [`Schedule::time_to_vary`].
+    pub fn note_varying(&self, time: Duration) {
+        self.schedule.iter().for_each(|schedule| schedule.note_varying(time));
+    }
+
     pub fn time_to_vary(&self, count: usize) -> Duration {
         self.schedule.as_ref().map_or(Duration::MAX, |schedule| schedule.time_to_vary(count))
     }

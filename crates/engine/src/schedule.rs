@@ -29,7 +29,10 @@ const LEAST_OVERTIME: Duration = Duration::from_secs(20);
 /// What a job spends on further runs of the programs that read the clock or draw on chance, and on
 /// one of them. Only those that take milliseconds, as by defining classes, come near it.
 const VARYING_TIME: Duration = Duration::from_secs(15);
-const VARYING_TIME_OF_ONE: Duration = Duration::from_secs(1);
+const VARYING_TIME_OF_ONE: Duration = Duration::from_secs(2);
+
+/// Up to this share, the budget does not count those runs. They would leave the hunt for killers nothing.
+const MOST_UNCOUNTED_VARYING: f64 = 0.25;
 
 /// Fitting the project's examples to a case takes thousands of runs, and gets no more in all.
 const EXAMPLES_SHARE: f64 = 0.12;
@@ -58,6 +61,8 @@ pub struct Schedule<'a> {
     started: Instant,
     /// Microseconds of compiling, which no budget counts.
     uncounted: Arc<AtomicU64>,
+    /// Microseconds of further runs.
+    varying: Arc<AtomicU64>,
     /// Microseconds by which the search may end later.
     refunded: Arc<AtomicU64>,
     /// Microseconds that have gone into fitting examples.
@@ -77,6 +82,7 @@ impl<'a> Schedule<'a> {
             is_thrifty: false,
             started: Instant::now(),
             uncounted: Arc::default(),
+            varying: Arc::default(),
             refunded: Arc::default(),
             fitting: Arc::default(),
             first_trial: Arc::default(),
@@ -121,9 +127,17 @@ impl<'a> Schedule<'a> {
     }
 
     pub fn elapsed(&self) -> Duration {
-        self.started
-            .elapsed()
-            .saturating_sub(Duration::from_micros(self.uncounted.load(Ordering::Relaxed)))
+        let [uncounted, varying] = [&self.uncounted, &self.varying]
+            .map(|micros| Duration::from_micros(micros.load(Ordering::Relaxed)));
+        let varying = match self.budget {
+            Budget::Time(limit) => varying.min(limit.mul_f64(MOST_UNCOUNTED_VARYING)),
+            Budget::Executions(_) => Duration::ZERO,
+        };
+        self.started.elapsed().saturating_sub(uncounted + varying)
+    }
+
+    pub fn note_varying(&self, time: Duration) {
+        self.varying.fetch_add(time.as_micros() as u64, Ordering::Relaxed);
     }
 
     /// Stops the clock for the work. No job may be running.
@@ -244,6 +258,17 @@ mod tests {
         assert!(!schedule.may_try_mutants() && !schedule.is_over());
         schedule.started -= Duration::from_secs(12);
         assert!(schedule.is_over());
+    }
+
+    #[test]
+    fn further_runs_leave_time_for_the_hunt_but_not_without_end() {
+        let mut schedule = Schedule::start(Budget::Time(Duration::from_secs(400)), 1);
+        schedule.started -= Duration::from_secs(400);
+        assert!(!schedule.may_hunt(0));
+        schedule.note_varying(Duration::from_secs(300));
+        assert!(schedule.may_hunt(0));
+        schedule.started -= Duration::from_secs(100);
+        assert!(!schedule.may_hunt(0));
     }
 
     #[test]

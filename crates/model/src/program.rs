@@ -67,12 +67,18 @@ impl Program {
             // Null stands only where nothing else will do.
             let nulls = call.args.iter().filter(|arg| **arg == Arg::Null).count();
             cost += CALL_COST * (function.cost + (subtypes + 2 * nulls) as u32);
-            let is_helper = function.item.is_none() && function.observer.is_none();
-            if is_helper && call.args.iter().any(|arg| matches!(arg, Arg::Error(_))) {
-                cost += BORROWED_ERROR_COST;
-            }
         }
+        cost += u32::from(self.borrows_an_error(api)) * BORROWED_ERROR_COST;
         cost + self.literal_cost() + if private { PRIVATE_COST } else { 0 }
+    }
+
+    /// Whether a helper, such as a stub, is handed the error of another call.
+    pub fn borrows_an_error(&self, api: &Api) -> bool {
+        self.calls.iter().any(|call| {
+            call.args.iter().any(|arg| matches!(arg, Arg::Error(_)))
+                && api[call.function].item.is_none()
+                && api[call.function].observer.is_none()
+        })
     }
 
     pub fn literal_cost(&self) -> u32 {

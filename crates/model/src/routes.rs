@@ -84,6 +84,14 @@ impl Routes {
 }
 
 impl Route {
+    /// A parameter with one of these in its name is likely to take what a header has to repeat.
+    pub const CREDENTIALS: [&str; 4] = ["key", "token", "secret", "password"];
+
+    pub fn is_credential(header: &str) -> bool {
+        let header = header.to_lowercase();
+        Self::CREDENTIALS.iter().chain(&["auth", "cookie"]).any(|word| header.contains(word))
+    }
+
     /// What stands between the slashes of its path: a fixed text, or else the name of a parameter.
     pub fn parts(&self) -> impl Iterator<Item = Result<&str, &str>> {
         self.path.split('/').map(|part| {

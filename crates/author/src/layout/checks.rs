@@ -157,6 +157,8 @@ impl Layout<'_> {
             && !facts.iter().any(is_record);
         let is_unwieldy = !facts.iter().all(is_truth)
             && (width > CALL_WIDTH || width + beside > CALL_WIDTH && would_fit);
+        let has_pattern = |fact: &Fact| matches!(&fact.claim, Claim::Matches(it) if it.cost() > 4);
+        let is_unwieldy = is_unwieldy || width > 3 * NAME_WIDTH && facts.iter().any(has_pattern);
         if facts.len() < 2 && !is_unwieldy || matches!(value, Expr::Variable(..)) {
             return self.assert(position, &value, facts);
         }

@@ -12,8 +12,14 @@ use crate::{Expr, Form, Literal, Selector, Setting, Step, Variables};
 /// Formatters break a longer call, and readers lose their way in it.
 pub const CALL_WIDTH: usize = 60;
 
+const WIDEST_FIELD: usize = 44;
+
 /// About the width of a variable's name. Nothing is gained by naming a shorter value.
 const NAME_WIDTH: usize = 12;
+
+/// A value of such a kind is better called as the parameter that takes it.
+const VAGUE_NOUNS: [&str; 8] =
+    ["result", "text", "items", "number", "bytes", "value", "values", "entries"];
 
 /// A test that changes more static variables than this restores none, and is left to verification.
 /// Restoring only some might leave a value gone, and the guard of its one initialisation spent.
@@ -286,7 +292,8 @@ impl Layout<'_> {
         }
         let taken_as = &flow.function(user).params[index].name;
         let noun = if failed { "error".to_owned() } else { flow.dialect.nature(ty).noun };
-        let says_little = noun == "result" || flow.function(position).role == Some(Role::Holder);
+        let says_little =
+            VAGUE_NOUNS.contains(&&*noun) || flow.function(position).role == Some(Role::Holder);
         let result = if position == flow.case.focus { flow.dialect.habits().result } else { "" };
         let wishes =
             if says_little { [&**taken_as, &noun, result] } else { [&*noun, result, taken_as] };
@@ -347,6 +354,10 @@ impl Layout<'_> {
         });
         let widest = inlined.max().filter(|_| !flow.function(position).is_step_of_replacement());
         let Some((saved, widest)) = widest else { return };
+        // Formatters give each field of a record a line, where a variable would only add one.
+        if saved + NAME_WIDTH <= WIDEST_FIELD && flow.dialect.write(call).ends_with('}') {
+            return;
+        }
         let beside = self.width_of_expected(position);
         let taken = self.payload(position, call.clone(), false);
         let (alone, total) =

@@ -42,7 +42,7 @@ impl Condition {
         Self { words: words.to_snake_case(), is_telling, is_essential: false, is_natural: true }
     }
 
-    fn far_fetched(words: String) -> Self {
+    pub fn far_fetched(words: String) -> Self {
         Self { is_natural: false, ..Self::new(words, false) }
     }
 
@@ -113,7 +113,7 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     all.extend(outcomes::place_of_error(flow, focus).map(|words| Condition::new(words, false)));
     all.extend(overload(flow, focus).or_else(|| operand(flow, focus)));
     all.extend(types(flow, focus));
-    all.extend((0..focus).rev().filter_map(|at| origin(flow, at)));
+    all.extend((0..focus).rev().filter_map(|at| origin(flow, at, focus)));
     // A buffer for output is no input.
     let makers = (0..focus).rev().filter(|at| flow.function(*at).role != Some(Role::Holder));
     let of_set_up = makers.flat_map(|at| inputs(flow, at, false));
@@ -126,6 +126,15 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> Vec<Condition> {
     all.iter_mut().for_each(|it| it.is_telling &= !it.repeats(&label));
     all.retain(|condition| condition.words.is_ascii() && condition.words.len() < 52);
     all
+}
+
+/// Those of the branches that the case is the first to take, if they are few.
+pub fn of_guards(flow: &Flow, clues: Option<&Clues>) -> Vec<Condition> {
+    let regions =
+        flow.case.new_regions.iter().rev().filter(|_| flow.case.new_regions.len() <= FEW_REGIONS);
+    let guards = regions.filter_map(|region| clues?.guard(*region));
+    let specific = guards.filter(|it| it.is_outward && guards::is_specific(&it.words));
+    specific.map(|it| Condition::new(it.words.clone(), false)).collect()
 }
 
 /// Whether a guard speaks of a flag or a variant that the test neither chooses nor has parsed.
@@ -148,12 +157,29 @@ fn is_a_default(flow: &Flow, focus: usize, guard: &str) -> bool {
     !(0..=focus).any(may_choose)
 }
 
-/// As in `when_fetch_fails`, for the last mock that gives an error.
-fn failing_mock(flow: &Flow, focus: usize) -> Option<Condition> {
+/// As in `when_fetch_fails`, for the last mock or stub that gives an error.
+pub fn failing_mock(flow: &Flow, focus: usize) -> Option<Condition> {
     let fails = |at: &usize| {
         flow.function(*at).role == Some(Role::Answer) && !flow.manners[*at].label.is_empty()
     };
-    let callee = &flow.manners[flow.installer((0..focus).rfind(fails)?)].label;
+    let of_mock = (0..focus).rfind(fails).map(|at| &*flow.manners[flow.installer(at)].label);
+    let is_of_stub = |at: &usize| {
+        let receiver = flow.function(*at).params.first().map(|it| flow.api.referent(it.ty));
+        flow.manners[*at].form == Form::Setter
+            && receiver.is_some_and(|ty| flow.api[ty].sharing == Sharing::Sink)
+    };
+    let mut of_stubs = (0..focus).rev().filter(is_of_stub);
+    let of_stub = of_stubs.find_map(|at| {
+        let (method, stub) =
+            (flow.manners[at].label.strip_suffix("Err")?, flow.call(at).args[0].source()?);
+        // `all` or `get` alone would not say whose it is.
+        Some(if method.len() > 3 {
+            method.to_owned()
+        } else {
+            format!("{}_{method}", flow.manners[stub].label)
+        })
+    });
+    let callee = of_mock.or(of_stub.as_deref())?;
     Some(Condition { is_essential: true, ..Condition::new(format!("when_{callee}_fails"), true) })
 }
 
@@ -282,7 +308,7 @@ fn zero_operand(flow: &Flow, focus: usize) -> Option<Condition> {
 }
 
 /// How a value of the set-up came about. A constant says that in one word, as in `for_default`.
-fn origin(flow: &Flow, at: usize) -> Option<Condition> {
+fn origin(flow: &Flow, at: usize, focus: usize) -> Option<Condition> {
     let (function, label) = (flow.function(at), flow.manners[at].label.to_snake_case());
     let noun = flow.dialect.nature(function.returns.value).noun.to_snake_case();
     let word = label.strip_prefix(&format!("{noun}_")).unwrap_or(&label);
@@ -293,6 +319,19 @@ fn origin(flow: &Flow, at: usize) -> Option<Condition> {
     let is_variant = function.item.is_none()
         && matches!(&flow.api[function.returns.value].shape, Shape::Variants(all) if all.iter().any(|it| it.name.to_snake_case() == word));
     (!is_usual).then(|| match function.item {
+        // Out of its place, the name of some inner part's variant would puzzle.
+        _ if !flow.call(focus).args.contains(&Arg::Value(at)) && (is_constant || is_variant) => {
+            Condition::far_fetched(format!("for_{word}_{noun}"))
+        }
+        _ if ["default", "some", "none"].contains(&word) && noun == "result" => {
+            let index = flow.call(focus).args.iter().position(|it| *it == Arg::Value(at));
+            let name = index.map_or("value", |index| &flow.function(focus).params[index].name);
+            Condition::new(
+                format!("{}_{name}", if word == "some" { "with" } else { "without" }),
+                false,
+            )
+        }
+        _ if word == "default" => Condition::new(format!("for_default_{noun}"), false),
         _ if is_constant || is_variant => Condition::new(format!("for_{word}"), false),
         Some(_) => Condition::far_fetched(format!("after_{word}")),
         None => Condition::far_fetched(format!("with_{}", word.trim_start_matches("with_"))),

@@ -6,6 +6,7 @@ mod guards;
 mod outcomes;
 mod promises;
 mod requests;
+mod resources;
 pub mod words;
 
 use std::collections::BTreeSet;
@@ -56,7 +57,7 @@ pub struct Register {
 
 impl Description {
     pub fn of(flow: &Flow, clues: Option<&Clues>) -> Self {
-        if let Some(description) = requests::describe(flow) {
+        if let Some(description) = requests::describe(flow, clues) {
             return description;
         }
         let focus = flow.case.focus;
@@ -300,7 +301,9 @@ pub fn is_still_true(earlier: &str, present: &str) -> bool {
 }
 
 fn says_no_cause(outcome: &str) -> bool {
+    let vague = ["invalid", "validation", "invalid_input", "invalid_argument", "internal_error"];
     outcome == "rejects_invalid_input"
+        || outcome.strip_prefix("fails_with_").is_some_and(|it| vague.contains(&it))
         || outcome.starts_with("fails_") && outcome.ends_with("_exception")
 }
 

@@ -56,7 +56,12 @@ pub fn of(flow: &Flow, focus: usize, clues: Option<&Clues>) -> (Vec<String>, boo
         }
         Ending::Value(value) => {
             let function = flow.function(focus);
-            let is_given = flow.call(focus).args.iter().any(|arg| arg.literal().is_some());
+            let mut passed = flow.call(focus).args.iter().zip(&function.params);
+            let is_given = passed.any(|(arg, param)| {
+                let maker = arg.source().map(|at| flow.function(at));
+                let is_record = maker.is_some_and(|it| it.item.is_none() && !it.params.is_empty());
+                arg.literal().is_some() || is_record && param.name != "self" && !flow.api.aliasing
+            });
             let label = flow.manners[focus].label.to_snake_case();
             let judges = flow.dialect.habits().declares_failures
                 || flow.api.is_unit(function.returns.value)
@@ -105,9 +110,10 @@ pub fn by_observer(flow: &Flow, focus: usize) -> Option<String> {
         Observer::Getter
             if flow.function(focus).item.is_some_and(|it| flow.api[it].is_named_new()) =>
         {
-            let lead =
-                if flow.call(focus).args.is_empty() { "starts_with_default" } else { "sets" };
-            Some(format!("{lead}_{}", label.trim_start_matches("get_")))
+            let part = label.trim_start_matches("get_");
+            let mut params = flow.function(focus).params.iter();
+            let is_given = params.any(|it| it.name.to_snake_case().contains(part));
+            Some(format!("{}_{part}", if is_given { "sets" } else { "starts_with_default" }))
         }
         Observer::Getter => {
             Some(format!("gives_the_expected_{}", label.trim_start_matches("get_")))
@@ -163,14 +169,10 @@ impl<'a> Witness<'a> {
     }
 
     fn failure(&self, error: &Value) -> Vec<Option<String>> {
-        // A word of the input that the message repeats says nothing about the error.
-        let given = self.inputs.iter().filter_map(|input| text_of(input.value));
+        let given = self.inputs.iter().flat_map(|input| input.value.leaves()).filter_map(text_of);
         let given = Vec::from_iter(given.map(String::as_str));
-        let message = || {
-            let text = self.message(error)?;
-            let own = text.split(' ').filter(|word| !given.contains(word));
-            Some(words::of_message(&Vec::from_iter(own).join(" "))?.0)
-        };
+        let head = |text: &str| Some(words::of_message(&words::without_echoes(text, &given))?.0);
+        let message = || head(&self.message(error)?);
         let ty = self.flow.function(self.focus).returns.error;
         let variant = ty.and_then(|ty| self.variant(ty, error)).map(|name| name.to_snake_case());
         let variant = variant.filter(|name| !["error", "other"].contains(&&**name));
@@ -178,6 +180,14 @@ impl<'a> Witness<'a> {
             |name: &String| name.ends_with("exception") && self.failing_stand_in().is_some();
         let detail = variant.filter(|it| !stream_fails(it));
         let detail = detail.map(|name| format!("with_{}", name.trim_start_matches("err_")));
+        // A variant such as `Invalid` leaves it to its text to say what is.
+        let precise = detail.as_ref().and_then(|lead| {
+            let [Value::Text(text)] = error.parts() else { return None };
+            let (head, is_name) = (head(text)?, !text.contains(' '));
+            let named =
+                || (is_name && lead.matches('_').count() == 1).then(|| format!("{lead}_{head}"));
+            named().or_else(|| words::of_failure(&head)).map(|it| format!("fails_{it}"))
+        });
         let detail = detail.or_else(|| words::of_failure(&message()?));
         let has_mocks = (0..self.focus).any(|at| self.flow.gives_mock(at));
         let has_input = self.flow.call(self.focus).args.iter().any(|arg| arg.literal().is_some());
@@ -185,7 +195,7 @@ impl<'a> Witness<'a> {
         let general = if has_input && !has_mocks { "rejects_invalid_input" } else { "fails" };
         let detail = detail.filter(|it| !(has_mocks && it == words::STAND_IN_FAILS));
         let detail = detail.map(|detail| format!("fails_{detail}"));
-        vec![detail, Some(general.to_owned()), Some("fails".to_owned())]
+        vec![precise, detail, Some(general.to_owned()), Some("fails".to_owned())]
     }
 
     /// As in `failing_writer`.
@@ -331,6 +341,13 @@ impl<'a> Witness<'a> {
                 ("calls", Value::List(calls)) => {
                     format!("calls_{}", text_of(calls.first()?)?.split(['(', ' ']).next()?)
                 }
+                ("requests", Value::List(requests)) => {
+                    let method = text_of(requests.last()?)?.split(' ').next()?;
+                    format!("sends_{}_request", method.to_lowercase())
+                }
+                ("drain", Value::List(sent)) if !sent.is_empty() => {
+                    "sends_on_the_channel".to_owned()
+                }
                 ("body" | "header" | "files", _) => format!("writes_the_{label}"),
                 ("code", _) => "writes_the_status".to_owned(),
                 (_, Value::Text(_) | Value::Bytes(_)) if value.cost() == 0 => {
@@ -370,7 +387,11 @@ impl<'a> Witness<'a> {
         let is_opaque = !flow.api[made].literal;
         let receiver = flow.call(self.focus).args.first().and_then(Arg::source);
         let is_fresh = receiver.is_some_and(|at| flow.uses(at).first() == Some(&(self.focus, 0)));
+        let computes = first == Some(made)
+            || matches!(flow.api[made].shape, Shape::Int { .. } | Shape::Float { .. });
         Some(match &Vec::from_iter(method.split('_'))[..] {
+            ["add"] if function.params.len() > 2 => return None,
+            ["multiply" | "times" | "divide", ..] if !computes => return None,
             ["add"] | ["add", "assign"] => format!("adds_{}", operand()?),
             ["sub"] | ["sub", "assign"] => format!("subtracts_{}", operand()?),
             ["plus", ..] => format!("adds_{}", amount()?),
@@ -545,13 +566,15 @@ impl<'a> Witness<'a> {
 
 /// What a call has done, after which this getter gives this value.
 fn setting(getter: &str, value: &Value) -> String {
+    let part = || getter.trim_start_matches("get_").trim_start_matches("borrow_");
     match (getter.strip_prefix("is_"), value) {
         (Some(state), Value::Bool(true)) => format!("makes_it_{state}"),
         (Some(state), Value::Bool(false)) => format!("leaves_it_not_{state}"),
         (None, Value::Bool(flag)) if getter.starts_with("has_") || getter == "exists" => {
             format!("turns_{getter}_{flag}")
         }
-        _ => format!("sets_{}", getter.trim_start_matches("get_")),
+        (None, Value::List(_)) => format!("changes_the_{}", part()),
+        _ => format!("sets_{}", part()),
     }
 }
 

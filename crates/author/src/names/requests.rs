@@ -3,88 +3,115 @@
 use heck::ToSnakeCase;
 use testwright_model::{Limit, Place, Route, Value};
 
-use super::conditions::Condition;
-use super::{Description, words};
+use super::conditions::{self, Condition};
+use super::{Clues, Description, resources, words};
 use crate::flow::Flow;
 
 /// The members of a body in which services say what went wrong.
 const COMPLAINTS: [&str; 4] = ["error", "message", "detail", "title"];
 
 /// A request of a case.
-struct Request<'a> {
-    route: &'a Route,
+pub(super) struct Request<'a> {
+    pub route: &'a Route,
     line: &'a str,
     body: &'a str,
     headers: &'a [Value],
 }
 
+/// A longer value of a member does not go into a name.
+const LONGEST_VALUE: usize = 12;
+
 /// `None` unless the call under test is a request.
-pub fn describe(flow: &Flow) -> Option<Description> {
+pub fn describe(flow: &Flow, clues: Option<&Clues>) -> Option<Description> {
     let focus = flow.case.focus;
-    let request = Request::at(flow, focus)?;
     let (status, body) = match flow.expected(focus, Place::Result)?.parts() {
-        [Value::Signed(status), body, ..] => (*status, body),
-        [Value::Unsigned(status), body, ..] => (*status as i128, body),
+        [Value::Signed(status), body, ..] => (*status, text(body)),
+        [Value::Unsigned(status), body, ..] => (*status as i128, text(body)),
         _ => return None,
     };
+    flow.api.routes.senders.contains(&flow.call(focus).function).then_some(())?;
+    let described =
+        |title: String, outcomes: Vec<String>, conditions: Vec<Condition>| Description {
+            subject: flow.call(focus).function,
+            title: Some(title),
+            ending: if status >= 400 { "fails" } else { "succeeds" }.to_owned(),
+            is_single: true,
+            outcomes,
+            last_resort: None,
+            summary: None,
+            question: None,
+            conditions,
+        };
+    let Some(request) = Request::at(flow, focus) else {
+        let outcomes = vec!["refuses_other_methods".to_owned()];
+        return (status == 405).then(|| described("router".to_owned(), outcomes, Vec::new()));
+    };
+    let earlier = Vec::from_iter((0..focus).filter_map(|at| Request::at(flow, at)));
     let plain = words::of_status(status).map(|words| format!("responds_{words}"));
-    let plain = plain.unwrap_or(if status == 200 {
-        "succeeds".into()
-    } else {
-        format!("responds_{status}")
-    });
-    let (has_failed, is_malformed) = (status >= 400, request.body == "not json");
-    let cause = match body {
-        _ if has_failed && is_malformed => Some("rejects_malformed_json".to_owned()),
-        Value::Text(body) if has_failed && ![401, 404].contains(&status) => cause(body),
+    let plain = plain.or((status == 200).then(|| "succeeds".to_owned()));
+    let (has_failed, limit) = (status >= 400, request.limit(status < 400));
+    let precise = match body {
+        _ if has_failed && request.body == "not json" => Some("rejects_malformed_json".to_owned()),
+        Some(body) if has_failed && ![401, 404].contains(&status) && limit.is_none() => {
+            cause(&request.without_echoes(body))
+        }
+        Some(body) if !has_failed => resources::deed(&request, &earlier, status, body),
         _ => None,
     };
-    let ending = if has_failed { "fails" } else { "succeeds" };
+    let outcomes = precise.into_iter().chain([plain.unwrap_or(format!("responds_{status}"))]);
+    let outcomes = outcomes.chain(has_failed.then(|| "rejects_bad_requests".to_owned()));
 
-    let earlier = Vec::from_iter((0..focus).filter_map(|at| Request::at(flow, at)));
-    let after = earlier.last().map(|last| match last.route == request.route {
-        true => ("when_repeated".to_owned(), true),
-        false => (format!("after_{}", title(last.route)), false),
-    });
-    let keys = request.line.split(['?', '&']).skip(1).filter_map(|it| it.split('=').next());
-    let names = request.headers.iter().filter_map(|it| text(it)?.split(':').next());
-    let is_refused = [401, 403].contains(&status);
-    let wrong = if is_refused { "wrong_" } else { "" };
-    let names = names.map(|name| (format!("with_{wrong}{name}"), !has_failed || is_refused));
-    let given = keys.map(|name| (format!("with_{name}"), !has_failed)).chain(names);
-    let limit = request.limit(!has_failed).map(|it| (it.words.clone(), true));
-    let cause = cause.filter(|_| limit.is_none());
-    let conditions = limit.into_iter().chain(given).chain(after);
-    let conditions = conditions.chain(request.oddities().map(|words| (words, false)));
-    Some(Description {
-        subject: flow.call(focus).function,
-        title: Some(title(request.route)),
-        ending: ending.to_owned(),
-        is_single: true,
-        outcomes: cause
-            .into_iter()
-            .chain([plain])
-            .chain(has_failed.then(|| "rejects_bad_requests".into()))
-            .collect(),
-        last_resort: None,
-        summary: None,
-        question: None,
-        conditions: conditions
-            .map(|(words, is_telling)| Condition::new(words, is_telling))
-            .collect(),
-    })
+    let mut conditions = Vec::from_iter(conditions::failing_mock(flow, focus));
+    conditions.extend(limit.map(|it| Condition::new(it.words.clone(), true)));
+    conditions.extend(request.given(status));
+    conditions.extend(resources::history(&request, &earlier, has_failed));
+    conditions.extend(request.oddities().map(|words| Condition::new(words, false)));
+    conditions.extend(conditions::of_guards(flow, clues));
+    conditions.extend(request.values().filter_map(|(name, value)| {
+        let is_plain =
+            value.len() <= LONGEST_VALUE && value.chars().all(|it| it.is_ascii_alphanumeric());
+        (is_plain && value != name).then(|| Condition::far_fetched(format!("with_{value}_{name}")))
+    }));
+    Some(described(title(request.route), outcomes.collect(), conditions))
 }
 
 impl<'a> Request<'a> {
-    /// What sets its values apart from those of a request with the same outcome.
-    fn oddities(&self) -> impl Iterator<Item = String> {
+    /// The names and values of the parts of its path, its query and its body.
+    pub fn values(&self) -> impl Iterator<Item = (String, String)> + use<> {
         let (path, query) = self.line.split_once('?').unwrap_or((self.line, ""));
         let parts = self.route.parts().zip(path.split('/'));
-        let mut values = Vec::from_iter(parts.filter_map(|(own, it)| Some((own.err()?, it))));
-        values.extend(query.split('&').filter_map(|it| it.split_once('=')));
-        let members: serde_json::Map<_, _> = serde_json::from_str(self.body).unwrap_or_default();
-        let members = members.into_iter().map(|(name, it)| (name, it.to_string().replace('"', "")));
-        let values = values.into_iter().map(|(name, it)| (name.to_owned(), it.to_owned()));
+        let named = parts.filter_map(|(own, it)| Some((own.err()?, it)));
+        let named = named.chain(query.split('&').filter_map(|it| it.split_once('=')));
+        let mut values = Vec::from_iter(named.map(|(name, it)| (name.to_owned(), it.to_owned())));
+        add_members("", &serde_json::from_str(self.body).unwrap_or_default(), &mut values);
+        values.into_iter()
+    }
+
+    fn without_echoes(&self, reply: &str) -> String {
+        let values = Vec::from_iter(self.values().filter(|(name, value)| name != value));
+        let complaint = complaint(reply).unwrap_or_default();
+        words::without_echoes(&complaint, &Vec::from_iter(values.iter().map(|it| &*it.1)))
+    }
+
+    /// The keys of its query and its headers.
+    fn given(&self, status: i128) -> Vec<Condition> {
+        let keys = self.line.split(['?', '&']).skip(1).filter_map(|it| it.split('=').next());
+        let mut all =
+            Vec::from_iter(keys.map(|it| Condition::new(format!("with_{it}"), status < 400)));
+        let names = self.headers.iter().filter_map(|it| text(it)?.split(':').next());
+        all.extend(names.map(|name| match status {
+            401 | 403 => Condition::new(format!("with_wrong_{name}"), true),
+            _ => {
+                Condition::new(format!("with_{name}"), status < 400 && !Route::is_credential(name))
+            }
+        }));
+        let is_anonymous = status == 401 && self.headers.is_empty();
+        all.extend(is_anonymous.then(|| Condition::new("without_credentials".to_owned(), true)));
+        all
+    }
+
+    /// What sets its values apart from those of a request with the same outcome.
+    fn oddities(&self) -> impl Iterator<Item = String> {
         let oddity = |(name, value): (String, String)| {
             let kind = match value.parse::<f64>() {
                 _ if value.is_empty() || value == "[]" => "empty",
@@ -94,8 +121,9 @@ impl<'a> Request<'a> {
             };
             Some(format!("when_{}_is_{kind}", name.to_snake_case()))
         };
-        let slash = path.ends_with('/').then(|| "with_a_trailing_slash".to_owned());
-        values.chain(members).filter_map(oddity).chain(slash)
+        let has_slash = self.line.split('?').next().is_some_and(|path| path.ends_with('/'));
+        let slash = has_slash.then(|| "with_a_trailing_slash".to_owned());
+        self.values().filter_map(oddity).chain(slash)
     }
 
     fn at(flow: &Flow<'a>, position: usize) -> Option<Self> {
@@ -120,7 +148,7 @@ impl<'a> Request<'a> {
 }
 
 /// As in `post_orders_pay` and `get_orders_by_id`.
-fn title(route: &Route) -> String {
+pub(super) fn title(route: &Route) -> String {
     let fixed = Vec::from_iter(route.parts().flatten().filter(|it| !it.is_empty() && *it != "api"));
     let last = route.parts().last().and_then(Result::err).map(|name| format!("by_{name}"));
     let path = if fixed.is_empty() { "root".to_owned() } else { fixed.join("_") };
@@ -128,11 +156,28 @@ fn title(route: &Route) -> String {
     words.replace(|it: char| !it.is_ascii(), "").to_snake_case()
 }
 
-/// From the last clause of the complaint that makes a phrase, which is the most precise.
-fn cause(body: &str) -> Option<String> {
+/// Also those of the records within it.
+fn add_members(name: &str, value: &serde_json::Value, all: &mut Vec<(String, String)>) {
+    match value {
+        serde_json::Value::Object(members) => {
+            members.iter().for_each(|(name, it)| add_members(name, it, all));
+        }
+        serde_json::Value::Array(elements) if !elements.is_empty() => {
+            elements.iter().for_each(|it| add_members(name, it, all));
+        }
+        _ if name.is_empty() => {}
+        _ => all.push((name.to_owned(), value.to_string().replace('"', ""))),
+    }
+}
+
+fn complaint(body: &str) -> Option<String> {
     let document = serde_json::from_str::<serde_json::Value>(body).unwrap_or_default();
     let complaint = COMPLAINTS.iter().rev().find_map(|it| document[it].as_str());
-    let complaint = complaint.or((!document.is_object()).then_some(body))?;
+    complaint.or((!document.is_object()).then_some(body)).map(str::to_owned)
+}
+
+/// From the last clause of the complaint that makes a phrase, which is the most precise.
+fn cause(complaint: &str) -> Option<String> {
     let clauses = Vec::from_iter(complaint.split(": "));
     let phrase = |clause: &&str| {
         words::of_failure(&words::of_message(clause).filter(|it| it.0.contains('_'))?.0)

@@ -20,7 +20,8 @@ const CONDITIONAL: [&str; 6] = ["if", "when", "unless", "whether", "true", "erro
 pub const STAND_IN_FAILS: &str = "when_its_callback_fails";
 
 /// With one of these after its first word, a message is a clause.
-const VERBS: [&str; 18] = [
+const VERBS: [&str; 19] = [
+    "exists",
     "could",
     "did",
     "differ",
@@ -83,7 +84,9 @@ const LINKS: [&str; 25] = [
 ];
 
 /// A name does not end in one of these, nor in a link.
-const LOOSE_ENDS: [&str; 27] = [
+const LOOSE_ENDS: [&str; 29] = [
+    "no",
+    "between",
     "starting",
     "looking",
     "identified",
@@ -190,6 +193,15 @@ pub fn of_message(message: &str) -> Option<(String, String)> {
     let tail = trimmed(&tail[..tail.len().min(MOST_OF_A_MESSAGE)]);
     let head = trimmed(head);
     (!head.is_empty()).then_some((head, tail))
+}
+
+/// A word of the input that a message repeats says nothing about the error.
+pub fn without_echoes(message: &str, given: &[&str]) -> String {
+    let is_own = |word: &&str| !given.contains(&word.trim_end_matches([':', ',', '.']));
+    let mark = |word: &str| word.chars().last().filter(|it| ":,".contains(*it)).map(String::from);
+    let words =
+        message.split(' ').filter_map(|it| if is_own(&it) { Some(it.into()) } else { mark(it) });
+    Vec::from_iter(words).join(" ")
 }
 
 /// How the words of a message go on after `fails` or `panics`, if they make a phrase.
@@ -345,7 +357,11 @@ fn plain(text: &str) -> Vec<String> {
 
 /// Before the first link that leaves `least` words, and after `most` at the latest.
 fn cut(words: &[String], least: usize, most: usize) -> (&[String], &[String]) {
-    let link = (least..words.len()).find(|at| LINKS.contains(&&*words[*at]));
+    // What follows `is` completes it, as in "is in the past".
+    let is_link = |at: &usize| {
+        LINKS.contains(&&*words[*at]) && !["is", "are", "was"].contains(&&*words[*at - 1])
+    };
+    let link = (least..words.len()).find(is_link);
     words.split_at(link.unwrap_or(words.len()).min(most))
 }
 
@@ -360,7 +376,8 @@ mod tests {
 
     #[test]
     fn a_message_gives_what_is_wrong_and_where() {
-        let words = |message| of_message(message).map(|(head, tail)| format!("{head} {tail}"));
+        let words =
+            |message: &str| of_message(message).map(|(head, tail)| format!("{head} {tail}"));
         assert_eq!(
             words("unexpected character 'x' after minor number").unwrap(),
             "unexpected_character after_minor_number"
@@ -370,6 +387,8 @@ mod tests {
         assert_eq!(words("expected 541 cents, got 9").unwrap(), "wrong_cents ");
         assert_eq!(words("quantity must be 1 to 100").unwrap(), "quantity_is_out_of_range ");
         assert_eq!(words("cannot go from Paid to Paid").unwrap(), "cannot_go_from_paid_to_paid ");
+        assert_eq!(words("arrival is in the past").unwrap(), "arrival_is_in_past ");
+        assert_eq!(words(&without_echoes("no van abc: gone", &["abc"])).unwrap(), "no_van ");
         assert_eq!(words("42"), None);
     }
 

@@ -2,6 +2,7 @@
 
 mod checks;
 mod shrink;
+mod supply;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -165,6 +166,11 @@ impl Finisher<'_> {
         own: &BTreeSet<u32>,
         option: Option<&str>,
     ) -> Result<Option<(Finished, BTreeSet<u32>)>, Error> {
+        if (self.task.is_interrupted)() {
+            return Ok(None);
+        }
+        let supplied = self.supplied(kept, own)?;
+        let kept = supplied.as_ref().unwrap_or(kept);
         let is_good = |scenario: &Scenario, run: &Run| {
             let is_alike = |it: &Output| {
                 kept.run.output().is_some_and(|was| {
@@ -177,9 +183,6 @@ impl Finisher<'_> {
                 && self.found.archive.allows(run)
                 && option.is_none_or(|it| scenario.last().option_names().any(|name| name == it))
         };
-        if (self.task.is_interrupted)() {
-            return Ok(None);
-        }
         // No step may take away what a setting or an operand works on.
         let known = RefCell::new(HashMap::new());
         let idle_parts = |scenario: &Scenario, run: &Run| -> Result<BTreeSet<Part>, Error> {
@@ -201,7 +204,8 @@ impl Finisher<'_> {
         let Some(output) = run.output().cloned() else { return Ok(None) };
         let gain = own.difference(&run.earlier_regions).count();
         let may_idle = |part: &Part| {
-            matches!(part, Part::Setting(_) | Part::Earlier(_))
+            let is_option = matches!(part, Part::Setting(name) if name.starts_with('-'));
+            (is_option || matches!(part, Part::Earlier(_)))
                 && gain >= LEAST_GAIN_IF_IDLE
                 && output.code == 0
                 && !output.is_mute()
@@ -257,12 +261,12 @@ impl Finisher<'_> {
 
 /// Puts runs of one name into one test, if they start from the same files and leave them alone.
 fn gathered(names: Vec<String>, finished: Vec<Finished>) -> Vec<Transcript> {
-    let (mut tests, mut gains) = (Vec::<(Transcript, bool)>::new(), Vec::new());
+    let (mut tests, mut gains) = (Vec::<(Transcript, bool)>::new(), Vec::<usize>::new());
     for (name, Finished { scenario, output, above, checks, gain, .. }) in
         names.into_iter().zip(finished)
     {
         let is_plain = scenario.steps.len() == 1 && output.files.is_empty();
-        let takes_it = |(test, has_room): &&mut (Transcript, bool)| {
+        let takes_it = |(test, has_room): &(Transcript, bool)| {
             let own = &test.scenario;
             *has_room
                 && is_plain
@@ -272,8 +276,10 @@ fn gathered(names: Vec<String>, finished: Vec<Finished>) -> Vec<Transcript> {
                     || scenario.files.is_empty() && output.code != 0
                     || names_its_files(own) && names_its_files(&scenario) && !clash(own, &scenario))
         };
-        match tests.iter_mut().find(takes_it) {
-            Some((test, has_room)) => {
+        match tests.iter().position(takes_it) {
+            Some(at) => {
+                let (test, has_room) = &mut tests[at];
+                gains[at] = gains[at].saturating_add(gain);
                 test.scenario.files.extend(scenario.files);
                 test.scenario.steps.extend(scenario.steps);
                 test.checks.extend(checks);
@@ -287,12 +293,24 @@ fn gathered(names: Vec<String>, finished: Vec<Finished>) -> Vec<Transcript> {
         }
     }
     let mut tests = Vec::from_iter(tests.into_iter().map(|(test, _)| test));
+    // Which subcommand meets a missing file, or with which option, is no news.
+    let stems = Vec::from_iter(tests.iter().map(|test| {
+        let has_failed = test.checks.last().is_some_and(|last| last[0] != Check::Code(0));
+        has_failed.then(|| test.name.clone())
+    }));
     names::tell_apart(&mut tests);
     let mut seen = BTreeSet::new();
-    let stays = |(test, gain): &(Transcript, usize)| {
-        seen.insert(test.name.clone()) || *gain >= LEAST_GAIN_IF_NAMELESS || test.checks.len() > 1
+    let stays = |(test, (stem, gain)): &(Transcript, (Option<String>, usize))| {
+        seen.insert(stem.clone().unwrap_or(test.name.clone()))
+            || *gain >= LEAST_GAIN_IF_NAMELESS
+            || stem.is_none() && test.checks.len() > 1
     };
-    tests.into_iter().zip(gains).filter(stays).map(|(test, _)| test).collect()
+    tests
+        .into_iter()
+        .zip(stems.into_iter().zip(gains))
+        .filter(stays)
+        .map(|(test, _)| test)
+        .collect()
 }
 
 /// Its program is then unlikely to look at any other.

@@ -4,6 +4,7 @@ mod samples;
 pub(crate) mod usages;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use testwright_lexer::Kind;
 use testwright_model::{Dictionary, Span, Value};
@@ -92,6 +93,21 @@ impl Texts {
             marks.flat_map(|(lines, at)| lines.range(at.saturating_sub(LINES_OF_AN_OPTION)..=at));
         let words = near.flat_map(|(_, line)| &line.literals).map(String::as_str);
         words.filter(|word| word.len() > 2 && is_option(&format!("--{word}"))).collect()
+    }
+
+    /// The names of the other source files in a folder where most are named after these words.
+    pub(crate) fn stems_beside(&self, words: &BTreeSet<&str>) -> Vec<String> {
+        let mut folders: BTreeMap<_, Vec<String>> = BTreeMap::new();
+        for file in self.sources.keys().map(Path::new) {
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy().replace('_', "-");
+            folders.entry(file.parent()).or_default().push(stem);
+        }
+        let others = |stems: Vec<String>| {
+            let (known, others): (Vec<_>, Vec<_>) =
+                stems.into_iter().partition(|it| words.contains(&**it));
+            (known.len() > others.len()).then_some(others)
+        };
+        folders.into_values().filter_map(others).flatten().collect()
     }
 
     /// The lines on which the way into a region is decided.

@@ -14,8 +14,11 @@ const STEP: usize = 60;
 /// For a value or a content that makes no sense where it stands.
 const MISPLACED: usize = 200;
 
-/// For a success that warns, hands its input on as it is, or has had nothing to work on.
+/// For a success that warns, or hands its input on as it is.
 const DULL: usize = 120;
+
+/// For one that has had nothing to work on.
+const BARE: usize = 2 * DULL;
 
 /// A test of it would show nothing.
 const MUTE: usize = 600;
@@ -60,7 +63,6 @@ fn of_outcome(scenario: &Scenario, output: &Output) -> usize {
     let is_dull = [
         !output.stderr.is_empty() && !output.stdout.is_empty(),
         scenario.contents().any(|it| !it.is_empty() && shown().any(|shown| shown == it)),
-        scenario.files.is_empty() && scenario.contents().next().is_none(),
     ];
     let has_stray_character = scenario.last().options.iter().any(|option| {
         let is_used = |value: &str| {
@@ -75,6 +77,7 @@ fn of_outcome(scenario: &Scenario, output: &Output) -> usize {
         output.files.contains_key(*it) && !scenario.files.contains_key(*it) && *it != OUTPUT_FILE
     };
     let of_success = DULL * is_dull.into_iter().filter(|it| *it).count()
+        + usize::from(scenario.is_bare()) * BARE
         + usize::from(has_stray_character) * MISPLACED;
     usize::from(output.is_mute()) * MUTE
         + if output.code == 0 { of_success } else { FAILURE }

@@ -24,6 +24,7 @@ use crate::scenario::{Scenario, Step};
 pub(crate) use archive::{Archive, Kept, is_built_in};
 pub(crate) use cost::cost;
 use mutate::Mutator;
+pub(crate) use values::USUAL_ANSWER;
 
 const BATCH: usize = 32;
 
@@ -70,7 +71,7 @@ pub(crate) struct Found {
 
 pub(crate) fn search(program: &Program, task: &Task) -> Result<Found, Error> {
     let (started, mut archive) = (Instant::now(), Archive::new(program, task));
-    let (mut commands, help) = learn(program)?;
+    let (mut commands, help) = learn(program, task)?;
     let timeout = match task.budget {
         Budget::Time(_) => {
             (started.elapsed() * 10 / commands.len() as u32).clamp(LEAST_TIMEOUT, PATIENCE / 2)
@@ -124,14 +125,26 @@ pub(crate) fn search(program: &Program, task: &Task) -> Result<Found, Error> {
             let mut ran = Vec::from_iter(batch.into_iter().zip(outcomes));
             ran.iter().for_each(|(scenario, run)| mutator.note(scenario, run));
             ran.retain(|(scenario, run)| archive.note(&lore, scenario, run));
-            for (scenario, run) in std::mem::replace(&mut contenders, ran) {
+            for (scenario, run) in std::mem::replace(&mut contenders, plainest(&lore, ran)) {
                 last_gain = if archive.offer(&lore, scenario, run) { runs } else { last_gain };
             }
             let contrasts = contenders.iter().flat_map(|(it, run)| it.contrasts(run.succeeds()));
-            batch = unknown(&archive, contrasts.map(|(_, scenario)| scenario)).collect();
+            let bare = contenders.iter().map(|(it, _)| it.with_named_files_alone());
+            batch = unknown(&archive, contrasts.map(|(_, it)| it).chain(bare)).collect();
         }
     }
     Ok(Found { commands, lore, archive, runs, timeout: timeout * 2, deadline })
+}
+
+/// One of those that take the same way with the same options. The contrasts of the others would lead
+/// through every subset of their files.
+fn plainest(lore: &Lore, mut ran: Vec<(Scenario, Run)>) -> Vec<(Scenario, Run)> {
+    ran.sort_by_cached_key(|(scenario, run)| cost(lore, scenario, run));
+    let mut seen = BTreeSet::new();
+    ran.retain(|(scenario, run)| {
+        seen.insert((run.regions.clone(), Vec::from_iter(scenario.settings().map(str::to_owned))))
+    });
+    ran
 }
 
 /// Each once.
@@ -154,12 +167,15 @@ fn answer(program: &Program, scenario: &Scenario) -> Result<String, Error> {
 }
 
 /// Asks the program and each of its subcommands for help. It also gives all that they say.
-fn learn(program: &Program) -> Result<(Vec<Command>, String), Error> {
+fn learn(program: &Program, task: &Task) -> Result<(Vec<Command>, String), Error> {
     let (mut commands, mut texts) = (vec![Command::default()], Vec::<String>::new());
     while let Some(Command { words, about, .. }) = commands.get(texts.len()).cloned() {
         let text = answer(program, &asking_for_help(&words, None))?;
         let (command, mut below) = help::parse(&program.name, &words, &text);
         commands[texts.len()] = Command { about, ..command };
+        if words.is_empty() {
+            below.extend(unlisted_commands(program, task, &below)?);
+        }
         if !texts.contains(&text) {
             below.retain(|new| commands.iter().all(|known| known.words != new.words));
             below.retain(|new| new.words.len() <= DEEPEST_COMMAND);
@@ -168,6 +184,26 @@ fn learn(program: &Program) -> Result<(Vec<Command>, String), Error> {
         texts.push(text);
     }
     Ok((commands, texts.join("\n")))
+}
+
+/// The subcommands that its help leaves out, and whose sources stand beside those of the `listed`.
+fn unlisted_commands(
+    program: &Program,
+    task: &Task,
+    listed: &[Command],
+) -> Result<Vec<Command>, Error> {
+    let listed =
+        BTreeSet::from_iter(listed.iter().filter_map(|it| it.words.first()).map(|it| &**it));
+    let mut found = Vec::new();
+    for name in task.texts.stems_beside(&listed) {
+        let words = vec![name.clone()];
+        let run = program.run(&asking_for_help(&words, None), 0, PATIENCE)?;
+        let usage = format!("{} {name}", program.name);
+        if run.output().is_some_and(|it| it.code == 0 && it.stdout.contains(&usage)) {
+            found.push(Command { words, ..Command::default() });
+        }
+    }
+    Ok(found)
 }
 
 /// Those switches that its help leaves out, and that its parser takes while it refuses others.

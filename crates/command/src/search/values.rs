@@ -11,7 +11,7 @@ use crate::scenario::{Entry, MISSING_FILE, OUTPUT_FILE, STAND_INS, Scenario};
 
 pub(super) const NUMBERS: [&str; 10] = ["2", "1", "0", "3", "8", "16", "100", "-1", "1.5", "1,2"];
 /// What a stand-in prints at first.
-pub(super) const USUAL_ANSWER: &str = "docs\n";
+pub(crate) const USUAL_ANSWER: &str = "docs\n";
 const WORDS: [&str; 12] =
     ["pear", "notes", "md", "a", "x", ",", ";", "true", "false", "*.md", "1-2", ""];
 const CHARACTERS: [&str; 6] = [";", "'", "\t", ",", " ", "|"];

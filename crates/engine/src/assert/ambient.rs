@@ -55,6 +55,7 @@ pub fn vary(
     let wishing = firsts.iter().filter(|(_, wish)| wish.is_some_and(|runs| runs > 0)).count();
     let share = (SHARED_RUNS / wishing.max(1)).max(LEAST_RUNS);
     let (time, waiting) = (runner.time_to_vary(wishing), recordings.drain(..).zip(firsts));
+    let began = Instant::now();
     let judged = runner.share(waiting, |runner, (mut recording, (mut lost, wish))| {
         let (mut left, mut chunk) = (wish.map(|runs| runs.min(share)), RUNS_WITH_THREADS);
         let started = Instant::now();
@@ -71,6 +72,7 @@ pub fn vary(
         }
         Ok((lost, left.map(|_| recording)))
     })?;
+    runner.note_varying(began.elapsed());
     let lost = judged.iter().map(|(lost, _)| lost).sum();
     recordings.extend(judged.into_iter().filter_map(|(_, steady)| steady));
     Ok(lost)

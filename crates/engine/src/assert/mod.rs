@@ -9,8 +9,8 @@ mod stability;
 pub mod worth;
 
 use testwright_model::{
-    Api, Arg, Case, Check, Detail, End, Ending, Harness, HarnessError, Mode, Observer, Outcome,
-    Place, Program, Sharing, TypeId, Value,
+    Api, Arg, Case, Check, Detail, End, Ending, FunctionId, Harness, HarnessError, Mode, Observer,
+    Outcome, Place, Program, Sharing, TypeId, Value,
 };
 
 use crate::runner::Runner;
@@ -66,9 +66,10 @@ pub fn record(
     Ok(cases.pop())
 }
 
-/// The value without the parts that no test would spell out.
-pub fn readable(api: &Api, ty: TypeId, value: &Value) -> Value {
-    facts::trim(api, ty, value, facts::READABLE)
+/// What a call of the function gave or left, without the parts that no test would spell out.
+pub fn readable(api: &Api, function: FunctionId, ty: TypeId, value: &Value) -> Value {
+    let is_request = api.routes.requests.contains_key(&function);
+    facts::trim(api, ty, value, if is_request { facts::OF_A_REPLY } else { facts::READABLE })
 }
 
 /// Whether the program ended in a panic that its last call's documentation announces, or by which a

@@ -11,8 +11,13 @@ use crate::{edit, mocks, ownership};
 const SHORT_SET_UP: usize = 2;
 
 /// Whether it checks no more than that its call gave something, that a long one failed somehow, or
-/// that a value equals itself.
+/// that a value equals itself. Or it goes on to a call of which it checks nothing.
 pub fn is_hollow(api: &Api, case: &Case) -> bool {
+    let checked = case.checks.iter().map(|check| check.call).fold(case.focus, usize::max);
+    let is_deed = |call: &Call| api[call.function].observer.is_none();
+    if case.program.calls[checked + 1..].iter().any(is_deed) {
+        return case.panic.is_none() && !mocks::are_used(api, &case.program);
+    }
     let call = &case.program.calls[case.focus];
     let returns = api[call.function].returns;
     let is_reflexive = matches!(call.args[..], [Arg::Value(one), Arg::Value(other)] if one == other)

@@ -45,7 +45,8 @@ static TABLE: &[Realistic] = &[
         &["url", "uri", "endpoint", "href", "link", "origin", "referer"],
         &["https://example.test/", "http://example.test:8080/a/b?c=1#d"],
     ),
-    texts(&["email", "mail"], &["user@example.test", "first.last+tag@mail.example.test"]),
+    // The capital shows whether the address is kept as it is.
+    texts(&["email", "mail"], &["User@example.test", "first.last+tag@mail.example.test"]),
     texts(
         &["path", "file", "filename", "filepath"],
         &["notes.txt", "docs/notes.txt", "archive.tar.gz"],
@@ -103,7 +104,7 @@ mod tests {
     fn matches_whole_words_only() {
         assert_eq!(first_text("client_ip"), Some("127.0.0.1"));
         assert_eq!(first_text("baseUrl"), Some("https://example.test/"));
-        assert_eq!(first_text("emails"), Some("user@example.test"));
+        assert_eq!(first_text("emails"), Some("User@example.test"));
         for name in ["zip", "description", "report", "update"] {
             assert!(find(name, false).is_none(), "{name}");
         }

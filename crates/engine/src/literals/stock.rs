@@ -81,7 +81,10 @@ impl Literals<'_> {
             }
             Shape::Bytes { length: Some(length) } => Value::Bytes((1..=*length as u8).collect()),
             Shape::List { element, length } => {
-                let length = length.or(NESTED_LENGTHS.get(lists).copied()).unwrap_or(0);
+                // Two records take more room than their order is worth.
+                let is_record = matches!(&self.api[*element].shape, Shape::Variants(all) if all.len() == 1 && all[0].fields.len() > 2);
+                let depth = lists.max(is_record.into());
+                let length = length.or(NESTED_LENGTHS.get(depth).copied()).unwrap_or(0);
                 let elements =
                     (0..length).map(|_| self.stock_within(lists + 1, *element, param, count));
                 Value::List(elements.collect::<Option<_>>()?)

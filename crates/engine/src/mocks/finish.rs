@@ -54,7 +54,8 @@ pub fn check_calls(api: &Api, runner: &mut Runner, cases: &mut [Case]) -> Result
         let Some(recording) = recordings.iter().find(|it| it.program == program) else { continue };
         let values = shown(&case.program, &recording.outcome);
         for (call, value) in program.calls[case.program.calls.len()..].iter().zip(values) {
-            let expected = assert::readable(api, api[call.function].returns.whole, value);
+            let expected =
+                assert::readable(api, call.function, api[call.function].returns.whole, value);
             if expected != Value::Unknown {
                 let position = case.program.calls.len();
                 case.checks.push(Check { call: position, place: Place::Result, expected });

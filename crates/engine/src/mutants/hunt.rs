@@ -89,7 +89,7 @@ impl<'a, 't> Hunt<'a, 't> {
     /// Ends at the latest with `enough` killers. The job's share of all mutants, dead or alive, is `among`.
     pub fn run(
         mut self,
-        cases: &[Case],
+        (cases, edges): (&[Case], &[Program]),
         enough: usize,
         among: usize,
         interrupted: &AtomicBool,
@@ -102,7 +102,7 @@ impl<'a, 't> Hunt<'a, 't> {
                 && hunt.context.schedule.may_hunt(hunt.trials.executions - start)
         };
         self.observe_cases(cases, &goes_on)?;
-        for batch in self.archived().chunks(SURVEY_BATCH) {
+        for batch in edges.chunks(SURVEY_BATCH).chain(self.archived().chunks(SURVEY_BATCH)) {
             if goes_on(&self) {
                 self.survey(batch)?;
             }

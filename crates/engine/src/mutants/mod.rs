@@ -1,6 +1,7 @@
 //! Sharpens the cases against mutants: checks that kill stay, and a few cases join for the rest.
 
 mod duel;
+mod edges;
 mod hunt;
 mod leads;
 mod matrix;
@@ -97,8 +98,11 @@ pub fn sharpen(
         fates.iter().filter(|(_, fate)| **fate == Fate::Survived).map(|(mutant, _)| *mutant);
     let alive: Vec<MutantId> = alive.collect();
     let among = wanted.len() / crew.0.len();
+    let edges =
+        edges::programs(context, found, runner, if alive.is_empty() { &[] } else { cases })?;
     let killers = crew.share(&alive, |trials, job, mutants| {
-        Hunt::new(context, found, trials, job, mutants).run(cases, room, among, control.interrupted)
+        let hunt = Hunt::new(context, found, trials, job, mutants);
+        hunt.run((cases, &edges), room, among, control.interrupted)
     })?;
     let mut offers = revise::offers(context, runner, observers, cases, killers)?;
     let offered: Vec<Case> = offers.iter().map(|offer| offer.case.clone()).collect();

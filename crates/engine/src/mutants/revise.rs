@@ -12,7 +12,8 @@ use crate::{Context, edit, ownership};
 /// A case that no observer shows whole keeps this many getters, whether they kill or not.
 const LEAST_GETTERS: usize = 2;
 
-/// A case that only kills may prepare its call with so many others of the subject.
+/// A case that only kills may prepare its call with so many others of the subject. Where it sends requests,
+/// what builds the router does not count, since a fixture does that.
 const MOST_SET_UP_CALLS: usize = 3;
 
 /// A case that may join the suite, or take the place of one.
@@ -106,7 +107,13 @@ pub fn offers(
                 && function.observer.is_none()
                 && !graph.is_under_test(call.function)
         };
-        set_up.filter(|call| api[call.function].item.is_some()).count() <= MOST_SET_UP_CALLS
+        let is_request = |function| api.routes.requests.contains_key(&function);
+        let counts = |call: &&Call| match is_request(function) {
+            true => is_request(call.function),
+            false => api[call.function].item.is_some(),
+        };
+        set_up.filter(counts).count() <= MOST_SET_UP_CALLS
+            && !case.program.borrows_an_error(api)
             && !case.program.calls[case.focus..].iter().any(is_foreign)
             && !worth::is_contrived(api, &case.program, case.focus, has_failed)
             && (!worth::is_hollow(api, case) || cases.iter().any(has_its_like))

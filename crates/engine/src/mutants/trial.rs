@@ -89,10 +89,12 @@ pub fn first_difference(
     if plain.end != End::Completed || matches!(mutated.end, End::Denied { .. } | End::Mismatched) {
         return None;
     }
-    let differs = |ty, plain, mutated| !satisfies(mutated, &assert::readable(api, ty, plain));
     let mut records = program.calls.iter().zip(plain.calls.iter().zip(&mutated.calls));
     let different = records.position(|(call, (plain, mutated))| {
         let function = &api[call.function];
+        let differs = |ty, plain, mutated| {
+            !satisfies(mutated, &assert::readable(api, call.function, ty, plain))
+        };
         let mut changed = plain.changed.iter().zip(&mutated.changed);
         differs(function.returns.whole, &plain.result, &mutated.result)
             || changed.any(|((index, plain), (_, mutated))| {

@@ -9,9 +9,6 @@ use testwright_model::{
 /// With more, the search would seldom leave all but one out.
 const MOST_KEYS: usize = 10;
 
-/// A parameter with one of these in its name is likely to take what a header has to repeat.
-pub(super) const CREDENTIALS: [&str; 4] = ["key", "token", "secret", "password"];
-
 /// Names the first variant of an optional part.
 pub(super) const ABSENT: &str = "absent";
 
@@ -21,10 +18,18 @@ pub(super) struct Request {
     pub route: Route,
     /// One for each parameter after the router.
     pub parts: Vec<Part>,
-    /// Its body is no document at all.
-    pub is_malformed: bool,
+    pub flaw: Option<Flaw>,
     /// The position of one of the route's limits, and the request that does without it.
     pub limit: Option<(usize, FunctionId)>,
+}
+
+/// What is wrong with a request on purpose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Flaw {
+    /// It is no document at all.
+    Body,
+    /// It is GET, which no route of that path has.
+    Method,
 }
 
 #[derive(Clone, Debug)]
@@ -52,18 +57,26 @@ pub(super) fn add(api: &mut Api) -> BTreeMap<FunctionId, Request> {
     for &sender in &routes.senders {
         let plain = functions[sender.index()].clone();
         functions[sender.index()].usable = false;
-        let both = routes.routes.iter().enumerate().flat_map(|it| [(it, false), (it, true)]);
-        for ((position, route), is_malformed) in both.filter(|_| plain.usable) {
-            let parts = parts(route, is_malformed);
+        let flaws = [None, Some(Flaw::Body), Some(Flaw::Method)];
+        let all = routes.routes.iter().enumerate().flat_map(|it| flaws.map(|flaw| (it, flaw)));
+        for ((position, route), flaw) in all.filter(|_| plain.usable) {
+            let parts = parts(route, flaw);
             let Route { method, path, choices, .. } = route;
-            let key = format!("{} {method} {path} {parts:?} {choices:?} {is_malformed}", plain.key);
-            let has_document = route.body.as_ref().is_some_and(|it| *it != Document::Raw);
-            if is_malformed && !has_document || route.builders.is_empty() {
+            let key = format!("{} {method} {path} {parts:?} {choices:?} {flaw:?}", plain.key);
+            let applies = match flaw {
+                None => true,
+                Some(Flaw::Body) => route.body.as_ref().is_some_and(|it| *it != Document::Raw),
+                Some(Flaw::Method) => {
+                    routes.find(&format!("GET {path}")).is_none()
+                        && routes.routes.iter().position(|it| it.path == *path) == Some(position)
+                }
+            };
+            if !applies || route.builders.is_empty() {
                 continue;
             }
             let own = parts.iter().map(|it| types.param(it, route));
             let params = Vec::from_iter([plain.params[0].clone()].into_iter().chain(own));
-            let limits = (0..route.limits.len()).filter(|_| !is_malformed).map(Some);
+            let limits = (0..route.limits.len()).filter(|_| flaw.is_none()).map(Some);
             for limit in [None].into_iter().chain(limits) {
                 let id = FunctionId::new(functions.len());
                 let limited = limit.map(|at| format!("{key} {:?}", route.limits[at]));
@@ -75,23 +88,26 @@ pub(super) fn add(api: &mut Api) -> BTreeMap<FunctionId, Request> {
                     key: own,
                     item: route.handler.or(route.builders.first().copied()),
                     params: params.clone(),
-                    cost: 1 + u32::from(is_malformed || limit.is_some()),
+                    cost: 1 + u32::from(flaw.is_some() || limit.is_some()),
                     ..plain.clone()
                 });
                 routes.requests.insert(id, position);
                 let (route, parts, limit) =
                     (route.clone(), parts.clone(), limit.map(|at| (at, keys[&key])));
-                requests.insert(id, Request { sender, route, parts, is_malformed, limit });
+                requests.insert(id, Request { sender, route, parts, flaw, limit });
             }
         }
     }
     requests
 }
 
-fn parts(route: &Route, is_malformed: bool) -> Vec<Part> {
+fn parts(route: &Route, flaw: Option<Flaw>) -> Vec<Part> {
     let mut parts =
         Vec::from_iter(route.parts().filter_map(Result::err).map(|it| Part::Segment(it.into())));
-    match route.body.clone().filter(|_| !is_malformed) {
+    if flaw == Some(Flaw::Method) {
+        return parts;
+    }
+    match route.body.clone().filter(|_| flaw.is_none()) {
         Some(Document::Object(members)) => {
             parts.extend(members.into_iter().map(|(name, value)| Part::Member(name, value)));
         }
@@ -117,7 +133,9 @@ impl Types<'_> {
             Part::Segment(name) => (&**name, self.word(3)),
             Part::Member(name, document) => (&**name, self.of(document)),
             Part::Body(document) => ("body", self.of(document)),
-            Part::Header(name) if is_credential(name) => (&**name, self.optional(|it| it.word(4))),
+            Part::Header(name) if Route::is_credential(name) => {
+                (&**name, self.optional(|it| it.word(4)))
+            }
             Part::Query(name) | Part::Header(name) => (&**name, self.seldom()),
         };
         Param::new(name, ty, Mode::Owned)
@@ -173,11 +191,6 @@ impl Types<'_> {
             TypeId::new(self.0.len() - 1)
         })
     }
-}
-
-pub(super) fn is_credential(header: &str) -> bool {
-    let header = header.to_lowercase();
-    CREDENTIALS.iter().chain(&["auth", "cookie"]).any(|word| header.contains(word))
 }
 
 fn variant<'a>(name: &str, fields: impl IntoIterator<Item = (&'a str, TypeId)>) -> Variant {

@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use testwright_model::{
-    Api, Batch, Detail, End, Harness, HarnessError, Outcome, Program, RegionId, Sieve, Span, Value,
+    Api, Batch, Detail, End, Harness, HarnessError, Outcome, Program, RegionId, Route, Sieve, Span,
+    Value,
 };
 
 use super::Routed;
-use super::functions::{Part, is_credential};
+use super::functions::{Flaw, Part};
 use crate::edit;
 
 /// Of the search's programs for a route with a goal left, one in so many is run again for its reply.
@@ -22,6 +23,7 @@ const PATIENCE: u64 = 24;
 
 #[derive(Clone, Copy)]
 enum Goal {
+    /// No earlier request has a part in it.
     Success,
     Refusal,
     /// The header for a credential is there, and holds the wrong one.
@@ -31,9 +33,11 @@ enum Goal {
     LaterFailure,
     /// The next request, which is the last, shows that this one has changed something.
     Effect,
+    /// A route that changes something does not answer to GET.
+    OtherMethod,
 }
 
-const GOALS: usize = 6;
+const GOALS: usize = 7;
 
 pub(super) struct Judging {
     routed: Arc<Routed>,
@@ -42,7 +46,7 @@ pub(super) struct Judging {
     first: usize,
     /// For each goal of each route and then each limit, the least cost of a program that has met it.
     cheapest: Vec<u32>,
-    /// By the first goal of a route, and by whether other requests came before.
+    /// By a goal of a route, and by whether other requests came before.
     samples: BTreeMap<(usize, bool), Samples>,
 }
 
@@ -79,6 +83,10 @@ pub(super) fn add_regions(api: &Api, regions: &mut Vec<Span>, wanted: &mut Vec<b
     }
 }
 
+pub(crate) fn count_of_goals(api: &Api) -> usize {
+    first_of_limits(api, api.routes.routes.len())
+}
+
 /// The goal of the first limit of the route at this position.
 fn first_of_limits(api: &Api, route: usize) -> usize {
     let routes = &api.routes.routes;
@@ -96,7 +104,7 @@ fn status_of(outcome: &Outcome, position: usize) -> Option<i128> {
 impl Judging {
     pub fn new(routed: Arc<Routed>, inner: Box<dyn Harness>, first: usize) -> Self {
         Self {
-            cheapest: vec![u32::MAX; first_of_limits(&routed.api, routed.api.routes.routes.len())],
+            cheapest: vec![u32::MAX; count_of_goals(&routed.api)],
             routed,
             inner,
             first,
@@ -125,6 +133,10 @@ impl Judging {
             return Ok(false);
         };
         let Some(status) = status_of(outcome, *last) else { return Ok(false) };
+        if self.routed.requests[&program.calls[*last].function].flaw == Some(Flaw::Method) {
+            let goal = (status == 405).then_some(route + Goal::OtherMethod as usize);
+            return Ok(self.credit(program, outcome, goal));
+        }
         let reply = outcome.calls[*last].result.clone();
         let set_up = earlier.iter().fold(0, |all, (at, _)| all | edit::dependents(program, *at));
         let mut is_later = false;
@@ -140,37 +152,47 @@ impl Judging {
         }
         // Middleware that refuses for another reason needs no test on each route.
         let headers = &self.routed.api.routes.routes[route / GOALS].headers;
-        let is_guarded = headers.iter().any(|name| is_credential(name));
+        let is_guarded = headers.iter().any(|name| Route::is_credential(name));
         let refusal =
             if self.has_credential(program, *last) { Goal::WrongCredential } else { Goal::Refusal };
         let goals = [
-            (Goal::Success, status < 400),
+            (Goal::Success, !is_later && status < 400),
             (refusal, is_guarded && [401, 403].contains(&status)),
             (Goal::LaterSuccess, is_later && status < 400),
             (Goal::LaterFailure, is_later && (400..500).contains(&status)),
         ];
         let goals = goals.into_iter().filter(|it| it.1).map(|it| route + it.0 as usize);
-        let (mut is_new, cost) = (false, program.cost(&self.routed.api));
         let effect = match earlier.last().filter(|_| is_later) {
             Some(&(at, route)) if self.shows_effect(program, outcome, at)? => {
                 Some(route + Goal::Effect as usize)
             }
             _ => None,
         };
-        for goal in goals.chain(effect).chain(self.limit_shown(program, *last, status)?) {
+        let limit = self.limit_shown(program, *last, status)?;
+        Ok(self.credit(program, outcome, goals.chain(effect).chain(limit)))
+    }
+
+    fn credit(
+        &mut self,
+        program: &Program,
+        outcome: &mut Outcome,
+        goals: impl IntoIterator<Item = usize>,
+    ) -> bool {
+        let (mut is_new, cost) = (false, program.cost(&self.routed.api));
+        for goal in goals {
             outcome.regions.push(RegionId::new(self.first + goal));
             is_new |= cost < self.cheapest[goal];
             self.cheapest[goal] = self.cheapest[goal].min(cost);
         }
         outcome.regions.sort_unstable();
-        Ok(is_new)
+        is_new
     }
 
     fn has_credential(&self, program: &Program, position: usize) -> bool {
         let call = &program.calls[position];
         let mut parts = self.routed.requests[&call.function].parts.iter().zip(&call.args[1..]);
         parts.any(|(part, arg)| {
-            matches!(part, Part::Header(name) if is_credential(name))
+            matches!(part, Part::Header(name) if Route::is_credential(name))
                 && arg.literal().is_some_and(|it| !it.parts().is_empty())
         })
     }
@@ -223,6 +245,15 @@ impl Judging {
             let told = batch.outcomes.binary_search_by_key(&at, |(position, _)| *position);
             let is_due = match told {
                 Ok(told) => batch.outcomes[told].1.end == End::Completed,
+                Err(_) if self.routed.requests[&function].flaw == Some(Flaw::Method) => {
+                    requests.is_empty()
+                        && self.cheapest[route + Goal::OtherMethod as usize] == u32::MAX
+                        && self
+                            .samples
+                            .entry((route + Goal::OtherMethod as usize, false))
+                            .or_default()
+                            .take()
+                }
                 Err(_) if let Some((at, _)) = limit => {
                     self.cheapest[first_of_limits(&self.routed.api, route / GOALS) + at] == u32::MAX
                 }

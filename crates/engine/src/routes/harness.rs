@@ -47,7 +47,7 @@ impl MutantHarness for Translating<Box<dyn MutantHarness>> {
     }
 }
 
-/// That a reply has only the usual headers is not worth a line in each test.
+/// That a reply has no headers of note is not worth a line.
 fn forget_no_headers(outcome: &mut Outcome, position: usize) {
     if let Some([_, _, headers]) = outcome.calls.get_mut(position).map(|it| it.result.parts_mut())
         && headers.cost() == 0

@@ -7,6 +7,7 @@ mod echoes;
 mod functions;
 mod goals;
 mod harness;
+mod headers;
 mod spell;
 
 use std::borrow::Cow;
@@ -22,6 +23,7 @@ use crate::compare::{Both, Compared};
 use crate::{Generated, edit};
 pub(crate) use echoes::Told;
 use functions::Request;
+pub(crate) use goals::count_of_goals;
 use harness::Translating;
 pub(crate) use spell::RANDOM_ID;
 
@@ -80,6 +82,7 @@ impl Routed {
 
     /// Puts all programs in the terms of the target's API, and of its `own` regions.
     pub fn translate_generated(&self, generated: &mut Generated, own: usize) {
+        headers::check_once(&self.api, &mut generated.cases);
         for case in &mut generated.cases {
             self.translate_case(case);
             case.new_regions.retain(|region| region.index() < own);

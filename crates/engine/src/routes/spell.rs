@@ -1,10 +1,10 @@
 //! Writes the parts of a request as the texts that a sender takes.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use testwright_model::{Api, Arg, Call, Document, Value};
+use testwright_model::{Api, Arg, Call, Document, Route, Value};
 
 use super::Routed;
-use super::functions::{BEARER, CREDENTIALS, EARLIER, NUMBER, Part, Request, TEXT};
+use super::functions::{BEARER, EARLIER, Flaw, NUMBER, Part, Request, TEXT};
 
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',').remove(b':').remove(b'@');
@@ -54,7 +54,7 @@ fn given<'a>(api: &Api, calls: &'a [Call]) -> Vec<&'a str> {
     for (literal, name) in
         args.filter_map(|(arg, param)| Some((arg.literal()?, param.name.to_lowercase())))
     {
-        let is_credential = CREDENTIALS.iter().any(|it| name.contains(it));
+        let is_credential = Route::CREDENTIALS.iter().any(|it| name.contains(it));
         texts.extend(literal.leaves().into_iter().filter_map(|leaf| match leaf {
             Value::Text(text) => Some((is_credential, &**text)),
             _ => None,
@@ -66,7 +66,11 @@ fn given<'a>(api: &Api, calls: &'a [Call]) -> Vec<&'a str> {
 
 pub(super) fn call(request: &Request, call: &Call, earlier: &Earlier) -> Call {
     let (mut segments, mut members, mut query, mut headers) = (vec![], vec![], vec![], vec![]);
-    let mut body = request.is_malformed.then(|| MALFORMED.to_owned());
+    let (method, mut body) = match request.flaw {
+        Some(Flaw::Method) => ("GET", Some(String::new())),
+        Some(Flaw::Body) => (&*request.route.method, Some(MALFORMED.to_owned())),
+        None => (&*request.route.method, None),
+    };
     let text = |name: &String, word: &Value, earlier: &[&str]| match (
         request.route.choices.get(name),
         word,
@@ -108,7 +112,7 @@ pub(super) fn call(request: &Request, call: &Call, earlier: &Earlier) -> Call {
     let path =
         Vec::from_iter(request.route.parts().filter_map(|it| it.ok().or_else(|| segments.next())));
     let mark = if query.is_empty() { "" } else { "?" };
-    let line = format!("{} {}{mark}{}", request.route.method, path.join("/"), query.join("&"));
+    let line = format!("{method} {}{mark}{}", path.join("/"), query.join("&"));
     let texts = [Value::Text(line), Value::Text(body.unwrap_or_default()), Value::List(headers)];
     let args = [call.args[0].clone()].into_iter().chain(texts.map(Arg::Literal));
     Call { function: request.sender, args: args.collect() }
@@ -164,7 +168,7 @@ fn json(document: &Document, value: &Value) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use testwright_model::{FunctionId, Route};
+    use testwright_model::FunctionId;
 
     use super::*;
 
@@ -190,7 +194,7 @@ mod tests {
         .into_iter()
         .unzip();
         let function = FunctionId::new(0);
-        let request = Request { sender: function, route, parts, is_malformed: false, limit: None };
+        let request = Request { sender: function, route, parts, flaw: None, limit: None };
         let args =
             [Arg::Value(0)].into_iter().chain(values.into_iter().map(Arg::Literal)).collect();
 

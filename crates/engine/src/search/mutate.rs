@@ -1,15 +1,21 @@
 //! Mutations of a whole program. Each may break ownership, which the caller checks.
 
 use rand::Rng;
-use rand::seq::IndexedRandom;
-use testwright_model::{Arg, Comparison, Param, Program, Sharing, Value};
+use rand::seq::{IndexedRandom, IteratorRandom};
+use testwright_model::{Arg, Call, Comparison, Param, Program, Sharing, Value};
 
 use crate::build::Builder;
-use crate::{edit, ownership};
+use crate::{edit, ownership, routes};
 
 impl<'a> Builder<'a> {
     pub fn mutate(&mut self, mut program: Program) -> Option<Program> {
         let lone = program.calls.len() == 1;
+        if routes::are_used(self.api, &program) && self.random.random_ratio(1, 4) {
+            program = self.splice_request(program)?;
+            if self.random.random() {
+                return Some(program);
+            }
+        }
         let structural = self.random.random_ratio(1, if lone { 12 } else { 3 });
         if structural || edit::literals(&program).next().is_none() {
             program = self.restructure(program)?;
@@ -97,6 +103,26 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Sends the router one more request, taken from a kept program. A new one would mostly be refused.
+    fn splice_request(&mut self, mut program: Program) -> Option<Program> {
+        let requests = &self.api.routes.requests;
+        let is_request = |call: &Call| requests.contains_key(&call.function);
+        let first = program.calls.iter().position(is_request)?;
+        // The goals of the routes come last, and their programs are those that get somewhere.
+        let goals = &self.archive.cheapest;
+        let goals = &goals[goals.len().saturating_sub(routes::count_of_goals(self.api))..];
+        let donor = goals.iter().flatten().choose(self.random).map_or(&program, |it| &it.program);
+        let mut call = donor.calls.iter().filter(|it| is_request(it)).choose(self.random)?.clone();
+        call.args[0] = program.calls[first].args[0].clone();
+        call.args[1..].iter().all(|arg| arg.literal().is_some()).then_some(())?;
+        let at = self.random.random_range(first..=program.calls.len());
+        edit::insert(&mut program, at, |front| {
+            front.calls.push(call);
+            Some(())
+        })?;
+        Some(program)
+    }
+
     fn replace_argument(&mut self, mut program: Program) -> Option<Program> {
         let (position, index, param) = self.some_made_argument(&program)?;
         let make = |front: &mut Program| self.argument(front, param, 0);
@@ -148,7 +174,7 @@ impl<'a> Builder<'a> {
             args.collect::<Option<Vec<_>>>()
         };
         let (args, moved_to) = edit::insert(&mut program, position, arguments)?;
-        program.calls[moved_to] = testwright_model::Call { function, args };
+        program.calls[moved_to] = Call { function, args };
         Some(edit::prune(self.api, &program))
     }
 

@@ -70,6 +70,7 @@ pub fn shrink(
     shrinker.use_usual_functions()?;
     shrinker.simplify_literals()?;
     while shrinker.drop_calls()? {}
+    shrinker.empty_idle_lists()?;
     shrinker.respell()?;
     // However late it is, a test checks what its call did, and compares no value with itself.
     shrinker.heeds_time = false;

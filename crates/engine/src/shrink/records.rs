@@ -1,4 +1,4 @@
-//! Gives the blank records of a set-up some content, where that shows in what the test checks.
+//! Gives the records of a set-up content where that shows in what the test checks, and only there.
 
 use testwright_model::{
     Arg, Call, Detail, End, HarnessError, Program, ScopeId, Shape, Sharing, Value,
@@ -10,6 +10,8 @@ use crate::{edit, ownership};
 
 /// How many observers look at each sink.
 const LOOKS: usize = 4;
+
+const LEAST_FIELDS_OF_A_LARGE_RECORD: usize = 4;
 
 impl Shrinker<'_, '_> {
     pub(super) fn fill_records(&mut self) -> Result<(), HarnessError> {
@@ -30,6 +32,28 @@ impl Shrinker<'_, '_> {
                 && self.shown(&filled)? != self.shown(&self.program.clone())?
             {
                 self.attempt([filled])?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Empties the lists of a large record that have no part in what the test checks.
+    pub(super) fn empty_idle_lists(&mut self) -> Result<(), HarnessError> {
+        let api = self.context.api;
+        for (position, index) in Vec::from_iter(edit::literals(&self.program)) {
+            let call = &self.program.calls[position];
+            let function = &api[call.function];
+            let is_filler = function.item.is_none()
+                && function.params.len() >= LEAST_FIELDS_OF_A_LARGE_RECORD
+                && position + 1 < self.program.calls.len()
+                && matches!(api[function.params[index].ty].shape, Shape::List { length: None, .. })
+                && call.args[index] != Arg::Literal(Value::List(Vec::new()));
+            if is_filler && self.may_run() {
+                let mut emptied = self.program.clone();
+                emptied.calls[position].args[index] = Arg::Literal(Value::List(Vec::new()));
+                if self.shown(&emptied)? == self.shown(&self.program.clone())? {
+                    self.attempt([emptied])?;
+                }
             }
         }
         Ok(())

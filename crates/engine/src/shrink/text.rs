@@ -43,6 +43,16 @@ impl Shrinker<'_, '_> {
         if chars.is_empty() {
             return Ok(());
         }
+        // A prefix such as `SKU-` looks cut off without a number.
+        let end =
+            chars.iter().rposition(|it| "-_".contains(*it)).filter(|at| at + 2 >= chars.len());
+        if let Some(end) =
+            end.filter(|end| *end > 1 && chars[..*end].iter().all(|it| it.is_alphabetic()))
+            && self
+                .offer(slot, ('1'..='5').map(|digit| wrap(&[&chars[..=end], &[digit]].concat())))?
+        {
+            return Ok(());
+        }
         let realistic = self
             .context
             .literals
@@ -50,13 +60,11 @@ impl Shrinker<'_, '_> {
             .map_or(&[][..], |values| values.texts);
         let examples =
             self.context.literals.examples.iter().filter_map(|bytes| str::from_utf8(bytes).ok());
-        let examples = realistic.iter().copied().chain(examples);
-        let mut examples: Vec<&str> = examples
-            .filter(|example| example.len() <= chars.len() + FAMILIARITY)
-            .take(MOST_EXAMPLES)
-            .collect();
+        let examples = examples.filter(|example| example.len() <= chars.len() + FAMILIARITY);
+        let mut examples = Vec::from_iter(examples.take(MOST_EXAMPLES));
         // Among examples of about one length, the project's most prominent comes first.
         examples.sort_by_key(|example| example.len() / 6);
+        examples.splice(0..0, realistic.iter().copied());
         let schedule = &self.context.schedule;
         let fit = || {
             let texts = examples.iter().map(|example| Value::Text((*example).to_owned()));
@@ -152,6 +160,8 @@ impl Shrinker<'_, '_> {
             let mut gaps: Vec<usize> =
                 model.char_indices().map(|(at, _)| at).chain([model.len()]).collect();
             gaps.reverse();
+            // A word with one letter changed reads as a slip of the pen.
+            gaps.retain(|&at| !is_within_a_word(model, at));
             for piece in &pieces {
                 let replaced = gaps
                     .windows(2)
@@ -195,6 +205,10 @@ impl Shrinker<'_, '_> {
         ranked.sort_by_key(|(missed, _)| *missed);
         Ok(ranked.into_iter().take(MOST_MODELS).map(|(_, example)| example).collect())
     }
+}
+
+fn is_within_a_word(text: &str, at: usize) -> bool {
+    text[..at].ends_with(char::is_alphabetic) && text[at..].starts_with(char::is_alphabetic)
 }
 
 /// What may stand in for a character. A digit stays a digit where it can.

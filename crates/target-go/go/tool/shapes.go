@@ -268,7 +268,7 @@ func nounOf(ty types.Type) string {
 	switch ty := ty.Underlying().(type) {
 	case *types.Slice:
 		if namedOf(ty.Elem()) != nil {
-			return strings.TrimSuffix(nounOf(ty.Elem()), "s") + "s"
+			return plural(nounOf(ty.Elem()))
 		}
 		return "values"
 	case *types.Map:
@@ -338,4 +338,11 @@ func typesOf(tuple *types.Tuple) (list []types.Type) {
 
 func signatureOf(function *types.Func) *types.Signature {
 	return function.Type().(*types.Signature)
+}
+
+func plural(noun string) string {
+	if stem, hasY := strings.CutSuffix(noun, "y"); hasY && strings.TrimRight(stem, "aeiou") == stem {
+		return stem + "ies"
+	}
+	return strings.TrimSuffix(noun, "s") + "s"
 }

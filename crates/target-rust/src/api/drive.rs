@@ -6,7 +6,7 @@ use super::names::escape;
 use super::solve::Instance;
 use super::supply::{FORMATTER, Fragment, Place, hole_list, is_formatter};
 use super::ty::{
-    BOX, DEBUG, DISPLAY, Head, ITERATOR, OPTION, RESULT, STRING, Ty, VEC, is_built_in,
+    BOX, DEBUG, DISPLAY, Head, ITERATOR, OPTION, RESULT, STRING, Ty, VEC, is_built_in, is_subject,
 };
 
 /// An iterator may be endless.
@@ -140,9 +140,17 @@ impl Analysis {
         if let Some(output) = self.associated_type(ty, "std::future::Future", "Output") {
             return within("«self::block_on»($0)", output);
         }
+        // The Debug text of another package's type changes with that package.
+        let is_foreign =
+            matches!(ty.head, Head::Named(_)) && !is_built_in(ty.key()) && !is_subject(ty.key());
         match () {
             () if self.implements(ty, DISPLAY) => within("$0.to_string()", Ty::plain(STRING)),
-            () if matches!(ty.key(), OPTION | RESULT) || !self.implements(ty, DEBUG) => None,
+            () if matches!(ty.key(), OPTION | RESULT)
+                || is_foreign
+                || !self.implements(ty, DEBUG) =>
+            {
+                None
+            }
             () => within("format!(\"{:?}\", $0)", Ty::plain(STRING)),
         }
     }

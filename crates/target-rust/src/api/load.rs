@@ -1,6 +1,7 @@
 //! Reads the subject's definitions, and those of the dependencies that its signatures mention.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -65,6 +66,7 @@ fn refuse_facade(world: &World, name: &str) -> Result<(), Error> {
     )))
 }
 
+/// Those that most signatures depend on come first.
 fn needed_crates(world: &World, unit: &Unit) -> Vec<String> {
     let mut types: Vec<&Ty> = world.aliases.values().map(|alias| &alias.ty).collect();
     let mut generics: Vec<&Generics> = world.traits.values().map(|def| &def.generics).collect();
@@ -86,25 +88,27 @@ fn needed_crates(world: &World, unit: &Unit) -> Vec<String> {
             && it.fields.iter().all(|it| it.visibility == Visibility::Public)
     });
     types.extend(records.flat_map(|it| &it.fields).map(|field| &field.ty));
-    let mut mentioned = BTreeSet::new();
+    let mut mentions: BTreeMap<String, usize> = BTreeMap::new();
     let mut note = |ty: &Ty| {
         if !is_built_in(ty.key()) && !is_subject(ty.key()) {
-            mentioned.insert(crate_of(ty.key()).to_owned());
+            *mentions.entry(crate_of(ty.key()).to_owned()).or_default() += 1;
         }
     };
     types.iter().for_each(|ty| ty.visit(&mut note));
     // A crate such as `serde_core` is reached through the dependency whose name it extends.
-    let is_front =
-        |direct: &&String| mentioned.iter().any(|name| name.starts_with(&format!("{direct}_")));
-    let fronts: Vec<String> = unit.dependencies.iter().filter(is_front).cloned().collect();
-    mentioned.extend(fronts);
+    for direct in &unit.dependencies {
+        let behind = mentions.iter().filter(|(name, _)| name.starts_with(&format!("{direct}_")));
+        if let count @ 1.. = behind.map(|(_, count)| count).sum::<usize>() {
+            *mentions.entry(direct.clone()).or_default() += count;
+        }
+    }
     // Futures that use this runtime panic on any other.
     if unit.extern_name("tokio") == Some("tokio") && functions(world).any(|it| it.facts.is_async) {
-        mentioned.insert("tokio".to_owned());
+        mentions.insert("tokio".to_owned(), usize::MAX);
     }
-    let mut needed = Vec::from_iter(mentioned);
-    needed.sort_by_key(|name| unit.extern_name(name).is_none());
-    needed
+    let mut needed = Vec::from_iter(mentions);
+    needed.sort_by_key(|(name, count)| (Reverse(*count), unit.extern_name(name).is_none()));
+    needed.into_iter().map(|(name, _)| name).collect()
 }
 
 fn functions(world: &World) -> impl Iterator<Item = &Function> {

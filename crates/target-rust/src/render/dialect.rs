@@ -165,6 +165,7 @@ impl Printer<'_> {
         let bare =
             ty.name.split('<').next().unwrap_or_default().rsplit(':').next().unwrap_or_default();
         match &ty.shape {
+            Shape::Text if bare.trim_start_matches('&').starts_with("Path") => "path",
             Shape::Text => "text",
             Shape::Bytes { .. } => "bytes",
             Shape::List { .. } => "items",

@@ -6,7 +6,7 @@ use crate::fixture::{Fixture, assert_all_covered};
 use crate::module::{self, assert_passes, tests_of};
 
 fn run(fixture: &Fixture, args: &[&str], code: i32) -> Report {
-    let flags = ["--json", "--without=mutants", "--executions", "60000", "--jobs", "2"];
+    let flags = ["--json", "--executions", "60000", "--jobs", "2"];
     fixture.testwright(&[args, &flags].concat()).expect(code).report()
 }
 
@@ -22,18 +22,31 @@ fn a_service_is_tested_through_its_routes_and_a_change_to_them_is_seen() {
     };
     for parts in [
         &[
-            "TestGetLoansByIdSucceeds",
+            "TestGetLoansByIdReturnsTheLoan",
             "\"POST /loans\"",
             "\"GET /loans/1\"",
             "\"start\":\"<time>\"",
         ][..],
         &["TestPostLoansReturn", "\"Authorization: Bearer "],
         &["TestPostLoansReturn", "401"],
-        &["TestPostLoansRenewSucceeds"],
+        &["TestPostLoansRenewReturnsTheUpdatedLoan"],
+        &["TestPostLoansCreatesTheLoan", "\"book\":\"BK-1\"", "\"Content-Type: application/json\""],
+        &["TestPostLoansFailsWhenSaveFails"],
+        &["TestRouterRefusesOtherMethods", "\"GET /loans/1/renew\"", "405"],
         &["t.Setenv(\"LOANS_STAFF_KEY\", \"key\")"],
     ] {
         assert!(has(parts), "{parts:?} in {}", fixture.written(&report));
     }
+
+    // The amount counts only for a fee, and that takes two earlier requests.
+    let survivors = &report.mutants.survivors;
+    let amount = fixture.read("library/service.go").lines().position(|it| it.contains("cents != "));
+    let is_of_amount = |line| Some(line as usize) == amount.map(|at| at + 1);
+    assert!(report.mutants.killed > 0 && amount.is_some());
+    assert!(
+        !survivors.iter().any(|it| is_of_amount(it.line) && it.change.contains("operand")),
+        "{survivors:#?}"
+    );
 
     // A request that meets the goals of two routes is shrunk like any other.
     assert!(!has(&[r#""email":"@""#]), "{}", fixture.written(&report));
@@ -45,7 +58,8 @@ fn a_service_is_tested_through_its_routes_and_a_change_to_them_is_seen() {
         assert!(differences.iter().any(|it| it.test.contains(words)), "{differences:#?}");
     }
 
-    let updated = run(&fixture, &["generate", "-p", "./library", "--update"], 0);
+    let updated =
+        run(&fixture, &["generate", "-p", "./library", "--update", "--without=mutants"], 0);
     assert!(
         updated.tests.iter().any(|it| it.rerecorded && it.source.contains("405")),
         "{updated:#?}"
@@ -56,7 +70,7 @@ fn a_service_is_tested_through_its_routes_and_a_change_to_them_is_seen() {
 #[test]
 fn a_command_is_run_as_its_user_runs_it() {
     let Some(fixture) = module::copy("command") else { return };
-    let report = run(&fixture, &["generate"], 0);
+    let report = run(&fixture, &["generate", "--without=mutants"], 0);
     assert_passes(&fixture, &report, &["."]);
     let written = fixture.written(&report);
     for words in ["\"-upper\"", "PEAR 12", "cli.stdin(", "cli.read(", "cli.wantCode(got, 1)"] {

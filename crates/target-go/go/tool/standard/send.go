@@ -75,8 +75,8 @@ func send(router http.Handler, request, body string, headers ...string) reply {
 
 var latestID = "00000000-0000-4000-8000-000000000000"
 
-var usualHeader = regexp.MustCompile(`^(Content-Type: (application/json|text/plain)|` +
-	`(Content-Length|Date|Vary|X-Content-Type-Options|[\w-]*Request-Id|Access-Control-Allow-(Origin|Credentials)):)`)
+var usualHeader = regexp.MustCompile(`^(Content-Length|Date|Vary|X-Content-Type-Options|[\w-]*Request-Id|` +
+	`Access-Control-Allow-(Origin|Credentials)):`)
 
 // withoutVarying hides the times, ids and ports that differ from run to run.
 func withoutVarying(text string) string {

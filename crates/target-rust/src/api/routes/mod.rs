@@ -67,7 +67,7 @@ impl Framework {
         let variant = VariantDef {
             name: "Reply".into(),
             style: Style::Record,
-            fields: [("status", "u16"), ("body", STRING)].map(field).into(),
+            fields: [("status", "u16"), ("body", STRING), ("headers", STRING)].map(field).into(),
             open: false,
             hidden: false,
             deprecated: false,

@@ -1,8 +1,10 @@
 //! One job of the search: propose a batch, run it, keep what is new, trade with the other jobs.
 
+mod requests;
+mod trade;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::mpsc::{Receiver, Sender};
 
 use rand::{Rng, SeedableRng};
 use testwright_model::{
@@ -17,20 +19,16 @@ use super::sift::{self, INPUTS_PER_EXECUTION, Sifter};
 use super::{Archive, Entry, Found, Mishap, Mishaps};
 use crate::assert::worth;
 use crate::build::Builder;
-use crate::graph::Taker;
 use crate::mocks::{Blame, Mocker};
-use crate::routes::Told;
 use crate::{Context, Control, Phase, Progress, Random, edit, ownership};
+pub use trade::Link;
+use trade::News;
 
 /// Larger batches no longer save on transport.
 const BATCH: usize = 384;
 
 /// What sifting has found waits for the batch, and is found again until then.
 const SIFTED_PER_BATCH: u64 = 16_384;
-
-/// After a request that has found something, so many others are sent to the router as it then is.
-const FOLLOWING_REQUESTS: usize = 48;
-const ECHOES: usize = 8;
 
 /// How many programs come of a plan to build, and of one to mutate a quick program.
 const BUILDS: usize = 12;
@@ -54,19 +52,6 @@ pub struct Leg<'a> {
     pub may_pause: bool,
     /// One job has stalled, and should not wait idly for the others.
     pub pause: AtomicBool,
-}
-
-/// One job's connection to another.
-pub struct Link {
-    pub outbox: Sender<News>,
-    pub inbox: Receiver<News>,
-}
-
-#[derive(Clone, Default)]
-pub struct News {
-    entries: Vec<Arc<Entry>>,
-    /// Those that cost a wait, which no other job should pay again.
-    stalls: Vec<Mishap>,
 }
 
 pub struct Island<'a> {
@@ -254,46 +239,6 @@ impl<'a> Island<'a> {
         Ok(())
     }
 
-    /// If the entry ends in a request, repeats in that what replies have told, and sends others after it.
-    fn follow_request(&mut self, entry: &Entry, outcome: &Outcome) {
-        let (api, last) = (self.context.api, &entry.program.calls[entry.program.calls.len() - 1]);
-        if !api.routes.requests.contains_key(&last.function) {
-            return;
-        }
-        let route = api.routes.requests.get(&last.function);
-        for twin in self.context.graph.twins(last.function) {
-            // The same request, with one of its route's limits.
-            let count = usize::from(api.routes.requests.get(&twin) == route);
-            self.add(count, Some(entry), |_, mut copy| {
-                copy.calls.last_mut()?.function = twin;
-                Some(copy)
-            });
-        }
-        let router = ownership::type_of(api, &entry.program, &last.args[0]);
-        let changers = router.map_or(&[][..], |ty| self.context.graph.changers(ty));
-        for &taker in changers.iter().filter(|it| !api.routes.requests.contains_key(&it.function)) {
-            // The same request, after a change to the router or to what stands behind it.
-            self.add(1, Some(entry), |builder, mut copy| {
-                let change = |front: &mut Program| builder.take(front, taker, last.args[0].clone());
-                edit::insert(&mut copy, entry.program.calls.len() - 1, change)?;
-                Some(copy)
-            });
-        }
-        let told = Told::by(outcome);
-        self.add(ECHOES, Some(entry), |builder, copy| told.echo(api, copy, builder.random));
-        for &function in api.routes.requests.keys().filter(|it| self.context.graph.may_call(**it)) {
-            let count = FOLLOWING_REQUESTS.div_ceil(api.routes.requests.len());
-            self.add(count, Some(entry), |builder, mut copy| {
-                builder.take(&mut copy, Taker { function, param: 0 }, last.args[0].clone())?;
-                if builder.random.random() {
-                    told.echo(api, copy, builder.random)
-                } else {
-                    Some(copy)
-                }
-            });
-        }
-    }
-
     fn visit(&mut self, entry: &Entry) -> Result<(), HarnessError> {
         let (program, count) = (&entry.program, variations(entry));
         if !self.mishaps.allows(program, self.effort) {
@@ -426,32 +371,6 @@ impl<'a> Island<'a> {
         }
         if own && gain > Gain::Nothing {
             self.news.entries.push(entry);
-        }
-    }
-
-    /// A reproducible run takes exactly one message from each job that is still running.
-    fn trade(&mut self, links: &[Link]) {
-        let in_step = self.context.schedule.is_reproducible();
-        let news = std::mem::take(&mut self.news);
-        if in_step || !news.entries.is_empty() || !news.stalls.is_empty() {
-            for link in links {
-                // A job that has ended no longer listens.
-                link.outbox.send(news.clone()).ok();
-            }
-        }
-        let mut received = Vec::new();
-        for link in links {
-            if in_step {
-                received.extend(link.inbox.recv());
-            } else {
-                received.extend(link.inbox.try_iter());
-            }
-        }
-        for news in received {
-            news.entries.into_iter().for_each(|entry| self.admit(entry, false));
-            for stall in news.stalls {
-                self.mishaps.record(stall);
-            }
         }
     }
 }
