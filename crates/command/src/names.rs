@@ -71,16 +71,16 @@ pub(crate) fn name(program: &Program, commands: &[Command], finished: &[Finished
 
 /// Adds to equal names what only one of their tests has.
 pub(crate) fn tell_apart(tests: &mut [Transcript]) {
-    for Transcript { name, scenario, .. } in tests.iter_mut() {
+    for Transcript { name, scenario, checks, .. } in tests.iter_mut() {
         if let Some(rest) =
             name.strip_prefix(SHARED).filter(|_| !scenario.last().command.is_empty())
         {
-            let mut words = Vec::from_iter(
-                scenario
-                    .steps
-                    .iter()
-                    .filter_map(|it| Some(it.command.join("_")).filter(|it| !it.is_empty())),
-            );
+            // A step that only has to succeed is set-up.
+            let shown = scenario.steps.iter().zip(&*checks);
+            let shown = shown.filter(|(it, checks)| {
+                !it.command.is_empty() && checks.iter().any(|it| *it != Check::Code(0))
+            });
+            let mut words = Vec::from_iter(shown.map(|(it, _)| it.command.join("_")));
             let mut seen = BTreeSet::new();
             words.retain(|word| seen.insert(word.clone()));
             *name = format!("{rest}_in_{}", listed(&words)).to_snake_case();
@@ -228,7 +228,7 @@ fn is_to_blame(test: &Finished, name: &str) -> bool {
     let mut options = test.scenario.last().options.iter();
     let value = options.find(|it| name_of(it) == name).and_then(|it| value_of(it));
     let value = value.or(test.scenario.variables.get(name).map(String::as_str));
-    let mut own = [name.trim_start_matches('-')].into_iter().chain(value);
+    let mut own = [name.trim_start_matches("--")].into_iter().chain(value);
     without.is_none_or(|it| it.code == 0) || own.any(|it| test.output.stderr.contains(it))
 }
 
@@ -252,7 +252,9 @@ fn failure(test: &Finished, program: &str, focus: Option<&str>) -> String {
         (_, Some(cause)) => format!("{}_fails_{cause}", focus.unwrap_or_default()),
         (Some(name), None) if has_value(name) => format!("{name}_rejects_a_bad_value"),
         (Some(name), None) => format!("{name}_fails"),
-        (None, None) if step.operands.is_empty() && step.input.is_empty() => {
+        (None, None)
+            if step.options.is_empty() && step.operands.is_empty() && step.input.is_empty() =>
+        {
             "fails_without_arguments".to_owned()
         }
         (None, None) => "rejects_bad_input".to_owned(),

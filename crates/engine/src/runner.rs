@@ -64,11 +64,11 @@ impl<'a> Runner<'a> {
         Ok(done.into_iter().map(|(_, result)| result).collect())
     }
 
-    /// As [`Schedule::time_to_vary`].
     pub fn note_varying(&self, time: Duration) {
         self.schedule.iter().for_each(|schedule| schedule.note_varying(time));
     }
 
+    /// As [`Schedule::time_to_vary`].
     pub fn time_to_vary(&self, count: usize) -> Duration {
         self.schedule.as_ref().map_or(Duration::MAX, |schedule| schedule.time_to_vary(count))
     }

@@ -111,9 +111,12 @@ pub fn by_observer(flow: &Flow, focus: usize) -> Option<String> {
             if flow.function(focus).item.is_some_and(|it| flow.api[it].is_named_new()) =>
         {
             let part = label.trim_start_matches("get_");
-            let mut params = flow.function(focus).params.iter();
-            let is_given = params.any(|it| it.name.to_snake_case().contains(part));
-            Some(format!("{}_{part}", if is_given { "sets" } else { "starts_with_default" }))
+            let verb = match &flow.function(focus).params[..] {
+                [] => "starts_with_default",
+                params if params.iter().any(|it| it.name.to_snake_case().contains(part)) => "sets",
+                _ => "gives_the_expected",
+            };
+            Some(format!("{verb}_{part}"))
         }
         Observer::Getter => {
             Some(format!("gives_the_expected_{}", label.trim_start_matches("get_")))

@@ -13,7 +13,7 @@ const COMPLAINTS: [&str; 4] = ["error", "message", "detail", "title"];
 /// A request of a case.
 pub(super) struct Request<'a> {
     pub route: &'a Route,
-    line: &'a str,
+    pub line: &'a str,
     body: &'a str,
     headers: &'a [Value],
 }

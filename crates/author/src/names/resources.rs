@@ -27,12 +27,18 @@ pub fn deed(request: &Request, earlier: &[Request], status: i128, body: &str) ->
     let state = ["status", "state"].iter().find_map(|it| reply[it].as_str());
     let state = state.filter(|it| it.chars().all(|it| it.is_ascii_alphabetic() || it == '_'));
     let is_repeated = earlier.iter().any(|it| it.route == request.route);
+    let is_created = earlier.iter().any(|it| {
+        it.route.method == "POST" && resource(it.route) == Some((noun.clone(), Target::Collection))
+    });
+    let id = reply["id"].as_str().map_or(reply["id"].to_string(), str::to_owned);
+    let is_itself = request.line.split(['/', '?']).any(|part| part == id)
+        && ["id", "Id", "_id", "ID"].iter().all(|end| reply[format!("{noun}{end}")].is_null());
     Some(match (&*request.route.method, target) {
         ("POST", Target::Collection) if status == 201 && is_repeated => {
             format!("creates_another_{noun}")
         }
         ("POST", Target::Collection) if status == 201 => format!("creates_the_{noun}"),
-        ("GET", Target::Collection) if is_empty && earlier.is_empty() => {
+        ("GET", Target::Collection) if is_empty && !is_created => {
             "lists_nothing_at_first".to_owned()
         }
         ("GET", Target::Collection) if is_empty => format!("leaves_out_the_{noun}"),
@@ -41,10 +47,10 @@ pub fn deed(request: &Request, earlier: &[Request], status: i128, body: &str) ->
             format!("returns_the_{noun}")
         }
         ("PUT" | "PATCH", Target::Member) if is_record => format!("returns_the_updated_{noun}"),
-        ("POST" | "PUT" | "PATCH", Target::Action(_)) if let Some(state) = state => {
+        ("POST" | "PUT" | "PATCH", Target::Action(_)) if is_itself && let Some(state) = state => {
             format!("marks_the_{noun}_{}", state.to_snake_case())
         }
-        ("POST" | "PUT" | "PATCH", Target::Action(_)) if !reply["id"].is_null() => {
+        ("POST" | "PUT" | "PATCH", Target::Action(_)) if is_itself => {
             format!("returns_the_updated_{noun}")
         }
         _ => return None,

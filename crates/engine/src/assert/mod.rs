@@ -14,7 +14,7 @@ use testwright_model::{
 };
 
 use crate::runner::Runner;
-use crate::{edit, mocks, ownership};
+use crate::{edit, mocks, ownership, routes};
 pub use facts::says_something;
 pub use observers::{Observers, observers_of, watched_values};
 pub use records::{keep_changes, keep_differences};
@@ -63,6 +63,7 @@ pub fn record(
     stabilise(api, &mut runner, &mut recordings)?;
     let mut cases = Vec::from_iter(recordings.pop().and_then(|recording| recording.case(api)));
     mocks::check_calls(api, &mut runner, &mut cases)?;
+    routes::headers::check_once(api, &mut cases);
     Ok(cases.pop())
 }
 

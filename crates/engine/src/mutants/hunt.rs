@@ -102,7 +102,15 @@ impl<'a, 't> Hunt<'a, 't> {
                 && hunt.context.schedule.may_hunt(hunt.trials.executions - start)
         };
         self.observe_cases(cases, &goes_on)?;
-        for batch in edges.chunks(SURVEY_BATCH).chain(self.archived().chunks(SURVEY_BATCH)) {
+        for batch in edges.chunks(SURVEY_BATCH) {
+            // They leave at least half of the hunt's executions to the rest.
+            if goes_on(&self)
+                && self.context.schedule.may_hunt(2 * (self.trials.executions - start))
+            {
+                self.survey(batch)?;
+            }
+        }
+        for batch in self.archived().chunks(SURVEY_BATCH) {
             if goes_on(&self) {
                 self.survey(batch)?;
             }

@@ -7,7 +7,7 @@ mod echoes;
 mod functions;
 mod goals;
 mod harness;
-mod headers;
+pub(crate) mod headers;
 mod spell;
 
 use std::borrow::Cow;

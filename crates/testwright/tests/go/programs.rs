@@ -31,7 +31,7 @@ fn a_service_is_tested_through_its_routes_and_a_change_to_them_is_seen() {
         &["TestPostLoansReturn", "401"],
         &["TestPostLoansRenewReturnsTheUpdatedLoan"],
         &["TestPostLoansCreatesTheLoan", "\"book\":\"BK-1\"", "\"Content-Type: application/json\""],
-        &["TestPostLoansFailsWhenSaveFails"],
+        &["TestPostLoans", "WhenSaveFails", "saveErr: "],
         &["TestRouterRefusesOtherMethods", "\"GET /loans/1/renew\"", "405"],
         &["t.Setenv(\"LOANS_STAFF_KEY\", \"key\")"],
     ] {

@@ -314,6 +314,7 @@ impl<'a> Island<'a> {
                 && self.batch.last() != Some(&program)
                 && ownership::is_valid(api, &program)
                 && !worth::feeds_on_itself(api, &program)
+                && !(program.borrows_an_error(api) && crate::routes::are_used(api, &program))
                 && self.mishaps.allows(&program, self.effort)
             {
                 self.batch.push(program);

@@ -43,7 +43,7 @@ public final class Served {
   private static final int STEPS = 3000;
 
   private static final Pattern USUAL_HEADER =
-      Pattern.compile("Content-(Type|Length|Language)|Date|Vary");
+      Pattern.compile("Content-(Type|Length|Language)|Date|Vary|Allow");
   private static final Pattern TIME =
       Pattern.compile("\\d{4}-\\d\\d-\\d\\d(T[\\d:.]+(Z|[+-][\\d:]+)?)?|\\b1\\d{12}\\b");
   private static final Pattern UUID = Pattern.compile("[\\da-f]{8}(-[\\da-f]{4}){3}-[\\da-f]{12}");
