@@ -33,7 +33,8 @@ GIT = ("git", "-c", "user.name=bench", "-c", "user.email=bench@example.test")
 
 def fresh_copy(name: str, folder: Path) -> None:
     """Put the example into the folder, as one commit. The builds of an earlier run stay."""
-    shutil.copytree(HERE.parent / "examples" / name, folder, dirs_exist_ok=True)
+    # With its old time, a file would seem older than the build of the last regression that was planted in it.
+    shutil.copytree(HERE.parent / "examples" / name, folder, copy_function=shutil.copy, dirs_exist_ok=True)
     if not (folder / ".git").exists():
         (folder / ".gitignore").write_text("target/\n")
         for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", name]):
