@@ -150,7 +150,7 @@ fn success(test: &Finished, command: &Command, focus: Option<&str>) -> String {
     let value = given.and_then(|it| value_of(it));
     let is_choice =
         value.zip(option).is_some_and(|(value, it)| it.choices.iter().any(|it| it == value));
-    match option.and_then(|it| deed(&it.about)) {
+    match option.and_then(|it| deed_of_option(name, &it.about)) {
         _ if test.idle.is_some() => format!("{name}_gives_the_same_result"),
         _ if is_built_in(name) => format!(
             "{name}_{}",
@@ -259,6 +259,12 @@ fn failure(test: &Finished, program: &str, focus: Option<&str>) -> String {
         }
         (None, None) => "rejects_bad_input".to_owned(),
     }
+}
+
+/// "Whether to show it" says the opposite of what `--no-it` does.
+fn deed_of_option(name: &str, about: &str) -> Option<String> {
+    let is_denial = name.trim_start_matches('-').starts_with("no-");
+    deed(about).filter(|_| !(is_denial && about.to_lowercase().starts_with("whether")))
 }
 
 /// What the start of a help text says is done, in the third person.
@@ -398,5 +404,7 @@ mod tests {
         ] {
             assert_eq!(deed(about).as_deref(), words, "{about}");
         }
+        let of = |name| deed_of_option(name, "Whether to show the panel");
+        assert_eq!([of("--panel"), of("--no-panel")], [Some("shows_panel".to_owned()), None]);
     }
 }

@@ -45,11 +45,14 @@ impl Finisher<'_> {
             return Vec::new();
         }
         let donors = self.all.iter().filter(|it| it.run.succeeds()).map(|it| &it.scenario);
-        let donors = donors.filter(|it| {
+        // Another subcommand can only lend its standard input.
+        let is_foreign = |it: &Scenario| it.last().command != step.command;
+        let mut donors = Vec::from_iter(donors.filter(|it| {
             it.steps.len() == 1
-                && it.last().command == step.command
+                && (!is_foreign(it) || it.files.is_empty())
                 && it.contents().next().is_some()
-        });
+        }));
+        donors.sort_by_key(|it| is_foreign(it));
         let with_input_of = |donor: &Scenario| {
             let mut fuller = Scenario { files: donor.files.clone(), ..scenario.clone() };
             let named = donor.last().operands.iter().filter(|it| donor.files.contains_key(*it));
@@ -58,6 +61,11 @@ impl Finisher<'_> {
             fuller
         };
         let mut seen = BTreeSet::new();
-        donors.map(with_input_of).filter(|it| seen.insert(it.clone())).take(MOST_DONORS).collect()
+        donors
+            .into_iter()
+            .map(with_input_of)
+            .filter(|it| seen.insert(it.clone()))
+            .take(MOST_DONORS)
+            .collect()
     }
 }

@@ -23,6 +23,11 @@ const EXECUTIONS_PER_LEAD: u64 = 2_500;
 const EXECUTIONS_PER_REGION: u64 = 200;
 const MOST_FOR_REGIONS: u64 = 250_000;
 
+/// One lucky input may open much code, so it also makes these for each missing region, beyond the one in so many
+/// that most subjects keep.
+const EXECUTIONS_PER_MISSING: u64 = 2_500;
+const USUALLY_MISSING: usize = 20;
+
 /// A harness that is too slow for those gets this share of the search's budget.
 const LEAST_PROGRESS: f64 = 0.35;
 
@@ -48,12 +53,13 @@ impl Drought {
         Self { frontier, counted: None, tally: Tally::default() }
     }
 
-    /// The effort is that of searching alone.
+    /// The effort is that of searching alone. The `wanted` regions are those that it has not given up.
     pub fn has_come(
         &mut self,
         context: &Context,
         archive: &Archive,
         mishaps: &Mishaps,
+        wanted: usize,
         now: Mark,
     ) -> bool {
         let Some(thoroughness) = context.schedule.thoroughness() else { return false };
@@ -63,7 +69,7 @@ impl Drought {
             let subjects = &context.graph.subjects;
             let unmet = subjects.iter().filter(|item| !archive.returned[item.index()]).count();
             self.tally.least_effort = LEAST_EXECUTIONS
-                + MOST_FOR_REGIONS.min(EXECUTIONS_PER_REGION * archive.reached() as u64)
+                + executions_for_regions(archive.reached(), wanted)
                 + EXECUTIONS_PER_FUNCTION * subjects.len() as u64
                 + EXECUTIONS_PER_LEAD * (self.frontier.regions.len() + unmet) as u64;
             self.tally.gains.note(now.effort, archive.reached() + sites_of_panics(mishaps));
@@ -79,6 +85,12 @@ impl Tally {
             && self.gains.idle(effort) >= FOLLOW_UP
             && self.gains.recent(effort) as f64 <= negligible
     }
+}
+
+fn executions_for_regions(reached: usize, wanted: usize) -> u64 {
+    let unusually_missing = wanted.saturating_sub(reached + wanted / USUALLY_MISSING);
+    MOST_FOR_REGIONS.min(EXECUTIONS_PER_REGION * reached as u64)
+        + EXECUTIONS_PER_MISSING * unusually_missing as u64
 }
 
 fn sites_of_panics(mishaps: &Mishaps) -> usize {
@@ -110,6 +122,12 @@ mod tests {
         assert_eq!(end(&[(1, 1000), (95, 1002)], 100, 9000, 1.0), Some(105));
         assert_eq!(end(&[(1, 1000), (95, 1003)], 100, 9000, 1.0), Some(190));
         assert_eq!(end(&[(1, 10), (95, 11)], 100, 9000, 1.0), Some(190));
+    }
+
+    #[test]
+    fn it_waits_longer_only_while_much_is_missing() {
+        assert_eq!(executions_for_regions(190, 199), executions_for_regions(190, 190));
+        assert!(executions_for_regions(8, 199) > 10 * executions_for_regions(190, 199));
     }
 
     #[test]

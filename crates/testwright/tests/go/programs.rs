@@ -83,6 +83,20 @@ fn a_command_is_run_as_its_user_runs_it() {
 }
 
 #[test]
+fn a_subcommand_that_the_help_leaves_out_is_tested_with_its_options_on_some_input() {
+    let Some(fixture) = module::copy("subcommands") else { return };
+    let report = run(&fixture, &["generate", "--without=mutants"], 0);
+    assert_passes(&fixture, &report, &["."]);
+    for (test, words) in [
+        ("TestMain_RepeatLoud", "\"repeat\", \"-loud\""),
+        ("TestMain_RepeatLoud", "cli.stdin("),
+        ("TestMain_Count", "cli.stdin("),
+    ] {
+        assert!(tests_of(&report, test).contains(words), "{words} in {}", fixture.written(&report));
+    }
+}
+
+#[test]
 fn what_lies_downstream_has_a_stand_in_that_the_test_reads() {
     let Some(fixture) = module::copy("seams") else { return };
     let flags = ["generate", "--json", "--without=mutants", "--executions", "8000", "--jobs", "2"];

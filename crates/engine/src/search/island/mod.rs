@@ -124,11 +124,11 @@ impl<'a> Island<'a> {
             if self.job == 0 {
                 (leg.control.progress)(Progress { phase: Phase::Searching, executions, reached });
             }
-            let rest =
-                self.plateau.rest(now, wanted - self.archive.given_up.len(), is_reproducible);
+            let open = wanted - self.archive.given_up.len();
+            let rest = self.plateau.rest(now, open, is_reproducible);
             let searched = self.plateau.searched();
             let is_dry =
-                self.drought.has_come(self.context, &self.archive, &self.mishaps, searched);
+                self.drought.has_come(self.context, &self.archive, &self.mishaps, open, searched);
             let rest = rest.max((is_dry && self.proposer.has_tried_all()).then_some(Rest::Settled));
             let rest = rest.or(leg.pause.load(Ordering::Relaxed).then_some(Rest::Stalled));
             if let Some(rest) = rest.filter(|rest| leg.may_pause || *rest != Rest::Stalled) {
