@@ -408,6 +408,7 @@ impl<'a> Witness<'a> {
                 format!("replaces_the_{}", part.join("_"))
             }
             ["from"] if is_opaque => format!("converts_{}", noun(first?)?),
+            ["next"] if function.observer == Some(Observer::Drain) => "yields_the_items".to_owned(),
             ["next"] if is_fresh => "yields_the_first_item".to_owned(),
             ["next", "back"] if is_fresh => "yields_from_the_back".to_owned(),
             ["clone" | "copy"] => "copies_the_contents".to_owned(),

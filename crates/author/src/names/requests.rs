@@ -51,7 +51,9 @@ pub fn describe(flow: &Flow, clues: Option<&Clues>) -> Option<Description> {
     let plain = plain.or((status == 200).then(|| "succeeds".to_owned()));
     let (has_failed, limit) = (status >= 400, request.limit(status < 400));
     let precise = match body {
-        _ if has_failed && request.body == "not json" => Some("rejects_malformed_json".to_owned()),
+        _ if request.body == "not json" && blames_the_syntax(status, body) => {
+            Some("rejects_malformed_json".to_owned())
+        }
         Some(body) if has_failed && ![401, 404].contains(&status) && limit.is_none() => {
             cause(&request.without_echoes(body))
         }
@@ -188,6 +190,25 @@ fn cause(complaint: &str) -> Option<String> {
     naming.chain(clauses.iter().rev()).find_map(phrase).map(|phrase| format!("fails_{phrase}"))
 }
 
+/// A request may be refused before its body is parsed.
+fn blames_the_syntax(status: i128, reply: Option<&str>) -> bool {
+    [400, 422].contains(&status) && reply.is_none_or(|it| !it.contains("too large"))
+}
+
 fn text(value: &Value) -> Option<&str> {
     if let Value::Text(text) = value { Some(text) } else { None }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_malformed_body_is_not_the_cause_of_every_refusal() {
+        assert!(
+            blames_the_syntax(400, Some("invalid character 'o'")) && blames_the_syntax(422, None)
+        );
+        assert!(!blames_the_syntax(404, Some("proxy not found")));
+        assert!(!blames_the_syntax(400, Some("http: request body too large")));
+    }
 }

@@ -174,7 +174,14 @@ impl Finisher<'_> {
         let is_good = |scenario: &Scenario, run: &Run| {
             let is_alike = |it: &Output| {
                 kept.run.output().is_some_and(|was| {
-                    (it.code == 0) == (was.code == 0) && it.is_mute() <= was.is_mute()
+                    // A success keeps some of the input that its result shows.
+                    let is_starved = it.code == 0
+                        && scenario.is_bare()
+                        && !kept.scenario.is_bare()
+                        && it.gist() != was.gist();
+                    (it.code == 0) == (was.code == 0)
+                        && it.is_mute() <= was.is_mute()
+                        && !is_starved
                 })
             };
             run.output().is_some_and(is_alike)

@@ -88,9 +88,9 @@ fn a_subcommand_that_the_help_leaves_out_is_tested_with_its_options_on_some_inpu
     let report = run(&fixture, &["generate", "--without=mutants"], 0);
     assert_passes(&fixture, &report, &["."]);
     for (test, words) in [
-        ("TestMain_RepeatLoud", "\"repeat\", \"-loud\""),
-        ("TestMain_RepeatLoud", "cli.stdin("),
-        ("TestMain_Count", "cli.stdin("),
+        ("TestMain_RepeatLoudPrintsCapitals", "\"repeat\", \"-loud\""),
+        ("TestMain_RepeatLoudPrintsCapitals", "cli.stdin("),
+        ("TestMain_CountCountsLines", "cli.stdin("),
     ] {
         assert!(tests_of(&report, test).contains(words), "{words} in {}", fixture.written(&report));
     }
