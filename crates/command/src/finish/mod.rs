@@ -171,6 +171,27 @@ impl Finisher<'_> {
         }
         let supplied = self.supplied(kept, own)?;
         let kept = supplied.as_ref().unwrap_or(kept);
+        let finished = self.finish_as_it_is(kept, own, option)?;
+        // Only shrinking shows that a scenario has made no use of its files.
+        if let Some((Finished { scenario, .. }, _)) = &finished
+            && scenario.is_bare()
+            && !kept.scenario.is_bare()
+        {
+            let run = self.program.run(scenario, 0, self.found.timeout)?;
+            let bare = Kept { scenario: scenario.clone(), run, cost: kept.cost, idle: None };
+            if let Some(fuller) = self.supplied(&bare, own)? {
+                return Ok(self.finish_as_it_is(&fuller, own, option)?.or(finished));
+            }
+        }
+        Ok(finished)
+    }
+
+    fn finish_as_it_is(
+        &self,
+        kept: &Kept,
+        own: &BTreeSet<u32>,
+        option: Option<&str>,
+    ) -> Result<Option<(Finished, BTreeSet<u32>)>, Error> {
         let is_good = |scenario: &Scenario, run: &Run| {
             let is_alike = |it: &Output| {
                 kept.run.output().is_some_and(|was| {

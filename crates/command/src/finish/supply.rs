@@ -49,14 +49,17 @@ impl Finisher<'_> {
         let is_foreign = |it: &Scenario| it.last().command != step.command;
         let mut donors = Vec::from_iter(donors.filter(|it| {
             it.steps.len() == 1
-                && (!is_foreign(it) || it.files.is_empty())
+                && (!is_foreign(it) || !it.last().input.is_empty())
                 && it.contents().next().is_some()
         }));
         donors.sort_by_key(|it| is_foreign(it));
         let with_input_of = |donor: &Scenario| {
-            let mut fuller = Scenario { files: donor.files.clone(), ..scenario.clone() };
-            let named = donor.last().operands.iter().filter(|it| donor.files.contains_key(*it));
-            fuller.last_mut().operands.extend(named.cloned());
+            let mut fuller = scenario.clone();
+            if !is_foreign(donor) {
+                fuller.files.clone_from(&donor.files);
+                let named = donor.last().operands.iter().filter(|it| donor.files.contains_key(*it));
+                fuller.last_mut().operands.extend(named.cloned());
+            }
             fuller.last_mut().input.clone_from(&donor.last().input);
             fuller
         };
